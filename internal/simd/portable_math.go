@@ -1,0 +1,120 @@
+package simd
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+func apply(dst, x []float64, f func(float64) float64) {
+	for i, v := range first(x, len(dst)) {
+		dst[i] = f(v)
+	}
+}
+
+func expGo(dst, x []float64)   { apply(dst, x, scalarExpGo) }
+func logGo(dst, x []float64)   { apply(dst, x, scalarLogGo) }
+func log1pGo(dst, x []float64) { apply(dst, x, math.Log1p) }
+func tanhGo(dst, x []float64)  { apply(dst, x, math.Tanh) }
+
+func sqrtGo(dst, x []float64) {
+	for i, v := range first(x, len(dst)) {
+		dst[i] = math.Sqrt(v)
+	}
+}
+
+func invGo(dst, x []float64) {
+	for i, v := range first(x, len(dst)) {
+		dst[i] = 1 / v
+	}
+}
+
+// logistic returns e^-|x| and 1/(1+e⁻ˣ).
+func logistic(x float64) (e, p float64) {
+	e = scalarExpGo(-math.Abs(x))
+	if x < 0 {
+		return e, e / (1 + e)
+	}
+	return e, 1 / (1 + e)
+}
+
+func invLogitGo(dst, x []float64) {
+	for i, v := range first(x, len(dst)) {
+		_, dst[i] = logistic(v)
+	}
+}
+
+func log1pExpGo(dst, deriv, x []float64) {
+	deriv = first(deriv, len(dst))
+	for i, v := range first(x, len(dst)) {
+		e, p := logistic(v)
+		dst[i], deriv[i] = max(v, 0)+math.Log1p(e), p
+	}
+}
+
+func sumLog1pExpGo(deriv, x []float64) float64 {
+	deriv = first(deriv, len(x))
+	var sum, q float64 // q = Π(1+e) - 1, which keeps small terms exact
+	for i, v := range x {
+		e, p := logistic(v)
+		sum += max(v, 0)
+		deriv[i] = p
+		if q += e * (1 + q); q > 1e300 {
+			sum, q = sum+math.Log(q), 0
+		}
+	}
+	return sum + math.Log1p(q)
+}
+
+func sumLogGo(deriv, x []float64) float64 {
+	deriv = first(deriv, len(x))
+	sum, product := 0.0, 1.0
+	for i, v := range x {
+		deriv[i] = 1 / v
+		if p := product * v; 1e-300 < p && p < 1e300 {
+			product = p
+		} else {
+			sum, product = sum+math.Log(product)+scalarLogGo(v), 1
+		}
+	}
+	return sum + math.Log(product)
+}
+
+func logSumExp2Go(dst, dx, dy, x, y []float64) {
+	dx, dy, y = first(dx, len(dst)), first(dy, len(dst)), first(y, len(dst))
+	for i, u := range first(x, len(dst)) {
+		v := y[i]
+		d := u - v
+		if u == v {
+			d = 0
+		}
+		e := scalarExpGo(-math.Abs(d))
+		p, q := 1/(1+e), e/(1+e)
+		if d < 0 {
+			p, q = q, p
+		}
+		dst[i], dx[i], dy[i] = max(u, v)+math.Log1p(e), p, q
+	}
+}
+
+func lgammaGo(dst, digamma, x []float64) {
+	digamma = first(digamma, len(dst))
+	for i, v := range first(x, len(dst)) {
+		dst[i], _ = math.Lgamma(v)
+		digamma[i] = mathext.Digamma(v)
+	}
+}
+
+func scalarExpGo(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+func scalarLogGo(x float64) float64 {
+	if 0 < x && x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
