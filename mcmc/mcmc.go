@@ -1,0 +1,53 @@
+// Package mcmc draws from a [density.Target] by Markov chain Monte Carlo.
+//
+// [Sample] runs NUTS unless [Settings] names another [Sampler]. Every sampler
+// returns the same [posterior.Draws], and equal seeds give equal draws on any
+// number of threads.
+package mcmc
+
+import (
+	"context"
+
+	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/posterior"
+)
+
+// Settings tunes Sample. The zero value is ready to use.
+type Settings struct {
+	Sampler Sampler // nil means NUTS{}
+
+	Chains int    // 0 means 4
+	Draws  int    // kept per chain; 0 means 1000
+	Warmup int    // iterations discarded per chain; 0 means the sampler's choice, NoWarmup none
+	Thin   int    // iterations for each draw kept; 0 means the sampler's choice, which is 1 for NUTS
+	Seed   uint64 // 0 is an ordinary seed; equal seeds give equal draws
+
+	Threads int // chains that run at once; 0 means GOMAXPROCS
+
+	// Init holds starting points in the target's unconstrained coordinates:
+	// one for all chains, or one for each. Nil means random points.
+	Init [][]float64
+
+	// Progress, if set, is told from time to time how many iterations of all
+	// chains are done. Its calls do not overlap, and should return quickly.
+	Progress func(done, total int)
+}
+
+// NoWarmup as [Settings.Warmup] keeps the draws from the first iteration on.
+const NoWarmup = -1
+
+// A Sampler is a method of drawing from a target, with its own settings.
+// Package montecarlo has those that need no Markov chain.
+type Sampler interface {
+	// Sample returns s.Chains × s.Draws draws. It ignores s.Sampler.
+	Sample(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error)
+}
+
+// Sample draws from target. When ctx is cancelled it stops promptly and
+// returns the context's error.
+func Sample(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error) {
+	if s.Sampler == nil {
+		s.Sampler = NUTS{}
+	}
+	return s.Sampler.Sample(ctx, target, s)
+}
