@@ -1,0 +1,127 @@
+// Package learn holds what the classical models share: checks of their input,
+// standardisation, folds for cross-validation and scores of predictions.
+package learn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/simd"
+)
+
+// Name returns what a message calls column j: its quoted name where names has
+// one, and otherwise its number counted from 1.
+func Name(names []string, j int) string {
+	if j < len(names) {
+		return fmt.Sprintf("%q", names[j])
+	}
+	return fmt.Sprint(j + 1)
+}
+
+// Matrix checks that x has rows, columns and only finite cells, and returns it
+// as a dense matrix. The result may share x's storage, so it must not be changed.
+func Matrix(x mat.Matrix) (*mat.Dense, error) {
+	d, dense := x.(*mat.Dense)
+	if x == nil || dense && d == nil {
+		return nil, errors.New("the matrix is nil; give it a row for each observation")
+	}
+	n, p := x.Dims()
+	if n == 0 || p == 0 {
+		return nil, fmt.Errorf("the matrix is %d × %d; it needs at least one row and one column", n, p)
+	}
+	if !dense {
+		d = mat.DenseCopyOf(x)
+	}
+	for i := range n {
+		if j := firstNotFinite(d.RawRowView(i)); j >= 0 {
+			return nil, fmt.Errorf("row %d, column %d is %v; drop the row or fill the cell", i+1, j+1, d.At(i, j))
+		}
+	}
+	return d, nil
+}
+
+// Inputs is Matrix for the rows to be predicted by a model of p columns.
+func Inputs(x mat.Matrix, p int) (*mat.Dense, error) {
+	d, err := Matrix(x)
+	if err != nil {
+		return nil, err
+	}
+	if _, got := d.Dims(); got != p {
+		return nil, fmt.Errorf("the matrix has %d columns, but the model was fitted to %d", got, p)
+	}
+	return d, nil
+}
+
+// Vector checks that v, which messages call what, holds a finite number for
+// each of n rows.
+func Vector(what string, v []float64, n int) error {
+	if len(v) != n {
+		return fmt.Errorf("the %s has %d values for %d rows; give one for each row", what, len(v), n)
+	}
+	if i := firstNotFinite(v); i >= 0 {
+		return fmt.Errorf("row %d of the %s is %v; drop the row or fill the cell", i+1, what, v[i])
+	}
+	return nil
+}
+
+// Regression is Matrix and Vector for a design and its response.
+func Regression(x mat.Matrix, y []float64) (*mat.Dense, error) {
+	d, err := Matrix(x)
+	if err != nil {
+		return nil, err
+	}
+	return d, Vector("response", y, d.RawMatrix().Rows)
+}
+
+// MaxClasses is the most classes that a classifier takes.
+const MaxClasses = 1000
+
+// Classification is Matrix for a design whose rows have labels 0, 1, …, at
+// least two of which must occur. It also returns the largest label plus one.
+func Classification(x mat.Matrix, labels []int) (d *mat.Dense, classes int, err error) {
+	if d, err = Matrix(x); err != nil {
+		return nil, 0, err
+	}
+	if n, _ := d.Dims(); len(labels) != n {
+		return nil, 0, fmt.Errorf("there are %d labels for %d rows; give one for each row", len(labels), n)
+	}
+	for i, c := range labels {
+		if c < 0 || c >= MaxClasses {
+			return nil, 0, fmt.Errorf("the label of row %d is %d; number the classes from 0 to at most %d", i+1, c, MaxClasses-1)
+		}
+	}
+	last := slices.Max(labels)
+	if slices.Min(labels) == last {
+		return nil, 0, errors.New("every row is of a single class; a classifier needs rows of at least two")
+	}
+	return d, last + 1, nil
+}
+
+func firstNotFinite(v []float64) int {
+	if simd.InRange(v, -math.MaxFloat64, math.MaxFloat64) {
+		return -1
+	}
+	return slices.IndexFunc(v, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+}
+
+// defaultMemory bounds one model's working arrays unless GOMEMLIMIT is set.
+const defaultMemory = 4 << 30
+
+// Afford refuses work that needs more float64 values than fit in the memory
+// limit. The message reads "WHAT needs 12 GiB …; INSTEAD".
+func Afford(values float64, what, instead string) error {
+	limit := debug.SetMemoryLimit(-1)
+	if limit == math.MaxInt64 {
+		limit = defaultMemory
+	}
+	if 8*values <= float64(limit) {
+		return nil
+	}
+	return fmt.Errorf("%s needs %.1f GiB of memory, over the limit of %.1f GiB (which GOMEMLIMIT sets); %s",
+		what, 8*values/(1<<30), float64(limit)/(1<<30), instead)
+}

@@ -1,0 +1,75 @@
+// Package learntest prepares the shared tables as the reference cases of the
+// classifiers do.
+package learntest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/reftest"
+)
+
+var labelColumns = map[string]string{
+	"iris.csv": "species", "wine.csv": "cultivar", "breast_cancer.csv": "diagnosis", "digits.csv": "digit",
+}
+
+// A Split is a labelled table with every fifth row held out.
+type Split struct {
+	Names, Classes          []string
+	Train, Test             *mat.Dense
+	TrainLabels, TestLabels []int
+}
+
+// Load splits a table, standardising by the training rows if asked.
+func Load(t testing.TB, file string, standardize bool) Split {
+	t.Helper()
+	tb := reftest.ReadTable(t, file)
+	names := tb.Others(labelColumns[file])
+	x := tb.Matrix(names...)
+	labels, classes := tb.Labels(labelColumns[file])
+	f := learn.Folds(len(labels), 5, nil)[4]
+	s := Split{names, classes, learn.Rows(x, f.Train), learn.Rows(x, f.Test), learn.Pick(labels, f.Train), learn.Pick(labels, f.Test)}
+	if standardize {
+		scaler := learn.NewScaler(s.Train)
+		scaler.Apply(s.Train)
+		scaler.Apply(s.Test)
+	}
+	return s
+}
+
+// Score returns the reference cases' measures of predictions of the test rows.
+func (s Split) Score(predicted []int) reftest.Values {
+	c := learn.NewConfusion(s.TestLabels, predicted, len(s.Classes))
+	v := reftest.Values{"n_test": {float64(len(predicted))}, "accuracy": {c.Accuracy()}, "correct": {0}}
+	for _, count := range slices.Concat(c...) {
+		v["confusion"] = append(v["confusion"], float64(count))
+	}
+	for k := range c {
+		precision, recall, f1 := c.Rates(k)
+		v["correct"][0] += float64(c[k][k])
+		v["precision"], v["recall"], v["f1"] = append(v["precision"], precision), append(v["recall"], recall), append(v["f1"], f1)
+	}
+	return v
+}
+
+// Must returns v, and panics on an error, which fails the test.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Refused fails the test unless err holds each of the phrases.
+func Refused(t testing.TB, err error, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if err == nil || !strings.Contains(err.Error(), phrase) {
+			t.Errorf("got error %v, want one with %q", err, phrase)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package learn
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/simd"
+)
+
+// Means returns the mean of each column. A constant column's is that constant
+// exactly, so that centring leaves zeros rather than rounding error.
+func Means(x *mat.Dense) []float64 {
+	n, p := x.Dims()
+	first := x.RawRowView(0)
+	sum, row := make([]float64, p), make([]float64, p)
+	for i := range n {
+		simd.AddScaled(row, x.RawRowView(i), -1, first)
+		simd.Axpy(sum, 1, row)
+	}
+	simd.AddScaled(sum, first, 1/float64(n), sum)
+	return sum
+}
+
+// A Scaler centres and scales columns.
+type Scaler struct {
+	Mean []float64 `json:"mean"`
+	SD   []float64 `json:"sd"` // with divisor n; 0 for a constant column
+}
+
+// NewScaler learns each column's mean and standard deviation.
+func NewScaler(x *mat.Dense) Scaler {
+	n, p := x.Dims()
+	s := Scaler{Mean: Means(x), SD: make([]float64, p)}
+	row := make([]float64, p)
+	for i := range n {
+		simd.AddScaled(row, x.RawRowView(i), -1, s.Mean)
+		simd.MulAdd(s.SD, row, row, s.SD)
+	}
+	for j, squares := range s.SD {
+		s.SD[j] = math.Sqrt(squares / float64(n))
+	}
+	return s
+}
+
+// Apply standardises x in place. A column that was constant becomes 0.
+func (s Scaler) Apply(x *mat.Dense) {
+	inverse := make([]float64, len(s.SD))
+	for j, sd := range s.SD {
+		if sd > 0 {
+			inverse[j] = 1 / sd
+		}
+	}
+	for i := range x.RawMatrix().Rows {
+		row := x.RawRowView(i)
+		simd.Axpy(row, -1, s.Mean)
+		simd.Mul(row, row, inverse)
+	}
+}

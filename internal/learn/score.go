@@ -1,0 +1,124 @@
+package learn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// MSE returns the mean squared error of predictions of y.
+func MSE(y, predicted []float64) float64 {
+	d := floats.Distance(y, predicted, 2)
+	return d * d / float64(len(y))
+}
+
+// R2 returns the share of y's variance that the predictions explain, or NaN for
+// a constant y.
+func R2(y, predicted []float64) float64 {
+	if slices.Min(y) == slices.Max(y) {
+		return math.NaN()
+	}
+	return 1 - MSE(y, predicted)/stat.PopVariance(y, nil)
+}
+
+// leastProbability caps the loss of a class that was given no chance at all, as
+// trees and neighbours often do, at 34.5.
+const leastProbability = 1e-15
+
+// LogLoss returns the mean cross-entropy, in nats, of rows of class
+// probabilities.
+func LogLoss(labels []int, probabilities *mat.Dense) float64 {
+	var loss float64
+	for i, c := range labels {
+		loss -= math.Log(max(probabilities.At(i, c), leastProbability))
+	}
+	return loss / float64(len(labels))
+}
+
+// Likeliest returns each row's most probable class, the first of equals.
+func Likeliest(probabilities *mat.Dense) []int {
+	labels := make([]int, probabilities.RawMatrix().Rows)
+	for i := range labels {
+		labels[i] = floats.MaxIdx(probabilities.RawRowView(i))
+	}
+	return labels
+}
+
+// Softmax turns scores into probabilities in place and returns the log of the
+// sum of their exponentials.
+func Softmax(scores []float64) float64 {
+	top, sum := slices.Max(scores), 0.0
+	for k, s := range scores {
+		scores[k] = math.Exp(s - top)
+		sum += scores[k]
+	}
+	for k := range scores {
+		scores[k] /= sum
+	}
+	return top + math.Log(sum)
+}
+
+// AUC returns the chance that a row of the class scores above a row outside it,
+// counting ties as half. It is NaN unless there are rows of both sorts.
+func AUC(labels []int, class int, scores []float64) float64 {
+	order := Sequence(len(labels))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
+	var wins, in, out, tiedIn, tiedOut float64
+	for rank, i := range order {
+		if labels[i] == class {
+			tiedIn++
+		} else {
+			tiedOut++
+		}
+		if rank+1 == len(order) || scores[order[rank+1]] != scores[i] {
+			wins += tiedIn * (out + tiedOut/2)
+			in, out, tiedIn, tiedOut = in+tiedIn, out+tiedOut, 0, 0
+		}
+	}
+	return wins / (in * out)
+}
+
+// A Confusion counts, at [i][j], the rows of class i that were predicted as j.
+type Confusion [][]int
+
+// NewConfusion counts predictions of labels.
+func NewConfusion(labels, predicted []int, classes int) Confusion {
+	c := make(Confusion, classes)
+	for i := range c {
+		c[i] = make([]int, classes)
+	}
+	for i, label := range labels {
+		c[label][predicted[i]]++
+	}
+	return c
+}
+
+// Accuracy returns the share of rows predicted rightly.
+func (c Confusion) Accuracy() float64 {
+	var right, all float64
+	for k := range c {
+		actual, _ := c.margins(k)
+		right, all = right+float64(c[k][k]), all+actual
+	}
+	return right / all
+}
+
+// Rates returns a class's precision, recall and their harmonic mean. Precision
+// is NaN for a class never predicted, and recall for one that never occurs.
+func (c Confusion) Rates(class int) (precision, recall, f1 float64) {
+	actual, predicted := c.margins(class)
+	right := float64(c[class][class])
+	return right / predicted, right / actual, 2 * right / (actual + predicted)
+}
+
+func (c Confusion) margins(class int) (actual, predicted float64) {
+	for k := range c {
+		actual += float64(c[class][k])
+		predicted += float64(c[k][class])
+	}
+	return actual, predicted
+}
