@@ -1,0 +1,90 @@
+package graph
+
+// A Func is a primitive function of a few scalars that knows its derivatives.
+type Func struct {
+	name string
+	cost float64 // nanoseconds a call, roughly
+	flat bool    // piecewise constant, so no gradient passes through it
+	test bool    // its only values are 0 and 1
+
+	eval func(partials, x []float64, want Wanted) float64
+
+	// The rest are faster forms that a function may have.
+	unary  func(x float64) (value, derivative float64)
+	vector func(dst, derivative, x []float64)    // derivative may be left unset when slope says so
+	slope  slope                                 //
+	binary func(dst, dx, dy, x, y []float64)     //
+	reduce func(derivative, x []float64) float64 // the sum of the values
+}
+
+// A slope says where a vector form's derivative is found.
+type slope uint8
+
+const (
+	slopeStored slope = iota // the vector form stores it
+	slopeValue               // it equals the value
+)
+
+// Wanted is the set of operands whose partial derivatives are needed.
+type Wanted uint32
+
+// Has reports whether the partial derivative for operand i is needed.
+func (w Wanted) Has(i int) bool { return w>>i&1 != 0 }
+
+// NewFunc defines a function of up to 32 operands. eval returns its value at x
+// and stores the wanted partial derivatives; it may store the others too. It is
+// called concurrently, and with any operands, NaN included.
+func NewFunc(name string, eval func(partials, x []float64, want Wanted) float64) *Func {
+	return &Func{name: name, cost: 40, eval: eval}
+}
+
+// NewUnary defines a function of one operand. The derivative is given the
+// operand and the function's value there.
+func NewUnary(name string, f func(x float64) float64, derivative func(x, y float64) float64) *Func {
+	return &Func{
+		name: name,
+		cost: 15,
+		eval: func(partials, x []float64, want Wanted) float64 {
+			y := f(x[0])
+			if want != 0 {
+				partials[0] = derivative(x[0], y)
+			}
+			return y
+		},
+		unary: func(x float64) (float64, float64) {
+			y := f(x)
+			return y, derivative(x, y)
+		},
+	}
+}
+
+// NewStep defines a piecewise constant function, such as floor or an operation
+// on integers.
+func NewStep(name string, f func(x []float64) float64) *Func {
+	return &Func{name: name, cost: 3, flat: true, eval: func(_, x []float64, _ Wanted) float64 { return f(x) }}
+}
+
+// Apply returns f(x...).
+func (b *Builder) Apply(f *Func, x ...Val) Val {
+	if AllConst(x) {
+		s := b.floats(2 * len(x))
+		for i, v := range x {
+			s[i] = v.Float()
+		}
+		return Const(f.eval(s[len(x):], s[:len(x)], 0))
+	}
+	id, ok := b.funcIDs[f]
+	if !ok {
+		id = int32(len(b.funcs))
+		b.funcs = append(b.funcs, f)
+		b.funcIDs[f] = id
+	}
+	return b.add(opFunc, id, x...)
+}
+
+func (b *Builder) floats(n int) []float64 {
+	if cap(b.scratch) < n {
+		b.scratch = make([]float64, 2*n)
+	}
+	return b.scratch[:n]
+}
