@@ -81,37 +81,95 @@ func inRangeGo(x []float64, lo, hi float64) bool {
 	return true
 }
 
-func gatherGo(dst, src []float64, index []int32) {
-	for i, j := range first(index, len(dst)) {
-		dst[i] = src[j]
+// gather and scatterAdd have no assembly: the processors' own instructions are
+// no faster than checked scalar loads.
+func gather(dst, src []float64, index []int32) {
+	index = first(index, len(dst))
+	i := 0
+	for ; i+4 <= len(dst); i += 4 {
+		d, j := dst[i:i+4:i+4], index[i:i+4:i+4]
+		d[0], d[1], d[2], d[3] = src[j[0]], src[j[1]], src[j[2]], src[j[3]]
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = src[index[i]]
 	}
 }
 
-func scatterAddGo(dst []float64, index []int32, x []float64) {
-	for i, j := range first(index, len(x)) {
-		dst[j] += x[i]
+func scatterAdd(dst []float64, index []int32, x []float64) {
+	index = first(index, len(x))
+	i := 0
+	for ; i+4 <= len(x); i += 4 {
+		v, j := x[i:i+4:i+4], index[i:i+4:i+4]
+		// Sorted indexes come in runs, whose additions would wait on each other.
+		if (j[0]^j[1])|(j[0]^j[2])|(j[0]^j[3]) == 0 {
+			dst[j[0]] += (v[0] + v[1]) + (v[2] + v[3])
+			continue
+		}
+		dst[j[0]] += v[0]
+		dst[j[1]] += v[1]
+		dst[j[2]] += v[2]
+		dst[j[3]] += v[3]
+	}
+	for ; i < len(x); i++ {
+		dst[index[i]] += x[i]
 	}
 }
 
-func matVecGo(dst, a, x []float64) {
-	n := len(dst)
-	a = first(a, n*len(x))
-	for ; len(x) >= 4; x, a = x[4:], a[4*n:] {
-		a0, a1, a2, a3 := a[:n], a[n:][:n], a[2*n:][:n], a[3*n:][:n]
-		x0, x1, x2, x3 := x[0], x[1], x[2], x[3]
+func matVecGo(dst, a []float64, stride int, x []float64) {
+	n, j := len(dst), 0
+	if n == 0 {
+		return
+	}
+	column := func(j int) []float64 { return first(a[j*stride:], n) }
+	for ; j+4 <= len(x); j += 4 {
+		a0, a1, a2, a3 := column(j), column(j+1), column(j+2), column(j+3)
+		x0, x1, x2, x3 := x[j], x[j+1], x[j+2], x[j+3]
 		for i := range dst {
 			dst[i] += (a0[i]*x0 + a1[i]*x1) + (a2[i]*x2 + a3[i]*x3)
 		}
 	}
-	for j, v := range x {
-		axpyGo(dst, v, a[j*n:])
+	for ; j < len(x); j++ {
+		axpyGo(dst, x[j], column(j))
 	}
 }
 
-func matTVecGo(dst, a, y []float64) {
-	n := len(y)
-	a = first(a, n*len(dst))
+func matTVecGo(dst, a []float64, stride int, y []float64) {
+	if len(y) == 0 {
+		return
+	}
 	for j := range dst {
-		dst[j] += dotGo(y, a[j*n:])
+		dst[j] += dotGo(y, a[j*stride:])
+	}
+}
+
+func panelGo(c []float64, cRow int, alpha float64, a []float64, aRow, aCol int, b []float64, bRow, m, n, k int) {
+	for i := range m {
+		row, j := c[i*cRow:][:n], 0
+		for ; j+8 <= n; j += 8 {
+			var s0, s1, s2, s3, s4, s5, s6, s7 float64
+			for l := range k {
+				u, v := a[i*aRow+l*aCol], (*[8]float64)(b[l*bRow+j:])
+				s0, s1, s2, s3 = s0+u*v[0], s1+u*v[1], s2+u*v[2], s3+u*v[3]
+				s4, s5, s6, s7 = s4+u*v[4], s5+u*v[5], s6+u*v[6], s7+u*v[7]
+			}
+			axpyGo(row[j:j+8], alpha, []float64{s0, s1, s2, s3, s4, s5, s6, s7})
+		}
+		for ; j < n; j++ {
+			var s float64
+			for l := range k {
+				s += a[i*aRow+l*aCol] * b[l*bRow+j]
+			}
+			row[j] += alpha * s
+		}
+	}
+}
+
+func rotateGo(z []float64, stride, width int, cosSin []float64) {
+	for i := range len(cosSin) / 2 {
+		c, s := cosSin[2*i], cosSin[2*i+1]
+		upper, lower := z[i*stride:][:width], z[(i+1)*stride:][:width]
+		for j, u := range upper {
+			upper[j], lower[j] = c*u+s*lower[j], c*lower[j]-s*u
+		}
 	}
 }

@@ -1,10 +1,6 @@
 package simd
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/mathext"
-)
+import "math"
 
 func apply(dst, x []float64, f func(float64) float64) {
 	for i, v := range first(x, len(dst)) {
@@ -12,8 +8,8 @@ func apply(dst, x []float64, f func(float64) float64) {
 	}
 }
 
-func expGo(dst, x []float64)   { apply(dst, x, scalarExpGo) }
-func logGo(dst, x []float64)   { apply(dst, x, scalarLogGo) }
+func expGo(dst, x []float64)   { apply(dst, x, ScalarExp) }
+func logGo(dst, x []float64)   { apply(dst, x, ScalarLog) }
 func log1pGo(dst, x []float64) { apply(dst, x, math.Log1p) }
 func tanhGo(dst, x []float64)  { apply(dst, x, math.Tanh) }
 
@@ -31,7 +27,7 @@ func invGo(dst, x []float64) {
 
 // logistic returns e^-|x| and 1/(1+e⁻ˣ).
 func logistic(x float64) (e, p float64) {
-	e = scalarExpGo(-math.Abs(x))
+	e = ScalarExp(-math.Abs(x))
 	if x < 0 {
 		return e, e / (1 + e)
 	}
@@ -59,9 +55,7 @@ func sumLog1pExpGo(deriv, x []float64) float64 {
 		e, p := logistic(v)
 		sum += max(v, 0)
 		deriv[i] = p
-		if q += e * (1 + q); q > 1e300 {
-			sum, q = sum+math.Log(q), 0
-		}
+		q += e * (1 + q)
 	}
 	return sum + math.Log1p(q)
 }
@@ -74,7 +68,7 @@ func sumLogGo(deriv, x []float64) float64 {
 		if p := product * v; 1e-300 < p && p < 1e300 {
 			product = p
 		} else {
-			sum, product = sum+math.Log(product)+scalarLogGo(v), 1
+			sum, product = sum+math.Log(product)+ScalarLog(v), 1
 		}
 	}
 	return sum + math.Log(product)
@@ -88,7 +82,7 @@ func logSumExp2Go(dst, dx, dy, x, y []float64) {
 		if u == v {
 			d = 0
 		}
-		e := scalarExpGo(-math.Abs(d))
+		e := ScalarExp(-math.Abs(d))
 		p, q := 1/(1+e), e/(1+e)
 		if d < 0 {
 			p, q = q, p
@@ -97,24 +91,38 @@ func logSumExp2Go(dst, dx, dy, x, y []float64) {
 	}
 }
 
+func lgammaPositiveGo(dst, digamma, x []float64) { lgammaGo(dst, digamma, x) }
+
 func lgammaGo(dst, digamma, x []float64) {
 	digamma = first(digamma, len(dst))
 	for i, v := range first(x, len(dst)) {
-		dst[i], _ = math.Lgamma(v)
-		digamma[i] = mathext.Digamma(v)
+		if size := math.Abs(v); size < 0x1p-70 {
+			dst[i] = -ScalarLog(size)
+		} else if size > math.MaxFloat64 {
+			dst[i] = size
+		} else if 0.19 < v && v < 0.24 || 1.19 < v && v < 1.24 {
+			dst[i] = math.Log(math.Gamma(v)) // math.Lgamma loses two digits here
+		} else {
+			dst[i], _ = math.Lgamma(v)
+		}
+		digamma[i] = psi(v)
 	}
 }
 
-func scalarExpGo(x float64) float64 {
-	if x > 709 {
-		return math.Exp(x-1) * math.E
+// psi is the digamma function, by reflection, recurrence and the asymptotic series.
+func psi(x float64) float64 {
+	if x <= 0 {
+		fraction := x - math.Round(x)
+		if fraction == 0 || math.IsNaN(fraction) {
+			return math.NaN()
+		}
+		return psi(1-x) - math.Pi/math.Tan(math.Pi*fraction)
 	}
-	return math.Exp(x)
-}
-
-func scalarLogGo(x float64) float64 {
-	if 0 < x && x < 0x1p-1022 {
-		return math.Log(x*0x1p54) - 54*math.Ln2
+	var steps float64
+	for ; x < 10; x++ {
+		steps += 1 / x
 	}
-	return math.Log(x)
+	w := 1 / (x * x)
+	tail := w * (1.0/12 - w*(1.0/120-w*(1.0/252-w*(1.0/240-w*(1.0/132-w*(691.0/32760-w/12))))))
+	return ScalarLog(x) - steps - (0.5/x + tail)
 }

@@ -1,0 +1,62 @@
+package main
+
+// arithmetic returns the kernels that take a few instructions an element.
+func arithmetic() []kernel {
+	// mapped defines dst = f, where f also gets the scalar arguments.
+	mapped := func(name, params string, f func(s step, scalars []*value) *value) kernel {
+		return elementwise(name, params, "", "dst", func(e *emitter) {
+			var scalars []*value
+			for _, p := range e.params {
+				if p.kind == "float64" {
+					scalars = append(scalars, e.scalar(p.name))
+				}
+			}
+			e.run(sweep{unroll256: 4, unroll512: 4, body: func(s step) { s.out("dst", f(s, scalars)) }})
+		})
+	}
+	// summed defines a sum whose next value is f. Lanes without data add zero.
+	summed := func(name, params string, f func(s step, sum *value) *value) kernel {
+		return elementwise(name, params, "float64", "x", func(e *emitter) {
+			e.returnSum(e.run(sweep{4, 4, []float64{0}, e.addTotals, func(s step) {
+				s.set(s.totals[0], f(s, s.totals[0]))
+			}})[0])
+		})
+	}
+	return []kernel{
+		mapped("fill", "dst []float64, c float64", func(_ step, v []*value) *value { return v[0] }),
+		mapped("affine", "dst []float64, a float64, x []float64, c float64", func(s step, v []*value) *value {
+			return s.fma(s.in("x"), v[0], v[1])
+		}),
+		mapped("axpy", "dst []float64, a float64, x []float64", func(s step, v []*value) *value {
+			return s.fma(s.in("x"), v[0], s.once("dst"))
+		}),
+		mapped("addScaled", "dst, y []float64, a float64, x []float64", func(s step, v []*value) *value {
+			return s.fma(s.in("x"), v[0], s.once("y"))
+		}),
+		mapped("mul", "dst, x, y []float64", func(s step, _ []*value) *value { return s.mul(s.in("x"), s.once("y")) }),
+		mapped("mulAdd", "dst, x, y, z []float64", func(s step, _ []*value) *value {
+			return s.fma(s.in("x"), s.in("y"), s.once("z"))
+		}),
+		mapped("div", "dst, x, y []float64", func(s step, _ []*value) *value { return s.div(s.in("x"), s.once("y")) }),
+		mapped("sqrt", "dst, x []float64", func(s step, _ []*value) *value { return s.unary("VSQRTPD", s.in("x")) }),
+		mapped("inv", "dst, x []float64", func(s step, _ []*value) *value { return s.div(s.c(1), s.once("x")) }),
+		summed("sum", "x []float64", func(s step, sum *value) *value { return s.add(sum, s.once("x")) }),
+		summed("dot", "x, y []float64", func(s step, sum *value) *value { return s.fma(s.in("x"), s.once("y"), sum) }),
+		elementwise("inRange", "x []float64, lo, hi float64", "bool", "x", inRange),
+	}
+}
+
+func inRange(e *emitter) {
+	lo, hi := e.scalar("lo"), e.scalar("hi")
+	// A lane's total stays -1 while its elements are in range.
+	ok := e.run(sweep{2, 4, []float64{-1}, func(a, b []*value) { e.set(a[0], e.and(a[0], b[0])) }, func(s step) {
+		x, zero := s.in("x"), s.inRegister(s.c(0))
+		ok := s.choose(s.compare(x, greaterEqual, lo), s.totals[0], zero)
+		s.update(0, s.choose(s.compare(x, lessEqual, hi), ok, zero))
+	}})[0]
+	if e.wide {
+		e.ins("VPMOVQ2M %s, K2; KORTESTB K2, K2; SETCS %s", ok, e.arg("ret"))
+	} else {
+		e.ins("VMOVMSKPD %s, AX; CMPL AX, $15; SETEQ %s", ok, e.arg("ret"))
+	}
+}
