@@ -1,0 +1,68 @@
+package stan
+
+import (
+	"os"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Data gives the values of named variables: a program's data, or initial values
+// of its parameters. It is a file's contents or [Values]. Nil holds nothing.
+type Data interface {
+	has(name string) bool
+}
+
+// ReadData reads a file in Stan's JSON format or R's dump format.
+func ReadData(path string) (Data, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseData(path, text)
+}
+
+// ParseData is [ReadData] for a file's contents. The name appears in messages.
+func ParseData(name string, text []byte) (Data, error) { return nil, errNotYet }
+
+// Values is [Data] held in Go values. Binding copies them. A variable of size
+// zero may be left out.
+type Values map[string]Value
+
+func (vs Values) has(name string) bool { _, ok := vs[name]; return ok }
+
+// A Value is a number, or a container of them. It fits any declaration of its
+// shape: [Reals] is a vector, a row vector or an array, and whole numbers are
+// ints. A complex number takes one more dimension, of size 2.
+type Value struct {
+	shape  []int
+	reals  []float64
+	ints   []int
+	matrix mat.Matrix
+}
+
+// Int returns a single integer.
+func Int(n int) Value { return Value{ints: []int{n}} }
+
+// Real returns a single number.
+func Real(x float64) Value { return Value{reals: []float64{x}} }
+
+// Ints returns a container of integers. With no shape it has one dimension;
+// with one, the last index runs fastest.
+func Ints(n []int, shape ...int) Value { return Value{shape: shapeOr(shape, len(n)), ints: n} }
+
+// Reals returns a container of numbers. With no shape it has one dimension;
+// with one, the last index runs fastest, so a matrix is given row by row.
+func Reals(x []float64, shape ...int) Value { return Value{shape: shapeOr(shape, len(x)), reals: x} }
+
+// Matrix returns a container with two dimensions.
+func Matrix(m mat.Matrix) Value {
+	rows, cols := m.Dims()
+	return Value{shape: []int{rows, cols}, matrix: m}
+}
+
+func shapeOr(shape []int, n int) []int {
+	if len(shape) == 0 {
+		return []int{n}
+	}
+	return shape
+}
