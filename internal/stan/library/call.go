@@ -19,6 +19,9 @@ type Call struct {
 	// Terms is set by a log density or log CDF to its value for each element of
 	// the variate, or for each vector of a multivariate one. They sum to its result.
 	Terms []graph.Val
+	// Jacobian is set by a built-in whose name ends in _jacobian to what the
+	// caller must add to the log Jacobian.
+	Jacobian graph.Val
 }
 
 // An Error is the panic with which a function fails. The tracer recovers it and
