@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -50,4 +51,11 @@ func Sample(ctx context.Context, target density.Target, s Settings) (*posterior.
 		s.Sampler = NUTS{}
 	}
 	return s.Sampler.Sample(ctx, target, s)
+}
+
+func (s Settings) plan() sampling.Plan {
+	return sampling.Plan{
+		Chains: s.Chains, Draws: s.Draws, Warmup: s.Warmup, Thin: s.Thin, Threads: s.Threads,
+		Seed: s.Seed, Init: s.Init, Progress: s.Progress,
+	}
 }

@@ -24,6 +24,8 @@ type Evaluator struct {
 	values     density.Evaluator
 	gradienter density.Gradienter
 
+	nanAt                  []float64 // the first point at which leniency was needed
+	nan                    float64
 	gradients, evaluations int64
 	_                      [64]byte // keeps the counts of two threads off one cache line
 }
@@ -117,13 +119,41 @@ func (e *Evaluator) reject(x []float64, logp float64, err error) float64 {
 	switch {
 	case err != nil:
 		e.fail(err)
-	case e.Lenient || !AllFinite(x):
-	case math.IsNaN(logp):
-		e.fail(fmt.Errorf("the log density is NaN at %s; it must be -Inf outside its support, or the parameters bounded", Describe(e.whole, x)))
-	default:
-		e.fail(fmt.Errorf("the log density is +Inf at %s; bound the parameters away from that point, or give them a prior that does", Describe(e.whole, x)))
+	case !AllFinite(x):
+	case !e.Lenient:
+		e.fail(e.notANumber(x, logp))
+	case len(e.nanAt) == 0:
+		e.nanAt, e.nan = append(e.nanAt, x...), logp
 	}
 	return math.Inf(-1)
+}
+
+func (e *Evaluator) notANumber(x []float64, logp float64) error {
+	if math.IsNaN(logp) {
+		return fmt.Errorf("the log density is NaN at %s; it must be -Inf outside its support, or the parameters bounded", Describe(e.whole, x))
+	}
+	return fmt.Errorf("the log density is +Inf at %s; bound the parameters away from that point, or give them a prior that does", Describe(e.whole, x))
+}
+
+// ForgetNaN forgets the values that leniency has passed over so far.
+func (e *Evaluator) ForgetNaN() { e.nanAt = e.nanAt[:0] }
+
+// ReportNaN names the first NaN or +Inf that a chain's lenient evaluator has
+// passed over. It is an error, except for a target that can explain itself:
+// in a Stan program NaN rejects the point, so there it is a warning.
+func (j *Job) ReportNaN() error {
+	for _, c := range j.Chain {
+		if len(c.Eval.nanAt) == 0 {
+			continue
+		}
+		err := c.Eval.notANumber(c.Eval.nanAt, c.Eval.nan)
+		if _, ok := j.Target.(density.Explainer); !ok {
+			return err
+		}
+		j.Warn("%v", err)
+		break
+	}
+	return nil
 }
 
 // NoStart explains why x, the first of some tries, is no starting point.

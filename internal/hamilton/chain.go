@@ -1,0 +1,133 @@
+package hamilton
+
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/simd"
+)
+
+// Settings describes a Hamiltonian sampler, with the defaults filled in.
+type Settings struct {
+	TargetAccept float64
+	// MaxDepth selects NUTS. If it is 0, trajectories have Steps steps, or if that
+	// is 0 too, enough to cross the posterior.
+	MaxDepth, Steps int
+	// StepSize, if not 0, is used with the unit metric, and nothing is adapted.
+	StepSize float64
+}
+
+const (
+	minStep, maxStep = 1e-30, 1e3
+	maxHalvings      = 2
+)
+
+type chain struct {
+	*sampling.Chain
+	*system
+	Settings
+	step float64
+
+	// What follows serves the warm-up.
+	window           window
+	draws, gradients moments // of the window
+	climbing         bool
+	spent            int     // gradients in the latest round
+	logSteps, tuned  float64 // the sum and number of the log step sizes tried in it
+}
+
+// Sample runs the job's chains.
+func Sample(j *sampling.Job, s Settings) error {
+	chains := make([]*chain, j.Chains)
+	err := j.Each(func(c *sampling.Chain) error {
+		chains[c.Index] = &chain{Chain: c, system: newSystem(c.Eval, c.Rand, j.Dim), Settings: s, window: window{dim: j.Dim}}
+		return chains[c.Index].start()
+	})
+	if err != nil {
+		return err
+	}
+	thin := j.ThinOr(1)
+	j.Expect(j.Chains * j.Draws * thin)
+	if err := warmUp(j, chains); err != nil {
+		return err
+	}
+	n, stats := j.Out.Len(), &j.Out.Stats
+	stats.Accept, stats.StepSize, stats.Energy = make([]float64, n), make([]float64, n), make([]float64, n)
+	stats.Leapfrogs, stats.Divergent = make([]int32, n), make([]bool, n)
+	if s.MaxDepth > 0 {
+		stats.TreeDepth = make([]int32, n)
+	}
+	j.Out.Run.TargetAccept, j.Out.Run.MaxDepth = s.TargetAccept, s.MaxDepth
+	for _, c := range chains {
+		j.Out.Run.Metrics = append(j.Out.Run.Metrics, c.metric.Metric)
+		c.window = window{}
+	}
+	if err := j.Each(func(c *sampling.Chain) error { return chains[c.Index].sample(thin) }); err != nil {
+		return err
+	}
+	return j.ReportNaN()
+}
+
+func (c *chain) start() (err error) {
+	t := c.current
+	if t.logp, err = c.Start(t.x[:c.dim], t.force[:c.dim]); err != nil {
+		return err
+	}
+	// Trajectories overshoot to where any formula overflows.
+	c.Eval.Lenient = true
+	scale := make([]float64, c.dim)
+	simd.Fill(scale, 1)
+	if c.step = c.StepSize; c.step > 0 {
+		c.setMetric(diagonalMetric(scale))
+		return nil
+	}
+	if c.Job.Warmup >= 0 {
+		for i, g := range t.force[:c.dim] {
+			scale[i] = max(1/math.Sqrt(max(math.Abs(g), 1)), minScale)
+		}
+	}
+	c.setMetric(diagonalMetric(scale))
+	c.step = c.findStep(0.5)
+	return nil
+}
+
+// move makes one transition, of under 2^depth steps unless their number is set.
+func (c *chain) move(depth int) {
+	if c.MaxDepth > 0 {
+		c.noUTurn(c.step, min(depth, c.MaxDepth))
+		return
+	}
+	step, steps := c.step, c.Steps
+	if c.StepSize == 0 {
+		step *= 0.8 + 0.4*c.rng.Float64() // so that no orbit is periodic
+	}
+	if steps == 0 {
+		// Half an orbit of a standard normal takes a time of π.
+		steps = int(min(math.Ceil((1+2*c.rng.Float64())/step), math.Ldexp(1, min(depth, 10))))
+	}
+	c.fixedLength(step, steps)
+}
+
+func (c *chain) sample(thin int) error {
+	stats := &c.Job.Out.Stats
+	c.Eval.ForgetNaN()
+	for range c.Job.Draws {
+		accept, gradients, depth, divergent := 0.0, 0, 0, false
+		for range thin {
+			c.move(math.MaxInt)
+			accept += c.trip.accept / float64(c.trip.steps*thin)
+			gradients += c.trip.gradients
+			depth, divergent = max(depth, c.trip.depth), divergent || c.trip.divergent
+			if err := c.Tick(); err != nil {
+				return err
+			}
+		}
+		i := c.Keep(c.current.x[:c.dim], c.current.logp)
+		stats.Accept[i], stats.StepSize[i], stats.Energy[i] = accept, c.step, c.current.energy
+		stats.Leapfrogs[i], stats.Divergent[i] = int32(min(gradients, math.MaxInt32)), divergent
+		if stats.TreeDepth != nil {
+			stats.TreeDepth[i] = int32(depth)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+package hamilton
+
+func trace(*warmup, float64, int) {}
