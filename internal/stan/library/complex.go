@@ -165,7 +165,7 @@ func defineToComplex() {
 	define("to_complex", tComplex, params(tReal), func(_ *Call, a []value.Value) value.Value { return cval{re: a[0].X}.value() })
 	define("to_complex", tComplex, params(tReal, tReal), func(_ *Call, a []value.Value) value.Value { return value.OfComplex(a[0].X, a[1].X) })
 	defineGeneric("to_complex", func(a []value.Type) (value.Type, bool) {
-		t, ok := matchPower(false)(a)
+		t, ok := matchBroadcast(a)
 		return complexKind(t.Kind).Array(t.Dims), ok && !t.Kind.IsComplex()
 	}, func(c *Call, a []value.Value) value.Value {
 		join := operation{onComplex: func(_ *Call, x, y cval) cval { return cval{x.re, y.re} }}

@@ -107,12 +107,12 @@ func defineArithmetic() {
 	})
 
 	power := operation{onReal: (*graph.Builder).Pow, onComplex: (*Call).cpow}
-	define("elt_pow", tReal, params(tReal, tReal), func(c *Call, a []value.Value) value.Value {
-		return value.OfReal(c.Pow(a[0].X, a[1].X))
-	})
 	for _, name := range []string{"elt_pow", "pow"} {
+		define(name, tReal, params(tReal, tReal), func(c *Call, a []value.Value) value.Value {
+			return value.OfReal(c.Pow(a[0].X, a[1].X))
+		})
 		define(name, tComplex, params(tComplex, tComplex), power.elementwise)
-		defineGeneric(name, matchPower(name == "pow"), func(c *Call, a []value.Value) value.Value {
+		defineGeneric(name, matchBroadcast, func(c *Call, a []value.Value) value.Value {
 			scalar := tReal
 			if a[0].Kind.IsComplex() || a[1].Kind.IsComplex() {
 				scalar = tComplex
@@ -158,24 +158,20 @@ func widen(v value.Value, scalar value.Type) value.Value {
 	return v.Promote(widenKind(v.Kind, scalar).Type())
 }
 
-// matchPower accepts a container with a scalar or with one of its own form.
-func matchPower(onlyComplex bool) matcher {
-	return func(a []value.Type) (value.Type, bool) {
-		if len(a) != 2 || min(a[0].Kind, a[1].Kind) < value.Int || max(a[0].Kind, a[1].Kind) >= value.Tuple {
-			return value.Type{}, false
-		}
-		scalar := tReal
-		if a[0].Kind.IsComplex() || a[1].Kind.IsComplex() {
-			scalar = tComplex
-		} else if onlyComplex {
-			return value.Type{}, false
-		}
-		x, y := widenKind(a[0].Kind, scalar).Array(a[0].Dims), widenKind(a[1].Kind, scalar).Array(a[1].Dims)
-		if x.Equal(scalar) {
-			return y, !y.Equal(scalar)
-		}
-		return x, y.Equal(scalar) || x.Equal(y)
+// matchBroadcast accepts a container with a scalar or with one of its own form.
+func matchBroadcast(a []value.Type) (value.Type, bool) {
+	if len(a) != 2 || min(a[0].Kind, a[1].Kind) < value.Int || max(a[0].Kind, a[1].Kind) >= value.Tuple {
+		return value.Type{}, false
 	}
+	scalar := tReal
+	if a[0].Kind.IsComplex() || a[1].Kind.IsComplex() {
+		scalar = tComplex
+	}
+	x, y := widenKind(a[0].Kind, scalar).Array(a[0].Dims), widenKind(a[1].Kind, scalar).Array(a[1].Dims)
+	if x.Equal(scalar) {
+		return y, !y.Equal(scalar)
+	}
+	return x, y.Equal(scalar) || x.Equal(y)
 }
 
 func defineProducts() {
