@@ -1,0 +1,127 @@
+package fit
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/occam-bayes/occam/table"
+)
+
+// Data describes the rows that a model was fitted to.
+type Data struct {
+	Task     Task     `json:"task"`
+	Rows     int      `json:"rows"`
+	Response string   `json:"response,omitempty"` // as modelled, such as "log(y)"
+	Inputs   []string `json:"inputs,omitempty"`   // the table's columns that predict it
+	Groups   []string `json:"groups,omitempty"`   // those of Inputs that only label groups
+
+	// RowsHash identifies which rows were fitted and ResponseHash the response
+	// in them, so that fits of different data are never compared.
+	RowsHash     string `json:"rows_hash,omitempty"`
+	ResponseHash string `json:"response_hash,omitempty"`
+
+	// Sample holds some of the rows, in their order, for plots, and Observed
+	// the response as modelled in them. Either may be nil.
+	Sample   *table.Table  `json:"-"`
+	Observed *table.Column `json:"-"`
+}
+
+// A Task is what a model's predictions are.
+type Task string
+
+// The tasks of a model.
+const (
+	Regression     Task = "regression"     // [Prediction.Value]
+	Classification Task = "classification" // [Prediction.Label], or a probability as the Value
+	Clustering     Task = "clustering"     // [Prediction.Label]
+	Projection     Task = "projection"     // scores, in [Prediction.Extra]
+)
+
+// The size of [Data.Sample]: as many rows as the cells allow, within bounds.
+const (
+	maxSampleRows  = 2000
+	minSampleRows  = 100
+	maxSampleCells = 200_000
+)
+
+// Observe fills in the rest of d, whose Task, Inputs and Groups are set. The
+// fit used the given rows of t (nil means all), and response has a cell for each
+// of them, or is nil. The sample keeps the inputs and the columns named in also,
+// such as numbers of trials, that a prediction needs.
+func (d *Data) Observe(t *table.Table, rows []int, response *table.Column, also ...string) error {
+	row := func(i int) int { return i }
+	if d.Rows = t.Len(); rows != nil {
+		d.Rows, row = len(rows), func(i int) int { return rows[i] }
+	}
+	d.RowsHash = digest(nil, d.Rows, func(i int) uint64 { return uint64(t.Row(row(i))) })
+
+	var names []string
+	seen := map[string]bool{}
+	for _, name := range slices.Concat(d.Inputs, d.Groups, also) {
+		if !seen[name] {
+			names, seen[name] = append(names, name), true
+		}
+	}
+	chosen := spread(d.Rows, min(maxSampleRows, max(minSampleRows, maxSampleCells/(len(names)+1))))
+	if response != nil {
+		d.Response, d.ResponseHash = response.Name(), hashColumn(response)
+		alone, err := table.New(response)
+		if err != nil {
+			return err
+		}
+		d.Observed = alone.Subset(chosen).Columns()[0]
+	}
+	if len(names) == 0 { // a table of no columns would not know its length
+		names = t.Names()[:1]
+	}
+	used, err := t.Select(names...)
+	if err != nil {
+		return err
+	}
+	for i, c := range chosen {
+		chosen[i] = row(c)
+	}
+	d.Sample = used.Subset(chosen)
+	return nil
+}
+
+// spread picks up to k of n rows, one at random from each of k equal runs: even
+// steps would alias with a table's own period.
+func spread(n, k int) []int {
+	k = min(k, n)
+	rng := rand.New(rand.NewPCG(uint64(n), 0))
+	rows := make([]int, k)
+	for i := range rows {
+		from, to := i*n/k, (i+1)*n/k
+		rows[i] = from + rng.IntN(to-from)
+	}
+	return rows
+}
+
+func hashColumn(c *table.Column) string {
+	if values, err := c.Numbers(); err == nil {
+		return digest(nil, len(values), func(i int) uint64 { return math.Float64bits(values[i] + 0) })
+	}
+	levels, codes := c.Levels()
+	return digest(levels, len(codes), func(i int) uint64 { return uint64(codes[i]) })
+}
+
+func digest(labels []string, n int, word func(i int) uint64) string {
+	h := sha256.New()
+	var buffer []byte
+	for _, label := range labels {
+		buffer = append(binary.LittleEndian.AppendUint64(buffer, uint64(len(label))), label...)
+	}
+	for i := range n {
+		if buffer = binary.LittleEndian.AppendUint64(buffer, word(i)); len(buffer) >= 1<<14 {
+			h.Write(buffer)
+			buffer = buffer[:0]
+		}
+	}
+	h.Write(buffer)
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}

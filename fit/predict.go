@@ -1,0 +1,82 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/occam-bayes/occam/table"
+)
+
+// A Predictor predicts new rows. It is safe for concurrent use.
+type Predictor interface {
+	// Predict returns a prediction for each row of t, which needs no response.
+	Predict(ctx context.Context, t *table.Table, s PredictSettings) (*Prediction, error)
+}
+
+// PredictSettings tunes a prediction. The zero value is ready to use.
+type PredictSettings struct {
+	// Mean asks for the uncertainty of the mean, not of a new observation.
+	Mean bool
+	// Population leaves out the effects of groups.
+	Population bool
+	// Replicates asks for up to that many simulated responses for each row. A
+	// model that cannot simulate returns none.
+	Replicates int
+
+	Seed    uint64
+	Threads int // 0 means GOMAXPROCS
+}
+
+// A Prediction holds one element for each row in each of its slices. What the
+// model does not have is nil. A row that could not be predicted has NaN and "".
+type Prediction struct {
+	// Value is the predicted number and Label the predicted class or cluster.
+	// At most one is set.
+	Value []float64
+	Label []string
+
+	SD, Q5, Q95 []float64
+
+	// Probabilities[c] holds each row's probability of Classes[c].
+	Classes       []string
+	Probabilities [][]float64
+
+	// Extra holds further columns, such as the scores of principal components.
+	Extra []*table.Column
+
+	// Replicates[r] holds a simulated response for each row, all from one draw.
+	// A class is given by its index in Classes.
+	Replicates [][]float64
+
+	Warnings []string
+}
+
+// Table returns the columns prediction, sd, q5, q95 and p[CLASS], where the
+// model has them, and then the extra ones.
+func (p *Prediction) Table() (*table.Table, error) {
+	var columns []*table.Column
+	add := func(name string, values []float64) {
+		if values != nil {
+			columns = append(columns, table.Numbers(name, values))
+		}
+	}
+	if p.Label != nil {
+		columns = append(columns, table.Strings("prediction", p.Label))
+	}
+	add("prediction", p.Value)
+	add("sd", p.SD)
+	add("q5", p.Q5)
+	add("q95", p.Q95)
+	for c, values := range p.Probabilities {
+		add("p["+p.Classes[c]+"]", values)
+	}
+	return table.New(append(columns, p.Extra...)...)
+}
+
+// Predict predicts the rows of t. It is safe for concurrent use.
+func (f *Fit) Predict(ctx context.Context, t *table.Table, s PredictSettings) (*Prediction, error) {
+	if f.Predictor == nil {
+		return nil, fmt.Errorf("this %s fit cannot predict the rows of a table", f.Summary.Kind)
+	}
+	return f.Predictor.Predict(ctx, t, s)
+}
