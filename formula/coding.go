@@ -1,0 +1,235 @@
+package formula
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/table"
+)
+
+// A Coding is a formula with all that it learnt from a table. It is immutable,
+// and encodes as JSON.
+type Coding struct {
+	formula *Formula
+	models  []*model // one for each side
+	saved   savedCoding
+}
+
+// savedCoding is part of the fit file's format: fields may be added, but keep
+// their meaning.
+type savedCoding struct {
+	Formula string   `json:"formula"`
+	Dot     []string `json:"dot,omitempty"` // the columns that "." stood for
+	// Shadowed lists the constants, such as pi, that were also columns.
+	Shadowed []string `json:"shadowed,omitempty"`
+	// Learnt is keyed by the expression that learnt it, as R spells it.
+	Learnt map[string]*learnt `json:"learnt,omitempty"`
+}
+
+// learnt is what one expression keeps from the training rows.
+type learnt struct {
+	Levels    []string  `json:"levels,omitempty"`
+	Logical   bool      `json:"logical,omitempty"`    // the two levels mean false and true
+	TrueFirst bool      `json:"true_first,omitempty"` // or rather true and false
+	Date      bool      `json:"date,omitempty"`       // the column held dates
+	Numbers   []float64 `json:"numbers,omitempty"`    // each function says what they are
+}
+
+// Learn codes a table, and returns the coding for use on other rows. Rows that
+// lack a cell of a column in use are dropped first, and counted in a note.
+func (f *Formula) Learn(t *table.Table) (*Coding, *Design, error) {
+	c := &Coding{formula: f, saved: savedCoding{Formula: f.text, Learnt: map[string]*learnt{}}}
+	for _, name := range slices.Sorted(maps.Keys(constants)) {
+		if t.Has(name) {
+			c.saved.Shadowed = append(c.saved.Shadowed, name)
+		}
+	}
+	if slices.ContainsFunc(f.sides, side.hasDot) {
+		left := c.columnsOf(f.left())
+		c.saved.Dot = slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(left, name) })
+	}
+	if err := c.expand(); err != nil {
+		return nil, nil, err
+	}
+	for _, m := range c.models { // a misspelling after a minus would leave the column in
+		if _, err := t.Select(c.columnsOf(m.variables)...); err != nil {
+			return nil, nil, err
+		}
+	}
+	d, err := c.design(t, Use{Response: true}, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	return c, d, nil
+}
+
+func (c *Coding) expand() error {
+	for _, s := range c.formula.sides {
+		m, err := expand(s.node, c.saved.Dot)
+		if err != nil {
+			return fmt.Errorf("formula %.80q: %w", c.formula.text, err)
+		}
+		c.models = append(c.models, m)
+	}
+	return nil
+}
+
+func (s side) hasDot() (has bool) {
+	s.node.Walk(func(n *expr.Node) { has = has || n.Is(expr.Name, ".") && !n.Quoted })
+	return has
+}
+
+// left returns the expressions before the ~.
+func (f *Formula) left() []*expr.Node {
+	nodes := slices.Clone(f.responses)
+	for _, name := range []string{"trials", "weights", "cens"} {
+		if n := f.additions[name]; n != nil {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// columnsOf returns the distinct columns that the expressions name.
+func (c *Coding) columnsOf(nodes []*expr.Node) []string {
+	var names []string
+	seen := map[string]bool{}
+	for _, root := range nodes {
+		root.Walk(func(n *expr.Node) {
+			if n.Kind == expr.Name && !seen[n.Text] && !c.isConstant(n) {
+				seen[n.Text] = true
+				names = append(names, n.Text)
+			}
+		})
+	}
+	return names
+}
+
+// Use says which parts of a formula [Coding.Design] codes. The zero value
+// takes what a prediction needs: the predictors and any trials.
+type Use struct {
+	Response bool // also the response, its weights and its censoring
+	NoGroups bool // leave out the group terms, whose columns may then be absent
+	NoTrials bool // leave out the trials, likewise
+}
+
+// Design codes new rows. A row that lacks a needed cell is left out, and the
+// others are coded as they would be alone. A level that a factor did not have in
+// training is an error; that of a grouping is listed in [Group.New].
+func (c *Coding) Design(t *table.Table, use Use) (*Design, error) { return c.design(t, use, false) }
+
+// Formula returns the formula that the coding was learnt for.
+func (c *Coding) Formula() *Formula { return c.formula }
+
+// Columns returns the names of the columns that [Coding.Design] reads.
+func (c *Coding) Columns(use Use) []string {
+	var nodes []*expr.Node
+	if use.Response {
+		nodes = c.formula.left()
+	} else if n := c.formula.additions["trials"]; n != nil && !use.NoTrials {
+		nodes = append(nodes, n)
+	}
+	for _, m := range c.models {
+		nodes = append(nodes, m.inputs(!use.NoGroups)...)
+	}
+	return c.columnsOf(nodes)
+}
+
+// isConstant reports whether a name such as pi has its usual value, for want of
+// a column of that name in training.
+func (c *Coding) isConstant(n *expr.Node) bool {
+	_, ok := constants[n.Text]
+	return ok && !n.Quoted && !slices.Contains(c.saved.Shadowed, n.Text)
+}
+
+func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error) {
+	used, err := t.Select(c.Columns(use)...)
+	if err != nil {
+		return nil, err
+	}
+	d := &Design{}
+	var why string
+	if d.Rows, why = completeRows(used); len(d.Rows) < t.Len() {
+		d.Notes = append(d.Notes, fmt.Sprintf("dropped %d of %d rows for missing values: %s", t.Len()-len(d.Rows), t.Len(), why))
+		used = used.Subset(d.Rows)
+	}
+	switch {
+	case learning && t.Len() == 0:
+		return nil, errors.New("the table has no rows")
+	case learning && len(d.Rows) == 0:
+		return nil, fmt.Errorf("no row has a value in every column that the formula uses; missing are %s", why)
+	}
+	e := &coder{coding: c, table: used, learning: learning, notes: &d.Notes}
+	if err := e.left(d, use); err != nil {
+		return nil, err
+	}
+	for i, m := range c.models {
+		p, err := e.predictor(m, !use.NoGroups)
+		if err != nil {
+			return nil, err
+		}
+		if p.Parameter = c.formula.sides[i].parameter; i == 0 {
+			d.Predictor = p
+		} else {
+			d.Others = append(d.Others, p)
+		}
+	}
+	return d, nil
+}
+
+// completeRows returns the rows with no missing cell, and says where the others
+// lack one.
+func completeRows(t *table.Table) (rows []int, why string) {
+	const mostNamed = 6
+	incomplete := make([]bool, t.Len())
+	var reasons []string
+	for _, c := range t.Columns() {
+		count, first := 0, 0
+		for i := range incomplete {
+			if c.Missing(i) {
+				incomplete[i] = true
+				if count++; count == 1 {
+					first = i
+				}
+			}
+		}
+		switch {
+		case count == 1:
+			reasons = append(reasons, fmt.Sprintf("1 in %q, at %s", c.Name(), t.Where(first)))
+		case count > 1:
+			reasons = append(reasons, fmt.Sprintf("%d in %q, the first at %s", count, c.Name(), t.Where(first)))
+		}
+	}
+	if len(reasons) > mostNamed {
+		reasons = append(reasons[:mostNamed], fmt.Sprintf("some in %d more columns", len(reasons)-mostNamed))
+	}
+	rows = make([]int, 0, t.Len())
+	for i, skip := range incomplete {
+		if !skip {
+			rows = append(rows, i)
+		}
+	}
+	return rows, strings.Join(reasons, "; ")
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (c *Coding) MarshalJSON() ([]byte, error) { return json.Marshal(c.saved) }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *Coding) UnmarshalJSON(text []byte) error {
+	var saved savedCoding
+	if err := json.Unmarshal(text, &saved); err != nil {
+		return err
+	}
+	f, err := Parse(saved.Formula)
+	if err != nil {
+		return err
+	}
+	*c = Coding{formula: f, saved: saved}
+	return c.expand()
+}

@@ -1,0 +1,89 @@
+package formula
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/spell"
+)
+
+// A Dependence is a column of a design that the columns before it determine.
+type Dependence struct {
+	Column string
+	On     []string // with "intercept" first, if it plays a part; empty for a column of zeros
+}
+
+// String says what depends on what.
+func (d Dependence) String() string {
+	if len(d.On) == 0 {
+		return fmt.Sprintf("%q is 0 in every row", d.Column)
+	}
+	return fmt.Sprintf("%q is collinear with %s", d.Column, spell.List(d.On))
+}
+
+// Collinear returns the columns of p.X that are, to within about six digits,
+// combinations of earlier ones and the intercept. It takes rows × columns² steps.
+func Collinear(p *Predictor) []Dependence {
+	if p.X == nil {
+		return nil
+	}
+	gram, means := centredGram(p)
+	// A Cholesky factorisation that passes over the dependent columns.
+	var found []Dependence
+	var kept []int
+	var factor [][]float64
+	for j, name := range p.Names {
+		row := make([]float64, len(kept), len(kept)+1)
+		for a, i := range kept {
+			row[a] = (gram.At(i, j) - floats.Dot(factor[a][:a], row[:a])) / factor[a][a]
+		}
+		size := gram.At(j, j)
+		if left := size - floats.Dot(row, row); left > 1e-12*size {
+			kept, factor = append(kept, j), append(factor, append(row, math.Sqrt(left)))
+			continue
+		}
+		for a := len(kept) - 1; a >= 0; a-- { // row becomes the coefficients
+			row[a] /= factor[a][a]
+			floats.AddScaled(row[:a], -row[a], factor[a][:a])
+		}
+		d, constant := Dependence{Column: name}, means[j]
+		for a, i := range kept {
+			if constant -= row[a] * means[i]; math.Abs(row[a])*math.Sqrt(gram.At(i, i)) > 1e-5*math.Sqrt(size) {
+				d.On = append(d.On, p.Names[i])
+			}
+		}
+		if math.Abs(constant) > 1e-5*math.Sqrt(size+means[j]*means[j]) {
+			d.On = append([]string{"intercept"}, d.On...)
+		}
+		found = append(found, d)
+	}
+	return found
+}
+
+// centredGram returns the mean products of X's columns, about their means if
+// there is an intercept.
+func centredGram(p *Predictor) (*mat.SymDense, []float64) {
+	rows, width := p.X.Dims()
+	means := make([]float64, width)
+	if p.Intercept {
+		// Sum about the first row, so that a constant column centres to exactly 0.
+		first := p.X.RawRowView(0)
+		for i := range rows {
+			for j, x := range p.X.RawRowView(i) {
+				means[j] += x - first[j]
+			}
+		}
+		floats.AddScaledTo(means, first, 1/float64(rows), means)
+	}
+	gram := mat.NewSymDense(width, nil)
+	row := make([]float64, width)
+	for i := range rows {
+		floats.SubTo(row, p.X.RawRowView(i), means)
+		blas64.Syr(1/float64(rows), blas64.Vector{N: width, Data: row, Inc: 1}, gram.RawSymmetric())
+	}
+	return gram, means
+}

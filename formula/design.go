@@ -1,0 +1,91 @@
+package formula
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/table"
+)
+
+// A Design is a table's rows as numbers, all of them finite. Its slices may be
+// the table's own, and must not be changed.
+type Design struct {
+	// Rows lists, from 0, the table's rows that have every cell needed. All
+	// else in the design has an element for each of these.
+	Rows []int
+
+	Responses []Response // several for cbind(); none unless asked for
+	Trials    []float64  // nil without trials()
+	Weights   []float64  // nil without weights()
+	// Censored is -1 where the true response lies below the recorded one, 1
+	// where above, and 0 where they are equal. It is nil without cens().
+	Censored []int8
+
+	Predictor
+	Others []Predictor // of the second formulas
+
+	// Notes is what a user should hear of, such as the count of dropped rows.
+	Notes []string
+}
+
+// A Response is what stands before the ~.
+type Response struct {
+	Name string
+	// Values holds numbers, or indices into Levels.
+	Values []float64
+	// Levels is nil for numbers. False comes before true.
+	Levels []string
+}
+
+// Classes returns the response as labels and, for each row, an index into them.
+// Numbers become the labels of their distinct values, ascending.
+func (r Response) Classes() (labels []string, codes []int) {
+	codes = make([]int, len(r.Values))
+	if r.Levels != nil {
+		for i, x := range r.Values {
+			codes[i] = int(x)
+		}
+		return r.Levels, codes
+	}
+	labels, narrow := table.Numbers(r.Name, r.Values).Levels()
+	for i, code := range narrow {
+		codes[i] = int(code)
+	}
+	return labels, codes
+}
+
+// A Predictor is the right-hand side of one formula.
+type Predictor struct {
+	Parameter string // what a second formula is for, such as "sigma"
+
+	Intercept bool
+	// X has the columns of R's model.matrix, in its order, but for the
+	// intercept. It is nil if there are no such columns, or no rows.
+	X *mat.Dense
+	// Names are the distinct names of X's columns: "wt", "tension=low", "wt:hp".
+	Names  []string
+	Offset []float64 // nil without offset()
+
+	Groups  []Group
+	Smooths []Smooth
+}
+
+// A Group is a set of effects that vary over the levels of a grouping, with a
+// covariance matrix of their own. (x || g) gives one Group for each effect.
+type Group struct {
+	Name   string   // the grouping: "subject", "school:class"
+	Levels []string // those of the rows that the coding was learnt from
+	New    []string // the other labels in these rows
+	Index  []int    // each row's position in Levels followed by New
+
+	Effects []string   // the names of Z's columns; the intercept's is "intercept"
+	Z       *mat.Dense // nil if there are no rows
+}
+
+// A Smooth is the penalised part of a spline: a curve Z·u, where the u are
+// independent with equal variance. The straight part is a column of X. Over the
+// rows that the coding was learnt from, Z's columns are orthogonal to each other
+// and to a straight line, and a row's mean squared length is 1.
+type Smooth struct {
+	Name string     // "s(x)", or "s(x):g=a"
+	Z    *mat.Dense // nil if there are no rows
+}

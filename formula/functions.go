@@ -1,0 +1,335 @@
+package formula
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/table"
+)
+
+// A function is one that formulas can call, beside [expr.Functions].
+type function struct {
+	parameters string // in order; those that may be left out end in "?"
+	apply      func(e *coder, n *expr.Node, args []*expr.Node) (value, error)
+}
+
+var functions map[string]function
+
+func init() { // the functions evaluate their arguments, and so refer to the table
+	functions = map[string]function{
+		"I":          {"x", func(e *coder, _ *expr.Node, a []*expr.Node) (value, error) { return e.eval(a[0]) }},
+		"as.numeric": {"x", elementwise(func(x float64) float64 { return x })},
+		"log":        {"x base?", (*coder).log},
+		"pmin":       {"x y", pairwise(math.Min)},
+		"pmax":       {"x y", pairwise(math.Max)},
+		"ifelse":     {"test yes no", (*coder).ifelse},
+		"scale":      {"x center? scale?", (*coder).scale},
+		"poly":       {"x degree? raw?", (*coder).poly},
+		"factor":     {"x levels?", (*coder).factor},
+		"as.factor":  {"x levels?", (*coder).factor},
+		"relevel":    {"x ref", (*coder).relevel},
+		"mean":       {"x", statistic(mean)},
+		"sd":         {"x", statistic(func(x []float64) float64 { return stat.StdDev(x, nil) })},
+		"min":        {"x", statistic(floats.Min)},
+		"max":        {"x", statistic(floats.Max)},
+		"median": {"x", statistic(func(x []float64) float64 {
+			x = slices.Sorted(slices.Values(x))
+			return (x[len(x)/2] + x[(len(x)-1)/2]) / 2
+		})},
+	}
+	for name, f := range expr.Functions {
+		if _, ok := functions[name]; !ok {
+			functions[name] = function{"x", elementwise(f)}
+		}
+	}
+}
+
+func mean(x []float64) float64 { return stat.Mean(x, nil) }
+
+func (e *coder) call(n *expr.Node) (value, error) {
+	f, ok := functions[n.Text]
+	if !ok {
+		return value{}, unknownFunction(n)
+	}
+	args, err := arguments(n, f.parameters)
+	if err != nil {
+		return value{}, err
+	}
+	return f.apply(e, n, args)
+}
+
+func unknownFunction(n *expr.Node) error {
+	switch n.Text {
+	case "s", "offset":
+		return fmt.Errorf("%s must be a term of its own, after the ~", n)
+	case "trials", "weights", "cens":
+		return fmt.Errorf("%s belongs with the response, as in 'y | %[1]s ~ x'", n)
+	case "C", "ordered":
+		return fmt.Errorf("there is no function %s(); write factor(x), or factor(x, levels = c(\"low\", \"high\")) to set the order", n.Text)
+	}
+	names := slices.Sorted(maps.Keys(functions))
+	if near := spell.Nearest(n.Text, append(names, "offset")); near != "" {
+		return fmt.Errorf("there is no function %s(); did you mean %s()?", n.Text, near)
+	}
+	return fmt.Errorf("there is no function %s(); if it is part of a column's name, put the name in backticks. The functions are s, offset, %s", n.Text, strings.Join(names, ", "))
+}
+
+// arguments matches a call's arguments to parameters, by name and then by
+// position. One left out is nil.
+func arguments(n *expr.Node, parameters string) ([]*expr.Node, error) {
+	names := strings.Fields(strings.ReplaceAll(parameters, "?", ""))
+	misuse := func(what string) error {
+		return fmt.Errorf("%s %s; the form is %s(%s)", n, what, n.Text, strings.Join(names, ", "))
+	}
+	args := make([]*expr.Node, len(names))
+	for _, a := range n.Args {
+		if a.Key != "" {
+			i := slices.Index(names, a.Key)
+			if i < 0 || args[i] != nil {
+				return nil, misuse("cannot take the argument " + a.Key)
+			}
+			args[i] = a
+		}
+	}
+	for _, a := range n.Args {
+		if a.Key == "" {
+			i := slices.Index(args, nil)
+			if i < 0 {
+				return nil, misuse("has too many arguments")
+			}
+			args[i] = a
+		}
+	}
+	if i := slices.Index(args, nil); i >= 0 && i < len(names)-strings.Count(parameters, "?") {
+		return nil, misuse("lacks the argument " + names[i])
+	}
+	return args, nil
+}
+
+// truth reads an argument that is TRUE or FALSE.
+func truth(n *expr.Node, absent bool) (is, ok bool) {
+	if n == nil {
+		return absent, true
+	}
+	x, ok := constants[n.Text]
+	return x == 1, ok && n.Kind == expr.Name && n.Text != "pi"
+}
+
+// whole reads an argument that is a whole number from low to high.
+func whole(call, n *expr.Node, what string, absent, low, high int) (int, error) {
+	if n == nil {
+		return absent, nil
+	}
+	x, ok := n.Constant()
+	if !ok || x != math.Floor(x) || x < float64(low) || x > float64(high) {
+		return 0, fmt.Errorf("%s: %s must be a whole number from %d to %d", call, what, low, high)
+	}
+	return int(x), nil
+}
+
+func elementwise(f func(float64) float64) func(*coder, *expr.Node, []*expr.Node) (value, error) {
+	return func(e *coder, n *expr.Node, args []*expr.Node) (value, error) {
+		x, err := e.numbers(args[0])
+		y := make([]float64, len(x))
+		for i := range x {
+			y[i] = f(x[i])
+		}
+		return numeric(n, y, false), err
+	}
+}
+
+func pairwise(f func(x, y float64) float64) func(*coder, *expr.Node, []*expr.Node) (value, error) {
+	return func(e *coder, n *expr.Node, args []*expr.Node) (value, error) {
+		return e.combine(n, expr.Operator{Apply: f}, args[0], args[1])
+	}
+}
+
+// statistic makes a function such as mean(x), which keeps its training value.
+func statistic(f func([]float64) float64) func(*coder, *expr.Node, []*expr.Node) (value, error) {
+	return func(e *coder, n *expr.Node, args []*expr.Node) (value, error) {
+		kept, err := e.recallNumbers(n.String(), 1, func() ([]float64, error) {
+			x, err := e.finite(args[0])
+			if err != nil {
+				return nil, err
+			}
+			return []float64{f(x)}, nil
+		})
+		if err != nil {
+			return value{}, err
+		}
+		return numeric(n, e.repeat(kept[0]), false), nil
+	}
+}
+
+func (e *coder) log(n *expr.Node, args []*expr.Node) (value, error) {
+	if args[1] == nil {
+		return elementwise(math.Log)(e, n, args)
+	}
+	return pairwise(func(x, base float64) float64 { return math.Log(x) / math.Log(base) })(e, n, args)
+}
+
+func (e *coder) ifelse(n *expr.Node, args []*expr.Node) (value, error) {
+	test, err := e.finite(args[0])
+	if err != nil {
+		return value{}, err
+	}
+	if args[1].Kind == expr.String && args[2].Kind == expr.String {
+		return value{column: table.Strings(n.String(), choose(test, func(int) string { return args[1].Text }, func(int) string { return args[2].Text }))}, nil
+	}
+	yes, err := e.numbers(args[1])
+	if err != nil {
+		return value{}, err
+	}
+	no, err := e.numbers(args[2])
+	if err != nil {
+		return value{}, err
+	}
+	return numeric(n, choose(test, func(i int) float64 { return yes[i] }, func(i int) float64 { return no[i] }), false), nil
+}
+
+func choose[T any](test []float64, yes, no func(row int) T) []T {
+	chosen := make([]T, len(test))
+	for i, t := range test {
+		if chosen[i] = no(i); t != 0 {
+			chosen[i] = yes(i)
+		}
+	}
+	return chosen
+}
+
+// scale learns a centre and a spread. As in R, the spread is the root mean
+// square about the centre, with divisor n − 1.
+func (e *coder) scale(n *expr.Node, args []*expr.Node) (value, error) {
+	x, err := e.finite(args[0])
+	if err != nil {
+		return value{}, err
+	}
+	setting := func(arg *expr.Node, off float64, learn func() float64) float64 {
+		if on, ok := truth(arg, true); ok && on {
+			return learn()
+		} else if ok {
+			return off
+		}
+		if given, ok := arg.Constant(); ok {
+			return given
+		}
+		err = fmt.Errorf("%s: center and scale are each TRUE, FALSE or a number", n)
+		return 1
+	}
+	kept, err := e.recallNumbers(n.String(), 2, func() ([]float64, error) {
+		centre := setting(args[1], 0, func() float64 {
+			if floats.Min(x) == floats.Max(x) {
+				return x[0] // exactly, so that no spread is left
+			}
+			return mean(x)
+		})
+		spread := setting(args[2], 1, func() float64 {
+			return floats.Distance(x, e.repeat(centre), 2) / math.Sqrt(float64(max(1, len(x)-1)))
+		})
+		if spread == 0 {
+			err = fmt.Errorf("%s would divide by 0: %s does not vary; leave it out", n, args[0])
+		}
+		return []float64{centre, spread}, err
+	})
+	if err != nil {
+		return value{}, err
+	}
+	y := make([]float64, len(x))
+	for i := range x {
+		y[i] = (x[i] - kept[0]) / kept[1]
+	}
+	return numeric(n, y, false), nil
+}
+
+const maxDegree = 25
+
+// poly gives the polynomials that are orthonormal over the training rows, by
+// their recurrence βⱼpⱼ = (x − αⱼ)pⱼ₋₁ − βⱼ₋₁pⱼ₋₂. It learns p₀, α₁, β₁, α₂, β₂, ….
+func (e *coder) poly(n *expr.Node, args []*expr.Node) (value, error) {
+	x, err := e.finite(args[0])
+	if err != nil {
+		return value{}, err
+	}
+	degree, err := whole(n, args[1], "the degree", 1, 1, maxDegree)
+	if err != nil {
+		return value{}, err
+	}
+	raw, ok := truth(args[2], false)
+	if !ok {
+		return value{}, fmt.Errorf("%s: raw is TRUE or FALSE", n)
+	}
+	// recur runs the recurrence, and learns its coefficients if told to.
+	recur := func(c []float64, learn bool) [][]float64 {
+		p := [][]float64{e.repeat(0), e.repeat(c[0])}
+		for j := 1; j <= degree; j++ {
+			before, last, next := p[j-1], p[j], make([]float64, len(x))
+			if learn {
+				c[2*j-1] = floats.Dot(floats.MulTo(next, x, last), last)
+			}
+			for i := range next {
+				next[i] = (x[i]-c[2*j-1])*last[i] - c[2*j-2]*before[i]
+			}
+			if learn {
+				c[2*j] = floats.Norm(next, 2)
+			}
+			floats.Scale(1/c[2*j], next)
+			p = append(p, next)
+		}
+		return p[2:]
+	}
+	if raw {
+		powers := [][]float64{x}
+		for len(powers) < degree {
+			powers = append(powers, floats.MulTo(make([]float64, len(x)), x, powers[len(powers)-1]))
+		}
+		return value{wide: powers}, nil
+	}
+	kept, err := e.recallNumbers(n.String(), 1+2*degree, func() ([]float64, error) {
+		if count := countDistinct(x, degree+1); count <= degree {
+			return nil, fmt.Errorf("%s needs more than %d distinct values, and %s has %d; lower the degree", n, degree, args[0], count)
+		}
+		c := make([]float64, 1+2*degree)
+		c[0] = 1 / math.Sqrt(float64(len(x)))
+		recur(c, true)
+		return c, nil
+	})
+	if err != nil {
+		return value{}, err
+	}
+	return value{wide: recur(kept, false)}, nil
+}
+
+// countDistinct stops counting at most.
+func countDistinct(x []float64, most int) int {
+	seen := map[float64]bool{}
+	for i := 0; i < len(x) && len(seen) < most; i++ {
+		seen[x[i]] = true
+	}
+	return len(seen)
+}
+
+func (e *coder) factor(_ *expr.Node, args []*expr.Node) (value, error) {
+	v, err := e.eval(args[0])
+	if v.factor = true; err == nil && args[1] != nil {
+		v.order, err = literals(listed(args[1]))
+	}
+	return v, err
+}
+
+func (e *coder) relevel(_ *expr.Node, args []*expr.Node) (value, error) {
+	first, err := literals(args[1:])
+	if err != nil {
+		return value{}, err
+	}
+	v, err := e.eval(args[0])
+	v.factor, v.first = true, first[0]
+	return v, err
+}

@@ -1,0 +1,263 @@
+package formula
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/table"
+)
+
+// A variable is an evaluated expression, as columns of numbers or as a factor.
+type variable struct {
+	name    string
+	columns [][]float64
+	wide    bool // the columns are numbered
+
+	levels []string
+	index  []int
+}
+
+// nameOf returns what an expression is called in the design. A column loses its
+// backticks unless it could then be taken for another term.
+func nameOf(n *expr.Node) string {
+	switch {
+	case n.Kind != expr.Name:
+		return n.String()
+	case n.Text == "intercept":
+		return "`intercept`"
+	case strings.ContainsAny(n.Text, ":="):
+		return n.String()
+	}
+	return n.Text
+}
+
+// variable evaluates n as a factor if it was one in training, whatever its
+// cells look like now.
+func (e *coder) variable(n *expr.Node) (variable, error) {
+	out := variable{name: nameOf(n)}
+	v, err := e.eval(n)
+	if err != nil {
+		return out, err
+	}
+	key := "levels " + n.String()
+	switch {
+	case v.wide != nil:
+		out.columns, out.wide = v.wide, true
+	case v.factor || e.coding.saved.Learnt[key] != nil ||
+		e.learning && (v.column.Kind() == table.Text || v.column.Kind() == table.Bool):
+		c, err := e.asLabels(n, v)
+		if err != nil {
+			return out, err
+		}
+		l, err := e.recall(key, func() (*learnt, error) { return learnLevels(n, v) })
+		if err != nil {
+			return out, err
+		}
+		var unseen []string
+		if out.index, unseen = match(c, l); len(unseen) > 0 {
+			i := slices.IndexFunc(out.index, func(k int) bool { return k >= len(l.Levels) })
+			return out, fmt.Errorf("%s is %q at %s, which is not among the levels that the model knows: %s",
+				describe(n), c.Label(i), e.table.Where(i), spell.List(l.Levels))
+		}
+		if out.levels = l.Levels; len(l.Levels) == 0 {
+			return out, damaged(key)
+		}
+	default:
+		x, err := e.asNumbers(n, v)
+		if err != nil {
+			return out, err
+		}
+		out.columns = [][]float64{x}
+	}
+	for _, x := range out.columns {
+		if err := e.checkFinite(n, x); err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+func describe(n *expr.Node) string {
+	if n.Kind == expr.Name {
+		return fmt.Sprintf("column %q", n.Text)
+	}
+	return n.String()
+}
+
+// learnLevels returns the levels that occur, in the order that the formula asks for.
+func learnLevels(n *expr.Node, v value) (*learnt, error) {
+	l := &learnt{}
+	switch {
+	case v.order != nil:
+		if len(slices.Compact(slices.Sorted(slices.Values(v.order)))) < len(v.order) {
+			return nil, fmt.Errorf("%s lists a level twice", n)
+		}
+		l.Levels = slices.Clone(v.order)
+	case v.column.Kind() == table.Bool:
+		l.Levels, l.Logical = logicalLevels(v.column), true
+	default:
+		l.Levels, _ = v.column.Levels()
+	}
+	if v.first != "" {
+		k := slices.Index(l.Levels, v.first)
+		if l.Logical && k < 0 {
+			k = slices.Index([]string{"FALSE", "TRUE"}, strings.ToUpper(v.first))
+		}
+		if k < 0 {
+			return nil, noSuchLevel(n, []string{v.first}, l.Levels)
+		}
+		l.Levels = slices.Concat(l.Levels[k:k+1], l.Levels[:k], l.Levels[k+1:])
+		l.TrueFirst = l.Logical && k == 1
+	}
+	return l, nil
+}
+
+func noSuchLevel(n *expr.Node, wanted, levels []string) error {
+	return fmt.Errorf("%s: no row has the level %s; the levels are %s", n, spell.List(wanted), spell.List(levels))
+}
+
+// logicalLevels names false and true. Yes and no keep their spelling.
+func logicalLevels(c *table.Column) []string {
+	levels := []string{"FALSE", "TRUE"}
+	x, _ := c.Numbers() // a Bool column has them
+	for k := range levels {
+		if i := slices.Index(x, float64(k)); i >= 0 && !strings.HasPrefix(levels[k], strings.ToUpper(c.Label(i))) {
+			levels[k] = c.Label(i)
+		}
+	}
+	return levels
+}
+
+// match returns each cell's position among the known levels followed by the
+// unseen ones. A few new rows can have another type than the training rows had,
+// so a number also matches a label that spells it another way, such as "1.50".
+func match(c *table.Column, known *learnt) (index []int, unseen []string) {
+	position := make(map[string]int, len(known.Levels))
+	for k, level := range known.Levels {
+		position[level] = k
+	}
+	labels, codes := c.Levels()
+	var values []float64
+	if c.Kind() == table.Number || c.Kind() == table.Bool {
+		values, _ = c.Numbers()
+	}
+	places := slices.Repeat([]int{-1}, len(labels))
+	var byValue map[float64]int
+	index = make([]int, len(codes))
+	for i, code := range codes {
+		if places[code] < 0 {
+			k, ok := position[labels[code]]
+			switch {
+			case ok || values == nil:
+			case known.Logical && len(known.Levels) == 2:
+				k, ok = int(expr.Truth((values[i] == 1) != known.TrueFirst)), values[i] == 0 || values[i] == 1
+			case c.Kind() == table.Bool:
+				k, ok = position[[]string{"FALSE", "TRUE"}[int(values[i])]]
+			case labels[code] == table.Numbers("", values[i:i+1]).Label(0): // "007" is not 7
+				if byValue == nil {
+					byValue = spelledNumbers(known.Levels)
+				}
+				k, ok = byValue[values[i]]
+			}
+			if !ok || k < 0 {
+				k = len(known.Levels) + len(unseen)
+				unseen = append(unseen, labels[code])
+			}
+			places[code] = k
+		}
+		index[i] = places[code]
+	}
+	return index, unseen
+}
+
+// spelledNumbers maps the numbers that levels spell to their positions, or to -1
+// where two spell the same.
+func spelledNumbers(levels []string) map[float64]int {
+	byValue := map[float64]int{}
+	for k, level := range levels {
+		if x, err := strconv.ParseFloat(level, 64); err == nil && x < 1<<53 {
+			if _, again := byValue[x]; again {
+				k = -1
+			}
+			byValue[x] = k
+		}
+	}
+	return byValue
+}
+
+// grouping codes the combinations of the given columns that occur.
+func (e *coder) grouping(by []*expr.Node) (Group, error) {
+	var g Group
+	var names, keys []string
+	var labels []string // known, then new
+	for j, n := range by {
+		c, err := e.labels(n)
+		if err != nil {
+			return g, err
+		}
+		names, keys = append(names, nameOf(n)), append(keys, n.String())
+		l, err := e.recall("groups "+n.String(), func() (*learnt, error) { return learnLevels(n, value{column: c}) })
+		if err != nil {
+			return g, err
+		}
+		index, unseen := match(c, l)
+		if j == 0 {
+			g.Levels, g.New, g.Index = l.Levels, unseen, index
+			labels = slices.Concat(l.Levels, unseen)
+			if len(by) > 1 {
+				labels = quoteColons(labels)
+			}
+			continue
+		}
+		labels, g.Index = combinations(labels, g.Index, quoteColons(slices.Concat(l.Levels, unseen)), index)
+	}
+	g.Name = strings.Join(names, ":")
+	if len(by) > 1 {
+		l, err := e.recall("groups "+strings.Join(keys, ":"), func() (*learnt, error) { return &learnt{Levels: labels}, nil })
+		if err != nil {
+			return g, err
+		}
+		places, unseen := match(table.Strings("", labels), l)
+		for i, k := range g.Index {
+			g.Index[i] = places[k]
+		}
+		g.Levels, g.New = l.Levels, unseen
+	}
+	switch {
+	case len(g.Levels) > MaxGroupLevels:
+		return g, fmt.Errorf("the grouping %s has %d levels and the limit is %d", g.Name, len(g.Levels), MaxGroupLevels)
+	case e.learning && !slices.ContainsFunc(g.Index, func(k int) bool { return k != g.Index[0] }):
+		return g, fmt.Errorf("the grouping %s has the one level %q, so nothing can vary over it; leave the group term out", g.Name, g.Levels[g.Index[0]])
+	}
+	return g, nil
+}
+
+// quoteColons keeps labels distinct when colons join them.
+func quoteColons(labels []string) []string {
+	for k, label := range labels {
+		if strings.ContainsAny(label, `:"`) {
+			labels[k] = strconv.Quote(label)
+		}
+	}
+	return labels
+}
+
+// combinations returns the pairs of labels that occur, in order, and each row's pair.
+func combinations(left []string, leftIndex []int, right []string, rightIndex []int) (labels []string, index []int) {
+	index = make([]int, len(leftIndex))
+	for i := range index {
+		index[i] = leftIndex[i]*len(right) + rightIndex[i]
+	}
+	pairs := slices.Compact(slices.Sorted(slices.Values(index)))
+	for _, pair := range pairs {
+		labels = append(labels, left[pair/len(right)]+":"+right[pair%len(right)])
+	}
+	for i, pair := range index {
+		index[i], _ = slices.BinarySearch(pairs, pair)
+	}
+	return labels, index
+}

@@ -1,0 +1,234 @@
+package formula
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/expr"
+)
+
+// A column of a design matrix is the product of its pieces.
+type column struct {
+	name   string
+	pieces []piece
+}
+
+// A piece is a column of numbers, or the indicator of a factor's level.
+type piece struct {
+	values []float64
+	index  []int
+	level  int
+}
+
+func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
+	p := Predictor{Intercept: m.intercept}
+	columns, smooths, err := e.columns(m)
+	if err != nil {
+		return p, err
+	}
+	p.Smooths = smooths
+	if p.X, p.Names, err = e.matrix(columns); err != nil {
+		return p, err
+	}
+	for _, n := range m.offsets {
+		x, err := e.finite(n)
+		if err != nil {
+			return p, err
+		}
+		if p.Offset == nil {
+			p.Offset = e.repeat(0)
+		}
+		floats.Add(p.Offset, x)
+	}
+	if groups {
+		p.Groups, err = e.groups(m.bars)
+	}
+	return p, err
+}
+
+// columns lists the columns of a model's terms, without computing them.
+func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
+	variables := map[int]variable{}
+	spanned := m.intercept // without one, the first factor keeps all its levels
+	for i, t := range m.terms {
+		if n := m.variables[t[0]]; isSmooth(n) {
+			lines, curves, err := e.smooth(n)
+			if err != nil {
+				return nil, nil, err
+			}
+			all, smooths = append(all, lines...), append(smooths, curves...)
+			continue
+		}
+		product := []column{{}}
+		for _, k := range t {
+			v, ok := variables[k]
+			if !ok {
+				if v, err = e.term(m.variables[k]); err != nil {
+					return nil, nil, err
+				}
+				variables[k] = v
+			}
+			own := v.expand(v.levels != nil && spanned && m.contrasted(i, k))
+			spanned = spanned || v.levels != nil
+			if len(all)+len(product)*len(own) > MaxColumns {
+				return nil, nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, MaxColumns)
+			}
+			product = interact(product, own)
+		}
+		all = append(all, product...)
+	}
+	return all, smooths, nil
+}
+
+// term evaluates a variable of a term, and judges its levels.
+func (e *coder) term(n *expr.Node) (variable, error) {
+	v, err := e.variable(n)
+	switch count := len(v.levels); {
+	case err != nil || v.levels == nil:
+	case count == 1:
+		err = fmt.Errorf("%s has the one level %q, which cannot be compared with another; leave it out", describe(n), v.levels[0])
+	case count > MaxLevels:
+		err = fmt.Errorf("%s has %d levels, such as %q, and the limit for a predictor is %d; leave it out, or make it a group term: (1 | %s)", describe(n), count, v.levels[0], MaxLevels, n)
+	case e.learning && count > 10 && count > e.table.Len()/2:
+		*e.notes = append(*e.notes, fmt.Sprintf("%s has %d levels in %d rows, such as %q, and each gets a coefficient; leave it out if it only names the rows", describe(n), count, e.table.Len(), v.levels[0]))
+	}
+	return v, err
+}
+
+// expand returns a variable's own columns; contrasted leaves out a factor's first.
+func (v variable) expand(contrasted bool) []column {
+	var columns []column
+	for j, x := range v.columns {
+		name := v.name
+		if v.wide {
+			name += strconv.Itoa(j + 1)
+		}
+		columns = append(columns, column{name, []piece{{values: x}}})
+	}
+	for k, level := range v.levels {
+		if k > 0 || !contrasted {
+			columns = append(columns, column{v.name + "=" + level, []piece{{index: v.index, level: k}}})
+		}
+	}
+	return columns
+}
+
+// interact returns all products, with the left side running fastest.
+func interact(left, right []column) []column {
+	var product []column
+	for _, r := range right {
+		for _, l := range left {
+			c := r
+			if l.pieces != nil {
+				c = column{l.name + ":" + r.name, slices.Concat(l.pieces, r.pieces)}
+			}
+			product = append(product, c)
+		}
+	}
+	return product
+}
+
+func checkCells(rows, columns int) error {
+	if rows*columns > MaxCells {
+		return fmt.Errorf("the design would have %d rows × %d columns, and the limit is %d cells; use fewer terms, or a group term such as (1 | g) for a factor of many levels", rows, columns, MaxCells)
+	}
+	return nil
+}
+
+func (e *coder) matrix(columns []column) (*mat.Dense, []string, error) {
+	rows, width := e.table.Len(), len(columns)
+	names := make([]string, width)
+	seen := make(map[string]bool, width)
+	for j, c := range columns {
+		for names[j] = c.name; seen[names[j]]; { // labels that hold ":" or "=" can coincide
+			names[j] += "'"
+		}
+		seen[names[j]] = true
+	}
+	if err := checkCells(rows, width); err != nil || rows*width == 0 {
+		return nil, names, err
+	}
+	// A band of rows at a time keeps the writes within the cache.
+	const band = 128
+	data := make([]float64, rows*width)
+	var buffer [band]float64
+	for start := 0; start < rows; start += band {
+		cells := buffer[:min(band, rows-start)]
+		for j, c := range columns {
+			for i, x := range c.compute(cells, start) {
+				if notFinite(x) {
+					return nil, nil, fmt.Errorf("%s overflows at %s; rescale its columns", c.name, e.table.Where(start+i))
+				}
+				data[(start+i)*width+j] = x
+			}
+		}
+	}
+	return mat.NewDense(rows, width, data), names, nil
+}
+
+// compute returns len(dst) cells from row start on, in dst if it needs room.
+func (c column) compute(dst []float64, start int) []float64 {
+	if len(c.pieces) == 1 && c.pieces[0].index == nil {
+		return c.pieces[0].values[start:][:len(dst)]
+	}
+	for i := range dst {
+		dst[i] = 1
+	}
+	for _, p := range c.pieces {
+		if p.index == nil {
+			floats.Mul(dst, p.values[start:][:len(dst)])
+			continue
+		}
+		for i, k := range p.index[start:][:len(dst)] {
+			if k != p.level {
+				dst[i] = 0
+			}
+		}
+	}
+	return dst
+}
+
+func (e *coder) groups(bars []bar) ([]Group, error) {
+	var groups []Group
+	seen := map[[2]string]bool{}
+	for _, b := range bars {
+		g, err := e.grouping(b.by)
+		if err != nil {
+			return nil, err
+		}
+		columns, _, err := e.columns(b.effects)
+		if err != nil {
+			return nil, err
+		}
+		if b.effects.intercept {
+			columns = slices.Insert(columns, 0, column{name: "intercept"})
+		}
+		grouping := strings.Join(slices.Sorted(strings.SplitSeq(g.Name, ":")), ":") // a:b is b:a
+		for _, c := range columns {
+			key := [2]string{grouping, c.name}
+			switch {
+			case seen[key] && c.pieces == nil:
+				return nil, fmt.Errorf("two group terms give %s an intercept, because each has one unless it starts with 0 +; write (a + b | %[1]s) for correlated effects, or (a | %[1]s) + (0 + b | %[1]s)", g.Name)
+			case seen[key]:
+				return nil, fmt.Errorf("two group terms let %s vary over %s; keep it in one", c.name, g.Name)
+			}
+			seen[key] = true
+		}
+		size := max(1, len(columns))
+		if b.independent {
+			size = 1
+		}
+		for block := range slices.Chunk(columns, size) {
+			if g.Z, g.Effects, err = e.matrix(block); err != nil {
+				return nil, err
+			}
+			groups = append(groups, g)
+		}
+	}
+	return groups, nil
+}
