@@ -1187,6 +1187,143 @@ done12:
 portable:
 	JMP ·dotGo(SB)
 
+// func keepLeast(least, labels, x []float64, label float64)
+TEXT ·keepLeast(SB), NOSPLIT, $0-80
+	MOVQ least_len+8(FP), CX
+	MOVQ least_base+0(FP), DI
+	CMPQ labels_len+32(FP), CX
+	JCS portable
+	MOVQ labels_base+24(FP), SI
+	CMPQ x_len+56(FP), CX
+	JCS portable
+	MOVQ x_base+48(FP), BX
+	XORL AX, AX
+	LEAQ constants<>(SB), R13
+	CMPB ·level(SB), $1
+	JEQ avx2
+	JCS portable
+	VBROADCASTSD label+72(FP), Z0
+	CMPQ CX, $16
+	JCS short1
+	SUBQ $16, CX
+	JCS end3
+loop2:
+	VMOVUPD 0(BX)(AX*1), Z1
+	VMOVUPD 64(BX)(AX*1), Z2
+	VMOVUPD 0(DI)(AX*1), Z3
+	VMOVUPD 64(DI)(AX*1), Z4
+	VCMPPD $17, Z3, Z1, K2
+	VCMPPD $17, Z4, Z2, K3
+	VMOVUPD 0(SI)(AX*1), Z5
+	VMOVUPD 64(SI)(AX*1), Z6
+	VBLENDMPD Z0, Z5, K2, Z5
+	VBLENDMPD Z0, Z6, K3, Z6
+	VMOVUPD Z5, 0(SI)(AX*1)
+	VMOVUPD Z6, 64(SI)(AX*1)
+	VMINPD Z3, Z1, Z1
+	VMINPD Z4, Z2, Z2
+	VMOVUPD Z1, 0(DI)(AX*1)
+	VMOVUPD Z2, 64(DI)(AX*1)
+	ADDQ $128, AX
+	SUBQ $16, CX
+	JCC loop2
+end3:
+	ADDQ $16, CX
+short1:
+	SUBQ $8, CX
+	JCS end5
+loop4:
+	VMOVUPD 0(BX)(AX*1), Z1
+	VMOVUPD 0(DI)(AX*1), Z2
+	VCMPPD $17, Z2, Z1, K2
+	VMOVUPD 0(SI)(AX*1), Z3
+	VBLENDMPD Z0, Z3, K2, Z3
+	VMOVUPD Z3, 0(SI)(AX*1)
+	VMINPD Z2, Z1, Z1
+	VMOVUPD Z1, 0(DI)(AX*1)
+	ADDQ $64, AX
+	SUBQ $8, CX
+	JCC loop4
+end5:
+	ADDQ $8, CX
+	JEQ done6
+	MOVL $-1, DX
+	BZHIL CX, DX, DX
+	KMOVW DX, K1
+	VMOVUPD.Z 0(BX)(AX*1), K1, Z1
+	VMOVUPD.Z 0(DI)(AX*1), K1, Z2
+	VCMPPD $17, Z2, Z1, K2
+	VMOVUPD.Z 0(SI)(AX*1), K1, Z3
+	VBLENDMPD Z0, Z3, K2, Z3
+	VMOVUPD Z3, K1, 0(SI)(AX*1)
+	VMINPD Z2, Z1, Z1
+	VMOVUPD Z1, K1, 0(DI)(AX*1)
+done6:
+	VZEROUPPER
+	RET
+avx2:
+	VBROADCASTSD label+72(FP), Y0
+	CMPQ CX, $8
+	JCS short7
+	SUBQ $8, CX
+	JCS end9
+loop8:
+	VMOVUPD 0(BX)(AX*1), Y1
+	VMOVUPD 32(BX)(AX*1), Y2
+	VMOVUPD 0(DI)(AX*1), Y3
+	VMOVUPD 32(DI)(AX*1), Y4
+	VCMPPD $17, Y3, Y1, Y5
+	VCMPPD $17, Y4, Y2, Y6
+	VMOVUPD 0(SI)(AX*1), Y7
+	VMOVUPD 32(SI)(AX*1), Y8
+	VBLENDVPD Y5, Y0, Y7, Y5
+	VBLENDVPD Y6, Y0, Y8, Y6
+	VMOVUPD Y5, 0(SI)(AX*1)
+	VMOVUPD Y6, 32(SI)(AX*1)
+	VMINPD Y3, Y1, Y1
+	VMINPD Y4, Y2, Y2
+	VMOVUPD Y1, 0(DI)(AX*1)
+	VMOVUPD Y2, 32(DI)(AX*1)
+	ADDQ $64, AX
+	SUBQ $8, CX
+	JCC loop8
+end9:
+	ADDQ $8, CX
+short7:
+	SUBQ $4, CX
+	JCS end11
+loop10:
+	VMOVUPD 0(BX)(AX*1), Y1
+	VMOVUPD 0(DI)(AX*1), Y2
+	VCMPPD $17, Y2, Y1, Y3
+	VMOVUPD 0(SI)(AX*1), Y4
+	VBLENDVPD Y3, Y0, Y4, Y3
+	VMOVUPD Y3, 0(SI)(AX*1)
+	VMINPD Y2, Y1, Y1
+	VMOVUPD Y1, 0(DI)(AX*1)
+	ADDQ $32, AX
+	SUBQ $4, CX
+	JCC loop10
+end11:
+	ADDQ $4, CX
+	JEQ done12
+	LEAQ masks<>(SB), DX
+	NEGQ CX
+	VMOVUPD 32(DX)(CX*8), Y15
+	VMASKMOVPD 0(BX)(AX*1), Y15, Y1
+	VMASKMOVPD 0(DI)(AX*1), Y15, Y2
+	VCMPPD $17, Y2, Y1, Y3
+	VMASKMOVPD 0(SI)(AX*1), Y15, Y4
+	VBLENDVPD Y3, Y0, Y4, Y3
+	VMASKMOVPD Y3, Y15, 0(SI)(AX*1)
+	VMINPD Y2, Y1, Y1
+	VMASKMOVPD Y1, Y15, 0(DI)(AX*1)
+done12:
+	VZEROUPPER
+	RET
+portable:
+	JMP ·keepLeastGo(SB)
+
 // func inRange(x []float64, lo, hi float64) bool
 TEXT ·inRange(SB), NOSPLIT, $0-41
 	MOVQ x_len+8(FP), CX

@@ -38,6 +38,9 @@ func sum(x []float64) float64
 func dot(x, y []float64) float64
 
 //go:noescape
+func keepLeast(least, labels, x []float64, label float64)
+
+//go:noescape
 func inRange(x []float64, lo, hi float64) bool
 
 //go:noescape
@@ -72,6 +75,9 @@ func sumLog(deriv, x []float64) float64
 
 //go:noescape
 func matVec(dst, a []float64, stride int, x []float64)
+
+//go:noescape
+func addDistances(dst, a []float64, stride int, x []float64)
 
 //go:noescape
 func matTVec(dst, a []float64, stride int, y []float64)

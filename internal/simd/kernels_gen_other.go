@@ -48,6 +48,10 @@ func dot(x, y []float64) float64 {
 	return dotGo(x, y)
 }
 
+func keepLeast(least, labels, x []float64, label float64) {
+	keepLeastGo(least, labels, x, label)
+}
+
 func inRange(x []float64, lo, hi float64) bool {
 	return inRangeGo(x, lo, hi)
 }
@@ -94,6 +98,10 @@ func sumLog(deriv, x []float64) float64 {
 
 func matVec(dst, a []float64, stride int, x []float64) {
 	matVecGo(dst, a, stride, x)
+}
+
+func addDistances(dst, a []float64, stride int, x []float64) {
+	addDistancesGo(dst, a, stride, x)
 }
 
 func matTVec(dst, a []float64, stride int, y []float64) {

@@ -14,6 +14,9 @@ func MatVecStride(dst, a []float64, stride int, x []float64) { matVec(dst, a, st
 // MatTVecStride is MatTVec for columns that start stride elements apart.
 func MatTVecStride(dst, a []float64, stride int, y []float64) { matTVec(dst, a, stride, y) }
 
+// AddDistances is MatVecStride for the squared distance of each row of A from x.
+func AddDistances(dst, a []float64, stride int, x []float64) { addDistances(dst, a, stride, x) }
+
 // PanelWidth returns the number of columns that MatMul holds in registers. It
 // runs fastest on a B of that width that is contiguous and fits the first cache.
 func PanelWidth() int {

@@ -15,15 +15,19 @@ func TestMatVec(t *testing.T) {
 				stride := n + r.IntN(3)
 				a, x, y := random(r, stride*m), random(r, m+8), random(r, n+8)
 				gotY, gotX, wantY, wantX := slices.Clone(y), slices.Clone(x), slices.Clone(y), slices.Clone(x)
+				gotFar, wantFar := slices.Clone(y), slices.Clone(y)
 				for j := range m {
 					for i := range n {
 						wantY[i] += a[j*stride+i] * x[j]
+						wantFar[i] += (a[j*stride+i] - x[j]) * (a[j*stride+i] - x[j])
 						wantX[j] += a[j*stride+i] * y[i]
 					}
 					Fill(a[j*stride+n:(j+1)*stride], nan)
 				}
 				MatVecStride(gotY[:n], a, stride, x[:m])
 				MatTVecStride(gotX[:m], a, stride, y[:n])
+				AddDistances(gotFar[:n], a, stride, x[:m])
+				allNear(t, fmt.Sprintf("AddDistances %d × %d", n, m), gotFar, wantFar, 1e-12)
 				allNear(t, fmt.Sprintf("MatVec %d × %d", n, m), gotY, wantY, 1e-12)
 				allNear(t, fmt.Sprintf("MatTVec %d × %d", n, m), gotX, wantX, 1e-12)
 			}

@@ -81,6 +81,15 @@ func inRangeGo(x []float64, lo, hi float64) bool {
 	return true
 }
 
+func keepLeastGo(least, labels, x []float64, label float64) {
+	labels = first(labels, len(least))
+	for i, v := range first(x, len(least)) {
+		if v < least[i] {
+			least[i], labels[i] = v, label
+		}
+	}
+}
+
 // gather and scatterAdd have no assembly: the processors' own instructions are
 // no faster than checked scalar loads.
 func gather(dst, src []float64, index []int32) {
@@ -130,6 +139,17 @@ func matVecGo(dst, a []float64, stride int, x []float64) {
 	}
 	for ; j < len(x); j++ {
 		axpyGo(dst, x[j], column(j))
+	}
+}
+
+func addDistancesGo(dst, a []float64, stride int, x []float64) {
+	if len(dst) == 0 {
+		return
+	}
+	for j, at := range x {
+		for i, v := range first(a[j*stride:], len(dst)) {
+			dst[i] += (v - at) * (v - at)
+		}
 	}
 }
 

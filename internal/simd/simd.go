@@ -42,6 +42,9 @@ func Dot(x, y []float64) float64 { return dot(x, y) }
 // InRange reports whether lo ≤ x ≤ hi for every element. NaN is in no range.
 func InRange(x []float64, lo, hi float64) bool { return inRange(x, lo, hi) }
 
+// KeepLeast sets least = x and labels = label wherever x < least.
+func KeepLeast(least, labels, x []float64, label float64) { keepLeast(least, labels, x, label) }
+
 // Gather sets dst[i] = src[index[i]]. dst must not overlap the elements read.
 func Gather(dst, src []float64, index []int32) { gather(dst, src, index) }
 

@@ -42,8 +42,18 @@ func arithmetic() []kernel {
 		mapped("inv", "dst, x []float64", func(s step, _ []*value) *value { return s.div(s.c(1), s.once("x")) }),
 		summed("sum", "x []float64", func(s step, sum *value) *value { return s.add(sum, s.once("x")) }),
 		summed("dot", "x, y []float64", func(s step, sum *value) *value { return s.fma(s.in("x"), s.once("y"), sum) }),
+		elementwise("keepLeast", "least, labels, x []float64, label float64", "", "least", keepLeast),
 		elementwise("inRange", "x []float64, lo, hi float64", "bool", "x", inRange),
 	}
+}
+
+func keepLeast(e *emitter) {
+	label := e.scalar("label")
+	e.run(sweep{unroll256: 2, unroll512: 2, body: func(s step) {
+		x, least := s.in("x"), s.in("least")
+		s.out("labels", s.choose(s.compare(x, less, least), label, s.in("labels")))
+		s.out("least", s.min(x, least))
+	}})
 }
 
 func inRange(e *emitter) {

@@ -5,7 +5,8 @@ import "fmt"
 // matrix returns the kernels that keep a tile of a matrix in registers.
 func matrix() []kernel {
 	return []kernel{
-		{"matVec", "dst, a []float64, stride int, x []float64", "", columnMajor("dst", "x"), matVec},
+		{"matVec", "dst, a []float64, stride int, x []float64", "", columnMajor("dst", "x"), alongColumns((*emitter).fma)},
+		{"addDistances", "dst, a []float64, stride int, x []float64", "", columnMajor("dst", "x"), alongColumns(squaredGap)},
 		{"matTVec", "dst, a []float64, stride int, y []float64", "", columnMajor("y", "dst"), matTVec},
 		{"panel", "c []float64, cRow int, alpha float64, a []float64, aRow, aCol int, b []float64, bRow, m, n, k int", "", nil, panel},
 		{"rotate", "z []float64, stride, width int, cosSin []float64", "", nil, rotate},
@@ -35,10 +36,20 @@ func (e *emitter) maskLast(count string) {
 // at returns the address of the i-th vector from base.
 func (e *emitter) at(base string, i int) string { return fmt.Sprintf("%d%s", 8*e.lanes()*i, base) }
 
-// matVec holds up to eight vectors of dst in registers while it runs along the
+func squaredGap(e *emitter, x, a, sum *value) *value {
+	gap := e.sub(x, a)
+	return e.fma(gap, gap, sum)
+}
+
+// A term adds to a sum what one column a and its element of x contribute.
+type term func(e *emitter, x, a, sum *value) *value
+
+func alongColumns(add term) func(*emitter) { return func(e *emitter) { sumColumns(e, add) } }
+
+// sumColumns holds up to eight vectors of dst in registers while it runs along the
 // columns. A taller matrix is taken sixteen columns at a time, which the
 // prefetcher can follow.
-func matVec(e *emitter) {
+func sumColumns(e *emitter, add term) {
 	const most = 8
 	// tile adds R10 columns to the vectors of dst from byte AX on.
 	tile := func(vectors int, partial bool) {
@@ -47,7 +58,7 @@ func matVec(e *emitter) {
 			for j, sums := range sets {
 				x := e.splat(fmt.Sprintf("%d(R13)", 8*j))
 				for i, sum := range sums {
-					e.set(sum, e.fma(x, e.operand(e.at([]string{"(R12)", "(R12)(R8*1)"}[j], i), masked(i)), sum))
+					e.set(sum, add(e, x, e.operand(e.at([]string{"(R12)", "(R12)(R8*1)"}[j], i), masked(i)), sum))
 				}
 			}
 			e.flush()
