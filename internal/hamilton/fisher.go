@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/posterior"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A cloud is n draws and their gradients, centred and scaled, row after row.
@@ -35,21 +35,11 @@ func (c cloud) rows(from, to int) cloud {
 // project returns the cloud's coordinates along the rows of basis.
 func (c cloud) project(basis []float64) cloud {
 	m := len(basis) / c.dim
-	columns := transpose(basis, m, c.dim)
+	columns := linalg.Wrap(m, c.dim, basis).Transposed().Data
 	p := cloud{c.n, m, make([]float64, c.n*m), make([]float64, c.n*m)}
 	simd.MatMul(p.x, m, 1, c.x, c.dim, 1, columns, m, c.n, m, c.dim)
 	simd.MatMul(p.g, m, 1, c.g, c.dim, 1, columns, m, c.n, m, c.dim)
 	return p
-}
-
-func transpose(a []float64, rows, cols int) []float64 {
-	t := make([]float64, len(a))
-	for i := range rows {
-		for j, v := range a[i*cols:][:cols] {
-			t[j*rows+i] = v
-		}
-	}
-	return t
 }
 
 // A learner fits metrics to windows.
@@ -180,44 +170,39 @@ func orthonormalise(rows []float64, dim int) []float64 {
 }
 
 // axes returns as rows the eigenvectors of the Σ that solves Σ·G·Σ = X, for the
-// covariances X of the draws and G = L·Lᵀ of the gradients:
+// covariances X of the draws and G = UᵀU of the gradients:
 //
-//	Σ = L⁻ᵀ (Lᵀ X L)^½ L⁻¹
+//	Σ = U⁻¹ (U X Uᵀ)^½ U⁻ᵀ
 //
 // It returns nil if the draws are degenerate.
 func axes(c cloud) []float64 {
 	m := c.dim
-	covariance := func(rows []float64) *mat.SymDense {
-		a := make([]float64, m*m)
-		simd.MatMul(a, m, 1/float64(c.n), rows, 1, m, rows, m, m, m, c.n)
-		for i := range m {
-			a[i*m+i] *= 1 + 1e-14
-		}
-		return mat.NewSymDense(m, a)
+	x, g := linalg.Wrap(c.n, m, c.x), linalg.Wrap(c.n, m, c.g)
+	u, middle, rotated := linalg.New(m, m), linalg.New(m, m), linalg.New(c.n, m)
+	linalg.AddAtA(u, 1, g)
+	for i := range m {
+		u.Row(i)[i] = u.Row(i)[i]*(1+1e-14) + 1e-12
 	}
-	var chol mat.Cholesky
-	if !simd.InRange(c.x, -1e100, 1e100) || !simd.InRange(c.g, -1e100, 1e100) || !chol.Factorize(covariance(c.g)) {
+	if !linalg.Cholesky(u) {
 		return nil
 	}
-	var lower, inverse mat.TriDense
-	chol.LTo(&lower)
-	_ = inverse.InverseTri(&lower)
-	var middle, vectors, root, sigma mat.Dense
-	middle.Product(lower.T(), covariance(c.x), &lower)
-	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(m, middle.RawMatrix().Data), true) {
+	linalg.AddABt(rotated, 1, x, u)
+	linalg.AddAtA(middle, 1, rotated)
+	var eigen linalg.Eigen
+	if !eigen.Factorize(middle) {
 		return nil
 	}
-	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil)
-	vectors.Apply(func(_, j int, v float64) float64 { return v * math.Sqrt(math.Sqrt(max(values[j], 0))) }, &vectors)
-	root.Mul(inverse.T(), &vectors)
-	sigma.Mul(&root, root.T())
-	if !eigen.Factorize(mat.NewSymDense(m, sigma.RawMatrix().Data), true) {
+	for i, v := range eigen.Values {
+		simd.Affine(eigen.Vectors.Row(i), math.Sqrt(math.Sqrt(max(v, 0))), eigen.Vectors.Row(i), 0)
+	}
+	root := eigen.Vectors.Transposed()
+	linalg.SolveU(u, root)
+	middle.Zero()
+	linalg.AddAAt(middle, 1, root)
+	if !eigen.Factorize(middle) {
 		return nil
 	}
-	eigen.VectorsTo(&vectors)
-	return transpose(vectors.RawMatrix().Data, m, m)
+	return eigen.Vectors.Clone().Data
 }
 
 // choose returns the directions that repay their cost, given their variances.

@@ -91,7 +91,10 @@ func (w *warmup) round(n int, iterate func(c *chain, i int)) error {
 func (w *warmup) open(limit int) error {
 	const depth = 4
 	for w.done < limit {
-		err := w.round(min(openingRound, limit-w.done), func(c *chain, _ int) {
+		err := w.round(min(openingRound, limit-w.done), func(c *chain, i int) {
+			if i == 0 {
+				c.approach()
+			}
 			c.move(depth)
 			c.tune(c.trip.accept, 1.5)
 			if c.trip.accept < 0.01 {
@@ -125,6 +128,9 @@ func (w *warmup) learn(length, limit int) error {
 		depth := 5 + round
 		err := w.round(length, func(c *chain, i int) {
 			if i == 0 {
+				if c.climbing || c.step < 1e-3 {
+					c.approach()
+				}
 				c.step = c.findStep(c.step)
 				if c.climbing || round == 0 {
 					c.window.keep(0)
@@ -295,4 +301,15 @@ func (c *chain) follow(leader *chain) {
 	c.current.logp, c.step, c.climbing, c.halvings = leader.current.logp, leader.step, leader.climbing, leader.halvings
 	c.setMetric(leader.metric)
 	c.window.keep(0)
+}
+
+// approach takes a chain that is very far from the posterior most of the way.
+func (c *chain) approach() {
+	t := c.current
+	if logp := c.Eval.Approach(t.x[:c.dim], t.force[:c.dim], t.logp, c.metric.Scale); logp != t.logp {
+		t.logp, c.climbing = logp, true
+		c.setMetric(c.metric)
+		c.step = c.findStep(c.step)
+		c.window.keep(0)
+	}
 }

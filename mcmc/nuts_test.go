@@ -1,0 +1,68 @@
+package mcmc_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/mcmc"
+	"github.com/occam-bayes/occam/posterior"
+)
+
+// factorNormal is normal with the given means and scales, and one correlation
+// between all pairs.
+func factorNormal(mean, sd []float64, rho float64) density.Func {
+	n := float64(len(mean))
+	return density.Func{Args: density.Vector("x", len(mean)), Gradient: func(dst, x []float64) float64 {
+		average := 0.0
+		for i := range x {
+			average += (x[i] - mean[i]) / sd[i] / n
+		}
+		logp := 0.0
+		for i := range x {
+			z := (x[i] - mean[i]) / sd[i]
+			pull := (z-average)/(1-rho) + average/(1+(n-1)*rho)
+			logp -= z * pull / 2
+			dst[i] = -pull / sd[i]
+		}
+		return logp
+	}}
+}
+
+func sample(t testing.TB, target density.Target, s mcmc.Settings) (*posterior.Draws, []posterior.Summary) {
+	t.Helper()
+	d, err := mcmc.Sample(t.Context(), target, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	summaries, err := d.Summarize(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d, summaries
+}
+
+func TestNUTSLearnsAnyNormal(t *testing.T) {
+	for _, c := range []struct {
+		dim         int
+		rho, offset float64
+		steps       int64 // gradients allowed for each draw kept
+	}{{1, 0, 0, 6}, {2, 1 - 1e-10, 1e5, 12}, {10, 0.99, 1e5, 12}, {40, 0.9, 0, 15}, {300, 0.5, 10, 40}} {
+		t.Run(fmt.Sprint(c.dim), func(t *testing.T) {
+			mean, sd := make([]float64, c.dim), make([]float64, c.dim)
+			for i := range mean {
+				mean[i], sd[i] = c.offset*float64(i%3-1), math.Pow(10, float64(i%7-3))
+			}
+			d, summaries := sample(t, factorNormal(mean, sd, c.rho), mcmc.Settings{})
+			for i, s := range summaries {
+				if math.Abs(s.Mean-mean[i]) > 4.5*s.MCSEMean || math.Abs(s.SD/sd[i]-1) > 0.1 || s.ESSBulk < 1000 {
+					t.Fatalf("%+v, want mean %g and sd %g", s, mean[i], sd[i])
+				}
+			}
+			if v := d.Diagnose(summaries); !v.OK() || d.Run.Gradients > c.steps*int64(d.Len()) {
+				t.Errorf("%d gradients; %v", d.Run.Gradients, v)
+			}
+		})
+	}
+}
