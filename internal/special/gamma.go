@@ -1,6 +1,9 @@
 package special
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // large is where Stirling's series reach full precision.
 const large = 10
@@ -152,4 +155,20 @@ func LogChoose(n, k float64) float64 {
 		return Lgamma(n+1) - Lgamma(k+1) - Lgamma(n-k+1)
 	}
 	return -LogBeta(n-k+1, k+1) - math.Log1p(n)
+}
+
+var logFactorials = sync.OnceValue(func() []float64 {
+	table := make([]float64, 512)
+	for n := range table {
+		table[n] = Lgamma(float64(n + 1))
+	}
+	return table
+})
+
+// LogFactorial returns log n! for a whole number n.
+func LogFactorial(n float64) float64 {
+	if table := logFactorials(); n >= 0 && n < float64(len(table)) {
+		return table[int(n)]
+	}
+	return Lgamma(n + 1)
 }

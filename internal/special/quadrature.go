@@ -1,0 +1,135 @@
+package special
+
+import (
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/integrate/quad"
+)
+
+// A Node is a point of a quadrature rule, with its weight.
+type Node struct{ X, Weight float64 }
+
+// Legendre returns the Gauss–Legendre rule of n points on [0, 1].
+func Legendre(n int) []Node {
+	x, weights := make([]float64, n), make([]float64, n)
+	quad.Legendre{}.FixedLocations(x, weights, 0, 1)
+	rule := make([]Node, n)
+	for i := range rule {
+		rule[i] = Node{x[i], weights[i]}
+	}
+	return rule
+}
+
+var panelRule = sync.OnceValue(func() []Node { return Legendre(16) })
+
+// integrateDecay integrates a positive function over [0, length] in panels that
+// start at the given width and double, until one adds nothing. f returns weight
+// times the integrand at t, and may use the weight to accumulate other integrals.
+func integrateDecay(width, length float64, f func(t, weight float64) float64) float64 {
+	sum := 0.0
+	for start := 0.0; start < length; start, width = start+width, start+width {
+		width = min(width, length-start)
+		panel := 0.0
+		for _, n := range panelRule() {
+			panel += f(start+n.X*width, n.Weight*width)
+		}
+		if sum += panel; !(panel > epsilon*sum) {
+			break
+		}
+	}
+	return sum
+}
+
+// logOwen returns log ∫ exp(−h²(1 + x²)/2) / (1 + x²) dx from a to b, for 0 ≤ a ≤ b.
+func logOwen(h, a, b float64) float64 {
+	h = math.Abs(h)
+	if math.IsInf(h*h*(1+a*a), 1) {
+		return math.Inf(-1)
+	}
+	width := min(1+a, 4/(h*(h*a+2)))
+	rest := integrateDecay(width, b-a, func(t, weight float64) float64 {
+		return weight * exp(-h*h*t*(a+t/2)) / (1 + (a+t)*(a+t))
+	})
+	return log(rest) - h*h*(1+a*a)/2
+}
+
+// OwensT returns Owen's T function and its derivatives.
+func OwensT(h, a float64) (t, dh, da float64) {
+	t = math.Copysign(exp(logOwen(h, 0, math.Abs(a))), a) / (2 * math.Pi)
+	if math.IsNaN(h + a) {
+		t = math.NaN()
+	}
+	return t, -NormalDensity(h) * math.Erf(a*h/math.Sqrt2) / 2, exp(-h*h*(1+a*a)/2) / (2 * math.Pi * (1 + a*a))
+}
+
+// SkewNormalTail returns log P(Z ≤ z) for the standard skew normal of slant
+// alpha, and its derivatives.
+func SkewNormalTail(z, alpha float64) (logP, dz, dalpha float64) {
+	switch {
+	case math.IsNaN(z + alpha):
+		return math.NaN(), math.NaN(), math.NaN()
+	case math.IsInf(z, 0):
+		return log(0.5 + math.Copysign(0.5, z)), 0, 0
+	case z <= 0:
+		logP = skewNormalLeft(z, alpha)
+	default:
+		if logP = Log1mExp(skewNormalLeft(-z, -alpha)); logP < -1 {
+			logP = log(math.Erf(z/math.Sqrt2) + exp(skewNormalLeft(-z, alpha)))
+		}
+	}
+	slant, _ := LogPhi(alpha * z)
+	return logP, 2 * exp(slant-z*z/2-LogSqrt2Pi-logP), -exp(-z*z*(1+alpha*alpha)/2-logP) / (math.Pi * (1 + alpha*alpha))
+}
+
+// skewNormalLeft is log(Φ(z) − 2T(z, α)) for z ≤ 0, as a sum of positive parts.
+func skewNormalLeft(z, alpha float64) float64 {
+	const logPi = 2*LogSqrt2Pi - math.Ln2
+	if alpha > 0 {
+		return logOwen(z, alpha, math.Inf(1)) - logPi
+	}
+	normal, _ := LogPhi(z)
+	return normal + math.Log1p(exp(logOwen(z, 0, -alpha)-logPi-normal))
+}
+
+// VonMisesTail returns the log of the mass of a centred von Mises distribution
+// between −π and the angle x, and its derivatives.
+func VonMisesTail(x, kappa float64) (logP, dx, dkappa float64) {
+	x = math.Remainder(x, 2*math.Pi)
+	if !(kappa >= 0 && kappa <= math.MaxFloat64) || math.IsNaN(x) {
+		return math.NaN(), math.NaN(), math.NaN()
+	}
+	from, fall := math.Abs(x), 0.0
+	mass := integrateDecay(min(1, 4/(kappa*math.Sin(from)+2*math.Sqrt(kappa))), math.Pi-from, func(t, weight float64) float64 {
+		drop := 2 * math.Sin(from+t/2) * math.Sin(t/2) // cos x − cos(|x| + t)
+		weight *= exp(-kappa * drop)
+		fall += weight * drop
+		return weight
+	})
+	t := Tail{Log: math.Inf(-1)}
+	if mass > 0 {
+		norm, slope := LogScaledI0(kappa)
+		versine := 2 * math.Sin(x/2) * math.Sin(x/2)
+		t = Tail{Log: log(mass) - kappa*versine - norm - 2*LogSqrt2Pi, DA: -fall/mass - versine - slope, DX: math.Copysign(1/mass, -x)}
+	}
+	t = t.flipIf(!math.Signbit(x))
+	return t.Log, t.DX, t.DA
+}
+
+// LogScaledI0 returns log I₀(x) − x for x ≥ 0, and its derivative.
+func LogScaledI0(x float64) (value, derivative float64) {
+	term, sum, slope := 1.0, 0.0, 0.0
+	if x < 25 { // DLMF 10.25.2
+		for k := 1.0; term > epsilon*sum; k++ {
+			slope += term * x / (2 * k)
+			term *= x * x / (4 * k * k)
+			sum += term
+		}
+		return math.Log1p(sum) - x, slope/(1+sum) - 1
+	}
+	for k := 1.0; term > epsilon*sum && k < 50; k++ { // DLMF 10.40.1
+		term *= (2*k - 1) * (2*k - 1) / (8 * k * x)
+		sum, slope = sum+term, slope-k*term/x
+	}
+	return math.Log1p(sum) - LogSqrt2Pi - log(x)/2, slope/(1+sum) - 0.5/x
+}

@@ -1,0 +1,164 @@
+package library
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/special"
+)
+
+// Distributions on the whole real line.
+
+func init() { later(defineRealDistributions) }
+
+func normalDensity(y, mu, sigma, _ column) column {
+	return y.standardise(mu, sigma).square().scale(-0.5).sub(sigma.log().shift(special.LogSqrt2Pi))
+}
+
+// laplaceTail is the log lower tail of the asymmetric Laplace distribution that
+// has the masses left and right on the two sides of 0.
+func laplaceTail(z, left, right column) column {
+	return z.less(z.constant(0)).choose(
+		z.mul(right.scale(2)).add(left.log()),
+		z.mul(left.scale(-2)).exp().mul(right).log1m())
+}
+
+func defineRealDistributions() {
+	mu, sigma := finiteArg("mu"), positiveArg("sigma")
+
+	defineDistribution(distribution{
+		name: "normal", variate: anyReal, params: []argument{mu, {name: "sigma", allowed: graph.Positive}},
+		density: normalDensity,
+		tail: func(upper bool, y, mu, sigma, _ column) column {
+			return y.standardise(mu, sigma).negIf(upper).logPhi()
+		},
+		draw: func(rng *rand.Rand, mu, sigma, _ float64) float64 {
+			if math.IsInf(sigma, 1) {
+				return math.NaN()
+			}
+			return mu + sigma*rng.NormFloat64()
+		},
+	})
+	defineDistribution(distribution{
+		name: "std_normal", variate: anyReal,
+		density: func(y, _, _, _ column) column { return y.square().scale(-0.5).shift(-special.LogSqrt2Pi) },
+		tail:    func(upper bool, y, _, _, _ column) column { return y.negIf(upper).logPhi() },
+		draw:    func(rng *rand.Rand, _, _, _ float64) float64 { return rng.NormFloat64() },
+	})
+	defineDistribution(distribution{
+		name: "student_t", variate: anyReal, params: []argument{positiveArg("nu"), mu, sigma},
+		density: func(y, nu, mu, sigma column) column {
+			half := nu.scale(0.5)
+			front := half.logRisingRatio(nu.constant(0.5)).shift(-special.LogSqrt2Pi).sub(sigma.log())
+			return front.sub(y.standardise(mu, sigma).square().div(nu).log1p().mul(half.shift(0.5)))
+		},
+		tail: func(upper bool, y, nu, mu, sigma column) column {
+			return y.standardise(mu, sigma).negIf(upper).apply(studentTailFunc, nu)
+		},
+		draw: func(rng *rand.Rand, nu, mu, sigma float64) float64 {
+			return mu + sigma*rng.NormFloat64()*math.Sqrt(nu/2/drawGamma(rng, nu/2))
+		},
+	})
+	defineDistribution(distribution{
+		name: "cauchy", variate: anyReal, params: []argument{mu, sigma},
+		density: func(y, mu, sigma, _ column) column {
+			return sigma.scale(math.Pi).log().neg().sub(y.standardise(mu, sigma).square().log1p())
+		},
+		tail: func(upper bool, y, mu, sigma, _ column) column {
+			return y.standardise(mu, sigma).negIf(upper).apply(cauchyTailFunc)
+		},
+		draw: func(rng *rand.Rand, mu, sigma, _ float64) float64 {
+			return mu + sigma*math.Tan(math.Pi*(drawOpenUnit(rng)-0.5))
+		},
+	})
+	defineDistribution(distribution{
+		name: "logistic", variate: finiteReal, params: []argument{mu, sigma},
+		density: func(y, mu, sigma, _ column) column {
+			z := y.standardise(mu, sigma)
+			return z.sub(z.log1pExp().scale(2)).sub(sigma.log())
+		},
+		tail: func(upper bool, y, mu, sigma, _ column) column {
+			return y.standardise(mu, sigma).negIf(!upper).log1pExp().neg()
+		},
+		draw: func(rng *rand.Rand, mu, sigma, _ float64) float64 { return mu + sigma*drawLogistic(rng) },
+	})
+	defineDistribution(distribution{
+		name: "gumbel", variate: anyReal, params: []argument{mu, positiveArg("beta")},
+		density: func(y, mu, beta, _ column) column {
+			t := mu.standardise(y, beta)
+			return t.sub(t.exp()).sub(beta.log())
+		},
+		tail: func(upper bool, y, mu, beta, _ column) column { return hazardTail(!upper, mu.standardise(y, beta)) },
+		draw: func(rng *rand.Rand, mu, beta, _ float64) float64 { return mu - beta*math.Log(drawExponential(rng)) },
+	})
+	defineDistribution(distribution{
+		name: "double_exponential", variate: finiteReal, params: []argument{mu, sigma},
+		density: func(y, mu, sigma, _ column) column {
+			return sigma.scale(2).log().neg().sub(y.sub(mu).abs().div(sigma))
+		},
+		tail: func(upper bool, y, mu, sigma, _ column) column {
+			return laplaceTail(y.standardise(mu, sigma).negIf(upper), y.constant(0.5), y.constant(0.5))
+		},
+		draw: func(rng *rand.Rand, mu, sigma, _ float64) float64 {
+			return mu + sigma*(drawExponential(rng)-drawExponential(rng))
+		},
+	})
+	defineDistribution(distribution{
+		name: "skew_double_exponential", variate: anyReal, params: []argument{mu, sigma, probabilityArg("tau")},
+		density: func(y, mu, sigma, tau column) column {
+			z := y.standardise(mu, sigma)
+			front := tau.mul(tau.oneMinus()).scale(2).div(sigma).log()
+			return front.sub(z.abs().add(z.mul(tau.scale(2).shift(-1))))
+		},
+		tail: func(upper bool, y, mu, sigma, tau column) column {
+			if upper {
+				return laplaceTail(mu.standardise(y, sigma), tau.oneMinus(), tau)
+			}
+			return laplaceTail(y.standardise(mu, sigma), tau, tau.oneMinus())
+		},
+		draw: func(rng *rand.Rand, mu, sigma, tau float64) float64 {
+			return mu + sigma/2*(drawExponential(rng)/tau-drawExponential(rng)/(1-tau))
+		},
+	})
+	defineDistribution(distribution{
+		name: "exp_mod_normal", variate: anyReal, params: []argument{mu, sigma, positiveArg("lambda")},
+		density: func(y, mu, sigma, lambda column) column {
+			return delayedMass(y.standardise(mu, sigma), sigma.mul(lambda)).add(lambda.log())
+		},
+		tail: func(upper bool, y, mu, sigma, lambda column) column {
+			z := y.standardise(mu, sigma)
+			delayed := delayedMass(z, sigma.mul(lambda))
+			if upper {
+				return z.neg().logPhi().logSumExp(delayed)
+			}
+			return z.logPhi().zip(delayed, scalarLogDiffExp)
+		},
+		draw: func(rng *rand.Rand, mu, sigma, lambda float64) float64 {
+			return mu + sigma*rng.NormFloat64() + drawExponential(rng)/lambda
+		},
+	})
+	defineDistribution(distribution{
+		name: "skew_normal", variate: anyReal, params: []argument{finiteArg("xi"), positiveArg("omega"), finiteArg("alpha")},
+		density: func(y, xi, omega, alpha column) column {
+			z := y.standardise(xi, omega)
+			return z.square().scale(-0.5).add(z.mul(alpha).logPhi()).sub(omega.log().shift(special.LogSqrt2Pi - math.Ln2))
+		},
+		tail: func(upper bool, y, xi, omega, alpha column) column {
+			return y.standardise(xi, omega).negIf(upper).apply(skewNormalTailFunc, alpha.negIf(upper))
+		},
+		draw: func(rng *rand.Rand, xi, omega, alpha float64) float64 {
+			return xi + omega*(alpha*math.Abs(rng.NormFloat64())+rng.NormFloat64())/math.Hypot(1, alpha)
+		},
+	})
+}
+
+// delayedMass is log P(Z ≤ z < Z + E), for a standard normal Z and an exponential E.
+func delayedMass(z, rate column) column {
+	return z.sub(rate).logPhi().add(rate.scale(0.5).sub(z).mul(rate))
+}
+
+var skewNormalTailFunc = graph.NewFunc("skew_normal_lcdf", func(d, x []float64, _ graph.Wanted) (y float64) {
+	y, d[0], d[1] = special.SkewNormalTail(x[0], x[1])
+	return y
+})
