@@ -210,9 +210,9 @@ func (c *Column) Levels() (levels []string, codes []int32) {
 			codes[i] = -1
 			continue
 		case c.codes != nil:
-			codes[i] = number(byCode, c.codes[i])
+			codes[i] = ordinal(byCode, c.codes[i])
 		default:
-			codes[i] = number(byValue, c.values[i])
+			codes[i] = ordinal(byValue, c.values[i])
 		}
 		if int(codes[i]) == len(firsts) {
 			firsts = append(firsts, i)
@@ -237,8 +237,8 @@ func (c *Column) Levels() (levels []string, codes []int32) {
 	return levels, codes
 }
 
-// number returns the order in which key first came.
-func number[K comparable](seen map[K]int32, key K) int32 {
+// ordinal returns the order in which key first came.
+func ordinal[K comparable](seen map[K]int32, key K) int32 {
 	n, ok := seen[key]
 	if !ok {
 		n = int32(len(seen))
@@ -279,7 +279,7 @@ func (d *dictionary) code(label string) int32 {
 	if d.index == nil {
 		d.index = map[string]int32{}
 	}
-	code := number(d.index, label)
+	code := ordinal(d.index, label)
 	if int(code) == len(d.labels) {
 		d.labels = append(d.labels, label)
 	}

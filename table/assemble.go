@@ -1,0 +1,177 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An assembler deals records' cells out to their columns.
+type assembler struct {
+	layout
+	from     source
+	builders []*builder
+	least    int // cells that a row must have
+	origin   *origin
+	rows     int
+	line     int // of the last row
+}
+
+func newAssembler(l layout, s Settings, from source) *assembler {
+	a := &assembler{layout: l, from: from, origin: &origin{}, least: l.header.reach()}
+	width := len(l.header.cells)
+	switch {
+	case from.short:
+		a.least = 0
+		for _, r := range l.body {
+			width = max(width, r.reach())
+		}
+	case s.NoHeader:
+		width, a.least = len(l.body[0].cells), l.body[0].reach()
+	}
+	for j := range width {
+		b := &builder{name: l.header.text(j), mark: decimalMarks[s.Decimal], room: min(from.rows, MaxCells/10/width)}
+		b.verbatim = slices.ContainsFunc(l.body, func(r record) bool { return j < len(r.cells) && isWord(r.cells[j]) })
+		a.builders = append(a.builders, b)
+	}
+	return a
+}
+
+func isWord(cell []byte) bool {
+	if _, _, ok := readPlain(cell); ok {
+		return false
+	}
+	text := string(bytes.TrimSpace(cell))
+	return !isMissing(text) && !missingNumber[text] && !readNumber(text).ok()
+}
+
+func (a *assembler) add(rec record) error {
+	reach := rec.reach()
+	if reach == 0 {
+		return nil
+	}
+	if a.rows++; rec.line != a.line+1 || a.rows == 1 {
+		a.origin.jumps = append(a.origin.jumps, jump{a.rows, rec.line})
+	}
+	a.line = rec.line
+	switch {
+	case reach > len(a.builders) || len(rec.cells) < a.least:
+		return a.ragged(rec)
+	case a.repeatsHeader(rec):
+		return fmt.Errorf("%s repeats the header; remove it", a.origin.where(a.rows-1))
+	case a.rows*len(a.builders) > MaxCells:
+		return fmt.Errorf("the table has more than %d cells, which is the limit; leave out the columns that are not needed", MaxCells)
+	}
+	for j, b := range a.builders {
+		if j < len(rec.cells) {
+			b.add(rec.cells[j])
+		} else {
+			b.add(nil)
+		}
+	}
+	return nil
+}
+
+func (a *assembler) ragged(rec record) error {
+	cure := fmt.Sprintf("put quotes around a cell that holds %q, or name the extra column", a.from.separator)
+	if len(rec.cells) < a.least {
+		cure = "give each column a cell, which may be empty, or remove the row"
+	}
+	return fmt.Errorf("%s has %s but the table has %s (it starts %.30q); %s",
+		a.origin.where(a.rows-1), count(len(rec.cells), "cell"), count(len(a.builders), "column"), rec.text(rec.first()), cure)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (a *assembler) repeatsHeader(rec record) bool {
+	if len(a.header.cells) < 2 || len(rec.cells) < 2 {
+		return false
+	}
+	for j := range slices.Backward(a.header.cells[:min(len(rec.cells), len(a.header.cells))]) {
+		if !bytes.Equal(bytes.TrimPrefix(rec.cells[j], []byte("\ufeff")), a.header.cells[j]) {
+			return false
+		}
+	}
+	filled, values := a.header.census()
+	return values < filled
+}
+
+func (a *assembler) table(s Settings) (*Table, error) {
+	all, notes, err := finish(a.builders, s, a.from.separator, a.origin)
+	if err != nil {
+		return nil, err
+	}
+	notes = append(a.notes, notes...)
+	var columns []*Column
+	for j, c := range all {
+		c.name = strings.Join(strings.FieldsFunc(c.name, func(r rune) bool { return r == '\n' || r == '\r' }), " ")
+		if err := checkText(c.name); err != nil {
+			return nil, fmt.Errorf("line %d: %w", a.header.line, err)
+		}
+		if c.name == "" {
+			switch c.name = fmt.Sprintf("V%d", j+1); {
+			case s.NoHeader:
+			case a.builders[j].empty():
+				continue
+			case j == 0 && len(all) > 1 && numbersRows(c):
+				notes = append(notes, "left out the unnamed first column, which only numbers the rows")
+				continue
+			default:
+				notes = append(notes, fmt.Sprintf("column %d has no name, and is called %s", j+1, c.name))
+			}
+		}
+		columns = append(columns, c)
+	}
+	t, err := New(columns...)
+	if err != nil && !s.NoHeader {
+		err = fmt.Errorf("the header, on line %d: %w", a.header.line, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.notes = notes
+	if err := t.checkTotal(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func numbersRows(c *Column) bool {
+	for i, x := range c.values {
+		if x != math.Floor(x) || x < 0 || i > 0 && x <= c.values[i-1] {
+			return false
+		}
+	}
+	return c.kind == Number && (c.values[0] <= 1 || c.Len() > 10)
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|summe|gesamt):?$`)
+
+// checkTotal refuses a last row that sums up the others, as sheets often have.
+// It would be fitted as one more observation.
+func (t *Table) checkTotal() error {
+	last := t.rows - 1
+	if last < 2 || !slices.ContainsFunc(t.columns, func(c *Column) bool { return totalLabel.MatchString(c.Label(last)) }) {
+		return nil
+	}
+	for _, c := range t.columns {
+		sum := 0.0
+		for i := 0; i < last && c.kind == Number; i++ {
+			if !c.Missing(i) {
+				sum += c.values[i]
+			}
+		}
+		if sum != 0 && math.Abs(c.values[last]-sum) <= 1e-4*math.Abs(sum) {
+			return fmt.Errorf("%s is the total of the rows above, not an observation; remove it", t.Where(last))
+		}
+	}
+	return nil
+}
