@@ -19,6 +19,7 @@ const (
 	opPick             // the first operand chooses among the rest, from 0
 	opCall             // aux indexes calls; its value is 1 if the call succeeded
 	opResult           // aux is the position among the results of its operand, a call
+	opConst            // compiled graphs only
 	opLinear           // compiled graphs only: a constant plus weighted operands
 	opReduce           // compiled graphs only: Σ f(weight × operand); aux indexes funcs
 )

@@ -93,3 +93,43 @@ func (c call) run(k Kernel, out, in []float64, rng *rand.Rand) (err error) {
 	}
 	return err
 }
+
+// A callStep runs a call. Its results follow the slot that says it succeeded.
+type callStep struct {
+	call
+	kernel int // its place among a Machine's kernels
+	ok     int32
+	in     operand
+	inAdj  span
+}
+
+func (e *emitter) call(id int32) {
+	s := &callStep{call: e.calls[e.nodes[id].aux], kernel: len(e.p.blocks), ok: e.slot[id]}
+	e.p.blocks = append(e.p.blocks, s.block)
+	if x := e.operands(id); len(x) > 0 {
+		s.in, s.inAdj = e.operand(e.slotsOf(x)), e.bufferFor(x)
+	}
+	cost := s.in.cost() + 15*float64(s.results)
+	if s.block != nil {
+		cost = s.in.cost() + s.block.Cost()
+	}
+	e.step(s, cost)
+}
+
+func (s *callStep) out(memory []float64) []float64 { return memory[s.ok+1:][:s.results] }
+
+func (s *callStep) forward(m *Machine) {
+	err := s.run(m.kernels[s.kernel], s.out(m.values), s.in.load(m.values), m.Rand)
+	m.values[s.ok] = Bool(err == nil).Float()
+}
+
+func (s *callStep) backward(m *Machine) {
+	v, outAdj := m.values, s.out(m.adjoints)
+	if s.block == nil || v[s.ok] == 0 || allZero(outAdj) {
+		return
+	}
+	inAdj := s.inAdj.in(v)
+	clear(inAdj)
+	m.kernels[s.kernel].Backward(inAdj, outAdj, s.in.values(v), s.out(v))
+	s.in.add(m, inAdj)
+}

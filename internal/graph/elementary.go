@@ -3,9 +3,8 @@ package graph
 import (
 	"math"
 
-	"gonum.org/v1/gonum/mathext"
-
 	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/special"
 )
 
 // These functions have vector kernels. A density written with them runs many
@@ -154,7 +153,7 @@ var log1pExpFunc = vectorised("log1p_exp", 16,
 var lgammaFunc = vectorised("lgamma", 40,
 	func(x float64) (float64, float64) {
 		y, _ := math.Lgamma(x)
-		return y, mathext.Digamma(x)
+		return y, special.Digamma(x)
 	},
 	simd.Lgamma)
 

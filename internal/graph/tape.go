@@ -173,14 +173,3 @@ func allZero(x []float64) bool {
 	}
 	return true
 }
-
-// replay evaluates a recording at a point on a new tape, in which its Vals keep
-// their meaning.
-func (b *Builder) replay(point []float64) *Builder {
-	r := *b
-	r.tape = &tape{point: point}
-	for id := range r.nodes {
-		r.tape.evaluate(&r, int32(id))
-	}
-	return &r
-}
