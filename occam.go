@@ -20,6 +20,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/table"
 )
@@ -138,6 +139,9 @@ func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	}
 	return result, err
 }
+
+// Describe returns the summary of a fit as the command prints it.
+func Describe(f *fit.Fit) string { return render.Text(f, render.Style{}) }
 
 // Version returns the version of this module, or "devel" for a build from an
 // untagged tree.

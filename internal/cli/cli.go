@@ -1,0 +1,153 @@
+// Package cli is the occam command: flags, progress and printing, but no
+// statistics. A command is one file, and one line in [app.root].
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/occam-bayes/occam"
+)
+
+// The exit statuses, beside 0.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitUntrusted   = 3
+	exitInterrupted = 130
+)
+
+// An app is one run of the command.
+type app struct {
+	args           []string
+	stdout, stderr io.Writer
+	json           bool
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "occam",
+		Short: "Bayesian modelling and machine learning, with the evidence for each model",
+		Long: `occam fits a formula to a table, or a Stan program to its data, and says whether
+the result can be trusted and which model the data support.
+
+Exit status: 0 done, even with warnings; 1 failed; 2 wrong usage; 3 the checks
+failed under --strict; 130 interrupted.`,
+		Example: `  occam fit 'reaction ~ days + (days | subject)' sleepstudy.csv -o sleep.occam
+  occam predict sleep.occam new.csv
+  occam report sleep.occam -o sleep.html
+  occam fit model.stan data.json`,
+		Version:       occam.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		a.fitCommand(),
+		a.summaryCommand(),
+		a.predictCommand(),
+		a.drawsCommand(),
+		a.checkCommand(),
+		a.logDensityCommand(),
+		a.versionCommand(),
+	)
+	root.SetFlagErrorFunc(explainFlag)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	return root
+}
+
+// Main runs the command line of this process and returns its exit status.
+func Main() int {
+	tuneCollector()
+	cobra.EnableCommandSorting = false
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop() // so that a second Ctrl-C kills
+		// Some waits, such as a read of standard input, cannot be cancelled.
+		time.Sleep(3 * time.Second)
+		fmt.Fprintln(os.Stderr, "interrupted")
+		os.Exit(exitInterrupted)
+	})
+	a := &app{args: os.Args[1:], stdout: os.Stdout, stderr: os.Stderr}
+	return a.run(ctx)
+}
+
+func (a *app) run(ctx context.Context) (status int) {
+	defer func() {
+		if bug := recover(); bug != nil {
+			fmt.Fprintf(a.stderr, "occam hit a bug of its own: %v\nPlease report it, with the trace that OCCAM_TRACE=1 prints.\n", bug)
+			if os.Getenv("OCCAM_TRACE") != "" {
+				fmt.Fprintf(a.stderr, "%s", debug.Stack())
+			}
+			status = exitFailed
+		}
+	}()
+	root := a.root()
+	root.SetArgs(a.args)
+	started := false // whatever fails before a command's own code is a fault of usage
+	for _, c := range root.Commands() {
+		if run := c.RunE; run != nil {
+			c.RunE = func(c *cobra.Command, args []string) error {
+				started = true
+				return run(c, args)
+			}
+		}
+	}
+	command, err := root.ExecuteContextC(ctx)
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(a.stderr, "interrupted")
+		return exitInterrupted
+	case errors.Is(err, errUntrusted):
+		fmt.Fprintln(a.stderr, err)
+		return exitUntrusted
+	case misused || !started:
+		fmt.Fprintf(a.stderr, "%s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), command.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintln(a.stderr, plain(err))
+	return exitFailed
+}
+
+// plain rewords the operating system's errors.
+func plain(err error) string {
+	if e, ok := errors.AsType[*fs.PathError](err); ok && (e.Op == "open" || e.Op == "read" || e.Op == "stat") {
+		return strings.Replace(err.Error(), e.Error(), fmt.Sprintf("cannot read %s: %v", e.Path, e.Err), 1)
+	}
+	return err.Error()
+}
+
+var errUntrusted = errors.New("the fit failed its checks, and --strict is set")
+
+// A usageError is a fault in the command line itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// between accepts from least to most arguments, or any greater number if most is
+// negative. The message says what is wanted.
+func between(least, most int, want string) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usagef("%s needs %s", c.CommandPath(), want)
+		case most >= 0 && len(args) > most:
+			return usagef("unexpected argument %q: %s takes %s", args[most], c.CommandPath(), want)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/occam-bayes/occam"
+)
+
+func (a *app) fitCommand() *cobra.Command {
+	var (
+		fitting fitArgs
+		view    display
+		output  string
+		noData  bool
+	)
+	c := &cobra.Command{
+		Use:   "fit",
+		Short: "Fit a model and print its summary",
+		Long: `Fit a model and print its summary. A formula alone is a Bayesian regression.
+A table is a CSV, xlsx or Parquet file, or - for standard input.`,
+		Example: `  occam fit 'reaction ~ days + (days | subject)' sleepstudy.csv -o sleep.occam
+  occam fit model.stan data.json --seed 2 --json
+  occam fit gp 'accel ~ times' mcycle.csv --kernel matern52
+  occam fit pca '~ .' measurements.csv`,
+	}
+	c.Flags().StringVarP(&output, "output", "o", "", "save the fit to this `file`, such as model.occam")
+	c.Flags().BoolVar(&noData, "no-data", false, "save no sample of the data for plots")
+	a.displayFlags(c, &view)
+	fitting.bind(c)
+
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if output == "-" {
+			return usagef("a fit cannot go to standard output; name a file")
+		}
+		if err := checkOutput(output, args); err != nil {
+			return err
+		}
+		spec, t, err := fitting.parse(c, args)
+		if err != nil {
+			return err
+		}
+		bar := a.progress()
+		spec.NoData, spec.Progress, spec.Output = noData, bar.callback(), bar
+		f, err := occam.Fit(c.Context(), t, spec)
+		bar.stop()
+		if err != nil {
+			return err
+		}
+		f.Origin.Command = append([]string{"occam"}, a.args...)
+		if err := c.Context().Err(); err != nil {
+			return err
+		}
+		if output != "" {
+			if err := f.Save(output); err != nil {
+				_ = a.show(f, view) // the work is not lost with the file
+				return err
+			}
+		}
+		return a.show(f, view)
+	}
+	return c
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/table"
+)
+
+func readTable(path, sheet string) (*table.Table, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// loadFit reads one saved fit, or the chains of one run of CmdStan.
+func loadFit(ctx context.Context, paths []string) (*fit.Fit, error) {
+	notCSV := func(path string) bool { return !hasExtension(path, ".csv") }
+	if slices.ContainsFunc(paths, notCSV) {
+		if len(paths) > 1 {
+			return nil, usagef("give one fit, or the CSV files of one run of CmdStan; occam compare takes several fits")
+		}
+		return occam.Load(paths[0])
+	}
+	draws, err := posterior.ReadStanCSV(paths...)
+	if err != nil {
+		return nil, err
+	}
+	f, err := fit.FromDraws(ctx, draws, 0)
+	if err != nil {
+		return nil, err
+	}
+	f.Summary.Kind, f.Summary.Title = "stan", "Draws from CmdStan"
+	return f, nil
+}
+
+// loadFits reads saved fits.
+func loadFits(paths []string) ([]*fit.Fit, error) {
+	fits := make([]*fit.Fit, len(paths))
+	for i, path := range paths {
+		var err error
+		if fits[i], err = occam.Load(path); err != nil {
+			return nil, err
+		}
+	}
+	return fits, nil
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/vbauerster/cupwriter"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/safefile"
+)
+
+// jsonFlag adds --json, which sets a.json.
+func (a *app) jsonFlag(c *cobra.Command) {
+	c.Flags().BoolVar(&a.json, "json", false, "print one JSON document, at full precision")
+}
+
+// printJSON prints a command's result. Use fit.Number for what may not be finite.
+func (a *app) printJSON(result any) error {
+	out := json.NewEncoder(a.stdout)
+	out.SetEscapeHTML(false)
+	if isTerminal(a.stdout) {
+		out.SetIndent("", "  ")
+	}
+	return out.Encode(result)
+}
+
+func (a *app) warn(warnings ...string) {
+	for _, w := range warnings {
+		fmt.Fprintln(a.stderr, a.style(a.stderr).Caution("warning:"), render.Lines(w))
+	}
+}
+
+// emit writes a result to a file, or to standard output if path is "" or "-".
+func (a *app) emit(path string, write func(io.Writer) error) error {
+	if path != "" && path != "-" {
+		return safefile.Write(path, write)
+	}
+	w := bufio.NewWriter(a.stdout)
+	if err := write(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+// checkOutput refuses, before any work, an output file that cannot be written or
+// is one of the inputs.
+func checkOutput(path string, inputs []string) error {
+	if path == "" || path == "-" {
+		return nil
+	}
+	if out, err := os.Stat(path); err == nil && out.Mode().IsRegular() {
+		for _, input := range inputs {
+			if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+				return fmt.Errorf("the output %s would overwrite an input; give it another name", path)
+			}
+		}
+	}
+	return safefile.Check(path)
+}
+
+func isTerminal(w io.Writer) bool { return cupwriter.New(w, false).IsTerminal() }
+
+func (a *app) style(w io.Writer) render.Style {
+	return render.Style{Colour: isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// A display is how a command shows a fit.
+type display struct {
+	all, strict bool
+}
+
+// displayFlags adds the flags of [app.show].
+func (a *app) displayFlags(c *cobra.Command, d *display) {
+	a.jsonFlag(c)
+	c.Flags().BoolVar(&d.all, "all", false, "show every parameter, however many")
+	c.Flags().BoolVar(&d.strict, "strict", false, "exit with status 3 if the fit fails its checks")
+}
+
+// show prints a fit's summary and its warnings.
+func (a *app) show(f *fit.Fit, d display) error {
+	s := &f.Summary
+	for _, w := range s.Warnings {
+		// The verdict is about to say its own problems in the same place.
+		if a.json || !a.oneStream() || !slices.Contains(s.Verdict.Problems, w) {
+			a.warn(w)
+		}
+	}
+	var err error
+	if a.json {
+		err = a.printJSON(s)
+	} else {
+		style := a.style(a.stdout)
+		style.All = d.all
+		_, err = io.WriteString(a.stdout, render.Text(f, style))
+	}
+	if err == nil && d.strict && !s.Verdict.OK() {
+		return errUntrusted
+	}
+	return err
+}
+
+// oneStream reports whether results and warnings go to the same place.
+func (a *app) oneStream() bool {
+	var infos [2]os.FileInfo
+	for i, w := range []io.Writer{a.stdout, a.stderr} {
+		if file, ok := w.(*os.File); ok {
+			infos[i], _ = file.Stat()
+		}
+	}
+	return os.SameFile(infos[0], infos[1])
+}
+
+// hasExtension reports whether path ends in one of the extensions, in any case.
+func hasExtension(path string, extensions ...string) bool {
+	return slices.ContainsFunc(extensions, func(e string) bool { return strings.HasSuffix(strings.ToLower(path), e) })
+}
