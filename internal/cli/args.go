@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ import (
 type fitArgs struct {
 	seed    uint64
 	threads int
-	sheet   string
+	table   tableArgs
 }
 
 // bind gives c those arguments, with their help and completion. Add c's own
@@ -28,7 +29,7 @@ func (f *fitArgs) bind(c *cobra.Command) {
 	flags := c.Flags()
 	flags.Uint64Var(&f.seed, "seed", 1, "seed `N` of the random numbers; equal seeds give equal results")
 	threadsFlag(c, &f.threads)
-	sheetFlag(c, &f.sheet)
+	f.table.bind(c)
 	addSettings(flags)
 	c.Args = between(1, 3, "a Stan program, or a formula and a table")
 	c.ValidArgsFunction = completeKinds
@@ -37,10 +38,6 @@ func (f *fitArgs) bind(c *cobra.Command) {
 
 func threadsFlag(c *cobra.Command, threads *int) {
 	c.Flags().IntVar(threads, "threads", 0, "use at most `N` threads (default: all cores)")
-}
-
-func sheetFlag(c *cobra.Command, sheet *string) {
-	c.Flags().StringVar(sheet, "sheet", "", "the `name` of the sheet to read from an xlsx file")
 }
 
 // limitThreads applies --threads to the whole process, the collector included.
@@ -54,18 +51,18 @@ func limitThreads(threads int) error {
 	return nil
 }
 
-// parse returns the fit that the arguments describe, and its table, which is nil
+// parseFit returns the fit that the arguments describe, and its table, which is nil
 // for a Stan program.
-func (f *fitArgs) parse(c *cobra.Command, args []string) (occam.Spec, *table.Table, error) {
+func (a *app) parseFit(c *cobra.Command, f *fitArgs, args []string) (occam.Spec, *table.Table, error) {
 	spec, tablePath, err := f.spec(c, args)
 	if err != nil || tablePath == "" {
 		return spec, nil, err
 	}
-	t, err := readTable(tablePath, f.sheet)
+	t, err := a.readTable(tablePath, &f.table)
 	return spec, t, err
 }
 
-// spec is parse without reading the table.
+// spec is [app.parseFit] without reading the table.
 func (f *fitArgs) spec(c *cobra.Command, args []string) (spec occam.Spec, tablePath string, err error) {
 	model, rest, err := chooseModel(args)
 	if err != nil {
@@ -78,8 +75,8 @@ func (f *fitArgs) spec(c *cobra.Command, args []string) (spec occam.Spec, tableP
 		return spec, "", usagef("unexpected argument %q; put a formula in quotes, as in: %s %s", rest[2], c.CommandPath(), kind.Example)
 	case len(rest) == 0 || len(rest) == 1 && !stan:
 		return spec, "", usagef("an argument is missing; for example: %s %s", c.CommandPath(), kind.Example)
-	case stan && f.sheet != "":
-		return spec, "", usagef("--sheet does not apply to a Stan program")
+	case stan && f.table.refuse() != nil:
+		return spec, "", f.table.refuse()
 	case stan:
 		model = occam.Stan{File: rest[0], DataFile: optional(rest, 1)}
 	case rest[0] == "" || rest[1] == "":
@@ -176,7 +173,7 @@ var fitForms = []string{"'FORMULA' TABLE", "MODEL.stan [DATA.json]", "KIND 'FORM
 func kindFlags(model occam.Model) *pflag.FlagSet {
 	flags := pflag.NewFlagSet(model.Kind().Name, pflag.ContinueOnError)
 	flags.SortFlags = false
-	for _, s := range settingsOf(model) {
+	for _, s := range settingsOf(reflect.TypeOf(model)) {
 		s.addTo(flags)
 	}
 	return flags

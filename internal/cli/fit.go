@@ -35,7 +35,7 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 		if err := checkOutput(output, args); err != nil {
 			return err
 		}
-		spec, t, err := fitting.parse(c, args)
+		spec, t, err := a.parseFit(c, &fitting, args)
 		if err != nil {
 			return err
 		}

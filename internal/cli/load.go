@@ -2,18 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/posterior"
-	"github.com/occam-bayes/occam/table"
 )
-
-func readTable(path, sheet string) (*table.Table, error) {
-	return nil, errors.ErrUnsupported
-}
 
 // loadFit reads one saved fit, or the chains of one run of CmdStan.
 func loadFit(ctx context.Context, paths []string) (*fit.Fit, error) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,9 +18,10 @@ import (
 // predictArgs are the flags of predict.
 type predictArgs struct {
 	fit.PredictSettings
-	output, sheet string
-	keep          []string
-	eachDraw      bool
+	table    tableArgs
+	output   string
+	keep     []string
+	eachDraw bool
 }
 
 func (a *app) predictCommand() *cobra.Command {
@@ -47,7 +47,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	flags.BoolVar(&p.eachDraw, "each-draw", false, "for a Stan program, write every draw as occam draws does")
 	flags.Uint64Var(&p.Seed, "seed", 1, "seed `N` of the random numbers")
 	threadsFlag(c, &p.Threads)
-	sheetFlag(c, &p.sheet)
+	p.table.bind(c)
 	a.jsonFlag(c)
 
 	c.RunE = func(c *cobra.Command, args []string) error {
@@ -77,7 +77,7 @@ func (a *app) predict(c *cobra.Command, predictor fit.Predictor, tablePath strin
 	if p.eachDraw {
 		return usagef("--each-draw applies only to a Stan program")
 	}
-	t, err := readTable(tablePath, p.sheet)
+	t, err := a.readTable(tablePath, &p.table)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (a *app) printPrediction(output string, first []*table.Column, p *fit.Predi
 	}
 	a.warn(p.Warnings...)
 	if !a.json || output != "" {
-		if err := a.emit(output, func(w io.Writer) error { return errors.ErrUnsupported }); err != nil || !a.json {
+		if err := a.emit(output, t.WriteCSV); err != nil || !a.json {
 			return err
 		}
 	}
@@ -177,10 +177,13 @@ func (a *app) generateFromCSV(c *cobra.Command, args []string, p predictArgs) er
 }
 
 func (a *app) generate(c *cobra.Command, f *fit.Fit, dataPath string, p predictArgs) error {
-	for _, flag := range []string{"mean", "population", "keep", "sheet"} {
+	for _, flag := range []string{"mean", "population", "keep"} {
 		if c.Flags().Changed(flag) {
 			return usagef("--%s does not apply to a Stan program", flag)
 		}
+	}
+	if err := p.table.refuse(); err != nil {
+		return err
 	}
 	if hasExtension(dataPath, ".csv", ".xlsx", ".parquet") {
 		return fmt.Errorf("a Stan fit predicts from a data file in Stan's JSON format, not from the table %s", dataPath)

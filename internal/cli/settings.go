@@ -24,10 +24,10 @@ type setting struct {
 	negated    bool // the --no- form of a *bool
 }
 
-// settingsOf lists the flags of a model's kind.
-func settingsOf(model occam.Model) []setting {
+// settingsOf lists the flags of a struct.
+func settingsOf(t reflect.Type) []setting {
 	var settings []setting
-	for _, field := range reflect.VisibleFields(reflect.TypeOf(model)) {
+	for _, field := range reflect.VisibleFields(t) {
 		help := field.Tag.Get("help")
 		if help == "" {
 			continue
@@ -78,7 +78,7 @@ func (t *typed) Type() string          { return t.placeholder }
 // addSettings adds the flags of every kind, hidden: help shows those of one kind.
 func addSettings(flags *pflag.FlagSet) {
 	for _, model := range occam.Models() {
-		for _, s := range settingsOf(model) {
+		for _, s := range settingsOf(reflect.TypeOf(model)) {
 			if flags.Lookup(s.name) == nil {
 				s.addTo(flags).Hidden = true
 			}
@@ -90,7 +90,7 @@ func addSettings(flags *pflag.FlagSet) {
 func configure(model occam.Model, flags *pflag.FlagSet) (occam.Model, error) {
 	value := reflect.New(reflect.TypeOf(model)).Elem()
 	value.Set(reflect.ValueOf(model))
-	settings := settingsOf(model)
+	settings := settingsOf(reflect.TypeOf(model))
 	var err error
 	flags.Visit(func(flag *pflag.Flag) {
 		given, ok := flag.Value.(*typed)
@@ -123,7 +123,7 @@ func configure(model occam.Model, flags *pflag.FlagSet) (occam.Model, error) {
 
 func kindsWith(flag string) (kinds []string) {
 	for _, model := range occam.Models() {
-		if slices.ContainsFunc(settingsOf(model), func(s setting) bool { return s.name == flag }) {
+		if slices.ContainsFunc(settingsOf(reflect.TypeOf(model)), func(s setting) bool { return s.name == flag }) {
 			kinds = append(kinds, model.Kind().Name)
 		}
 	}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"github.com/occam-bayes/occam/table"
+)
+
+// tableArgs are the flags of every command that reads a table.
+type tableArgs struct {
+	settings table.Settings
+	given    string // the name of one that was typed
+}
+
+func (t *tableArgs) bind(c *cobra.Command) {
+	value := reflect.ValueOf(&t.settings).Elem()
+	for _, s := range settingsOf(value.Type()) {
+		flag := s.addTo(c.Flags())
+		flag.Value = &bound{typed: flag.Value.(*typed), set: func(text string) error {
+			t.given = s.name
+			return parseInto(value.FieldByIndex(s.field.Index), text, true)
+		}}
+	}
+}
+
+// bound is a flag that is read as it is typed.
+type bound struct {
+	*typed
+	set func(text string) error
+}
+
+func (b *bound) Set(text string) error { return b.set(text) }
+
+// refuse is the error of typing one of the flags where no table is read.
+func (t *tableArgs) refuse() error {
+	if t.given != "" {
+		return usagef("--%s applies to a table, and none is read here", t.given)
+	}
+	return nil
+}
+
+// readTable reads a file, or standard input for "-", and repeats what the reader
+// had to decide.
+func (a *app) readTable(path string, args *tableArgs) (*table.Table, error) {
+	t, err := table.ReadFile(path, args.settings)
+	if err == nil {
+		a.warn(t.Notes()...)
+	}
+	return t, err
+}
