@@ -87,19 +87,25 @@ func Classification(x mat.Matrix, labels []int) (d *mat.Dense, classes int, err 
 	if d, err = Matrix(x); err != nil {
 		return nil, 0, err
 	}
-	if n, _ := d.Dims(); len(labels) != n {
-		return nil, 0, fmt.Errorf("there are %d labels for %d rows; give one for each row", len(labels), n)
+	classes, err = Labels(labels, d.RawMatrix().Rows)
+	return d, classes, err
+}
+
+// Labels is the part of Classification that checks the labels of n rows.
+func Labels(labels []int, n int) (classes int, err error) {
+	if len(labels) != n {
+		return 0, fmt.Errorf("there are %d labels for %d rows; give one for each row", len(labels), n)
 	}
 	for i, c := range labels {
 		if c < 0 || c >= MaxClasses {
-			return nil, 0, fmt.Errorf("the label of row %d is %d; number the classes from 0 to at most %d", i+1, c, MaxClasses-1)
+			return 0, fmt.Errorf("the label of row %d is %d; number the classes from 0 to at most %d", i+1, c, MaxClasses-1)
 		}
 	}
 	last := slices.Max(labels)
 	if slices.Min(labels) == last {
-		return nil, 0, errors.New("every row is of a single class; a classifier needs rows of at least two")
+		return 0, errors.New("every row is of a single class; a classifier needs rows of at least two")
 	}
-	return d, last + 1, nil
+	return last + 1, nil
 }
 
 func firstNotFinite(v []float64) int {
