@@ -230,6 +230,17 @@ func (e *Expr) SetGamma(gamma float64) (found bool) {
 	return found
 }
 
+// SetPerColumn asks for a length for each column wherever one is learnt, and
+// reports whether any is.
+func (e *Expr) SetPerColumn() (found bool) {
+	for _, l := range e.Leaves() {
+		if l.Lengths != nil && l.Lengths[0].State != Fixed {
+			l.PerColumn, found = true, true
+		}
+	}
+	return found
+}
+
 // Bind gives e, which is to see so many columns, a length for each where it
 // asks for that.
 func (e *Expr) Bind(columns int) error {

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/simd"
 )
@@ -58,10 +61,36 @@ func (v *Evaluator) DifferentiateUpper(gradient []float64, weights, x linalg.Mat
 
 // Expand adds Σⱼ weights[j]·k(centres[j], ·) to dst at each point of the tiles.
 func (v *Evaluator) Expand(dst []float64, tiles []linalg.Matrix, centres linalg.Matrix, weights []float64) {
+	if v.Family == Linear { // one centre will do
+		slopes := linalg.New(1, centres.Cols)
+		linalg.AddAtx(slopes.Data, centres, weights)
+		centres, weights = slopes, []float64{1}
+	}
 	for t, tile := range tiles {
 		sums := dst[t*tileSize:][:tile.Cols]
 		for j, w := range weights {
 			simd.Axpy(sums, w, v.Row(centres.Row(j), tile))
 		}
 	}
+}
+
+// Expansion returns Σ weights[j]·k(centres[j], ·) at each row of x, after checking
+// all its arguments, which may come from a file.
+func Expansion(kernel string, centres *mat.Dense, weights []float64, x mat.Matrix) ([]float64, error) {
+	if centres == nil || centres.RawMatrix().Rows != len(weights) {
+		return nil, errors.New("the model does not have a weight for each of its centres; fit it again")
+	}
+	d, err := learn.Inputs(x, centres.RawMatrix().Cols)
+	if err != nil {
+		return nil, err
+	}
+	k, err := Ready(kernel, d.RawMatrix().Cols)
+	if err != nil {
+		return nil, err
+	}
+	sums := make([]float64, d.RawMatrix().Rows)
+	if k.Expand(sums, linalg.Tiles(linalg.Of(d)), linalg.Of(centres), weights); !Finite(sums) {
+		return nil, ErrOverflow
+	}
+	return sums, nil
 }

@@ -1,0 +1,83 @@
+// Package kernelridge is kernel ridge regression: the prediction at x is
+// Σ aᵢ·k(xᵢ, x), where a = (K + λI)⁻¹y. It has no intercept, and does not centre
+// y. It takes time n³ and memory n² for n rows.
+//
+// What the settings leave open is set where the evidence is greatest: that of a
+// Gaussian process with the covariance s²(K + λI), at the best s².
+package kernelridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/covar"
+	"github.com/occam-bayes/occam/internal/gaussproc"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/kernel"
+)
+
+// Settings tunes [Fit]. The zero value is ready to use.
+type Settings struct {
+	Kernel kernel.Kernel // zero means rbf
+	Lambda float64       // 0 means that it is learnt
+	Seed   uint64
+}
+
+// A Model is a fitted function.
+type Model struct {
+	Kernel  kernel.Kernel `json:"kernel"` // with every parameter at its fitted value
+	Lambda  float64       `json:"lambda"`
+	Centres *mat.Dense    `json:"centres"` // the rows xᵢ
+	Weights []float64     `json:"weights"` // the dual coefficients aᵢ
+
+	LogEvidence float64 `json:"log_evidence"`
+	Converged   bool    `json:"converged"`
+	// If Lambda was learnt, LogEvidences has the evidence at each of Lambdas.
+	Lambdas      []float64 `json:"-"`
+	LogEvidences []float64 `json:"-"`
+	Warnings     []string  `json:"-"`
+}
+
+// Fit fits a function to the rows of x and their responses.
+func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, error) {
+	d, err := learn.Regression(x, y)
+	if err != nil {
+		return nil, err
+	}
+	if !(s.Lambda >= 0) || math.IsInf(s.Lambda, 0) {
+		return nil, fmt.Errorf("lambda is %g; give a positive number, or leave it to be learnt", s.Lambda)
+	}
+	what := fmt.Sprintf("kernel ridge regression on %d rows", len(y))
+	if err := learn.Afford(gaussproc.Memory(len(y), 0), what, "use a Gaussian process with inducing points (gp --inducing 500)"); err != nil {
+		return nil, err
+	}
+	settings := gaussproc.Settings{Kernels: []string{cmp.Or(s.Kernel.String(), "rbf")}, Ridge: true, Seed: s.Seed}
+	if s.Lambda > 0 {
+		settings.Noise = covar.Param{State: covar.Fixed, Value: s.Lambda}
+	}
+	r, err := gaussproc.Learn(ctx, d, y, settings)
+	if errors.Is(err, gaussproc.ErrSingular) {
+		return nil, fmt.Errorf("%w with lambda %g; raise lambda, or leave it to be learnt", err, s.Lambda)
+	} else if err != nil {
+		return nil, err
+	}
+	m := &Model{Lambda: r.Noise, Centres: r.Centres.Dense(), LogEvidence: r.LogEvidence, Converged: r.Converged, Warnings: r.Warnings}
+	if m.Kernel, err = kernel.Parse(r.Kernel.Settled(-1)); err != nil {
+		return nil, fmt.Errorf("%w; rescale the columns", err)
+	}
+	if s.Lambda == 0 {
+		m.Lambdas, m.LogEvidences = r.NoiseCurve(ctx)
+	}
+	m.Weights = r.Weights
+	return m, ctx.Err()
+}
+
+// Predict returns the function's value at each row of x.
+func (m *Model) Predict(x mat.Matrix) ([]float64, error) {
+	return covar.Expansion(m.Kernel.String(), m.Centres, m.Weights, x)
+}
