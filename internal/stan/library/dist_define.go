@@ -221,3 +221,11 @@ func (d *distribution) drawRows(dst, args []float64, rng *rand.Rand) error {
 	}
 	return nil
 }
+
+// drawFrom draws n times from a family, given n rows of parameters.
+func drawFrom(c *Call, family string, n int, params []graph.Val) []graph.Val {
+	if n == 0 {
+		return []graph.Val{}
+	}
+	return c.Draw(distributions[family].drawRows, n, params)
+}

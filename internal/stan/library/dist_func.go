@@ -129,3 +129,12 @@ func (x column) logChoose(k column) column {
 		return b.Apply(lchooseFunc, n, k)
 	})
 }
+
+// logPhiGapFunc is log(Φ(x) − Φ(y)) for x > y.
+var logPhiGapFunc = newPairFunc("log_Phi_gap", func(x, y float64) (gap, dx, dy float64) {
+	// By symmetry, work on the side where the probabilities are small.
+	near, _ := special.LogPhi(min(x, -y))
+	far, _ := special.LogPhi(min(y, -x))
+	gap = near + special.Log1mExp(far-near)
+	return gap, math.Exp(-x*x/2 - special.LogSqrt2Pi - gap), -math.Exp(-y*y/2 - special.LogSqrt2Pi - gap)
+})
