@@ -3,7 +3,6 @@ package graph
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 )
 
 type op uint8
@@ -112,12 +111,13 @@ func (b *Builder) finish(o op, aux int32, start int) Val {
 }
 
 // grow makes room for n more elements by doubling, which copies a long
-// recording far less often than append's own growth does.
+// recording far less often than append's own growth does. Unlike append, make
+// leaves the spare room untouched, so it takes no memory until it is used.
 func grow[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return slices.Grow(s, max(n, len(s), 64))
+	return append(make([]T, 0, len(s)+max(n, len(s), 64)), s...)
 }
 
 // Add returns x + y.

@@ -12,6 +12,7 @@ type dag struct {
 	args  []int32
 	coefs []float64 // beside args: the weights of opLinear and opReduce, else 1
 	table []uint64  // open addressing; an entry is a hash above a node's number plus 1
+	count []int32   // by node: scratch for the passes, which leave it zero
 
 	funcs   []*Func
 	calls   []call
@@ -54,6 +55,16 @@ func (g *dag) function(id int32) *Func {
 func (g *dag) isSquare(id int32) bool {
 	n := g.nodes[id]
 	return n.op == opMul && g.args[n.start] == g.args[n.start+1]
+}
+
+func (g *dag) readyCount() {
+	g.count = grow(g.count, len(g.nodes)-len(g.count))[:len(g.nodes)]
+}
+
+func (g *dag) unmark(nodes []int32) {
+	for _, id := range nodes {
+		g.count[id] = 0
+	}
 }
 
 func (g *dag) push(node int32, coef float64) {

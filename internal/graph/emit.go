@@ -25,7 +25,6 @@ type emitter struct {
 	scalars  *scalarStep // the step being filled, if it is the last
 	fusible  []bool      // by node: a product whose only user is a sum
 	waiting  []bool      // by node: such a product, not yet computed
-	count    []int32     // by node; zero between calls
 }
 
 func (g *dag) emit(gradient bool) *Program {
@@ -33,7 +32,8 @@ func (g *dag) emit(gradient bool) *Program {
 	order, uses := g.live()
 	n := len(g.nodes)
 	e := emitter{dag: g, p: &Program{inputs: g.inputs}, gradient: gradient, next: int32(g.inputs),
-		slot: make([]int32, n), fusible: make([]bool, n), waiting: make([]bool, n), count: make([]int32, n)}
+		slot: make([]int32, n), fusible: make([]bool, n), waiting: make([]bool, n)}
+	g.readyCount()
 	e.p.nodes = g.inputs
 	for _, id := range order {
 		switch node := g.nodes[id]; node.op {

@@ -84,12 +84,6 @@ func (e *emitter) markDense(rows []int32) (dense []int32) {
 	return dense
 }
 
-func (e *emitter) unmark(nodes []int32) {
-	for _, x := range nodes {
-		e.count[x] = 0
-	}
-}
-
 // A linearStep computes rows of offset + dense·x + Σ layers + sparse terms.
 type linearStep struct {
 	dst    span

@@ -24,7 +24,7 @@ func (s *summer) triangularise(rows []term) (fewer []term, residual float64, ok 
 		return nil, 0, false
 	}
 	// Rare columns go first, so that group effects fill nothing in.
-	s.count = append(s.count, make([]int32, len(s.nodes)-len(s.count))...)
+	s.readyCount()
 	var columns []int32
 	entries, finite := 0, true
 	for _, row := range rows {
@@ -38,11 +38,7 @@ func (s *summer) triangularise(rows []term) (fewer []term, residual float64, ok 
 		}
 		entries += len(nodes)
 	}
-	defer func() {
-		for _, x := range columns {
-			s.count[x] = 0
-		}
-	}()
+	defer s.unmark(columns)
 	if !finite || len(rows) <= len(columns) {
 		return nil, 0, false
 	}

@@ -15,9 +15,8 @@ const (
 // It touches only terms that nothing else uses.
 type summer struct {
 	*dag
-	uses  []int32
-	list  termList
-	count []int32 // by node; zero between calls
+	uses []int32
+	list termList
 }
 
 func (g *dag) rewriteSums() {
@@ -50,6 +49,7 @@ func (s *summer) isPromising(id int32) bool {
 // isSole reports whether a node has one use, as those that the summer makes have.
 func (s *summer) isSole(id int32) bool { return int(id) >= len(s.uses) || s.uses[id] == 1 }
 
+// rewrite returns a constant and terms with the same sum, overwriting terms.
 func (s *summer) rewrite(terms []term) (float64, []term) {
 	c, terms := s.reduceSquares(s.takeOutFactors(terms))
 	return c, s.fuse(terms)
@@ -67,20 +67,20 @@ const none = -1
 // share, where at least least do. The first family has all the other terms.
 func (s *summer) families(terms []term, least int32) []family {
 	isProduct := func(t term) bool { return s.nodes[t.node].op == opMul && !s.isSquare(t.node) && s.isSole(t.node) }
-	s.count = append(s.count, make([]int32, len(s.nodes)-len(s.count))...)
-	tally := func(step int32) {
-		for _, t := range terms {
-			if isProduct(t) {
-				for _, x := range s.operands(t.node) {
-					s.count[x] += step
-				}
+	s.readyCount()
+	var counted []int32
+	for _, t := range terms {
+		if isProduct(t) {
+			for _, x := range s.operands(t.node) {
+				counted = append(grow(counted, 1), x)
+				s.count[x]++
 			}
 		}
 	}
-	tally(1)
-	defer tally(-1)
+	defer s.unmark(counted)
 
-	all, place := []family{{factor: none}}, map[int32]int{}
+	// The first family is never ahead of the reading, so it reuses the memory.
+	all, place := []family{{none, terms[:0]}}, map[int32]int{}
 	for _, t := range terms {
 		at := 0
 		if isProduct(t) {
@@ -90,12 +90,12 @@ func (s *summer) families(terms []term, least int32) []family {
 			}
 			if s.count[factor] >= least {
 				if place[factor] == 0 {
-					place[factor], all = len(all), append(all, family{factor: factor})
+					place[factor], all = len(all), append(all, family{factor, make([]term, 0, s.count[factor])})
 				}
 				at, t.node = place[factor], rest
 			}
 		}
-		all[at].terms = append(grow(all[at].terms, 1), t)
+		all[at].terms = append(all[at].terms, t)
 	}
 	return all
 }
@@ -125,10 +125,10 @@ func (s *summer) takeOutFactors(terms []term) []term {
 
 // reduceSquares turns Σ w·(a·xᵢ)² into a²·Σ w·xᵢ², and then shortens that sum.
 func (s *summer) reduceSquares(terms []term) (c float64, rest []term) {
-	var bases []term
+	bases := terms[:0]
 	for _, t := range terms {
 		if s.isSquare(t.node) && s.isSole(t.node) && isScale(Const(t.coef)) {
-			bases = append(grow(bases, 1), term{s.operands(t.node)[0], t.coef})
+			bases = append(bases, term{s.operands(t.node)[0], t.coef})
 		} else {
 			rest = append(rest, t)
 		}
@@ -148,7 +148,12 @@ func (s *summer) reduceSquares(terms []term) (c float64, rest []term) {
 // sumSquares returns a constant and terms that add up to Σ coef·node².
 func (s *summer) sumSquares(rows []term) (c float64, terms []term) {
 	for _, sign := range []float64{-1, 1} {
-		like := slices.DeleteFunc(slices.Clone(rows), func(t term) bool { return t.coef*sign < 0 })
+		var like []term
+		for _, t := range rows {
+			if t.coef*sign > 0 {
+				like = append(grow(like, 1), t)
+			}
+		}
 		if fewer, residual, ok := s.triangularise(like); ok {
 			c, like = c+sign*residual, like[:0]
 			for _, row := range fewer {
