@@ -58,8 +58,8 @@ func (b *rootBlock) NewKernel() graph.Kernel {
 type rootKernel struct {
 	*rootBlock
 	*lu
-	e                       *evaluation
-	step, residual, scratch []float64
+	e              *evaluation
+	step, residual []float64
 }
 
 var errRootStart = errors.New("the function is not finite at the initial guess")
@@ -118,7 +118,7 @@ func (k *rootKernel) improve(y []float64, squared float64) bool {
 	for damping := 1e-8; damping < 1e8; damping *= 10 {
 		setIdentity(k.a, n)
 		simd.Affine(k.a, damping*simd.Dot(jacobian, jacobian), k.a, 0)
-		addTProduct(k.a, 1, jacobian, jacobian, n, n, n, &k.scratch)
+		addTProduct(k.a, 1, jacobian, jacobian, n, n, n)
 		clear(k.step)
 		simd.MatTVec(k.step, jacobian, k.residual)
 		k.factorize()

@@ -257,7 +257,7 @@ func (s stepControl) tooManySteps() error {
 func (k *odeKernel) Forward(out, in []float64) error {
 	n, p := k.n, len(k.f.parameters)
 	start, times, parameters := in[n], in[n+1:][:k.count], in[n+1+k.count:][:p]
-	if !(start < times[0]) || !slices.IsSorted(times) || !simd.InRange(in[:n+1+k.count], graph.Finite.Lo, graph.Finite.Hi) {
+	if !(start < times[0]) || !slices.IsSorted(times) || !allFinite(in[:n+1+k.count]) {
 		return errTimes
 	}
 	copy(k.x[len(k.x)-p:], parameters)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -90,12 +91,7 @@ func (p *productBlock) Cost() float64 {
 	return 20 + 0.2*float64(p.m*p.k*p.n) + float64(p.m*p.k+p.k*p.n)
 }
 
-func (p *productBlock) NewKernel() graph.Kernel { return &productKernel{productBlock: p} }
-
-type productKernel struct {
-	*productBlock
-	scratch []float64
-}
+func (p *productBlock) NewKernel() graph.Kernel { return p }
 
 func (p *productBlock) factors(in []float64) (a, b []float64) {
 	a, b = p.a, p.b
@@ -108,48 +104,48 @@ func (p *productBlock) factors(in []float64) (a, b []float64) {
 	return a, b
 }
 
-func (p *productKernel) Forward(out, in []float64) error {
+func (p *productBlock) Forward(out, in []float64) error {
 	a, b := p.factors(in)
 	clear(out)
 	addProduct(out, 1, a, b, p.m, p.k, p.n)
 	return nil
 }
 
-func (p *productKernel) Backward(inAdj, outAdj, in, _ []float64) {
+func (p *productBlock) Backward(inAdj, outAdj, in, _ []float64) {
 	a, b := p.factors(in)
 	aAdj, bAdj := p.factors(inAdj)
 	if p.a == nil {
 		addProductT(aAdj, 1, outAdj, b, p.m, p.n, p.k)
 	}
 	if p.b == nil {
-		addTProduct(bAdj, 1, a, outAdj, p.k, p.m, p.n, &p.scratch)
+		addTProduct(bAdj, 1, a, outAdj, p.k, p.m, p.n)
 	}
 }
 
-// addProduct adds alpha × a × b to dst, where a is m × k and b is k × n. These and
-// all other matrices of floats here run column by column.
+// byRows views a matrix of floats, all of which here run column by column, as its transpose.
+func byRows(a []float64, rows, cols int) linalg.Matrix { return linalg.Wrap(cols, rows, a) }
+
+// addProduct adds alpha × a × b to dst, where a is m × k and b is k × n.
 func addProduct(dst []float64, alpha float64, a, b []float64, m, k, n int) {
 	if n == 1 && alpha == 1 {
 		simd.MatVec(dst[:m], a, b[:k])
 		return
 	}
-	simd.MatMul(dst, m, alpha, b, k, 1, a, m, n, m, k)
+	linalg.AddAB(byRows(dst, m, n), alpha, byRows(b, k, n), byRows(a, m, k))
 }
 
 // addProductT adds alpha × a × bᵀ to dst, where a is m × k and b is n × k.
 func addProductT(dst []float64, alpha float64, a, b []float64, m, k, n int) {
-	simd.MatMul(dst, m, alpha, b, 1, n, a, m, n, m, k)
+	linalg.AddAtB(byRows(dst, m, n), alpha, byRows(b, n, k), byRows(a, m, k))
 }
 
 // addTProduct adds alpha × aᵀ × b to dst, where a is k × m and b is k × n.
-func addTProduct(dst []float64, alpha float64, a, b []float64, m, k, n int, scratch *[]float64) {
+func addTProduct(dst []float64, alpha float64, a, b []float64, m, k, n int) {
 	if n == 1 && alpha == 1 {
 		simd.MatTVec(dst[:m], a, b[:k])
 		return
 	}
-	t := sized(scratch, m*k)
-	transposeInto(t, a, k, m)
-	addProduct(dst, alpha, t, b, m, k, n)
+	linalg.AddABt(byRows(dst, m, n), alpha, byRows(b, k, n), byRows(a, k, m))
 }
 
 // sized returns n floats of a buffer, which it grows if need be.
