@@ -1,0 +1,106 @@
+package svm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/internal/covar"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/linalg"
+)
+
+// A Regression predicts Σ Weights[i]·Kernel(Vectors[i], x) + Bias.
+type Regression struct {
+	Machine
+	Epsilon float64   `json:"epsilon"`
+	Weights []float64 `json:"weights"`
+	Bias    float64   `json:"bias"`
+}
+
+// Regress minimises ‖f‖²/2 + C·Σ max(0, |yᵢ − f(xᵢ) − bias| − Epsilon).
+func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regression, error) {
+	d, err := learn.Regression(x, y)
+	if err != nil {
+		return nil, err
+	}
+	unit := cmp.Or(stat.PopStdDev(y, nil), 1)
+	m := &Regression{Epsilon: *cmp.Or(s.Epsilon, new(unit/10))}
+	switch {
+	case len(y) < 2 || math.IsInf(unit, 0):
+		return nil, errors.New("regression needs at least two rows, and a response whose square does not overflow")
+	case s.Probabilities:
+		return nil, errors.New("probabilities are for classes, and the response is a number; leave them out")
+	case math.IsInf(s.C, 1):
+		return nil, errors.New("a hard margin is for classes, and the response is a number; give a finite c")
+	case !(m.Epsilon >= 0) || math.IsInf(m.Epsilon, 0):
+		return nil, fmt.Errorf("epsilon is %g; give a finite number, 0 or more", m.Epsilon)
+	}
+	p, err := m.setUp(ctx, s, problem{epsilon: m.Epsilon, regression: true}, tuning{d, make([]int, len(y)), unit,
+		func(p problem, f learn.Fold) (float64, error) {
+			predicted, err := p.holdOut(ctx, d, y, f, coarse*unit)
+			return learn.MSE(learn.Pick(y, f.Test), predicted) * float64(len(f.Test)), err
+		}})
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.solve(ctx, linalg.Of(d), y, tolerance(len(y))*unit)
+	if err != nil {
+		return nil, err
+	}
+	m.add(found)
+	m.Support, m.Weights = found.support()
+	m.Bias, m.AtBound = found.bias, floats.Count(func(b float64) bool { return math.Abs(b) == m.C }, m.Weights)
+	if m.Support == nil {
+		m.Warnings = append(m.Warnings, "every response is within epsilon of one value, so the fit is a constant; lower epsilon")
+	} else {
+		m.Vectors = learn.Rows(d, m.Support)
+	}
+	return m, nil
+}
+
+// Predict returns the function's value at each row of x.
+func (m *Regression) Predict(x mat.Matrix) ([]float64, error) {
+	if m.Vectors != nil {
+		values, err := covar.Expansion(m.Kernel.String(), m.Vectors, m.Weights, x)
+		floats.AddConst(m.Bias, values)
+		return values, err
+	}
+	d, err := learn.Matrix(x)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, d.RawMatrix().Rows)
+	floats.AddConst(m.Bias, values)
+	return values, nil
+}
+
+func (s solution) support() (rows []int, weights []float64) {
+	for i, b := range s.beta {
+		if b != 0 {
+			rows, weights = append(rows, i), append(weights, b)
+		}
+	}
+	return rows, weights
+}
+
+// holdOut fits the fold's training rows and returns the function at the others.
+func (p problem) holdOut(ctx context.Context, x *mat.Dense, y []float64, f learn.Fold, tolerance float64) ([]float64, error) {
+	values, train := make([]float64, len(f.Test)), learn.Pick(y, f.Train)
+	if floats.Min(train) == floats.Max(train) {
+		floats.AddConst(train[0], values)
+		return values, nil
+	}
+	s, err := p.solve(ctx, linalg.Of(learn.Rows(x, f.Train)), train, tolerance)
+	floats.AddConst(s.bias, values)
+	if rows, weights := s.support(); rows != nil && err == nil {
+		p.kernel.Expand(values, linalg.Tiles(linalg.Of(learn.Rows(x, f.Test))), linalg.Of(learn.Rows(x, learn.Pick(f.Train, rows))), weights)
+	}
+	return values, err
+}

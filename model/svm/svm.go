@@ -1,0 +1,165 @@
+// Package svm fits support vector machines, which classify or regress by a
+// function Σ βᵢ·k(xᵢ, x) + bias in which most βᵢ are 0.
+//
+// Time grows as the rows times the support vectors, and memory only as the rows.
+// No function scales the columns, which should be standardised.
+package svm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/covar"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/kernel"
+)
+
+// ErrNotSeparable is wrapped by the error for classes that a hard margin cannot
+// separate.
+var ErrNotSeparable = errors.New("a hard margin cannot separate the classes")
+
+// Settings tunes [Classify] and [Regress]. The zero value is ready to use.
+type Settings struct {
+	// Kernel is rbf if zero. A gamma that it leaves out is 1 over the sum of the
+	// columns' variances, a length is the equivalent, and other parameters are 1.
+	Kernel kernel.Kernel
+	// C is the cost of each unit by which a row violates the margin, and +Inf is a
+	// hard margin. 0 means that C, and any gamma or length left out, are chosen by
+	// cross-validation on at most 1,000 rows.
+	C float64
+	// Epsilon is the error that Regress ignores; nil means a tenth of the response's
+	// standard deviation.
+	Epsilon *float64
+	// Probabilities makes Classify calibrate its decisions, at five times the cost.
+	Probabilities bool
+	Seed          uint64
+}
+
+// A Machine is what classifiers and regressions share.
+type Machine struct {
+	Kernel kernel.Kernel `json:"kernel"` // with a value for every parameter
+	C      float64       `json:"c"`
+	// Vectors holds the support vectors, which are the rows numbered in Support,
+	// from 0. It is nil if there are none.
+	Vectors *mat.Dense `json:"vectors"`
+	Support []int      `json:"support"`
+	AtBound int        `json:"at_bound"` // how many of them have |β| = C
+
+	DualObjective float64 `json:"dual_objective"` // summed over pairs of classes
+	Converged     bool    `json:"converged"`
+	// If C was chosen, Losses has the cross-validated error rate, or mean squared
+	// error, at each of Cs.
+	Cs       []float64 `json:"-"`
+	Losses   []float64 `json:"-"`
+	Warnings []string  `json:"-"`
+}
+
+// tolerance bounds how far a row may be on the wrong side of its optimality
+// condition, in units of the margin. Small problems can afford a finer one.
+func tolerance(rows int) float64 {
+	if rows <= blockSize {
+		return 1e-5
+	}
+	return coarse
+}
+
+const coarse = 1e-3
+
+// A trial fits p to the training rows and returns its total loss on the others.
+type trial func(p problem, fold learn.Fold) (float64, error)
+
+// tuning is what the choice of C and the kernel's width needs.
+type tuning struct {
+	x      *mat.Dense
+	labels []int   // to stratify by
+	unit   float64 // of the response
+	trial  trial
+}
+
+// setUp returns the problem to solve, and records its settings in m.
+func (m *Machine) setUp(ctx context.Context, s Settings, p problem, t tuning) (problem, error) {
+	if !(s.C >= 0) {
+		return p, fmt.Errorf("c is %g; give a positive number, or leave it to be chosen", s.C)
+	}
+	sd := learn.NewScaler(t.x).SD
+	if !covar.Finite(sd) {
+		return p, covar.ErrOverflow
+	}
+	e, err := covar.Prepare(cmp.Or(s.Kernel.String(), "rbf"), sd)
+	if err != nil {
+		return p, err
+	}
+	if p.kernel, p.c = e.Evaluator(), s.C; s.C == 0 {
+		if p.c, err = m.tune(ctx, p, t, s.Seed); err != nil {
+			return p, err
+		}
+	}
+	m.C, m.Converged = p.c, true
+	m.Kernel, err = kernel.Parse(e.Settled(-1))
+	return p, err
+}
+
+const tuningRows = 1000
+
+// tune returns the C of least cross-validated loss, and leaves the kernel at its
+// best width. Of equals it takes the typical width and the least C.
+func (m *Machine) tune(ctx context.Context, p problem, t tuning, seed uint64) (float64, error) {
+	rng := learn.Rand(seed, 0)
+	rows := learn.Sequence(len(t.labels))
+	if len(rows) > tuningRows {
+		rows = rng.Perm(len(rows))[:tuningRows]
+	}
+	folds := learn.StratifiedFolds(learn.Pick(t.labels, rows), learn.InnerFolds, rng)
+	widths, typical := []float64{1}, map[*covar.Param]float64{}
+	for _, param := range p.kernel.Learnt() {
+		if param.Role == covar.Length || param.Role == covar.Gamma {
+			widths, typical[param] = []float64{1, 2, 0.5, 0.25}, param.Value
+		}
+	}
+	widen := func(factor float64) {
+		for param, v := range typical {
+			if param.Value = v * factor; param.Role == covar.Gamma {
+				param.Value = v / (factor * factor)
+			}
+		}
+	}
+	for _, c := range []float64{0.01, 0.1, 1, 10, 100, 1000} {
+		m.Cs = append(m.Cs, c*t.unit)
+	}
+	bestC, bestWidth, least := 0.0, 1.0, math.Inf(1)
+	for _, width := range widths {
+		widen(width)
+		losses := make([]float64, len(m.Cs))
+		for i, c := range m.Cs {
+			p.c = c
+			for _, f := range folds {
+				loss, err := t.trial(p, learn.Fold{Train: learn.Pick(rows, f.Train), Test: learn.Pick(rows, f.Test)})
+				if err = cmp.Or(err, ctx.Err()); err != nil {
+					return 0, err
+				}
+				losses[i] += loss
+			}
+			if losses[i] /= float64(len(rows)); losses[i] < least {
+				bestC, bestWidth, least, m.Losses = c, width, losses[i], losses
+			}
+		}
+	}
+	if widen(bestWidth); m.Losses == nil {
+		return 0, errors.New("the squared errors overflow; rescale the response")
+	}
+	return bestC, nil
+}
+
+// add counts one solution into m.
+func (m *Machine) add(s solution) {
+	m.DualObjective += s.objective
+	if !s.converged && m.Converged {
+		m.Converged = false
+		m.Warnings = append(m.Warnings, "the solver did not converge; standardise the columns, or lower c")
+	}
+}
