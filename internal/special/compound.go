@@ -4,38 +4,6 @@ import "math"
 
 // Tails of counts whose chance of success is itself beta distributed.
 
-// A massSum adds probabilities given by their logs, and their gradients.
-type massSum struct {
-	scale, sum float64 // the total is sum × exp(scale)
-	gradient   [3]float64
-}
-
-// add adds a probability, given the gradient of its log, and returns its share of the new total.
-func (s *massSum) add(logMass float64, score [3]float64) (share float64) {
-	if s.sum == 0 || logMass > s.scale {
-		shrink := exp(min(0, s.scale-logMass))
-		s.scale, s.sum = logMass, s.sum*shrink
-		for i := range s.gradient {
-			s.gradient[i] *= shrink
-		}
-	}
-	mass := exp(logMass - s.scale)
-	s.sum += mass
-	for i := range s.gradient {
-		s.gradient[i] += mass * score[i]
-	}
-	return mass / s.sum
-}
-
-// log returns the log of the total, or of 1 minus it, and the gradient of that.
-func (s *massSum) log(complement bool) (value float64, gradient [3]float64) {
-	for i, g := range s.gradient {
-		t := Tail{Log: s.scale + log(s.sum), DA: g / s.sum}.flipIf(complement)
-		value, gradient[i] = t.Log, t.DA
-	}
-	return value, gradient
-}
-
 // BetaBinomialTail returns log P(K ≤ k), or if upper log P(K > k), for 0 ≤ k < n
 // successes in n trials.
 func BetaBinomialTail(k, n, a, b float64, upper bool) Tail {
@@ -61,7 +29,7 @@ func betaBinomialSum(k, n, a, b float64, upper bool) (s massSum) {
 	}
 	logMass := LogChoose(n, k) + LogRising(a, k) + LogRising(b, n-k) - LogRising(a+b, n)
 	both := DigammaDiff(a+b, n)
-	score := [3]float64{DigammaDiff(a, k) - both, DigammaDiff(b, n-k) - both}
+	score := Partials{DigammaDiff(a, k) - both, DigammaDiff(b, n-k) - both}
 	for ; k >= 0; k-- {
 		s.add(logMass, score)
 		logMass += log(k / (n - k + 1) * (b + (n - k)) / (a + (k - 1)))
@@ -73,7 +41,7 @@ func betaBinomialSum(k, n, a, b float64, upper bool) (s massSum) {
 
 // BetaNegativeBinomialTail returns log P(K ≤ k), or if upper log P(K > k), for
 // k ≥ 0, and its derivatives for r, a and b.
-func BetaNegativeBinomialTail(k, r, a, b float64, upper bool) (logP float64, gradient [3]float64) {
+func BetaNegativeBinomialTail(k, r, a, b float64, upper bool) (logP float64, gradient Partials) {
 	if !(k >= 0 && k <= math.MaxInt32 && r > 0 && a > 0 && b > 0 && r+a+b <= math.MaxFloat64) {
 		return math.NaN(), gradient
 	}
@@ -93,9 +61,9 @@ func BetaNegativeBinomialTail(k, r, a, b float64, upper bool) (logP float64, gra
 type betaNegativeBinomial struct{ r, a, b float64 }
 
 // mass returns the log mass and its gradient, extended to real k.
-func (d betaNegativeBinomial) mass(k float64) (float64, [3]float64) {
+func (d betaNegativeBinomial) mass(k float64) (float64, Partials) {
 	r, a, b := d.r, d.a, d.b
-	return LogRising(k+1, r-1) - LogRising(k+b, r+a) + LogRising(a, r) + LogRising(b, a) - Lgamma(r), [3]float64{
+	return LogRising(k+1, r-1) - LogRising(k+b, r+a) + LogRising(a, r) + LogRising(b, a) - Lgamma(r), Partials{
 		DigammaDiff(r, a) - DigammaDiff(k+r, a+b),
 		DigammaDiff(a, r) - DigammaDiff(a+b, k+r),
 		DigammaDiff(b, a) - DigammaDiff(k+b, a+r),
@@ -124,12 +92,7 @@ func (d betaNegativeBinomial) addTerms(s *massSum, k, end float64, mayStop bool)
 func (d betaNegativeBinomial) addRemainder(s *massSum, k float64) {
 	add := func(x, weight float64) float64 {
 		logMass, score := d.mass(x)
-		mass := weight * exp(logMass-s.scale)
-		s.sum += mass
-		for i := range score {
-			s.gradient[i] += mass * score[i]
-		}
-		return mass
+		return s.addScaled(weight*exp(logMass-s.scale), score)
 	}
 	add(k, 1.0/24)
 	add(k-1, -1.0/24)

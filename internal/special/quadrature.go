@@ -7,21 +7,20 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 )
 
-// A Node is a point of a quadrature rule, with its weight.
-type Node struct{ X, Weight float64 }
+// A node is a point of a quadrature rule, with its weight.
+type node struct{ x, weight float64 }
 
-// Legendre returns the Gauss–Legendre rule of n points on [0, 1].
-func Legendre(n int) []Node {
+// panelRule is a Gauss–Legendre rule on [0, 1].
+var panelRule = sync.OnceValue(func() []node {
+	const n = 16
 	x, weights := make([]float64, n), make([]float64, n)
 	quad.Legendre{}.FixedLocations(x, weights, 0, 1)
-	rule := make([]Node, n)
+	rule := make([]node, n)
 	for i := range rule {
-		rule[i] = Node{x[i], weights[i]}
+		rule[i] = node{x[i], weights[i]}
 	}
 	return rule
-}
-
-var panelRule = sync.OnceValue(func() []Node { return Legendre(16) })
+})
 
 // integrateDecay integrates a positive function over [0, length] in panels that
 // start at the given width and double, until one adds nothing. f returns weight
@@ -32,7 +31,7 @@ func integrateDecay(width, length float64, f func(t, weight float64) float64) fl
 		width = min(width, length-start)
 		panel := 0.0
 		for _, n := range panelRule() {
-			panel += f(start+n.X*width, n.Weight*width)
+			panel += f(start+n.x*width, n.weight*width)
 		}
 		if sum += panel; !(panel > epsilon*sum) {
 			break
@@ -114,22 +113,4 @@ func VonMisesTail(x, kappa float64) (logP, dx, dkappa float64) {
 	}
 	t = t.flipIf(!math.Signbit(x))
 	return t.Log, t.DX, t.DA
-}
-
-// LogScaledI0 returns log I₀(x) − x for x ≥ 0, and its derivative.
-func LogScaledI0(x float64) (value, derivative float64) {
-	term, sum, slope := 1.0, 0.0, 0.0
-	if x < 25 { // DLMF 10.25.2
-		for k := 1.0; term > epsilon*sum; k++ {
-			slope += term * x / (2 * k)
-			term *= x * x / (4 * k * k)
-			sum += term
-		}
-		return math.Log1p(sum) - x, slope/(1+sum) - 1
-	}
-	for k := 1.0; term > epsilon*sum && k < 50; k++ { // DLMF 10.40.1
-		term *= (2*k - 1) * (2*k - 1) / (8 * k * x)
-		sum, slope = sum+term, slope-k*term/x
-	}
-	return math.Log1p(sum) - LogSqrt2Pi - log(x)/2, slope/(1+sum) - 0.5/x
 }

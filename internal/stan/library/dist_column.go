@@ -167,15 +167,6 @@ func (x column) cutTail(upper bool, y, below, top column) column {
 	}, y, below, top)
 }
 
-// check requires every row to lie in r.
-func (x column) check(what string, r graph.Range) {
-	if x.rows == nil {
-		x.c.Check(what, x.x, r)
-	} else {
-		x.c.CheckAll(what, value.Of(value.Real, x.rows, len(x.rows)), r)
-	}
-}
-
 // ensure requires holds(x, y) in every row. The complaint formats the two values.
 func (x column) ensure(holds func(*graph.Builder, graph.Val, graph.Val) graph.Val, y column, complaint string) {
 	c := x.c
