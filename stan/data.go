@@ -4,12 +4,15 @@ import (
 	"os"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/stan/data"
+	"github.com/occam-bayes/occam/internal/stan/trace"
 )
 
 // Data gives the values of named variables: a program's data, or initial values
 // of its parameters. It is a file's contents or [Values]. Nil holds nothing.
 type Data interface {
-	has(name string) bool
+	source() trace.Source
 }
 
 // ReadData reads a file in Stan's JSON format or R's dump format.
@@ -22,13 +25,43 @@ func ReadData(path string) (Data, error) {
 }
 
 // ParseData is [ReadData] for a file's contents. The name appears in messages.
-func ParseData(name string, text []byte) (Data, error) { return nil, errNotYet }
+func ParseData(name string, text []byte) (Data, error) {
+	set, err := data.Parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	return file{set}, nil
+}
+
+type file struct{ set *data.Set }
+
+func (f file) source() trace.Source { return f.set }
+
+func sourceOf(d Data) trace.Source {
+	if d == nil {
+		return (*data.Set)(nil)
+	}
+	return d.source()
+}
 
 // Values is [Data] held in Go values. Binding copies them. A variable of size
 // zero may be left out.
 type Values map[string]Value
 
-func (vs Values) has(name string) bool { _, ok := vs[name]; return ok }
+func (vs Values) source() trace.Source {
+	set := data.NewSet("stan.Values")
+	for name, v := range vs {
+		numbers := v.reals
+		for _, n := range v.ints {
+			numbers = append(numbers, float64(n))
+		}
+		if v.matrix != nil && v.shape[0]*v.shape[1] > 0 {
+			numbers = mat.DenseCopyOf(v.matrix).RawMatrix().Data
+		}
+		set.Add(name, v.shape, numbers)
+	}
+	return set
+}
 
 // A Value is a number, or a container of them. It fits any declaration of its
 // shape: [Reals] is a vector, a row vector or an array, and whole numbers are

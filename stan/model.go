@@ -3,68 +3,142 @@ package stan
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/stan/syntax"
+	"github.com/occam-bayes/occam/internal/stan/trace"
 )
-
-var errNotYet = errors.New("stan: programs cannot run yet")
 
 // A Model is a program bound to its data: a log density on the unconstrained
 // parameters, with the Jacobian and every constant. It is a [density.Reporter],
-// [density.Explainer] and [density.Coster], whose evaluators are
-// [density.Gradienter]s. It is safe for concurrent use.
-type Model struct{}
+// [density.Explainer], [density.Coster], [density.Selector] and
+// [density.Batcher], whose evaluators are [density.Gradienter]s. It is safe for
+// concurrent use.
+type Model struct {
+	program *Program
+	bound   *trace.Bound
+	prints  bool // there is somewhere to print to
+	density *target
+	slow    string // why the density is not compiled, or ""
+
+	variables func() []density.Variable
+	recording [2]recording // from unconstrained points, and from parameters
+	failures  failures
+}
 
 // Bind reads and checks the data, runs the transformed data block and prepares
 // the log density.
 func (p *Program) Bind(ctx context.Context, data Data, s Settings) (*Model, error) {
-	return nil, errNotYet
+	settings := trace.Settings{Rand: rand.New(rand.NewPCG(s.Seed, transformedDataStream)), NoJacobian: s.NoJacobian}
+	if s.Output != nil {
+		settings.Output = &lockedWriter{w: s.Output}
+	}
+	bound, err := trace.Bind(ctx, p.checked, sourceOf(data), settings)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{program: p, bound: bound, prints: s.Output != nil}
+	m.variables = sync.OnceValue(m.listVariables)
+
+	b := graph.NewBuilder()
+	rec, err := bound.Run(ctx, b, trace.Request{Point: b.Inputs(bound.Dim), Last: syntax.ModelBlock})
+	switch {
+	case errors.Is(err, trace.ErrNeedsValue):
+		m.slow = fmt.Sprintf("%s: the course of the program depends here on a parameter, so it is traced anew for every gradient, which is slow", rec.Obstacle)
+		m.density = m.taped(ctx, nil)
+	case err != nil:
+		return nil, err
+	default:
+		m.density = m.compile(b, rec, rec.Density)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// transformedDataStream keeps the random numbers of the transformed data apart
+// from those that others draw from the same seed.
+const transformedDataStream = 0x7464617461
+
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(line)
 }
 
 // Program returns the program that m was bound from.
-func (m *Model) Program() *Program { return nil }
+func (m *Model) Program() *Program { return m.program }
 
 // Dim is the number of unconstrained parameters, which may be 0.
-func (m *Model) Dim() int { return 0 }
+func (m *Model) Dim() int { return m.bound.Dim }
 
 // NewEvaluator returns a [density.Gradienter] for one goroutine.
-func (m *Model) NewEvaluator() density.Evaluator { return nil }
+func (m *Model) NewEvaluator() density.Evaluator { return m.density.NewEvaluator() }
 
 // Cost is roughly the nanoseconds of one gradient.
-func (m *Model) Cost() float64 { return 0 }
-
-// Explain names the statement, argument and value that leave x with no finite
-// density or gradient, or returns nil.
-func (m *Model) Explain(x []float64) error { return nil }
+func (m *Model) Cost() float64 { return m.density.Cost() }
 
 // Notes returns the program's notes, and then remarks on how the model has run
 // so far, such as generated quantities that failed. Read them after sampling.
-func (m *Model) Notes() []string { return nil }
+func (m *Model) Notes() []string {
+	notes := m.program.Notes()
+	for _, note := range []string{m.slow, m.failures.note()} {
+		if note != "" {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
 
 // Variables lists the scalars of the parameters, transformed parameters and
 // generated quantities in CmdStan's order, the first index running fastest.
 // They are named as a program would: a[1,2], t.1[3] and, for the parts of a
 // complex number, z.real and z.imag.
-func (m *Model) Variables() []density.Variable { return nil }
+func (m *Model) Variables() []density.Variable { return m.variables() }
 
-// Prepare readies the generated quantities, and reports any fault in them that
-// does not depend on a draw. Without it the first draw recorded does both.
-func (m *Model) Prepare(ctx context.Context) error { return nil }
-
-// NewRecorder returns a recorder for one goroutine. Where the generated
-// quantities reject a draw it stores NaN for them, and [Model.Notes] says why.
-func (m *Model) NewRecorder() density.Recorder { return nil }
-
-// NewGenerator returns a recorder whose x is not an unconstrained point but
-// the values of the [density.Parameter] variables, as a saved fit holds them.
-// Values that miss their constraint only by rounding are accepted.
-func (m *Model) NewGenerator() density.Recorder { return generator{} }
-
-type generator struct{}
-
-func (generator) Record(dst, x []float64, rng *rand.Rand) error { return errNotYet }
+func (m *Model) listVariables() []density.Variable {
+	roles := [syntax.BlockCount]density.Role{
+		syntax.TransformedParametersBlock: density.Transformed, syntax.GeneratedQuantitiesBlock: density.Generated,
+	}
+	all := make([]density.Variable, 0, m.bound.Len(syntax.GeneratedQuantitiesBlock))
+	for _, v := range m.bound.Variables {
+		for _, name := range v.Names() {
+			all = append(all, density.Variable{Name: name, Role: roles[v.Block]})
+		}
+	}
+	return all
+}
 
 // Unconstrain overwrites the coordinates in x of each parameter that values
 // holds. The other coordinates stay, so the caller chooses their start.
-func (m *Model) Unconstrain(x []float64, values Data) error { return errNotYet }
+func (m *Model) Unconstrain(x []float64, values Data) error {
+	if err := checkLen("point", x, m.Dim()); err != nil {
+		return err
+	}
+	return m.bound.Unconstrain(x, sourceOf(values))
+}
+
+func checkLen(what string, x []float64, want int) error {
+	if len(x) != want {
+		return fmt.Errorf("stan: the %s has %d values, but the model's has %d", what, len(x), want)
+	}
+	return nil
+}
+
+// replay runs the program on plain values.
+func (m *Model) replay(x []float64, r trace.Request, rng *rand.Rand) (*trace.Recording, error) {
+	b := graph.NewBuilder()
+	b.Rand, r.Point = rng, graph.Consts(x)
+	return m.bound.Run(context.Background(), b, r)
+}

@@ -17,13 +17,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 )
 
 // A Program is a Stan program that has passed the type checker. It is immutable,
 // and may be bound to any number of data sets.
 type Program struct {
-	source string
+	checked *check.Program
 }
 
 // Parse checks a program given as text. The name appears in messages. The text
@@ -73,19 +74,33 @@ func parse(f *syntax.File, include syntax.Includer) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{tree.Source}, nil
+	checked, err := check.Check(tree)
+	if err != nil {
+		return nil, err
+	}
+	return &Program{checked}, nil
 }
 
 // Source returns the program's text with each #include replaced by its file,
 // so that [Parse] can read it anywhere.
-func (p *Program) Source() string { return p.source }
+func (p *Program) Source() string { return p.checked.Source }
 
 // Notes returns remarks on the program that do not stop it from running, such
 // as its use of old syntax.
-func (p *Program) Notes() []string { return nil }
+func (p *Program) Notes() []string {
+	if p.checked.Note == "" {
+		return nil
+	}
+	return []string{p.checked.Note}
+}
 
 // DataNames lists the variables of the data block.
-func (p *Program) DataNames() []string { return nil }
+func (p *Program) DataNames() (names []string) {
+	for _, v := range p.checked.Blocks[syntax.DataBlock].Vars {
+		names = append(names, v.Name)
+	}
+	return names
+}
 
 // Settings tunes [Program.Bind]. The zero value is ready to use.
 type Settings struct {

@@ -26,9 +26,11 @@ func Check(tree *syntax.Program) (p *Program, err error) {
 	}()
 	c.defineFunctions(tree.Functions)
 	p = &Program{Source: tree.Source}
-	c.function, c.slots = nil, 0
+	p.Sizing = map[int]bool{}
+	c.function, c.slots, c.reads = nil, 0, p.Sizing
 	for c.block = syntax.DataBlock; c.block < syntax.BlockCount; c.block++ {
 		p.Blocks[c.block] = c.topLevel(tree.Blocks[c.block])
+		c.reads = nil
 	}
 	p.Slots, p.Note = c.slots, c.old.Note()
 	return p, nil
@@ -45,9 +47,9 @@ type checker struct {
 	visible  map[string]*variable
 	names    []string // of the visible variables, in order
 	slots    int
-	depth    int  // of the tree at this point
-	topSize  bool // within the size of a block's variable
-	reads    map[int]bool
+	depth    int          // of the tree at this point
+	topSize  bool         // within the size of a block's variable
+	reads    map[int]bool // the slots read, when it is not nil
 }
 
 type variable struct {

@@ -13,6 +13,7 @@ type Program struct {
 	Slots  int    // the variables of all blocks, local ones included
 	Note   string // on old syntax, or ""
 	Source string
+	Sizing map[int]bool // the slots that the declarations of the data block read
 }
 
 // A Block is one block of a program.
