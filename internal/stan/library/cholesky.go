@@ -2,10 +2,10 @@ package library
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -68,63 +68,80 @@ func (b choleskyBlock) Cost() float64 {
 }
 
 func (b choleskyBlock) NewKernel() graph.Kernel {
-	return &choleskyKernel{n: b.n, l: make([]float64, b.n*b.n), row: make([]float64, b.n)}
+	return &choleskyKernel{u: linalg.New(b.n, b.n), column: make([]float64, b.n)}
 }
 
+// Read by rows, as linalg does, L is U = Lᵀ.
 type choleskyKernel struct {
-	n           int
-	l, adj, row []float64
+	u           linalg.Matrix
+	adj, column []float64
 }
 
 var errNotPositive = errors.New("the matrix is not positive definite")
 
 func (k *choleskyKernel) Forward(out, in []float64) error {
-	n, l := k.n, k.l
-	unpackLower(l, in, n)
-	for j := range n {
-		col, row := l[j*n+j:(j+1)*n], k.row[:j]
-		for p := range row {
-			row[p] = -l[p*n+j]
-		}
-		simd.MatVecStride(col, l[j:], n, row)
-		if !(col[0] > 0) {
-			return errNotPositive
-		}
-		d := math.Sqrt(col[0])
-		simd.Affine(col, 1/d, col, 0)
-		col[0] = d
-		out = out[copy(out, col):]
+	unpackLower(k.u.Data, in, k.u.Rows)
+	if !linalg.Cholesky(k.u) {
+		return errNotPositive
+	}
+	for j := range k.u.Rows {
+		out = out[copy(out, k.u.Row(j)[j:]):]
 	}
 	return nil
 }
 
-// Backward undoes Forward's columns from the last, as in Murray (2016),
-// "Differentiation of the Cholesky decomposition", arXiv:1602.07527.
 func (k *choleskyKernel) Backward(inAdj, outAdj, _, _ []float64) {
-	n, l := k.n, k.l
+	n := k.u.Rows
 	adj := sized(&k.adj, n*n)
 	unpackLower(adj, outAdj, n)
-	for j := n - 1; j >= 0; j-- {
-		col, g, row := l[j*n+j:(j+1)*n], adj[j*n+j:(j+1)*n], k.row[:j]
-		inverse := 1 / col[0]
-		simd.Affine(g, inverse, g, 0)
-		g[0] = (g[0] - simd.Dot(g[1:], col[1:])*inverse) / 2
-		clear(row)
-		simd.MatTVecStride(row, l[j:], n, g)
-		for p, x := range row {
-			adj[p*n+j] -= x
+	k.undo(linalg.Wrap(n, n, adj), k.u)
+	addLower(inAdj, adj, n)
+}
+
+// undo turns the adjoint of U's upper triangle into that of A's, by reversing
+// the factorisation's steps, as in Murray (2016), arXiv:1602.07527.
+func (k *choleskyKernel) undo(g, u linalg.Matrix) {
+	n := u.Rows
+	if n <= 32 {
+		for i := n - 1; i >= 0; i-- {
+			row, adj, above := u.Row(i)[i:], g.Row(i)[i:], k.column[:i]
+			inverse := 1 / row[0]
+			simd.Affine(adj, inverse, adj, 0)
+			adj[0] = (adj[0] - simd.Dot(adj[1:], row[1:])*inverse) / 2
+			clear(above)
+			simd.MatTVecStride(above, u.Data[i:], u.Stride, adj)
+			simd.MatMul(g.Data[i:], g.Stride, -1, u.Data[i:], u.Stride, 1, adj, 0, i, n-i, 1)
+			for p, x := range above {
+				g.Data[p*g.Stride+i] -= x
+			}
 		}
-		addProductStride(adj[j:], n, -1, g, l[j:], n, j)
-		rest := inAdj[len(inAdj)-len(g):]
-		simd.Axpy(rest, 1, g)
-		inAdj = inAdj[:len(inAdj)-len(g)]
+		return
+	}
+	h := n / 2
+	u11, u12 := u.Slice(0, h, 0, h), u.Slice(0, h, h, n)
+	g11, g12, g22 := g.Slice(0, h, 0, h), g.Slice(0, h, h, n), g.Slice(h, n, h, n)
+	k.undo(g22, u.Slice(h, n, h, n))
+	linalg.Mirror(g22)
+	scaleDiagonal(g22, 2)
+	linalg.AddAB(g12, -1, u12, g22)
+	scaleDiagonal(g22, 0.5)
+	linalg.SolveU(u11, g12)
+	linalg.AddABt(g11, -1, u12, g12)
+	k.undo(g11, u11)
+}
+
+func scaleDiagonal(m linalg.Matrix, factor float64) {
+	for i := range m.Rows {
+		m.Data[i*m.Stride+i] *= factor
 	}
 }
 
-// addProductStride adds alpha × x × yᵀ to n columns of dst, which lie dstStride
-// apart, as the elements of y lie yStride apart.
-func addProductStride(dst []float64, dstStride int, alpha float64, x, y []float64, yStride, n int) {
-	simd.MatMul(dst, dstStride, alpha, y, yStride, 1, x, len(x), n, len(x), 1)
+// addLower adds a square matrix's lower triangle to a packed one.
+func addLower(packed, a []float64, n int) {
+	for j := range n {
+		simd.Axpy(packed[:n-j], 1, a[j*n+j:])
+		packed = packed[n-j:]
+	}
 }
 
 // solveLower returns l⁻¹ b, reading only the lower triangle of l.
@@ -134,13 +151,13 @@ func (c *Call) solveLower(l, b mat) mat {
 	n := l.rows
 	if n > 2*smallFactor && len(b.v) > 0 {
 		block := &triangularBlock{n: n, m: b.cols}
-		in := b.v
+		in := b.t().v
 		if packed := packLower(l); graph.AllConst(packed) {
 			block.l = floatsOf(l.v)
 		} else {
-			in = slices.Concat(b.v, packed)
+			in = slices.Concat(in, packed)
 		}
-		return mat{n, b.cols, c.Run(block, len(b.v), in)}
+		return mat{b.cols, n, c.Run(block, len(b.v), in)}.t()
 	}
 	x, t := c.newMat(n, b.cols), l.t()
 	inverse := mapVals(l.diagonal(), c.Inv)
@@ -163,7 +180,7 @@ func (c *Call) solveLowerT(l, b mat) mat {
 }
 
 // A triangularBlock solves for m right-hand sides of order n. Its operands are
-// those and then, unless it holds the matrix, the packed triangle.
+// those, row by row as its results are, and then, unless it holds the matrix, the packed triangle.
 type triangularBlock struct {
 	n, m int
 	l    []float64
@@ -177,76 +194,37 @@ func (b *triangularBlock) NewKernel() graph.Kernel {
 
 type triangularKernel struct {
 	*triangularBlock
-	full, x, adj, outer, row []float64
+	full, adj, outer []float64
 }
 
-// Forward works on the transposed right-hand sides when there are several, so
-// that the kernels run along them.
 func (k *triangularKernel) Forward(out, in []float64) error {
 	n, m := k.n, k.m
 	if k.l == nil {
-		k.full = sized(&k.full, n*n)
-		unpackLower(k.full, in[n*m:], n)
+		unpackLower(sized(&k.full, n*n), in[n*m:], n)
 	}
-	l := k.full
-	if m == 1 {
-		copy(out, in[:n])
-		for j := range n {
-			out[j] /= l[j*n+j]
-			simd.Axpy(out[j+1:], -out[j], l[j*n+j+1:])
-		}
-		return nil
-	}
-	x := sized(&k.x, n*m)
-	transposeInto(x, in, n, m)
-	for i := range n {
-		row, xi := sized(&k.row, n)[:i], x[i*m:(i+1)*m]
-		for p := range row {
-			row[p] = -l[p*n+i]
-		}
-		simd.MatVec(xi, x[:i*m], row)
-		simd.Affine(xi, 1/l[i*n+i], xi, 0)
-	}
-	transposeInto(out, x, m, n)
+	copy(out, in)
+	linalg.SolveUt(linalg.Wrap(n, n, k.full), linalg.Wrap(n, m, out))
 	return nil
 }
 
 // Backward uses B̄ = L⁻ᵀ X̄ and L̄ = −B̄ Xᵀ.
 func (k *triangularKernel) Backward(inAdj, outAdj, _, out []float64) {
-	n, m, l := k.n, k.m, k.full
-	adj := sized(&k.adj, n*m)
-	if m == 1 {
-		for i := n - 1; i >= 0; i-- {
-			adj[i] = (outAdj[i] - simd.Dot(adj[i+1:], l[i*n+i+1:])) / l[i*n+i]
-		}
-	} else {
-		x := k.x
-		simd.Affine(adj, -1, outAdj, 0)
-		transposeInto(x, adj, n, m)
-		for i := n - 1; i >= 0; i-- {
-			xi := x[i*m : (i+1)*m]
-			simd.MatVec(xi, x[(i+1)*m:], l[i*n+i+1:(i+1)*n])
-			simd.Affine(xi, -1/l[i*n+i], xi, 0)
-		}
-		transposeInto(adj, x, m, n)
-	}
-	simd.Axpy(inAdj[:n*m], 1, adj)
-	if k.l != nil {
-		return
-	}
-	packed := inAdj[n*m:]
-	if m == 1 {
+	n, m := k.n, k.m
+	adj := linalg.Wrap(n, m, sized(&k.adj, n*m))
+	copy(adj.Data, outAdj)
+	linalg.SolveU(linalg.Wrap(n, n, k.full), adj)
+	simd.Axpy(inAdj[:n*m], 1, adj.Data)
+	switch packed := inAdj[n*m:]; {
+	case k.l != nil:
+	case m == 1:
 		for j := range n {
-			simd.Axpy(packed[:n-j], -out[j], adj[j:])
+			simd.Axpy(packed[:n-j], -out[j], adj.Data[j:])
 			packed = packed[n-j:]
 		}
-		return
-	}
-	outer := sized(&k.outer, n*n)
-	clear(outer)
-	addProductT(outer, -1, adj, out, n, m, n)
-	for j := range n {
-		simd.Axpy(packed[:n-j], 1, outer[j*n+j:])
-		packed = packed[n-j:]
+	default:
+		outer := linalg.Wrap(n, n, sized(&k.outer, n*n))
+		outer.Zero()
+		linalg.AddABt(outer, -1, linalg.Wrap(n, m, out), adj)
+		addLower(packed, outer.Data, n)
 	}
 }
