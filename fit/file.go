@@ -69,8 +69,8 @@ func (f *Fit) Write(w io.Writer) error {
 	archive := zip.NewWriter(w)
 	create := func(name string) (io.Writer, error) {
 		m.Entries = append(m.Entries, name)
-		// The date is 1980-01-01, the first that a zip file can hold.
-		return archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, ModifiedDate: 1<<5 | 1}) //nolint:staticcheck // Modified would add a field to every entry
+		// The date is 1980-01-01, the first that a zip file can hold. Modified would add a field to every entry.
+		return archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, ModifiedDate: 1<<5 | 1})
 	}
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		entry, err := create(name + ".npy")

@@ -192,9 +192,9 @@ func (m *model) product(n *expr.Node) ([]term, error) {
 	case "*":
 		return cross(slices.Concat(left, right), left, right)
 	case "/":
-		return cross(left, []term{term(slices.Concat(left...)).times(nil)}, right)
+		return cross(left, []term{slices.Concat(left...).times(nil)}, right)
 	}
-	return cross(nil, left, []term{term(slices.Concat(right...)).times(nil)})
+	return cross(nil, left, []term{slices.Concat(right...).times(nil)})
 }
 
 func power(base []term, n *expr.Node) ([]term, error) {

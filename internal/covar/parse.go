@@ -67,7 +67,7 @@ func (p *parser) expected(what string) {
 	if p.token == scanner.EOF {
 		fail("it ends where %s should follow", what)
 	}
-	fail("%.20q at character %d should be %s", p.TokenText(), p.Position.Column, what)
+	fail("%.20q at character %d should be %s", p.TokenText(), p.Column, what)
 }
 
 func (p *parser) accept(token rune) bool {

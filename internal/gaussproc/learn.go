@@ -206,7 +206,7 @@ func (s *search) warnings(top summit) []string {
 	}
 	for i, p := range s.learnt {
 		if p.Role == covar.Length && top.at[i] <= s.low[i] {
-			warnings = append(warnings, fmt.Sprintf("a length fell to its lower limit, %.3g; give it a start, as in length~%[1].3g, or drop that kernel", p.Value))
+			warnings = append(warnings, fmt.Sprintf("a length fell to its lower limit, %.3g; give it a start, as in length~%.3g, or drop that kernel", p.Value, p.Value))
 		}
 	}
 	return warnings

@@ -87,3 +87,35 @@ func panel(c []float64, cRow int, alpha float64, a []float64, aRow, aCol int, b 
 
 //go:noescape
 func rotate(z []float64, stride, width int, cosSin []float64)
+
+// The assembly jumps to these, which no Go tool can see.
+var (
+	_ = fillGo
+	_ = affineGo
+	_ = axpyGo
+	_ = addScaledGo
+	_ = mulGo
+	_ = mulAddGo
+	_ = divGo
+	_ = sqrtGo
+	_ = invGo
+	_ = sumGo
+	_ = dotGo
+	_ = keepLeastGo
+	_ = inRangeGo
+	_ = expGo
+	_ = logGo
+	_ = log1pGo
+	_ = tanhGo
+	_ = invLogitGo
+	_ = log1pExpGo
+	_ = logSumExp2Go
+	_ = lgammaPositiveGo
+	_ = sumLog1pExpGo
+	_ = sumLogGo
+	_ = matVecGo
+	_ = addDistancesGo
+	_ = matTVecGo
+	_ = panelGo
+	_ = rotateGo
+)

@@ -37,6 +37,7 @@ func files() map[string]string {
 	out := map[string]string{"tables_gen.go": tables()}
 	declared := banner + assembly + "package simd\n"
 	forwarded := banner + portable + "package simd\n"
+	twins := "\n// The assembly jumps to these, which no Go tool can see.\nvar (\n"
 	for _, group := range []struct {
 		name    string
 		kernels []kernel
@@ -54,11 +55,12 @@ func files() map[string]string {
 				call = "return " + call
 			}
 			declared += "\n//go:noescape\n" + signature + "\n"
+			twins += "_ = " + k.name + "Go\n"
 			forwarded += "\n" + signature + " {\n" + call + "\n}\n"
 		}
 		out[group.name+"_gen_amd64.s"] = banner + assembly + "#include \"textflag.h\"\n" + e.text.String() + e.data()
 	}
-	out["kernels_gen_amd64.go"], out["kernels_gen_other.go"] = gofmt(declared), gofmt(forwarded)
+	out["kernels_gen_amd64.go"], out["kernels_gen_other.go"] = gofmt(declared+twins+")\n"), gofmt(forwarded)
 	return out
 }
 

@@ -131,10 +131,10 @@ func (e *emitter) fused(name string, a, b, c *value) *value {
 		form := func(order string, third, second *value) {
 			e.ins("%s %s, %s, %s", suffixed(name+order+"PD", third), third, second, out)
 		}
-		switch {
-		case out.reg == c.reg:
+		switch out.reg {
+		case c.reg:
 			form("231", b, a)
-		case out.reg == b.reg:
+		case b.reg:
 			form("213", c, a)
 		default:
 			if out.reg != a.reg {

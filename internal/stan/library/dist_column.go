@@ -156,7 +156,7 @@ func (x column) cutTail(upper bool, y, below, top column) column {
 	}
 	c := x.c
 	reached := func(from, to graph.Val, end graph.Val, limit, inside graph.Val) graph.Val {
-		if math.IsInf(end.Float(), 0) && !(from.IsConst() && to.IsConst()) {
+		if math.IsInf(end.Float(), 0) && (!from.IsConst() || !to.IsConst()) {
 			return inside // a node is hardly ever infinite, and the formulas have the right limits
 		}
 		return c.Select(c.LessEqual(from, to), limit, inside)

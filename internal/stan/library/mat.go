@@ -207,9 +207,8 @@ func (c *Call) checkWithin(x graph.Val, r graph.Range, why func() string) {
 
 // Shorthand for signatures.
 var (
-	tComplexVector    = value.ComplexVector.Type()
-	tComplexRowVector = value.ComplexRowVector.Type()
-	tComplexMatrix    = value.ComplexMatrix.Type()
+	tComplexVector = value.ComplexVector.Type()
+	tComplexMatrix = value.ComplexMatrix.Type()
 )
 
 func tupleOf(fields ...value.Type) value.Type { return value.Type{Kind: value.Tuple, Fields: fields} }

@@ -57,9 +57,6 @@ func defineGeneric(name string, match matcher, eval Eval) {
 	overloads[name] = append(overloads[name], overload{match: match, eval: eval})
 }
 
-// refuse records a function of Stan that occam lacks, with what to use instead.
-func refuse(name, advice string) { refused[name] = advice }
-
 // A Binding is a function resolved for the types of one call's arguments.
 type Binding struct {
 	Params []value.Type // what the caller must promote the arguments to

@@ -114,9 +114,10 @@ func (m *machine) position(e *check.Indexed, k, i, size int) int {
 		return i - 1
 	}
 	name, hint := e.X.Where().Text(), ""
-	if i == unsetInt {
+	switch i {
+	case unsetInt:
 		hint = "; an int has that value until it is assigned"
-	} else if i == 0 {
+	case 0:
 		hint = "; indexes start at 1"
 	}
 	if t := e.X.Info().Type; t.Dims+t.Kind.Rank() > 1 {
