@@ -25,10 +25,18 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 	if err := job.model.Prepare(ctx); err != nil {
 		return nil, err
 	}
-	draws, err := s.sample(ctx, job, spec)
+	method, err := s.method()
 	if err != nil {
 		return nil, err
 	}
+	if method.optimizer != nil {
+		return s.estimate(ctx, method, job, spec)
+	}
+	draws, err := s.sample(ctx, method, job, spec)
+	if err != nil {
+		return nil, err
+	}
+	ownEvidence := s.ownEvidence(method, job.model, draws)
 	if job.present != nil {
 		if draws, err = job.present(draws); err != nil {
 			return nil, err
@@ -39,6 +47,7 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 		return nil, err
 	}
 	f.Source, f.Data = job.model.Program().Source(), job.data
+	f.Summary.Evidence = ownEvidence
 	f.Summary.Warnings = append(f.Summary.Warnings, job.model.Notes()...)
 	return f, nil
 }

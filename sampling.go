@@ -2,41 +2,43 @@ package occam
 
 import (
 	"context"
-	"fmt"
+	"math"
 
+	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/estimate"
+	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )
 
-// Sampling holds the settings that Stan and formula models share.
+// Sampling holds the settings that Stan and formula models share. One that the
+// chosen Sampler does not have is an error.
 type Sampling struct {
-	Sampler      Sampler `json:"sampler,omitzero" help:"the ‹method› of inference (default nuts)"`
+	Sampler      Sampler `json:"sampler,omitzero" help:"the ‹method›: nuts (default), hmc, metropolis, slice, gibbs, ensemble, tempering, smc, grid, inverse, importance, rejection, laplace; or a point by map, mle, sgd, anneal"`
 	Chains       int     `json:"chains,omitzero" help:"number of chains (default 4)"`
 	Draws        int     `json:"draws,omitzero" help:"draws kept from each chain (default 1000)"`
 	Warmup       *int    `json:"warmup,omitzero" help:"iterations of each chain before the first draw (default: the sampler's choice)"`
-	Thin         int     `json:"thin,omitzero" help:"iterations for each draw kept"`
-	TargetAccept float64 `json:"target-accept,omitzero" help:"mean acceptance that warm-up aims at (default 0.8)"`
+	Thin         int     `json:"thin,omitzero" help:"iterations for each draw kept (default: the sampler's choice)"`
+	TargetAccept float64 `json:"target-accept,omitzero" help:"mean acceptance that warm-up aims at (default 0.8 for nuts and hmc)"`
 	MaxDepth     int     `json:"max-depth,omitzero" help:"limit on the depth of a NUTS tree (default 10)"`
+
+	StepSize float64 `json:"step-size,omitzero" help:"hmc, metropolis: a fixed step on the unconstrained scale (default: adapted)"`
+	Steps    int     `json:"steps,omitzero" help:"hmc: leapfrog steps in a trajectory"`
+
+	Restarts     int               `json:"restarts,omitzero" help:"map, mle: the total number of starts (default 4)"`
+	Optimizer    estimate.Rule     `json:"optimizer,omitzero" help:"sgd: the ‹rule›, adam (default), momentum or plain"`
+	Schedule     estimate.Schedule `json:"schedule,omitzero" help:"sgd: the ‹schedule› of the rate, cosine (default), constant, inverse-time or exponential"`
+	LearningRate float64           `json:"learning-rate,omitzero" help:"sgd: the learning rate (default: adapted)"`
+	Batches      int               `json:"batches,omitzero" help:"sgd: mini-batches that the data are divided into (default 16)"`
+	Epochs       int               `json:"epochs,omitzero" help:"sgd: passes over the data; anneal: sweeps over the parameters"`
 
 	NoEvidence bool `json:"no-evidence,omitzero" help:"skip the evidence"`
 	NoLOO      bool `json:"no-loo,omitzero" help:"skip leave-one-out cross-validation"`
 }
 
-// A Sampler names a method of inference.
-type Sampler string
-
-// The methods of inference.
-const (
-	NUTS Sampler = "nuts"
-)
-
-func (s Sampling) sample(ctx context.Context, job bayesian, spec Spec) (*posterior.Draws, error) {
-	if s.Sampler != "" && s.Sampler != NUTS {
-		return nil, fmt.Errorf("there is no sampler %q", s.Sampler)
-	}
+func (s Sampling) sample(ctx context.Context, m method, job bayesian, spec Spec) (*posterior.Draws, error) {
 	settings := mcmc.Settings{
-		Sampler: mcmc.NUTS{TargetAccept: s.TargetAccept, MaxDepth: s.MaxDepth},
-		Chains:  s.Chains, Draws: s.Draws, Thin: s.Thin, Init: job.init,
+		Sampler: m.sampler, Chains: s.Chains, Draws: s.Draws, Thin: s.Thin, Init: job.init,
 		Seed: spec.Seed, Threads: spec.Threads, Progress: spec.progress("sampling"),
 	}
 	if s.Warmup != nil {
@@ -45,4 +47,64 @@ func (s Sampling) sample(ctx context.Context, job bayesian, spec Spec) (*posteri
 		}
 	}
 	return mcmc.Sample(ctx, job.model, settings)
+}
+
+// ownEvidence returns the evidence that the sampler found on its way, or nil.
+func (s Sampling) ownEvidence(m method, target density.Target, d *posterior.Draws) *fit.Evidence {
+	splitter, ok := target.(density.Splitter)
+	if s.NoEvidence || m.evidence == "" || d.Run.Evidence == nil || !ok {
+		return nil
+	}
+	e := *d.Run.Evidence
+	if m.evidence != fit.EvidenceSMC {
+		// The others integrate the target as written, whose prior may lack a constant.
+		prior, likelihood, err := splitter.Split()
+		if err != nil {
+			return nil
+		}
+		for _, part := range []density.Target{prior, likelihood} {
+			logp, err := part.NewEvaluator().LogDensity(d.Point(0))
+			if err != nil {
+				return nil
+			}
+			e.Log += logp
+		}
+		e.Log -= d.LogDensity[0]
+	}
+	return &fit.Evidence{Log: fit.Number(e.Log), Error: fit.Number(e.Error), Method: m.evidence, Reliable: e.Error < 0.3 && len(d.Run.Warnings) == 0}
+}
+
+// estimate returns a fit that has a point estimate and no draws.
+func (s Sampling) estimate(ctx context.Context, m method, job bayesian, spec Spec) (*fit.Fit, error) {
+	settings := estimate.Settings{Optimizer: m.optimizer, Seed: spec.Seed}
+	if len(job.init) > 0 {
+		settings.Init = job.init[0]
+	}
+	find, objective, what := estimate.MAP, "log_posterior", "the posterior mode"
+	if m.name == MLE {
+		find, objective, what = estimate.MLE, "log_likelihood", "the maximum of the likelihood"
+	}
+	p, err := find(ctx, job.model, settings)
+	if err == nil && job.present != nil {
+		p, err = p.Derive(job.present)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f := &fit.Fit{Source: job.model.Program().Source(), Data: job.data}
+	summary := &f.Summary
+	summary.Metrics = map[string]fit.Number{objective: fit.Number(p.Objective), "objective": fit.Number(-p.Objective)}
+	for i, v := range p.Variables {
+		parameter := fit.PointParameter(v.Name, p.Values[i], p.SE[i])
+		if parameter.Role = v.Role; math.IsInf(parameter.SE, 0) {
+			parameter.SE = math.NaN()
+		}
+		summary.Parameters = append(summary.Parameters, parameter)
+	}
+	for _, problem := range p.Problems {
+		summary.Fail(problem)
+	}
+	summary.Notes = append([]string{"the estimates are " + what + ", found by --sampler " + string(m.name)}, p.Notes...)
+	summary.Warnings = append(summary.Warnings, job.model.Notes()...)
+	return f, nil
 }

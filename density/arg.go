@@ -36,6 +36,14 @@ func Vector(name string, n int) Args {
 // from that bound, and with two bounds it is the logit of its place between them.
 type Args []Arg
 
+// A Bounded is a Target whose coordinates stand for [Args]. Functions given to a
+// sampler, such as a proposal, see those arguments on their own scale. With any
+// other target they see its coordinates.
+type Bounded interface {
+	Target
+	Arguments() Args
+}
+
 func (a Arg) bounds() (lower, upper bool) {
 	free := a.Lower == 0 && a.Upper == 0
 	return !free && !math.IsInf(a.Lower, -1), !free && !math.IsInf(a.Upper, 1)
@@ -68,6 +76,16 @@ func (args Args) Constrain(dst, u []float64) {
 	for i, a := range args {
 		dst[i], _, _, _ = a.constrain(u[i])
 	}
+}
+
+// LogJacobian returns what a log density of the arguments gains when it is taken
+// as one of the coordinates u.
+func (args Args) LogJacobian(u []float64) (sum float64) {
+	for i, a := range args {
+		_, _, logSlope, _ := a.constrain(u[i])
+		sum += logSlope
+	}
+	return sum
 }
 
 // Unconstrain stores in dst the coordinates of the arguments x, which may be

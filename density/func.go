@@ -36,6 +36,9 @@ func (f Func) Variables() []Variable { return f.Args.variables() }
 // NewRecorder implements [Reporter].
 func (f Func) NewRecorder() Recorder { return recorder{f.Args} }
 
+// Arguments implements [Bounded].
+func (f Func) Arguments() Args { return f.Args }
+
 // Select implements [Selector]. It can leave out only the Jacobian.
 func (f Func) Select(parts Parts) (Target, error) {
 	if parts&(Prior|Likelihood) != Prior|Likelihood {
@@ -98,6 +101,9 @@ func (m Model) Variables() []Variable { return m.Args.variables() }
 
 // NewRecorder implements [Reporter].
 func (m Model) NewRecorder() Recorder { return recorder{m.Args} }
+
+// Arguments implements [Bounded].
+func (m Model) Arguments() Args { return m.Args }
 
 // Select implements [Selector]. The result is a [Batcher].
 func (m Model) Select(parts Parts) (Target, error) { return m.sum(parts), nil }

@@ -79,6 +79,14 @@ func Variables(target density.Target) []density.Variable {
 // NewRecorder returns what turns a target's points into its [Variables].
 func NewRecorder(target density.Target) density.Recorder { return reporter(target).NewRecorder() }
 
+// Arguments returns what a user's functions take a target's coordinates for.
+func Arguments(target density.Target) density.Args {
+	if b, ok := target.(density.Bounded); ok {
+		return b.Arguments()
+	}
+	return make(density.Args, target.Dim())
+}
+
 func reporter(target density.Target) density.Reporter {
 	if r, ok := target.(density.Reporter); ok {
 		return r
