@@ -2,18 +2,23 @@ package occam
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
+	"github.com/occam-bayes/occam/table"
 )
 
 // A bayesian is a Stan program bound to its data, whether a user wrote it or a
 // formula did.
 type bayesian struct {
-	model *stan.Model
-	init  [][]float64 // as in mcmc.Settings
-	data  *fit.Data   // nil if there is no table
+	model     *stan.Model
+	init      [][]float64 // as in mcmc.Settings
+	data      *fit.Data   // nil if there is no table
+	generated *generated  // nil if a user wrote it
 
 	// present, if set, returns the draws with the variables that users should
 	// see, in place of the program's own.
@@ -22,32 +27,86 @@ type bayesian struct {
 
 // infer is the one road from a bound program to a finished fit.
 func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit, error) {
-	if err := job.model.Prepare(ctx); err != nil {
-		return nil, err
-	}
 	method, err := s.method()
 	if err != nil {
+		return nil, err
+	}
+	if err := job.model.Prepare(ctx); err != nil {
 		return nil, err
 	}
 	if method.optimizer != nil {
 		return s.estimate(ctx, method, job, spec)
 	}
 	draws, err := s.sample(ctx, method, job, spec)
+	if err == nil && job.present != nil {
+		draws, err = job.present(draws)
+	}
 	if err != nil {
 		return nil, err
-	}
-	ownEvidence := s.ownEvidence(method, job.model, draws)
-	if job.present != nil {
-		if draws, err = job.present(draws); err != nil {
-			return nil, err
-		}
 	}
 	f, err := fit.FromDraws(ctx, draws, spec.Threads)
 	if err != nil {
 		return nil, err
 	}
 	f.Source, f.Data = job.model.Program().Source(), job.data
-	f.Summary.Evidence = ownEvidence
 	f.Summary.Warnings = append(f.Summary.Warnings, job.model.Notes()...)
-	return f, nil
+	if method.name == Laplace {
+		note(f, "these draws are from a normal approximation, not from the posterior; its error is unknown")
+	}
+
+	a := assessment{Sampling: s, bayesian: job, method: method, spec: spec, fit: f}
+	a.anatomy = sync.OnceValues(func() (*anatomy.Anatomy, error) { return anatomy.Of(ctx, job.model) })
+	if job.model.Dim() > 0 || !s.NoEvidence {
+		a.run(ctx)
+	}
+	return f, ctx.Err()
+}
+
+// An assessment adds to a sampled fit what compares it with others. Where a
+// figure cannot be had, it says why in a warning, and the fit stands.
+type assessment struct {
+	Sampling
+	bayesian
+	method  method
+	spec    Spec
+	fit     *fit.Fit
+	anatomy func() (*anatomy.Anatomy, error)
+}
+
+func (a *assessment) run(ctx context.Context) {
+	hasData := a.generated != nil || (!a.NoEvidence || !a.NoLOO || a.BIC) && a.observe()
+	for _, step := range []struct {
+		what string
+		skip bool
+		do   func(context.Context) error
+	}{
+		{"evidence", a.NoEvidence, a.weigh},
+		{"BIC", !a.BIC, a.addBIC},
+		{"leave-one-out cross-validation", a.NoLOO || a.method.name == Laplace || !hasData && a.declaredRows() == nil, a.crossValidate},
+	} {
+		if step.skip || ctx.Err() != nil {
+			continue
+		}
+		if err := step.do(ctx); err != nil && !errors.Is(err, anatomy.ErrNoData) {
+			warn(a.fit, "there is no %s: %v", step.what, err)
+		}
+	}
+}
+
+// observe records which data a user's program models, and reports whether it may have any.
+func (a *assessment) observe() bool {
+	parts, err := a.anatomy()
+	if err != nil {
+		return true
+	}
+	values, name, discrete := parts.Observed()
+	if len(values) == 0 {
+		return false
+	}
+	response, data := table.Numbers(name, values), &fit.Data{Task: fit.Regression, Discrete: discrete}
+	if t, err := table.New(response); err == nil && data.Observe(t, nil, response) == nil {
+		data.RowsHash = "" // a program has no rows but its observations
+		a.fit.Data = data
+	}
+	return true
 }

@@ -1,7 +1,6 @@
 package occam
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,7 +99,7 @@ func (m Stan) starts(model *stan.Model, seed uint64) ([][]float64, error) {
 	if len(m.Init) == 0 {
 		return nil, nil
 	}
-	chains, files, radius := max(1, cmp.Or(m.Chains, 4)), m.Init, 2.0
+	chains, files, radius := m.chains(), m.Init, 2.0
 	if r, err := strconv.ParseFloat(files[0], 64); err == nil && len(files) == 1 {
 		if !(r >= 0 && r <= 1e6) {
 			return nil, fmt.Errorf("--init %s: give a radius from 0 to 1e6, or a file", files[0])

@@ -12,6 +12,7 @@ import (
 // Models returns a model of every kind, with default settings.
 func Models() []Model {
 	return []Model{
+		Regression{},
 		Stan{},
 
 		// Regression and classification.

@@ -1,10 +1,10 @@
 package occam
 
 import (
+	"cmp"
 	"context"
 	"math"
 
-	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/mcmc"
@@ -34,6 +34,10 @@ type Sampling struct {
 
 	NoEvidence bool `json:"no-evidence,omitzero" help:"skip the evidence"`
 	NoLOO      bool `json:"no-loo,omitzero" help:"skip leave-one-out cross-validation"`
+
+	Evidence fit.EvidenceMethod `json:"evidence,omitzero" help:"the ‹method› of the evidence: bridge (default) or laplace"`
+	BIC      bool               `json:"bic,omitzero" help:"also give the Bayesian information criterion"`
+	Refit    bool               `json:"refit,omitzero" help:"fit again without each row whose leave-one-out score is unreliable"`
 }
 
 func (s Sampling) sample(ctx context.Context, m method, job bayesian, spec Spec) (*posterior.Draws, error) {
@@ -49,30 +53,7 @@ func (s Sampling) sample(ctx context.Context, m method, job bayesian, spec Spec)
 	return mcmc.Sample(ctx, job.model, settings)
 }
 
-// ownEvidence returns the evidence that the sampler found on its way, or nil.
-func (s Sampling) ownEvidence(m method, target density.Target, d *posterior.Draws) *fit.Evidence {
-	splitter, ok := target.(density.Splitter)
-	if s.NoEvidence || m.evidence == "" || d.Run.Evidence == nil || !ok {
-		return nil
-	}
-	e := *d.Run.Evidence
-	if m.evidence != fit.EvidenceSMC {
-		// The others integrate the target as written, whose prior may lack a constant.
-		prior, likelihood, err := splitter.Split()
-		if err != nil {
-			return nil
-		}
-		for _, part := range []density.Target{prior, likelihood} {
-			logp, err := part.NewEvaluator().LogDensity(d.Point(0))
-			if err != nil {
-				return nil
-			}
-			e.Log += logp
-		}
-		e.Log -= d.LogDensity[0]
-	}
-	return &fit.Evidence{Log: fit.Number(e.Log), Error: fit.Number(e.Error), Method: m.evidence, Reliable: e.Error < 0.3 && len(d.Run.Warnings) == 0}
-}
+func (s Sampling) chains() int { return max(1, cmp.Or(s.Chains, 4)) }
 
 // estimate returns a fit that has a point estimate and no draws.
 func (s Sampling) estimate(ctx context.Context, m method, job bayesian, spec Spec) (*fit.Fit, error) {

@@ -2,6 +2,7 @@ package occam
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -47,7 +48,8 @@ type method struct {
 }
 
 func (s Sampling) methods() []method {
-	const chain = "chains draws warmup thin "
+	const plain = "chains draws evidence bic refit "
+	const chain = plain + "warmup thin "
 	return []method{
 		{name: NUTS, flags: chain + "target-accept max-depth", sampler: mcmc.NUTS{TargetAccept: s.TargetAccept, MaxDepth: s.MaxDepth}},
 		{name: HMC, flags: chain + "target-accept step-size steps", sampler: mcmc.HMC{TargetAccept: s.TargetAccept, StepSize: s.StepSize, Steps: s.Steps}},
@@ -82,6 +84,12 @@ func (s Sampling) method() (method, error) {
 		if takers := taking(flag); !value.IsZero() && takers != nil && !slices.Contains(takers, string(name)) {
 			return method{}, fmt.Errorf("--%s does not apply to --sampler %s; it is for %s", flag, name, strings.Join(takers, ", "))
 		}
+	}
+	switch {
+	case s.Evidence != "" && s.Evidence != fit.EvidenceBridge && s.Evidence != fit.EvidenceLaplace:
+		return method{}, fmt.Errorf("--evidence %s: choose bridge or laplace; for smc, give --sampler smc", s.Evidence)
+	case s.Evidence != "" && s.NoEvidence || s.Refit && s.NoLOO:
+		return method{}, errors.New("--evidence contradicts --no-evidence, and --refit contradicts --no-loo; give one of each pair")
 	}
 	return all[i], nil
 }

@@ -23,6 +23,10 @@ type Data struct {
 	// in them, so that fits of different data are never compared.
 	RowsHash     string `json:"rows_hash,omitempty"`
 	ResponseHash string `json:"response_hash,omitempty"`
+	// QualifiersHash does so for any trials, weights and censoring.
+	QualifiersHash string `json:"qualifiers_hash,omitempty"`
+	// Discrete means that the likelihood is a probability, not a density.
+	Discrete bool `json:"discrete,omitempty"`
 
 	// Sample holds some of the rows, in their order, for plots, and Observed
 	// the response as modelled in them. Either may be nil.
@@ -87,6 +91,13 @@ func (d *Data) Observe(t *table.Table, rows []int, response *table.Column, also 
 	}
 	d.Sample = used.Subset(chosen)
 	return nil
+}
+
+// Qualify records the columns beside the response that the likelihood depends on.
+func (d *Data) Qualify(columns ...[]float64) {
+	if all := slices.Concat(columns...); len(all) > 0 {
+		d.QualifiersHash = hashColumn(table.Numbers("", all))
+	}
 }
 
 // spread picks up to k of n rows, one at random from each of k equal runs: even

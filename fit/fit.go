@@ -59,7 +59,7 @@ const (
 	LogPrior  = "log_prior" // of each draw
 	ELPD      = "elpd"      // the leave-one-out log predictive density of each row scored
 	ParetoK   = "pareto_k"  // the diagnostic of each ELPD
-	LOORows   = "loo_rows"  // the number, from 1, of each row scored; absent if they are 1, 2, …
+	LOORows   = "loo_rows"  // the number, from 1, of each row scored
 	Variances = "variances" // along each principal component, largest first
 )
 

@@ -19,7 +19,8 @@ type PredictSettings struct {
 	Mean bool
 	// Population leaves out the effects of groups.
 	Population bool
-	// Replicates asks for up to that many simulated responses for each row. A
+	// Replicates asks for up to that many simulated responses for each row, or with
+	// Mean for draws of its mean. A
 	// model that cannot simulate returns none.
 	Replicates int
 

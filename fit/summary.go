@@ -99,6 +99,16 @@ type Evidence struct {
 	Error    Number         `json:"error"` // the standard error of Log
 	Method   EvidenceMethod `json:"method"`
 	Reliable bool           `json:"reliable"`
+
+	// Log is the sum of Fit, the posterior mean of the log likelihood, and
+	// OccamFactor, the log of the share of the prior that the data leave. Each of
+	// these four is nil if it is not known.
+	Fit         *Number `json:"fit,omitempty"`
+	OccamFactor *Number `json:"occam_factor,omitempty"`
+	// Wider and Narrower are how far Log moves if the priors' fixed scales are
+	// doubled and halved.
+	Wider    *Number `json:"wider_priors,omitempty"`
+	Narrower *Number `json:"narrower_priors,omitempty"`
 }
 
 // An EvidenceMethod says how an evidence was found.
@@ -119,6 +129,13 @@ type LOO struct {
 	SE         Number `json:"se"`
 	P          Number `json:"p"` // the effective number of parameters
 	MaxParetoK Number `json:"max_pareto_k"`
+
+	Rows      int `json:"rows"`
+	Subsample int `json:"subsample,omitempty"` // the rows scored, if not all
+	// Unreliable numbers the rows whose Pareto k is too high, and Refitted those
+	// that were scored by a fit without them.
+	Unreliable []int `json:"unreliable_rows,omitempty"`
+	Refitted   []int `json:"refitted_rows,omitempty"`
 }
 
 // A Selection is a choice of one setting among candidates.

@@ -20,7 +20,7 @@ type Settings struct {
 	Chains int    // 0 means 4
 	Draws  int    // kept per chain; 0 means 1000
 	Warmup int    // iterations discarded per chain; 0 means the sampler's choice, NoWarmup none
-	Thin   int    // iterations for each draw kept; 0 means the sampler's choice, which is 1 for NUTS
+	Thin   int    // iterations for each draw kept; 0 means 1, or more if the chains mix slowly and that is cheap
 	Seed   uint64 // 0 is an ordinary seed; equal seeds give equal draws
 
 	Threads int // chains that run at once; 0 means GOMAXPROCS

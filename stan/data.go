@@ -1,7 +1,11 @@
 package stan
 
 import (
+	"fmt"
+	"math"
 	"os"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -51,14 +55,7 @@ type Values map[string]Value
 func (vs Values) source() trace.Source {
 	set := data.NewSet("stan.Values")
 	for name, v := range vs {
-		numbers := v.reals
-		for _, n := range v.ints {
-			numbers = append(numbers, float64(n))
-		}
-		if v.matrix != nil && v.shape[0]*v.shape[1] > 0 {
-			numbers = mat.DenseCopyOf(v.matrix).RawMatrix().Data
-		}
-		set.Add(name, v.shape, numbers)
+		set.Add(name, v.shape, v.numbers())
 	}
 	return set
 }
@@ -71,6 +68,51 @@ type Value struct {
 	reals  []float64
 	ints   []int
 	matrix mat.Matrix
+}
+
+func (v Value) numbers() []float64 {
+	if v.matrix != nil && v.shape[0]*v.shape[1] > 0 {
+		return mat.DenseCopyOf(v.matrix).RawMatrix().Data
+	}
+	numbers := v.reals
+	for _, n := range v.ints {
+		numbers = append(numbers, float64(n))
+	}
+	return numbers
+}
+
+// MarshalJSON writes the value in Stan's JSON format, so that [Values] encodes
+// as a data file.
+func (v Value) MarshalJSON() ([]byte, error) {
+	numbers, count := v.numbers(), 1
+	for _, size := range v.shape {
+		count *= size
+	}
+	if count != len(numbers) {
+		return nil, fmt.Errorf("stan: %d numbers do not fill the shape %v", len(numbers), v.shape)
+	}
+	return appendJSON(nil, v.shape, numbers), nil
+}
+
+func appendJSON(text []byte, shape []int, numbers []float64) []byte {
+	if len(shape) == 0 {
+		switch x := numbers[0]; {
+		case x-x != 0:
+			return strconv.AppendQuote(text, strings.TrimPrefix(fmt.Sprint(x), "+"))
+		case x == math.Trunc(x) && math.Abs(x) <= math.MaxInt32:
+			return strconv.AppendInt(text, int64(x), 10)
+		}
+		return strconv.AppendFloat(text, numbers[0], 'g', -1, 64)
+	}
+	text = append(text, '[')
+	for i := range shape[0] {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		step := len(numbers) / shape[0]
+		text = appendJSON(text, shape[1:], numbers[i*step:][:step])
+	}
+	return append(text, ']')
 }
 
 // Int returns a single integer.

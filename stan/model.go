@@ -17,7 +17,7 @@ import (
 // A Model is a program bound to its data: a log density on the unconstrained
 // parameters, with the Jacobian and every constant. It is a [density.Reporter],
 // [density.Explainer], [density.Coster], [density.Selector] and
-// [density.Batcher], whose evaluators are [density.Gradienter]s. It is safe for
+// [density.Splitter], whose evaluators are [density.Gradienter]s. It is safe for
 // concurrent use.
 type Model struct {
 	program *Program

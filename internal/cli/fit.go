@@ -1,17 +1,22 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/stan"
+	"github.com/occam-bayes/occam/table"
 )
 
 func (a *app) fitCommand() *cobra.Command {
 	var (
-		fitting fitArgs
-		view    display
-		output  string
-		noData  bool
+		fitting   fitArgs
+		view      display
+		output    string
+		noData    bool
+		showModel bool
 	)
 	c := &cobra.Command{
 		Use:   "fit",
@@ -25,6 +30,7 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "save the fit to this `file`, such as model.occam")
 	c.Flags().BoolVar(&noData, "no-data", false, "save no sample of the data for plots")
+	c.Flags().BoolVar(&showModel, "show-model", false, "print a formula's Stan program instead of fitting it; with --json, its data too")
 	a.displayFlags(c, &view)
 	fitting.bind(c)
 
@@ -38,6 +44,9 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 		spec, t, err := a.parseFit(c, &fitting, args)
 		if err != nil {
 			return err
+		}
+		if showModel {
+			return a.showModel(spec, t, output)
 		}
 		bar := a.progress()
 		spec.NoData, spec.Progress, spec.Output = noData, bar.callback(), bar
@@ -59,4 +68,26 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 		return a.show(f, view)
 	}
 	return c
+}
+
+func (a *app) showModel(spec occam.Spec, t *table.Table, output string) error {
+	model, ok := spec.Model.(occam.Regression)
+	if !ok {
+		return usagef("--show-model applies to formula models, not to %s", spec.Model.Kind().Name)
+	}
+	if output != "" {
+		return usagef("--show-model fits nothing, so there is nothing for -o to save")
+	}
+	source, data, err := model.Program(t, spec.Formula)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(struct {
+			Source string      `json:"source"`
+			Data   stan.Values `json:"data"`
+		}{source, data})
+	}
+	_, err = io.WriteString(a.stdout, source)
+	return err
 }

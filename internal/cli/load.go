@@ -22,11 +22,11 @@ func loadFit(ctx context.Context, paths []string) (*fit.Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := fit.FromDraws(ctx, draws, 0)
+	f, err := occam.FromDraws(ctx, draws)
 	if err != nil {
 		return nil, err
 	}
-	f.Summary.Kind, f.Summary.Title = "stan", "Draws from CmdStan"
+	f.Summary.Title = "Draws from CmdStan"
 	return f, nil
 }
 

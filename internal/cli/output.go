@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/vbauerster/cupwriter"
 
+	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/internal/safefile"
@@ -75,18 +76,27 @@ func (a *app) style(w io.Writer) render.Style {
 // A display is how a command shows a fit.
 type display struct {
 	all, strict bool
+	tests       []string
 }
 
 // displayFlags adds the flags of [app.show].
 func (a *app) displayFlags(c *cobra.Command, d *display) {
 	a.jsonFlag(c)
 	c.Flags().BoolVar(&d.all, "all", false, "show every parameter, however many")
+	c.Flags().StringArrayVar(&d.tests, "test", nil, "give the posterior probability of a `statement`, such as 'b[days] > 0'; may be repeated")
 	c.Flags().BoolVar(&d.strict, "strict", false, "exit with status 3 if the fit fails its checks")
 }
 
 // show prints a fit's summary and its warnings.
 func (a *app) show(f *fit.Fit, d display) error {
 	s := &f.Summary
+	for _, statement := range d.tests {
+		test, err := occam.Test(f, statement)
+		if err != nil {
+			return err
+		}
+		s.Tests = append(s.Tests, test)
+	}
 	for _, w := range s.Warnings {
 		// The verdict is about to say its own problems in the same place.
 		if a.json || !a.oneStream() || !slices.Contains(s.Verdict.Problems, w) {

@@ -18,10 +18,12 @@ import (
 // predictArgs are the flags of predict.
 type predictArgs struct {
 	fit.PredictSettings
-	table    tableArgs
-	output   string
-	keep     []string
-	eachDraw bool
+	table     tableArgs
+	output    string
+	keep      []string
+	eachDraw  bool
+	odds      []float64
+	weighting string
 }
 
 func (a *app) predictCommand() *cobra.Command {
@@ -31,6 +33,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Short: "Predict the rows of a table, or rerun a Stan program's generated quantities",
 		Long: `Write CSV with a row for each row of the table: prediction and, where the model has
 them, sd, q5, q95 and p[CLASS]. The interval is of a new observation, noise included.
+Several fits of the same data are averaged.
 
 A Stan fit takes a data file in place of the table, and gives a row for each of its
 generated quantities. So do a program and CmdStan's draws of it.`,
@@ -46,6 +49,8 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	flags.StringArrayVar(&p.keep, "keep", nil, "copy this `column` of the table to the output; may be repeated")
 	flags.BoolVar(&p.eachDraw, "each-draw", false, "for a Stan program, write every draw as occam draws does")
 	flags.Uint64Var(&p.Seed, "seed", 1, "seed `N` of the random numbers")
+	flags.StringVar(&p.weighting, "weights", "", "average several fits by this `measure`: evidence or stacking (default: evidence if all have it)")
+	oddsFlag(c, &p.odds)
 	threadsFlag(c, &p.Threads)
 	p.table.bind(c)
 	a.jsonFlag(c)
@@ -53,6 +58,9 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if err := errors.Join(limitThreads(p.Threads), checkOutput(p.output, args)); err != nil {
 			return err
+		}
+		if (p.odds != nil || p.weighting != "") && (len(args) < 3 || hasExtension(args[0], ".stan")) {
+			return usagef("--weights and --prior-odds apply to several fits")
 		}
 		if hasExtension(args[0], ".stan") {
 			return a.generateFromCSV(c, args, p)
@@ -66,7 +74,15 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 		case len(args) == 1:
 			return usagef("occam predict needs a table after the fit")
 		case len(fits) > 1:
-			return usagef("give one fit")
+			models, err := candidates(args, fits, p.odds)
+			if err != nil {
+				return err
+			}
+			average, err := occam.Average(occam.Weighting(p.weighting), models...)
+			if err != nil {
+				return err
+			}
+			return a.predict(c, average, args[len(args)-1], p)
 		}
 		return a.predict(c, fits[0], args[len(args)-1], p)
 	}

@@ -62,7 +62,9 @@ func Sample(j *sampling.Job, s Settings) error {
 		j.Out.Run.Metrics = append(j.Out.Run.Metrics, c.metric.Metric)
 		c.window = window{}
 	}
-	if err := j.Each(func(c *sampling.Chain) error { return chains[c.Index].sample(thin) }); err != nil {
+	// Classic HMC shows what its settings give.
+	err = j.Persist(thin, s.MaxDepth > 0, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) })
+	if err != nil {
 		return err
 	}
 	return j.ReportNaN()

@@ -136,7 +136,19 @@ func Facts(s *fit.Summary) []Fact {
 		if !e.Reliable {
 			how += "; unreliable"
 		}
-		facts = append(facts, Fact{"log evidence", text + " (" + how + ")"})
+		if text += " (" + how + ")"; e.Fit != nil && e.OccamFactor != nil {
+			text += fmt.Sprintf(" = fit %s + Occam factor %s", Fixed(float64(*e.Fit), 1), Fixed(float64(*e.OccamFactor), 1))
+		}
+		facts = append(facts, Fact{"log evidence", text})
+		var moves []string
+		for i, move := range []*fit.Number{e.Wider, e.Narrower} {
+			if move != nil {
+				moves = append(moves, fmt.Sprintf("%+.1f if the priors are %s as wide", *move, []string{"twice", "half"}[i]))
+			}
+		}
+		if moves != nil {
+			facts = append(facts, Fact{"  it moves", strings.Join(moves, ", ")})
+		}
 	}
 	if l := s.LOO; l != nil {
 		facts = append(facts, Fact{"loo elpd", fmt.Sprintf("%s ± %s (%s effective parameters, largest Pareto k %s)",

@@ -70,13 +70,7 @@ func Text(f *fit.Fit, style Style) string {
 	}
 	blocks = append(blocks, style.some(s.Rules, 2*screenRows), style.selection(s.Selection), style.Facts(Facts(s)), notes, style.verdict(s))
 
-	var paragraphs []string
-	for _, lines := range blocks {
-		if len(lines) > 0 {
-			paragraphs = append(paragraphs, strings.Join(lines, "\n")+"\n")
-		}
-	}
-	return strings.Join(paragraphs, "\n")
+	return Paragraphs(blocks...)
 }
 
 func (s Style) omitted(what string) string {

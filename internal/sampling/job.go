@@ -11,9 +11,9 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/parallel"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -200,37 +200,12 @@ func (j *Job) NewEvaluator(target density.Target) *Evaluator {
 // Each calls f for every chain, on the job's threads, and waits. The first
 // error stops the others.
 func (j *Job) Each(f func(*Chain) error) error {
-	var next atomic.Int64
-	work := func() {
-		for c := int(next.Add(1)) - 1; c < j.Chains && j.Err() == nil; c = int(next.Add(1)) - 1 {
-			if err := f(j.Chain[c]); err != nil {
-				j.cancel(err)
-			}
+	_ = parallel.Each(j.ctx, j.Chains, j.Threads, func(c int) error {
+		if err := f(j.Chain[c]); err != nil {
+			j.cancel(err)
 		}
-	}
-	// A panic is passed to the caller's goroutine, where it can be recovered.
-	var panicked atomic.Pointer[any]
-	guarded := func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				panicked.CompareAndSwap(nil, &cause)
-				j.cancel(nil)
-			}
-		}()
-		work()
-	}
-	if threads := min(j.Threads, j.Chains); threads == 1 {
-		work()
-	} else {
-		var group sync.WaitGroup
-		for range threads {
-			group.Go(guarded)
-		}
-		group.Wait()
-	}
-	if cause := panicked.Load(); cause != nil {
-		panic(*cause)
-	}
+		return nil
+	})
 	return j.Err()
 }
 

@@ -80,6 +80,17 @@ func Bind(ctx context.Context, program *check.Program, source Source, s Settings
 	return p, nil
 }
 
+// Program returns the program that was bound.
+func (p *Bound) Program() *check.Program { return p.program }
+
+// DataLen is the number of scalars in a variable of the data or transformed data, or 0.
+func (p *Bound) DataLen(slot int) int {
+	if slot >= len(p.globals) {
+		return 0
+	}
+	return p.globals[slot].Value.Len()
+}
+
 func (p *Bound) isData(v value.Value) bool { return v.IsScalar() || p.containers[v.Container] }
 
 // read reads the data block. It reports several faults, but stops at one in a
@@ -175,10 +186,18 @@ func leaves(t *check.Sized, v value.Value, name string, visit func(t *check.Size
 // validate checks a variable against its constraint.
 func (m *machine) validate(s *check.Declare, what string) {
 	if s.Type.Constrained() {
+		defer m.cut(len(m.Guards()))
 		m.at, m.call.Name = &s.Span, what
 		leaves(s.Type, m.frame[s.Slot].Value, s.Name, func(t *check.Sized, v value.Value, name string) {
 			m.constraint(t).Check(&m.call, name, v)
 		})
+	}
+}
+
+// cut notes that the guards from that one on narrow the support on purpose.
+func (m *machine) cut(from int) {
+	if m.origins {
+		m.rec.Cuts = append(m.rec.Cuts, m.Guards()[from:]...)
 	}
 }
 

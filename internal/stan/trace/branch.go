@@ -36,7 +36,9 @@ func (m *machine) attempt(f func()) {
 		m.args, m.picks, m.calls = m.args[:saved.args], m.picks[:saved.picks], m.calls[:saved.calls]
 		m.result, m.returns, m.loop = saved.result, saved.returns, saved.loop
 		m.Restore(saved.path)
+		guards := len(m.Guards())
 		m.Require(nowhere)
+		m.cut(guards)
 		m.Restore(nowhere)
 		m.failure = e
 		if !e.Rejects {

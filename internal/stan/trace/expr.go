@@ -72,11 +72,12 @@ func (m *machine) apply(e *check.Call) value.Value {
 
 // invoke calls e's function. It leaves in m.call.Terms those of a density, if it has any.
 func (m *machine) invoke(e *check.Call, args []value.Value) (v value.Value) {
+	guards := len(m.Guards())
 	if m.at = &e.Span; e.User != nil {
 		first := len(m.rec.Uses)
 		v = m.enter(e.User, args)
 		if m.call.Terms = nil; m.origins && e.Form != check.Plain {
-			m.use(e, args, v.X, first)
+			m.use(e, args, v.X, first, guards)
 		}
 		return v
 	}
@@ -100,7 +101,7 @@ func (m *machine) invoke(e *check.Call, args []value.Value) (v value.Value) {
 		m.add(Term{Kind: Adjustment, Value: j, FirstUse: len(m.rec.Uses)}, nil)
 	}
 	if m.origins && e.Form != check.Plain {
-		m.use(e, args, v.X, len(m.rec.Uses))
+		m.use(e, args, v.X, len(m.rec.Uses), guards)
 	}
 	return v
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/occam-bayes/occam/internal/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/data"
+	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
@@ -45,8 +46,19 @@ type Recording struct {
 	// Values holds the variables that were computed, as Bound.Variables orders
 	// them. It too needs Request.Origins.
 	Values []value.Value
+	// Parameters are the parameters, with a tuple's fields apart. Cuts are the
+	// guards of reject and of declared constraints. Both need Request.Origins.
+	Parameters []Parameter
+	Cuts       []graph.Guard
 
 	target, jacobian []graph.Val
+}
+
+// A Parameter is a parameter that is not a tuple.
+type Parameter struct {
+	*check.Declare
+	Constraint library.Constraint
+	Value      value.Value
 }
 
 // Run runs the program on b. The error is an [*Error], [ErrNeedsValue] or the
@@ -130,7 +142,11 @@ func (m *machine) constrain(v Variable, free []graph.Val) {
 	m.stmt, m.at, m.call.Name = &v.Span, &v.Span, v.Name
 	m.frame[v.Slot].Value = build(v.Type, v.Decl, func(t *check.Sized, d data.Decl) value.Value {
 		n, first := m.freeLen(t, d), len(m.rec.Uses)
-		x, jacobian := m.constraint(t).Constrain(&m.call, d.Kind, d.Shape, free[:n])
+		constraint := m.constraint(t)
+		x, jacobian := constraint.Constrain(&m.call, d.Kind, d.Shape, free[:n])
+		if m.origins {
+			m.rec.Parameters = append(m.rec.Parameters, Parameter{v.Declare, constraint, x})
+		}
 		if free = free[n:]; t.Constrained() {
 			m.add(Term{Kind: Transform, Value: jacobian, FirstUse: first}, nil)
 		}

@@ -25,6 +25,8 @@ type Term struct {
 	// depend on earlier ones, through variables. A Tilde's density is its last.
 	// A Truncation follows its Tilde, and has the calls of the CDFs.
 	FirstUse, EndUse int
+	// Lower and Upper are a Truncation's bounds, or nil.
+	Lower, Upper *value.Value
 }
 
 // A TermKind says what added a Term.
@@ -50,16 +52,18 @@ type Use struct {
 	Elements []graph.Val // they sum to Value; nil for a user's function
 	// Uses from Inner up to this one were made within it, if it is a user's.
 	Inner int
+	// Guards are the checks of its arguments.
+	Guards []graph.Guard
 }
 
 // Family is the name of the distribution, such as "normal".
 func (u *Use) Family() string { return u.Call.Name[:strings.LastIndexByte(u.Call.Name, '_')] }
 
-func (m *machine) use(e *check.Call, args []value.Value, result graph.Val, inner int) {
+func (m *machine) use(e *check.Call, args []value.Value, result graph.Val, inner, guards int) {
 	if len(args) == 0 {
 		return
 	}
-	u := Use{e, slices.Clone(args), result, slices.Clone(m.call.Terms), inner}
+	u := Use{e, slices.Clone(args), result, slices.Clone(m.call.Terms), inner, m.Guards()[guards:]}
 	for i, arg := range args {
 		// Data never changes, and may be large.
 		if !m.bound.isData(arg) {
@@ -137,9 +141,11 @@ func (m *machine) truncate(s *check.Tilde, args []value.Value) {
 	tail := func(call *check.Call, lower bool) []graph.Val {
 		bound := m.eval(call.Args[0])
 		m.at, m.call.Name = &s.Span, "truncation"
-		limit := library.Constraint{Upper: &bound}
+		var limit library.Constraint
 		if lower {
-			limit = library.Constraint{Lower: &bound}
+			limit.Lower, t.Lower = &bound, new(bound)
+		} else {
+			limit.Upper, t.Upper = &bound, new(bound)
 		}
 		limit.Check(&m.call, "the variate", y)
 		if lower && s.Discrete {

@@ -1,0 +1,70 @@
+package sampling
+
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/posterior"
+)
+
+// Draws that are worth less than poorShare of their number are drawn again,
+// thinned to be worth goodShare, while the counted work stays within patience
+// nanoseconds.
+const (
+	poorShare, goodShare = 0.15, 0.3
+	patience             = 4e9
+	maxRedraws           = 3
+	maxGrowth            = 16 // of the thinning, at one redraw
+)
+
+// Persist has every chain keep its draws, at the thinning given. If redraw is
+// set, the user left the thinning open and the chains mix slowly, those draws
+// become warm-up, and the chains go on with more thinning.
+func (j *Job) Persist(thin int, redraw bool, sample func(c *Chain, thin int) error) error {
+	for round := 0; ; round++ {
+		before := j.work()
+		if err := j.Each(func(c *Chain) error { return sample(c, thin) }); err != nil {
+			return err
+		}
+		if !redraw || j.Thin != 0 || round == maxRedraws || j.Draws < 100 {
+			return nil
+		}
+		affordable := (patience - j.work()) / (j.work() - before)
+		if affordable < 2 {
+			return nil
+		}
+		share := j.leastESS() / float64(j.Out.Len())
+		if !(share < poorShare) {
+			return nil
+		}
+		j.Out.Run.Warmup += j.Draws * thin
+		thin *= int(min(math.Ceil(goodShare/share), affordable, maxGrowth))
+		j.Out.Run.Thin = thin
+		j.Expect(j.Chains * j.Draws * thin)
+		for _, c := range j.Chain {
+			c.kept = 0
+		}
+	}
+}
+
+// work is roughly the nanoseconds spent so far.
+func (j *Job) work() (sum float64) {
+	each := Cost(j.Target) + 60 + 2*float64(j.Dim)
+	for _, e := range j.evaluators {
+		sum += each * (float64(e.gradients) + float64(e.evaluations)/2)
+	}
+	return sum
+}
+
+// leastESS is the least effective sample size of a coordinate.
+func (j *Job) leastESS() float64 {
+	least, column := math.Inf(1), make([]float64, j.Out.Len())
+	for k := range j.Dim {
+		for i := range column {
+			column[i] = j.Out.Points[i*j.Dim+k]
+		}
+		if ess := posterior.ESS(column, j.Chains); ess < least {
+			least = ess
+		}
+	}
+	return least
+}

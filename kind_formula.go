@@ -1,0 +1,264 @@
+package occam
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/multilevel"
+	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/stan"
+	"github.com/occam-bayes/occam/table"
+)
+
+// Regression is a Bayesian regression, perhaps multilevel. docs/formulas.md
+// describes its families and priors.
+type Regression struct {
+	Family Family `json:"family,omitzero" help:"the response's ‹family›: gaussian (default), student, lognormal, gamma, beta, bernoulli, binomial, poisson, negbinomial, zero_inflated_poisson, zero_inflated_negbinomial, ordinal, categorical"`
+	Link   Link   `json:"link,omitzero" help:"the ‹link›: identity, log, logit or probit (default: the family's)"`
+	// Priors replace the defaults, as in "b ~ normal(0, 1)".
+	Priors    []string `json:"prior,omitzero" help:"a ‹prior›, such as 'b ~ normal(0, 1)' or 'sd[subject:days] ~ exponential(1)'; may be repeated"`
+	PriorOnly bool     `json:"prior-only,omitzero" help:"ignore the response, to see what the priors imply"`
+
+	Sampling
+}
+
+// A Family is a distribution of the response.
+type Family string
+
+// The families. The zero value is Gaussian for numbers, Bernoulli for two labels
+// and Binomial with trials().
+const (
+	Gaussian                Family = "gaussian"
+	Student                 Family = "student"
+	Lognormal               Family = "lognormal"
+	Gamma                   Family = "gamma"
+	Beta                    Family = "beta"
+	Bernoulli               Family = "bernoulli"
+	Binomial                Family = "binomial"
+	Poisson                 Family = "poisson"
+	NegBinomial             Family = "negbinomial"
+	ZeroInflatedPoisson     Family = "zero_inflated_poisson"
+	ZeroInflatedNegBinomial Family = "zero_inflated_negbinomial"
+	Ordinal                 Family = "ordinal"
+	Categorical             Family = "categorical"
+)
+
+// A Link maps the response's mean to the scale on which the model is linear.
+type Link string
+
+// The links. The zero value is the family's usual one.
+const (
+	Identity Link = "identity"
+	Log      Link = "log"
+	Logit    Link = "logit"
+	Probit   Link = "probit"
+)
+
+// Kind implements [Model].
+func (Regression) Kind() Kind {
+	return Kind{Name: formulaKind, About: "a Bayesian regression, perhaps multilevel", groups: true,
+		Example: "'reaction ~ days + (days | subject)' sleepstudy.csv"}
+}
+
+// A regression is a formula model ready to be sampled.
+type regression struct {
+	*multilevel.Model
+	coding *formula.Coding
+	design *formula.Design
+}
+
+func (m Regression) build(t *table.Table, text string) (r regression, err error) {
+	f, err := formula.Parse(text)
+	if err != nil {
+		return r, err
+	}
+	if !f.HasResponse() {
+		return r, errors.New("a regression needs a response before the ~; for columns alone, choose a kind such as pca or kmeans")
+	}
+	if err := f.Allow("a Bayesian regression", ^formula.SeveralResponses); err != nil {
+		return r, err
+	}
+	if r.coding, r.design, err = f.Learn(t); err != nil {
+		return r, err
+	}
+	r.Model, err = multilevel.New(r.design, t, multilevel.Settings{
+		Family: string(m.Family), Link: string(m.Link), Priors: m.Priors,
+		Unguided: m.PriorOnly || m.Sampler == SMC || m.Sampler == Tempering,
+	})
+	return r, err
+}
+
+// Program returns the Stan program that the regression is fitted by, and its data.
+func (m Regression) Program(t *table.Table, formula string) (source string, data stan.Values, err error) {
+	r, err := m.build(t, formula)
+	if err != nil {
+		return "", nil, err
+	}
+	source, data = r.Program(m.rows())
+	return source, data, nil
+}
+
+// rows returns the rows of the design that the likelihood takes: nil is all.
+func (m Regression) rows() []int {
+	if m.PriorOnly {
+		return []int{}
+	}
+	return nil
+}
+
+func (r regression) bind(ctx context.Context, rows []int) (*stan.Model, error) {
+	source, data := r.Program(rows)
+	return stan.Compile(ctx, source, data)
+}
+
+// job returns the work of fitting some rows.
+func (r regression) job(ctx context.Context, rows []int, s Sampling, seed uint64) (job bayesian, err error) {
+	if job.model, err = r.bind(ctx, rows); err != nil {
+		return job, err
+	}
+	job.present = r.Present
+	// A start that a bounded link rejects is tried again nearer the response's mean.
+	rng, eval := learn.Rand(seed, 0x1417), job.model.NewEvaluator()
+	for range s.chains() {
+		x := make([]float64, job.model.Dim())
+		for share := 1.0; share > 1e-4; share /= 4 {
+			for i := range x {
+				x[i] = share * (2*rng.Float64() - 1)
+			}
+			if err := job.model.Unconstrain(x, r.Start(rng, share)); err != nil {
+				return job, err
+			}
+			if logp, _ := eval.LogDensity(x); !math.IsInf(logp, -1) {
+				break
+			}
+		}
+		job.init = append(job.init, x)
+	}
+	return job, nil
+}
+
+// regressionState is what a saved regression predicts by, beside its draws.
+type regressionState struct {
+	Coding *formula.Coding   `json:"coding"`
+	Layout multilevel.Layout `json:"layout"`
+}
+
+const estimateArray = "estimate"
+
+func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+	r, err := m.build(t, spec.Formula)
+	if err != nil {
+		return nil, err
+	}
+	job, err := r.job(ctx, m.rows(), m.Sampling, spec.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if job.data, err = observe(t, r.coding, r.design, r.Task()); err != nil {
+		return nil, err
+	}
+	job.data.Discrete = r.Discrete()
+	job.generated = &generated{regression: r, table: t}
+	s := m.Sampling
+	if m.PriorOnly {
+		s.NoEvidence, s.NoLOO = true, true
+	}
+	f, err := s.infer(ctx, job, spec)
+	if err != nil {
+		return nil, err
+	}
+	summary := &f.Summary
+	summary.Title, summary.Priors = r.Title(), r.Priors()
+	summary.Notes = append(r.Notes, summary.Notes...)
+	summary.Warnings = slices.Concat(r.design.Notes, r.Warnings, summary.Warnings)
+	r.Fold(summary.Parameters)
+	if f.State, err = json.Marshal(regressionState{r.coding, r.Layout}); err != nil {
+		return nil, err
+	}
+	var values []float64
+	if f.Draws == nil {
+		for _, p := range summary.Parameters {
+			values = append(values, p.Estimate)
+		}
+		f.SetVector(estimateArray, values)
+	} else {
+		values, f.Prior = f.Draws.Values, r.PriorDraws(learn.Rand(spec.Seed, 0x9107))
+	}
+	p := r.Posterior(values)
+	f.Predictor = multilevel.Predictor{Posterior: p, Coding: r.coding}
+	if m.PriorOnly {
+		summary.Title = "Prior of a " + summary.Title
+		summary.Notes = append(summary.Notes, "the response was ignored, so these draws are from the prior; occam report shows the data that they imply")
+	} else if r2 := r.R2(p); !math.IsNaN(r2) {
+		setMetric(f, "r2", r2)
+	}
+	return f, nil
+}
+
+func (Regression) predictor(f *fit.Fit) (fit.Predictor, error) {
+	var state regressionState
+	if err := readState(f, &state, &state.Coding); err != nil {
+		return nil, err
+	}
+	values, draws := f.Arrays[estimateArray].Values, 1
+	if f.Draws != nil {
+		values, draws = f.Draws.Values, f.Draws.Len()
+	}
+	p, err := multilevel.NewPosterior(state.Layout, values, draws)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, err)
+	}
+	return multilevel.Predictor{Posterior: p, Coding: state.Coding}, nil
+}
+
+// generated is the origin of a program that a formula gave. Its prior is
+// normalised, and its rows are known, without an analysis of its terms.
+type generated struct {
+	regression
+	table *table.Table
+}
+
+func (g *generated) pointwise(d *posterior.Draws, s Sampling, spec Spec) pointwise {
+	all := g.Posterior(d.Values)
+	var thinned sync.Map
+	n := len(g.design.Rows)
+	return pointwise{
+		Pointwise: evidence.Pointwise{Rows: n, Chains: d.Chains, PerChain: d.PerChain, LogLik: func(dst [][]float64, rows []int) error {
+			p, ok := thinned.Load(len(dst[0]))
+			if !ok {
+				p, _ = thinned.LoadOrStore(len(dst[0]), all.Thinned(len(dst[0])))
+			}
+			logLik := g.LogLik(p.(*multilevel.Posterior))
+			for i, row := range rows {
+				logLik(dst[i], row)
+			}
+			return nil
+		}},
+		number: func(row int) int { return g.table.Row(g.design.Rows[row]) },
+		refit: func(ctx context.Context, row int) ([]float64, error) {
+			job, err := g.job(ctx, slices.Delete(learn.Sequence(n), row, row+1), s, spec.Seed)
+			if err != nil {
+				return nil, err
+			}
+			without, err := s.resample(ctx, job.model, d, spec)
+			if err == nil {
+				without, err = g.Present(without)
+			}
+			if err != nil {
+				return nil, err
+			}
+			logLik := make([]float64, without.Len())
+			g.LogLik(g.Posterior(without.Values))(logLik, row)
+			return logLik, nil
+		},
+	}
+}

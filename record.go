@@ -1,0 +1,65 @@
+package occam
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/table"
+)
+
+// observe describes the rows of t that a design was learnt from.
+func observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit.Task) (*fit.Data, error) {
+	data := &fit.Data{Task: task, Inputs: coding.Columns(formula.Use{NoTrials: true})}
+	population := coding.Columns(formula.Use{NoGroups: true, NoTrials: true})
+	for _, name := range data.Inputs {
+		if !slices.Contains(population, name) {
+			data.Groups = append(data.Groups, name)
+		}
+	}
+	var response *table.Column
+	if len(d.Responses) > 0 {
+		r := d.Responses[0]
+		if response = table.Numbers(r.Name, r.Values); r.Levels != nil {
+			labels := make([]string, len(r.Values))
+			for i, code := range r.Values {
+				labels[i] = r.Levels[int(code)]
+			}
+			response = table.Strings(r.Name, labels)
+		}
+	}
+	censored := make([]float64, len(d.Censored))
+	for i, side := range d.Censored {
+		censored[i] = float64(side)
+	}
+	data.Qualify(d.Trials, d.Weights, censored)
+	return data, data.Observe(t, d.Rows, response, coding.Columns(formula.Use{})...)
+}
+
+// readState decodes a fit's state, which holds a coding.
+func readState[T any](f *fit.Fit, state *T, coding **formula.Coding) error {
+	if err := json.Unmarshal(f.State, state); err != nil {
+		return fmt.Errorf("%w: its model is unreadable: %w", fit.ErrDamaged, err)
+	}
+	if *coding == nil {
+		return fmt.Errorf("%w: it lacks its formula", fit.ErrDamaged)
+	}
+	return nil
+}
+
+func setMetric(f *fit.Fit, name string, value float64) {
+	if f.Summary.Metrics == nil {
+		f.Summary.Metrics = map[string]fit.Number{}
+	}
+	f.Summary.Metrics[name] = fit.Number(value)
+}
+
+func warn(f *fit.Fit, format string, args ...any) {
+	f.Summary.Warnings = append(f.Summary.Warnings, fmt.Sprintf(format, args...))
+}
+
+func note(f *fit.Fit, format string, args ...any) {
+	f.Summary.Notes = append(f.Summary.Notes, fmt.Sprintf(format, args...))
+}
