@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -159,7 +159,7 @@ func recordLOO(f *fit.Fit, l *evidence.LOO, number func(row int) int, cure strin
 	}
 	if named != nil {
 		warn(f, "the elpd is unreliable in %s that the fit leans on, with Pareto k above %.2g (%s); %s",
-			render.Count(len(named), "row"), l.Threshold, spell.List(named), cure)
+			render.Count(len(named), "row"), l.Threshold, strings.Join(append(named[:min(len(named), 10)], "…")[:min(len(named), 11)], ", "), cure)
 	}
 }
 

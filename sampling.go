@@ -25,6 +25,12 @@ type Sampling struct {
 	StepSize float64 `json:"step-size,omitzero" help:"hmc, metropolis: a fixed step on the unconstrained scale (default: adapted)"`
 	Steps    int     `json:"steps,omitzero" help:"hmc: leapfrog steps in a trajectory"`
 
+	Walkers      int       `json:"walkers,omitzero" help:"ensemble: the walkers of each chain (default: 4 for each parameter, at least 32)"`
+	Move         mcmc.Move `json:"move,omitzero" help:"ensemble: the ‹move›, stretch or de (default: both)"`
+	Temperatures int       `json:"temperatures,omitzero" help:"tempering: the rungs of the ladder"`
+	Particles    int       `json:"particles,omitzero" help:"smc: the particles of each chain (default 2000)"`
+	Points       int       `json:"points,omitzero" help:"grid: the points on each axis; importance: those weighted for each chain"`
+
 	Restarts     int               `json:"restarts,omitzero" help:"map, mle: the total number of starts (default 4)"`
 	Optimizer    estimate.Rule     `json:"optimizer,omitzero" help:"sgd: the ‹rule›, adam (default), momentum or plain"`
 	Schedule     estimate.Schedule `json:"schedule,omitzero" help:"sgd: the ‹schedule› of the rate, cosine (default), constant, inverse-time or exponential"`

@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/mcmc"
+	"github.com/occam-bayes/occam/montecarlo"
 )
 
 // A Sampler names a method of inference. docs/samplers.md says which suits what.
@@ -53,6 +54,17 @@ func (s Sampling) methods() []method {
 	return []method{
 		{name: NUTS, flags: chain + "target-accept max-depth", sampler: mcmc.NUTS{TargetAccept: s.TargetAccept, MaxDepth: s.MaxDepth}},
 		{name: HMC, flags: chain + "target-accept step-size steps", sampler: mcmc.HMC{TargetAccept: s.TargetAccept, StepSize: s.StepSize, Steps: s.Steps}},
+		{name: Metropolis, flags: chain + "target-accept step-size", sampler: mcmc.Metropolis{TargetAccept: s.TargetAccept, StepSize: s.StepSize}},
+		{name: Slice, flags: chain, sampler: mcmc.Slice{}},
+		{name: Gibbs, flags: chain, sampler: mcmc.Gibbs{}},
+		{name: Ensemble, flags: chain + "walkers move", sampler: mcmc.Ensemble{Walkers: s.Walkers, Move: s.Move}},
+		{name: Tempering, flags: chain + "temperatures", sampler: mcmc.Tempering{Temperatures: s.Temperatures}},
+		{name: SMC, flags: "chains draws bic refit particles", sampler: mcmc.SMC{Particles: s.Particles}, evidence: fit.EvidenceSMC},
+		{name: Grid, flags: plain + "points", sampler: montecarlo.Grid{Points: s.Points}},
+		{name: Inverse, flags: plain, sampler: montecarlo.Inverse{}},
+		{name: Importance, flags: plain + "points", sampler: montecarlo.Importance{Points: s.Points}},
+		{name: Rejection, flags: plain, sampler: montecarlo.Rejection{}},
+		{name: Laplace, flags: "chains draws bic", sampler: montecarlo.Laplace{}, evidence: fit.EvidenceLaplace},
 		{name: MAP, flags: "restarts", optimizer: estimate.LBFGS{Starts: s.Restarts}},
 		{name: MLE, flags: "restarts", optimizer: estimate.LBFGS{Starts: s.Restarts}},
 		{name: SGD, flags: "optimizer schedule learning-rate batches epochs",

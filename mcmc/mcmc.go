@@ -7,6 +7,7 @@ package mcmc
 
 import (
 	"context"
+	"errors"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/sampling"
@@ -58,4 +59,25 @@ func (s Settings) plan() sampling.Plan {
 		Chains: s.Chains, Draws: s.Draws, Warmup: s.Warmup, Thin: s.Thin, Threads: s.Threads,
 		Seed: s.Seed, Init: s.Init, Progress: s.Progress,
 	}
+}
+
+// Independent returns draws that are close to independent, from NUTS or, if the
+// target has no gradient, from the slice sampler. It sets s.Sampler and s.Thin
+// itself, and fails if the chains do not mix.
+func Independent(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error) {
+	if target == nil {
+		return nil, errors.New("there is no target to sample")
+	}
+	if _, ok := target.NewEvaluator().(density.Gradienter); ok {
+		s.Sampler = NUTS{TargetAccept: 0.9}
+	} else {
+		s.Sampler = Slice{}
+	}
+	for s.Thin = 3; s.Thin <= 48; s.Thin *= 4 {
+		d, err := Sample(ctx, target, s)
+		if err != nil || !(sampling.LeastESS(d) < 0.4*float64(d.Len())) {
+			return d, err
+		}
+	}
+	return nil, errors.New("its chains do not mix")
 }

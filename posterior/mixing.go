@@ -4,9 +4,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/occam-bayes/occam/internal/simd"
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/internal/simd"
 )
 
 // A series is several runs of equal length, each centred on its own mean.
@@ -146,6 +147,17 @@ func ESS(x []float64, chains int) float64 {
 	s := newSeries(2*chains, len(x)/chains/2)
 	s.load(splitChains(nil, x, chains))
 	return s.ess()
+}
+
+// RelativeEfficiency returns the effective sample size of x over its length,
+// from chains that are not split, as R's loo takes it. See [ESS] for the arguments.
+func RelativeEfficiency(x []float64, chains int) float64 {
+	if chains < 1 || len(x)%chains != 0 || len(x) == 0 || scan(x).flat() {
+		return math.NaN()
+	}
+	s := newSeries(chains, len(x)/chains)
+	s.load(x)
+	return s.ess() / float64(len(x))
 }
 
 // AutocorrelationTime returns τ = 1 + 2∑ρₜ, the number of draws of x that are

@@ -242,3 +242,14 @@ func (j *Job) ThinOr(usual int) int {
 	j.Out.Run.Thin = cmp.Or(j.Thin, max(usual, 1))
 	return j.Out.Run.Thin
 }
+
+// Fail stops the job.
+func (j *Job) Fail(err error) { j.cancel(err) }
+
+// NoChain returns an error if a method that runs no chain was given the settings of one.
+func (j *Job) NoChain(method string) error {
+	if j.Warmup > 0 || j.Thin > 1 {
+		return fmt.Errorf("%s has no warm-up and no thinning", method)
+	}
+	return nil
+}

@@ -32,7 +32,7 @@ func (j *Job) Persist(thin int, redraw bool, sample func(c *Chain, thin int) err
 		if affordable < 2 {
 			return nil
 		}
-		share := j.leastESS() / float64(j.Out.Len())
+		share := LeastESS(j.Out) / float64(j.Out.Len())
 		if !(share < poorShare) {
 			return nil
 		}
@@ -55,14 +55,14 @@ func (j *Job) work() (sum float64) {
 	return sum
 }
 
-// leastESS is the least effective sample size of a coordinate.
-func (j *Job) leastESS() float64 {
-	least, column := math.Inf(1), make([]float64, j.Out.Len())
-	for k := range j.Dim {
+// LeastESS returns the least effective sample size of a coordinate.
+func LeastESS(d *posterior.Draws) float64 {
+	least, column := math.Inf(1), make([]float64, d.Len())
+	for k := range d.Dim {
 		for i := range column {
-			column[i] = j.Out.Points[i*j.Dim+k]
+			column[i] = d.Points[i*d.Dim+k]
 		}
-		if ess := posterior.ESS(column, j.Chains); ess < least {
+		if ess := posterior.ESS(column, d.Chains); ess < least {
 			least = ess
 		}
 	}
