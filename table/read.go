@@ -25,12 +25,18 @@ const (
 // Settings says what a file leaves open. The zero value finds out all that can
 // be known from the file; a column that stays ambiguous is [Doubtful].
 type Settings struct {
-	Separator string // one character, or "tab"; "" finds comma, semicolon, tab or bar
-	Decimal   string // "point" or "comma"; "" goes by the numbers
-	Dates     string // "dmy" or "mdy", for dates such as 01/02/2024; "" goes by the dates
-	Encoding  string // such as "windows-1252"; "" means UTF-8, or what a byte-order mark says
-	Skip      int    // lines above the header; 0 finds the header
-	NoHeader  bool   // the first row is data, and the columns are named V1, V2, …
+	// Separator is one character, or "tab"; "" finds comma, semicolon, tab or bar.
+	Separator string `json:"separator,omitzero" help:"the ‹character› between a table's cells, or tab (default: found)"`
+	// Decimal is "point" or "comma"; "" goes by the numbers.
+	Decimal string `json:"decimal,omitzero" help:"the table's decimal ‹mark›, point or comma (default: found)"`
+	// Dates is "dmy" or "mdy", for dates such as 01/02/2024; "" goes by the dates.
+	Dates string `json:"dates,omitzero" help:"the ‹order› of a date such as 01/02/2024, dmy or mdy (default: found)"`
+	// Encoding is a name such as "windows-1252"; "" means UTF-8, or what a byte-order mark says.
+	Encoding string `json:"encoding,omitzero" help:"the table's ‹encoding›, such as windows-1252 (default: UTF-8, or as its byte-order mark says)"`
+	// Skip is the number of lines above the header; 0 finds the header.
+	Skip int `json:"skip,omitzero" help:"lines to skip above the table's header (default: found)"`
+	// NoHeader means that the first row is data, and the columns are named V1, V2, …
+	NoHeader bool `json:"no-header,omitzero" help:"the table has no header; its columns are V1, V2 and so on"`
 }
 
 var (

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -55,19 +56,24 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 		if err != nil {
 			return err
 		}
-		f.Origin.Command = append([]string{"occam"}, a.args...)
-		if err := c.Context().Err(); err != nil {
-			return err
-		}
-		if output != "" {
-			if err := f.Save(output); err != nil {
-				_ = a.show(f, view) // the work is not lost with the file
-				return err
-			}
-		}
-		return a.show(f, view)
+		return a.finish(c, f, output, view)
 	}
 	return c
+}
+
+// finish saves a new fit, if there is an output, and shows it.
+func (a *app) finish(c *cobra.Command, f *fit.Fit, output string, view display) error {
+	f.Origin.Command = append([]string{"occam"}, a.args...)
+	if err := c.Context().Err(); err != nil {
+		return err
+	}
+	if output != "" {
+		if err := f.Save(output); err != nil {
+			_ = a.show(f, view) // the work is not lost with the file
+			return err
+		}
+	}
+	return a.show(f, view)
 }
 
 func (a *app) showModel(spec occam.Spec, t *table.Table, output string) error {

@@ -5,12 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/occam-bayes/occam/internal/tablefile"
 	"github.com/occam-bayes/occam/table"
 )
 
 // tableArgs are the flags of every command that reads a table.
 type tableArgs struct {
-	settings table.Settings
+	settings tablefile.Settings
 	given    string // the name of one that was typed
 }
 
@@ -44,7 +45,7 @@ func (t *tableArgs) refuse() error {
 // readTable reads a file, or standard input for "-", and repeats what the reader
 // had to decide.
 func (a *app) readTable(path string, args *tableArgs) (*table.Table, error) {
-	t, err := table.ReadFile(path, args.settings)
+	t, err := tablefile.Read(path, args.settings)
 	if err == nil {
 		a.warn(t.Notes()...)
 	}
