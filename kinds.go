@@ -14,12 +14,10 @@ func Models() []Model {
 	return []Model{
 		Regression{},
 		Stan{},
-
-		// Regression and classification.
-
-		// Kernels.
-
-		// No response.
+		OLS{}, GLM{}, Ridge{}, Lasso{}, Basis{},
+		KernelRidge{}, GP{}, SVM{},
+		KNN{}, Tree{}, MLP{}, RNN{},
+		PCA{}, KMeans{}, Mixture{}, DBSCAN{}, HClust{},
 	}
 }
 
@@ -46,7 +44,10 @@ type Kind struct {
 	Example string // the arguments of an occam fit command
 	Input   Input
 
-	groups bool // its predictor honours PredictSettings.Population
+	Series bool // its rows are in time order, and each prediction depends on the rows before
+
+	checksColumns bool // its own package warns of constant and collinear ones
+	groups        bool // its predictor honours PredictSettings.Population
 }
 
 // An Input is what a kind of model is fitted to.

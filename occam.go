@@ -20,6 +20,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/table"
@@ -128,6 +129,12 @@ type predictor struct {
 func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
 	if s.Population && !p.kind.groups {
 		return nil, fmt.Errorf("--population does not apply: a %s fit has no group effects", p.kind.Name)
+	}
+	if s.Replicates < 0 {
+		return nil, errors.New("the number of draws cannot be negative")
+	}
+	if err := learn.Afford(float64(s.Replicates)*float64(t.Len()), "storing the draws", "ask for fewer"); err != nil {
+		return nil, err
 	}
 	inner, err := p.get()
 	if err != nil {

@@ -90,7 +90,7 @@ func EmpiricalBeta(successes, trials []float64) (prior Beta, logLikelihood float
 
 // NewHierarchy returns the posterior given each group's successes and trials.
 func NewHierarchy(successes, trials []float64) (*Hierarchy, error) {
-	const points, depth = 120, 16
+	const points, depth = 64, 16
 	t, err := newTally(successes, trials)
 	if err != nil {
 		return nil, err

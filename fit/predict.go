@@ -3,6 +3,7 @@ package fit
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/occam-bayes/occam/table"
 )
@@ -52,8 +53,14 @@ type Prediction struct {
 	Warnings []string
 }
 
+// Names of the [Prediction.Extra] columns that mean the same for every kind.
+const (
+	LogDensity = "log_density" // of the row under the model
+	Distance   = "distance"    // from the nearest centre or member of a cluster
+)
+
 // Table returns the columns prediction, sd, q5, q95 and p[CLASS], where the
-// model has them, and then the extra ones.
+// model has them, and then the extra ones and the replicates.
 func (p *Prediction) Table() (*table.Table, error) {
 	var columns []*table.Column
 	add := func(name string, values []float64) {
@@ -71,7 +78,11 @@ func (p *Prediction) Table() (*table.Table, error) {
 	for c, values := range p.Probabilities {
 		add("p["+p.Classes[c]+"]", values)
 	}
-	return table.New(append(columns, p.Extra...)...)
+	columns = append(columns, p.Extra...)
+	for r, values := range p.Replicates {
+		add("draw["+strconv.Itoa(r+1)+"]", values)
+	}
+	return table.New(columns...)
 }
 
 // Predict predicts the rows of t. It is safe for concurrent use.

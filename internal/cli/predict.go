@@ -48,6 +48,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	flags.BoolVar(&p.Population, "population", false, "leave out the effects of groups")
 	flags.StringArrayVar(&p.keep, "keep", nil, "copy this `column` of the table to the output; may be repeated")
 	flags.BoolVar(&p.eachDraw, "each-draw", false, "for a Stan program, write every draw as occam draws does")
+	flags.IntVar(&p.Replicates, "draws", 0, "add `N` columns of simulated responses or, with --mean, of draws of the function")
 	flags.Uint64Var(&p.Seed, "seed", 1, "seed `N` of the random numbers")
 	flags.StringVar(&p.weighting, "weights", "", "average several fits by this `measure`: evidence or stacking (default: evidence if all have it)")
 	oddsFlag(c, &p.odds)
@@ -108,6 +109,9 @@ func (a *app) predict(c *cobra.Command, predictor fit.Predictor, tablePath strin
 	prediction, err := predictor.Predict(c.Context(), t, p.PredictSettings)
 	if err != nil {
 		return err
+	}
+	if p.Replicates > 0 && prediction.Replicates == nil {
+		return errors.New("--draws does not apply: this fit cannot simulate")
 	}
 	return a.printPrediction(p.output, kept, prediction)
 }
@@ -193,7 +197,7 @@ func (a *app) generateFromCSV(c *cobra.Command, args []string, p predictArgs) er
 }
 
 func (a *app) generate(c *cobra.Command, f *fit.Fit, dataPath string, p predictArgs) error {
-	for _, flag := range []string{"mean", "population", "keep"} {
+	for _, flag := range []string{"mean", "population", "keep", "draws"} {
 		if c.Flags().Changed(flag) {
 			return usagef("--%s does not apply to a Stan program", flag)
 		}

@@ -122,3 +122,10 @@ func (c Confusion) margins(class int) (actual, predicted float64) {
 	}
 	return actual, predicted
 }
+
+// Dense returns the counts as a matrix.
+func (c Confusion) Dense() *mat.Dense {
+	d := mat.NewDense(len(c), len(c), nil)
+	d.Apply(func(i, j int, _ float64) float64 { return float64(c[i][j]) }, d)
+	return d
+}

@@ -1,0 +1,268 @@
+package occam
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/model/linear"
+	"github.com/occam-bayes/occam/table"
+)
+
+// OLS is least squares. Its formula may have weights() and, with cbind(), several responses.
+type OLS struct {
+	AR1        *float64 `json:"ar1,omitzero" help:"generalised least squares, in which the noise of neighbouring rows has this correlation"`
+	KnownNoise bool     `json:"known-noise,omitzero" help:"take the weights as the inverse variances of the noise, not only in proportion to them"`
+	Scaling
+}
+
+// Kind implements [Model].
+func (OLS) Kind() Kind {
+	return Kind{Name: "ols", About: "least squares, with standard errors", Example: "ols 'mpg ~ wt + hp' mtcars.csv", checksColumns: true}
+}
+
+type leastSquares struct {
+	Fits []linear.LeastSquares `json:"fits"`
+}
+
+// columns returns the design, which for none is nil and not a nil *mat.Dense.
+func columns(x *mat.Dense) mat.Matrix {
+	if x == nil {
+		return nil
+	}
+	return x
+}
+
+func (m OLS) fit(_ context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+	p, err := m.prepare(t, spec, demand{kind: m.Kind(), task: fit.Regression, features: formula.Weights | formula.SeveralResponses})
+	if err != nil {
+		return nil, err
+	}
+	s := linear.OLSSettings{Names: p.names, NoIntercept: !p.design.Intercept, Weights: p.design.Weights, KnownNoise: m.KnownNoise}
+	if m.AR1 != nil {
+		if s.Covariance, err = autoregressive(*m.AR1, len(p.y), s.Weights); err != nil {
+			return nil, err
+		}
+		s.Weights = nil
+	}
+	y := mat.NewDense(len(p.y), len(p.design.Responses), nil)
+	for j, r := range p.design.Responses {
+		y.SetCol(j, r.Values)
+	}
+	fits, err := linear.MultiOLS(p.x, y, s)
+	if err != nil {
+		return nil, err
+	}
+	var model leastSquares
+	for j, f := range fits {
+		model.Fits = append(model.Fits, *f)
+		prefix, suffix := "", ""
+		if len(fits) > 1 {
+			prefix, suffix = p.design.Responses[j].Name, "["+p.design.Responses[j].Name+"]"
+		}
+		p.coefficients(prefix, f.Coefficients, new(f.SE()))
+		p.tests(prefix, f.P())
+		p.metrics(map[string]float64{"r2" + suffix: f.R2, "adjusted_r2" + suffix: f.AdjustedR2, "rss" + suffix: f.RSS, "residual_variance" + suffix: f.Variance,
+			"f_statistic" + suffix: f.F, "log_likelihood" + suffix: f.LogLikelihood, "residual_df": float64(f.DF), "condition_number": f.Condition})
+		if m.KnownNoise || m.AR1 != nil || s.Weights != nil {
+			p.metrics(map[string]float64{"chi2" + suffix: f.RSS, "reduced_chi2" + suffix: f.Variance})
+		}
+		p.report(f.Report)
+	}
+	return finish(p, "Least squares", &model)
+}
+
+func autoregressive(rho float64, n int, weights []float64) (*mat.SymDense, error) {
+	if !(math.Abs(rho) < 1) {
+		return nil, errors.New("--ar1 is a correlation, strictly between -1 and 1")
+	}
+	if err := learn.Afford(3*float64(n)*float64(n), fmt.Sprintf("the covariance of %d rows", n), "put the previous response among the columns instead"); err != nil {
+		return nil, err
+	}
+	c := mat.NewSymDense(n, nil)
+	for i := range n {
+		for j, x := i, 1.0; j < n; j, x = j+1, x*rho {
+			if c.SetSym(i, j, x); weights != nil {
+				c.SetSym(i, j, x/math.Sqrt(weights[i]*weights[j]))
+			}
+		}
+	}
+	return c, nil
+}
+
+func (OLS) predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, func(_ context.Context, m *leastSquares, q query) (out *fit.Prediction, err error) {
+		for j, ls := range m.Fits {
+			mean, err := ls.Predict(q.x)
+			sd, sdErr := ls.SD(q.x)
+			if err := errors.Join(err, sdErr); err != nil {
+				return nil, err
+			}
+			if noise, df := ls.Variance, float64(ls.DF); j == 0 && ls.KnownNoise {
+				out = q.interval(mean, sd, 1, math.Inf(1))
+			} else if j == 0 {
+				out = q.interval(mean, sd, noise, max(df, 1))
+			} else {
+				out.Extra = append(out.Extra, table.Numbers(fmt.Sprintf("prediction[%d]", j+1), mean))
+			}
+		}
+		return out, nil
+	})
+}
+
+// coefficientNames returns those of the intercept and the slopes, for one of several responses or classes if that is named.
+func (p *study) coefficientNames(of string) []string {
+	names, prefix := []string{"intercept"}, ""
+	if of != "" {
+		names[0], prefix = "intercept["+of+"]", of+":"
+	}
+	for _, name := range p.names {
+		names = append(names, "b["+prefix+name+"]")
+	}
+	return names
+}
+
+func listed(c linear.Coefficients) []float64 { return append([]float64{c.Intercept}, c.Slopes...) }
+
+func (p *study) coefficients(of string, c linear.Coefficients, se *linear.Coefficients) {
+	estimates, errors := listed(c), slices.Repeat([]float64{math.NaN()}, 1+len(c.Slopes))
+	if se != nil {
+		errors = listed(*se)
+	}
+	for j, name := range p.coefficientNames(of) {
+		if j > 0 || p.design.Intercept {
+			p.Summary.Parameters = append(p.Summary.Parameters, fit.PointParameter(name, estimates[j], errors[j]))
+		}
+	}
+	if remark := "the coefficients are those of the standardised columns"; p.Scaler != nil && !slices.Contains(p.Summary.Notes, remark) {
+		note(p.Fit, "%s", remark)
+	}
+}
+
+func (p *study) tests(of string, c linear.Coefficients) {
+	first := 1
+	if p.design.Intercept {
+		first = 0
+	}
+	values := listed(c)[first:]
+	p.addTable("tests", "Two-sided tests that a coefficient is zero", p.coefficientNames(of)[first:], []string{"p-value"}, mat.NewDense(len(values), 1, values))
+}
+
+func (p *study) report(r linear.Report) {
+	for _, w := range r.Warnings {
+		if !slices.Contains(p.Summary.Warnings, w) {
+			warn(p.Fit, "%s", w)
+		}
+	}
+	for _, problem := range r.Problems {
+		p.Summary.Fail(problem)
+	}
+}
+
+func (p *study) curve(over string, c *linear.Curve, best float64) {
+	if c != nil && c.Evidence {
+		p.choice(over, "log evidence", false, 0, c.Values, c.Scores, best)
+	} else if c != nil {
+		p.choice(over, "cross-validated mse", true, 0, c.Values, c.Scores, best)
+	}
+}
+
+// Ridge is least squares with the penalty λ‖w‖².
+type Ridge struct {
+	Lambda Choice[float64] `json:"lambda,omitzero" help:"the penalty, a ‹number› or auto (default: by the evidence)"`
+	Scaling
+}
+
+// Lasso minimises ‖y − b − Xw‖²/2n + λ‖w‖₁, or the elastic net's objective.
+type Lasso struct {
+	Lambda  Choice[float64] `json:"lambda,omitzero" help:"the penalty, a ‹number› or auto (default: by cross-validation)"`
+	L1Ratio float64         `json:"l1-ratio,omitzero" help:"the elastic net: this share of the penalty is on ‖w‖₁, and the rest on ‖w‖²/2 (default 1)"`
+	Scaling
+}
+
+// Kind implements [Model].
+func (Ridge) Kind() Kind {
+	return Kind{Name: "ridge", About: "least squares with shrunken coefficients", Example: "ridge 'progression ~ .' diabetes.csv"}
+}
+
+// Kind implements [Model].
+func (Lasso) Kind() Kind {
+	return Kind{Name: "lasso", About: "the lasso and elastic net, which drop columns", Example: "lasso 'progression ~ .' diabetes.csv"}
+}
+
+type penaliser func(context.Context, mat.Matrix, []float64, linear.PenaltySettings) (*linear.Penalised, error)
+
+func (m Ridge) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+	return m.penalise(ctx, t, spec, m.Kind(), "Ridge regression", m.Lambda, linear.Ridge)
+}
+
+func (m Lasso) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+	if m.L1Ratio == 0 || m.L1Ratio == 1 {
+		return m.penalise(ctx, t, spec, m.Kind(), "Lasso", m.Lambda, linear.Lasso)
+	}
+	return m.penalise(ctx, t, spec, m.Kind(), "Elastic net", m.Lambda, func(ctx context.Context, x mat.Matrix, y []float64, s linear.PenaltySettings) (*linear.Penalised, error) {
+		return linear.ElasticNet(ctx, x, y, m.L1Ratio, s)
+	})
+}
+
+func (s Scaling) penalise(ctx context.Context, t *table.Table, spec Spec, kind Kind, title string, lambda Choice[float64], solve penaliser) (*fit.Fit, error) {
+	p, err := s.prepare(t, spec, demand{kind: kind, task: fit.Regression, standardize: true})
+	if err != nil {
+		return nil, err
+	}
+	settings := linear.PenaltySettings{NoIntercept: !p.design.Intercept, Seed: spec.Seed}
+	if x, fixed := lambda.Value(); fixed {
+		settings.Lambdas = []float64{x}
+	}
+	model, err := solve(ctx, p.x, p.y, settings)
+	if err != nil {
+		return nil, err
+	}
+	p.coefficients("", model.Coefficients, nil)
+	p.metrics(map[string]float64{"lambda": model.Lambda, "objective": model.Objective, map[bool]string{true: "effective_df", false: "nonzero"}[kind.Name == "ridge"]: model.DF})
+	p.curve("lambda", model.Curve, model.Lambda)
+	p.report(model.Report)
+	if model.Path != nil {
+		p.Curves = append(p.Curves, path(model, p.names))
+	}
+	if err := score(ctx, p, model, predictPenalised, false); err != nil {
+		return nil, err
+	}
+	return finish(p, title, model)
+}
+
+// path returns the curve of the coefficients against the penalty, naming the largest.
+func path(m *linear.Penalised, names []string) fit.Curve {
+	const named, drawn = 8, 60
+	c := fit.Curve{Name: "path", Title: "Coefficients against the penalty", XLabel: "penalty λ", YLabel: "coefficient", LogX: true, Mark: new(fit.Number(m.Lambda)),
+		Reading: "A greater penalty shrinks the coefficients towards zero; the vertical line is the penalty chosen."}
+	sizes := make([]float64, len(names))
+	for j, b := range m.Slopes {
+		sizes[j] = -math.Abs(b)
+	}
+	for rank, j := range learn.Nearest(nil, sizes, min(drawn, len(sizes))) {
+		s := fit.Series{X: fit.Numbers(m.Curve.Values)}
+		for _, at := range m.Path {
+			s.Y = append(s.Y, fit.Number(at.Slopes[j]))
+		}
+		if rank < named {
+			s.Name = names[j]
+		}
+		c.Series = append(c.Series, s)
+	}
+	return c
+}
+
+func predictPenalised(_ context.Context, m *linear.Penalised, q query) (*fit.Prediction, error) {
+	return values(m.Predict(q.x))
+}
+
+func (Ridge) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictPenalised) }
+func (Lasso) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictPenalised) }

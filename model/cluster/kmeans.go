@@ -1,0 +1,160 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/parallel"
+	"github.com/occam-bayes/occam/internal/simd"
+)
+
+// KMeansSettings tunes [KMeans]. The zero value is ready to use.
+type KMeansSettings struct {
+	Clusters int // 0 means that the silhouette chooses
+	Restarts int // the total number of starts; 0 means 10
+	Seed     uint64
+	Threads  int // 0 means GOMAXPROCS; it changes no result
+}
+
+// KMeans minimises the inertia by Lloyd's algorithm, from greedy k-means++
+// starts (Arthur and Vassilvitskii 2007). The clusters are in the order of their
+// centres' first coordinate. A pass takes time rows × columns × clusters.
+func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error) {
+	d, err := learn.Matrix(x)
+	if err != nil {
+		return nil, err
+	}
+	if s.Restarts < 0 {
+		return nil, errors.New("the number of starts cannot be negative")
+	}
+	points := linalg.Of(d)
+	tiles, spread := linalg.Tiles(points), learn.NewScaler(d).SD
+	// Starts are compared once their centres move by less than this, in square.
+	tolerance := 1e-4 * floats.Dot(spread, spread) / float64(len(spread))
+	return choose(ctx, d, s.Clusters, func(k int) (*Model, error) {
+		starts := cmp.Or(s.Restarts, 10)
+		centres, inertias := make([]linalg.Matrix, starts), make([]float64, starts)
+		err := parallel.For(ctx, starts, s.Threads, func() func(int) error {
+			l := newLloyd(points, tiles, k)
+			return func(start int) error {
+				if !l.seed(learn.Rand(s.Seed, uint64(start))) {
+					return fmt.Errorf("there are fewer than %d distinct rows; ask for fewer clusters", k)
+				}
+				inertias[start], centres[start] = l.run(ctx, tolerance, 300), l.centres.Clone()
+				return nil
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		l := newLloyd(points, tiles, k)
+		l.centres = centres[floats.MinIdx(inertias)]
+		m := &Model{Inertia: l.run(ctx, 0, 100), Labels: l.labels, Owners: learn.Sequence(k), Reach: math.Inf(1)}
+		order := m.renumber(k, func(a, b int) int { return slices.Compare(l.centres.Row(a), l.centres.Row(b)) })
+		m.Anchors = learn.Rows(l.centres.Dense(), order)
+		return m, ctx.Err()
+	})
+}
+
+type lloyd struct {
+	points, centres, sums linalg.Matrix
+	tiles                 []linalg.Matrix
+	labels                []int
+	counts, least, trial  []float64 // least is each row's squared distance from its centre
+}
+
+func newLloyd(points linalg.Matrix, tiles []linalg.Matrix, k int) *lloyd {
+	n := points.Rows
+	return &lloyd{points, linalg.New(k, points.Cols), linalg.New(k, points.Cols), tiles, make([]int, n), make([]float64, k), make([]float64, n), make([]float64, n)}
+}
+
+// seed picks each centre as the best of a few rows drawn in proportion to their squared distance.
+func (l *lloyd) seed(rng *rand.Rand) bool {
+	cumulative, best := make([]float64, len(l.least)), make([]float64, len(l.least))
+	copy(l.centres.Row(0), l.points.Row(rng.IntN(l.points.Rows)))
+	linalg.AllDistances(l.least, l.tiles, l.centres.Row(0))
+	for c := 1; c < l.centres.Rows; c++ {
+		total, lowest := floats.CumSum(cumulative, l.least)[len(cumulative)-1], math.Inf(1)
+		if total == 0 {
+			return false
+		}
+		for range 2 + int(math.Log(float64(l.centres.Rows))) {
+			row, _ := slices.BinarySearch(cumulative, total*(1-rng.Float64()))
+			linalg.AllDistances(l.trial, l.tiles, l.points.Row(row))
+			for i, d := range l.least {
+				l.trial[i] = min(l.trial[i], d)
+			}
+			if sum := simd.Sum(l.trial); sum < lowest {
+				lowest, best, l.trial = sum, l.trial, best
+				copy(l.centres.Row(c), l.points.Row(row))
+			}
+		}
+		l.least, best = best, l.least
+	}
+	return true
+}
+
+// run iterates, and returns the inertia of the last centres.
+func (l *lloyd) run(ctx context.Context, tolerance float64, passes int) float64 {
+	l.sums.Zero()
+	clear(l.counts)
+	for i := range l.labels {
+		l.labels[i] = Noise
+	}
+	for moved := math.Inf(1); l.assign() > 0 && moved > tolerance && passes > 0 && ctx.Err() == nil; passes-- {
+		moved = 0
+		for c, count := range l.counts {
+			centre, next := l.centres.Row(c), l.trial[:0]
+			if count == 0 { // an empty cluster takes the row that is worst served
+				worst := floats.MaxIdx(l.least)
+				copy(centre, l.points.Row(worst))
+				l.least[worst], moved = 0, math.Inf(1)
+				continue
+			}
+			for j, sum := range l.sums.Row(c) {
+				next = append(next, sum/count)
+				moved += (next[j] - centre[j]) * (next[j] - centre[j])
+			}
+			copy(centre, next)
+		}
+	}
+	return simd.Sum(l.least)
+}
+
+// assign moves each row to its nearest centre, and returns how many moved.
+func (l *lloyd) assign() (moved int) {
+	var squares, nearest [linalg.TileSize]float64
+	for t, tile := range l.tiles {
+		first := t * linalg.TileSize
+		least := l.least[first:][:tile.Cols]
+		simd.Fill(least, math.Inf(1))
+		for c := range l.centres.Rows {
+			simd.KeepLeast(least, nearest[:tile.Cols], linalg.Distances(squares[:], tile, l.centres.Row(c)), float64(c))
+		}
+		for i, label := range nearest[:tile.Cols] {
+			from, to := l.labels[first+i], int(label)
+			if from == to {
+				continue
+			}
+			if from != Noise {
+				simd.Axpy(l.sums.Row(from), -1, l.points.Row(first+i))
+				l.counts[from]--
+			}
+			simd.Axpy(l.sums.Row(to), 1, l.points.Row(first+i))
+			l.counts[to]++
+			l.labels[first+i] = to
+			moved++
+		}
+	}
+	return moved
+}

@@ -1,0 +1,88 @@
+package pca
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/special"
+)
+
+// A Criterion scores each number of components; the highest wins.
+type Criterion string
+
+// The criteria.
+const (
+	ByEvidence        Criterion = "evidence" // see [Evidence]
+	ByBIC             Criterion = "bic"      // the log likelihood less ½ log n for each parameter
+	ByCrossValidation Criterion = "cv"       // the log likelihood of left-out rows
+)
+
+// Evidence returns Laplace's approximation to the log evidence of 1, 2, …
+// components (Minka 2000), up to a constant. It takes all the eigenvalues of the
+// covariance of that many rows, with that divisor, largest first.
+//
+// It stops before the rest would have no variance.
+func Evidence(eigenvalues []float64, rows int) (scores []float64) {
+	l, n, d := eigenvalues, float64(rows), float64(len(eigenvalues))
+	// The terms that each component adds, whatever the number of others.
+	var own float64
+	for i := 0; i < min(len(l)-1, rows-2) && l[i+1] > 0; i++ {
+		k, half := float64(i+1), (d-float64(i))/2
+		own += special.Lgamma(half) - half*math.Log(math.Pi) - math.Ln2 - n/2*math.Log(l[i]) - math.Log(n)/2
+		for _, later := range l[i+1:] {
+			own -= math.Log(n*(l[i]-later)) / 2
+		}
+		for _, earlier := range l[:i] {
+			own -= math.Log(1/l[i]-1/earlier) / 2
+		}
+		noise := floats.Sum(l[i+1:]) / (d - k)
+		score := own - n*(d-k)/2*math.Log(noise) + (d*k-k*(k-1)/2)*special.LogSqrt2Pi
+		for _, kept := range l[:i+1] {
+			score -= (d - k) * math.Log(1/noise-1/kept) / 2
+		}
+		if score-score != 0 { // tied eigenvalues, at which the approximation fails
+			break
+		}
+		scores = append(scores, score)
+	}
+	return scores
+}
+
+func (m *Model) score(ctx context.Context, x *mat.Dense, s Settings) ([]float64, error) {
+	scores := Evidence(floats.ScaleTo(make([]float64, len(m.Variances)), m.shrink(), m.Variances), m.Rows)
+	switch s.Criterion {
+	case "", ByEvidence:
+	case ByBIC:
+		for i := range scores {
+			k, d := float64(i+1), float64(len(m.Mean))
+			scores[i] = m.LogLikelihood(i+1) - (d*k-k*(k-1)/2)/2*math.Log(float64(m.Rows))
+		}
+	case ByCrossValidation:
+		clear(scores)
+		for _, fold := range learn.Folds(m.Rows, learn.InnerFolds, learn.Rand(s.Seed, 0)) {
+			part, err := decompose(ctx, learn.Rows(x, fold.Train))
+			if err != nil {
+				return nil, err
+			}
+			projected, squares, err := part.project(learn.Rows(x, fold.Test))
+			if err != nil {
+				return nil, err
+			}
+			for i := range scores {
+				if part.Variances[i+1] == 0 {
+					scores = scores[:i]
+					break
+				}
+				scores[i] += floats.Sum(part.logDensity(projected, squares, i+1))
+			}
+		}
+	default:
+		return nil, fmt.Errorf("there is no criterion %q; choose evidence, bic or cv", s.Criterion)
+	}
+	return scores, nil
+}
