@@ -52,6 +52,15 @@ type Origin struct {
 	Kernels string          `json:"kernels"`           // the instruction set that did the arithmetic
 	Spec    json.RawMessage `json:"spec,omitempty"`    // an occam.Spec, which holds the seed
 	Command []string        `json:"command,omitempty"` // the command line, if there was one
+	Group   *Group          `json:"group,omitempty"`   // if it is one of the fits of occam fit --by
+}
+
+// A Group is the rows of a table that share the value of a column.
+type Group struct {
+	Column string `json:"column"`
+	Key    string `json:"key"`
+	// Fingerprint changes with the group's rows, the model and its settings.
+	Fingerprint string `json:"fingerprint"`
 }
 
 // Names of the [Fit.Arrays] that mean the same for every kind.

@@ -29,12 +29,20 @@ type Summary struct {
 	Rules   []string          `json:"rules,omitempty"` // a tree, line by line
 	Tests   []Test            `json:"tests,omitempty"`
 
+	Calibration []RankTest `json:"calibration,omitempty"`
+
 	Verdict Verdict `json:"verdict"`
 	// Warnings are reasons for care. They include the verdict's problems.
 	Warnings []string `json:"warnings"`
 	// Notes are what was decided on the user's behalf, and gives no cause for doubt.
 	Notes []string `json:"notes,omitempty"`
 }
+
+// The kinds of summary that judge a model, and hold none.
+const (
+	CrossValidation = "cv"
+	Calibration     = "calibration"
+)
 
 // A Verdict says whether a fit passed its own checks.
 type Verdict struct {
@@ -167,6 +175,29 @@ type Test struct {
 	Probability Number `json:"probability"`
 	MCSE        Number `json:"mcse"`
 }
+
+// A RankTest is the simulation-based calibration of one parameter.
+type RankTest struct {
+	Name     string      `json:"name"`
+	MeanRank Number      `json:"mean_rank"`
+	Coverage Number      `json:"coverage_90"` // the share of 90% intervals that held the truth
+	P        Number      `json:"p"`           // of ranks so uneven, were they uniform
+	Verdict  RankVerdict `json:"verdict"`
+	Ranks    []Number    `json:"ranks"` // of the truth in each simulation, from 0 to 1
+}
+
+// A RankVerdict says how a posterior errs.
+type RankVerdict string
+
+// The verdicts of a [RankTest].
+const (
+	Calibrated RankVerdict = "calibrated"
+	TooLow     RankVerdict = "too low"
+	TooHigh    RankVerdict = "too high"
+	TooNarrow  RankVerdict = "too narrow"
+	TooWide    RankVerdict = "too wide"
+	Misshapen  RankVerdict = "misshapen"
+)
 
 // FromDraws summarises and judges draws, on as many threads as given (0 means
 // GOMAXPROCS), and returns a fit that holds them.

@@ -37,7 +37,7 @@ func ParseData(name string, text []byte) (Data, error) {
 	return file{set}, nil
 }
 
-type file struct{ set *data.Set }
+type file struct{ set trace.Source }
 
 func (f file) source() trace.Source { return f.set }
 

@@ -16,6 +16,12 @@ func init() {
 	anatomy.Of = func(ctx context.Context, model density.Target) (*anatomy.Anatomy, error) {
 		return model.(*Model).anatomy(ctx)
 	}
+	anatomy.Open = func(model density.Target) (*trace.Bound, anatomy.Rebind) {
+		m := model.(*Model)
+		return m.bound, func(ctx context.Context, data trace.Source, seed uint64) (density.Target, error) {
+			return m.program.Bind(ctx, file{data}, Settings{Seed: seed})
+		}
+	}
 }
 
 // anatomy traces the program again, this time with the origin of each term.

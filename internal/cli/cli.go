@@ -1,5 +1,5 @@
 // Package cli is the occam command: flags, progress and printing, but no
-// statistics. A command is one file, and one line in [app.root].
+// statistics. A command is one file, and one line in [app.occamRoot].
 package cli
 
 import (
@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -33,9 +34,25 @@ type app struct {
 	args           []string
 	stdout, stderr io.Writer
 	json           bool
+
+	cluster Cluster // nil in the occam command
+	detach  bool
 }
 
 func (a *app) root() *cobra.Command {
+	build := a.occamRoot
+	if a.cluster != nil {
+		build = a.clusterRoot
+	}
+	root := build()
+	root.Version, root.SilenceErrors, root.SilenceUsage = occam.Version(), true, true
+	root.SetFlagErrorFunc(explainFlag)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	return root
+}
+
+func (a *app) occamRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "occam",
 		Short: "Bayesian modelling and machine learning, with the evidence for each model",
@@ -48,29 +65,27 @@ failed under --strict; 130 interrupted.`,
   occam predict sleep.occam new.csv
   occam report sleep.occam -o sleep.html
   occam fit model.stan data.json`,
-		Version:       occam.Version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
 	}
 	root.AddCommand(
 		a.fitCommand(),
 		a.summaryCommand(),
 		a.predictCommand(),
 		a.compareCommand(),
+		a.cvCommand(),
+		a.calibrateCommand(),
 		a.conjugateCommand(),
 		a.drawsCommand(),
 		a.checkCommand(),
 		a.logDensityCommand(),
 		a.versionCommand(),
 	)
-	root.SetFlagErrorFunc(explainFlag)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
 	return root
 }
 
 // Main runs the command line of this process and returns its exit status.
-func Main() int {
+func Main() int { return new(app).main() }
+
+func (a *app) main() int {
 	tuneCollector()
 	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -81,7 +96,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "interrupted")
 		os.Exit(exitInterrupted)
 	})
-	a := &app{args: os.Args[1:], stdout: os.Stdout, stderr: os.Stderr}
+	a.args, a.stdout, a.stderr = os.Args[1:], os.Stdout, os.Stderr
 	return a.run(ctx)
 }
 
@@ -98,7 +113,9 @@ func (a *app) run(ctx context.Context) (status int) {
 	root := a.root()
 	root.SetArgs(a.args)
 	started := false // whatever fails before a command's own code is a fault of usage
-	for _, c := range root.Commands() {
+	for commands := slices.Clone(root.Commands()); len(commands) > 0; commands = commands[1:] {
+		c := commands[0]
+		commands = append(commands, c.Commands()...)
 		if run := c.RunE; run != nil {
 			c.RunE = func(c *cobra.Command, args []string) error {
 				started = true

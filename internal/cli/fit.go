@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/batch"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -18,6 +19,8 @@ func (a *app) fitCommand() *cobra.Command {
 		output    string
 		noData    bool
 		showModel bool
+		by        string
+		part      shard
 	)
 	c := &cobra.Command{
 		Use:   "fit",
@@ -29,17 +32,29 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
   occam fit gp 'accel ~ times' mcycle.csv --kernel matern52
   occam fit pca '~ .' measurements.csv`,
 	}
-	c.Flags().StringVarP(&output, "output", "o", "", "save the fit to this `file`, such as model.occam")
+	a.outputFlag(c, &output, "save the fit to this `file`, such as model.occam; with --by, to this folder")
+	c.Flags().StringVar(&by, "by", "", "fit the rows of each value of this `column` apart; running again skips what is finished")
+	c.Flags().Var(&part, "shard", "with --by: fit only the I-th of N shares of the groups, counted from 1")
 	c.Flags().BoolVar(&noData, "no-data", false, "save no sample of the data for plots")
 	c.Flags().BoolVar(&showModel, "show-model", false, "print a formula's Stan program instead of fitting it; with --json, its data too")
 	a.displayFlags(c, &view)
 	fitting.bind(c)
 
 	c.RunE = func(c *cobra.Command, args []string) error {
-		if output == "-" {
-			return usagef("a fit cannot go to standard output; name a file")
+		switch grouped := c.Flags().Changed("by"); {
+		case grouped && showModel:
+			return usagef("--show-model does not apply with --by")
+		case grouped:
+			spec, path, err := fitting.spec(c, args)
+			if err != nil {
+				return err
+			}
+			spec.NoData = noData
+			return a.fitGroups(c.Context(), batch.Job{Spec: spec, Table: path, Reading: fitting.table.settings, By: by}, output, part, view)
+		case a.cluster != nil || part != (shard{}):
+			return usagef("give --by COLUMN: one fit cannot be shared out")
 		}
-		if err := checkOutput(output, args); err != nil {
+		if err := checkFitOutput(output, args); err != nil {
 			return err
 		}
 		spec, t, err := a.parseFit(c, &fitting, args)

@@ -81,9 +81,14 @@ type display struct {
 
 // displayFlags adds the flags of [app.show].
 func (a *app) displayFlags(c *cobra.Command, d *display) {
+	a.verdictFlags(c, d)
+	c.Flags().StringArrayVar(&d.tests, "test", nil, "give the posterior probability of a `statement`, such as 'b[days] > 0'; may be repeated")
+}
+
+// verdictFlags adds those that apply to a summary with no draws.
+func (a *app) verdictFlags(c *cobra.Command, d *display) {
 	a.jsonFlag(c)
 	c.Flags().BoolVar(&d.all, "all", false, "show every parameter, however many")
-	c.Flags().StringArrayVar(&d.tests, "test", nil, "give the posterior probability of a `statement`, such as 'b[days] > 0'; may be repeated")
 	c.Flags().BoolVar(&d.strict, "strict", false, "exit with status 3 if the fit fails its checks")
 }
 

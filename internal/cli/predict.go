@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/batch"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -33,7 +35,8 @@ func (a *app) predictCommand() *cobra.Command {
 		Short: "Predict the rows of a table, or rerun a Stan program's generated quantities",
 		Long: `Write CSV with a row for each row of the table: prediction and, where the model has
 them, sd, q5, q95 and p[CLASS]. The interval is of a new observation, noise included.
-Several fits of the same data are averaged.
+Several fits of the same data are averaged. A folder from occam fit --by predicts each
+row by the fit of its group.
 
 A Stan fit takes a data file in place of the table, and gives a row for each of its
 generated quantities. So do a program and CmdStan's draws of it.`,
@@ -65,6 +68,13 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 		}
 		if hasExtension(args[0], ".stan") {
 			return a.generateFromCSV(c, args, p)
+		}
+		if info, err := os.Stat(args[0]); err == nil && info.IsDir() && len(args) == 2 {
+			groups, err := batch.Predictor(args[0])
+			if err != nil {
+				return err
+			}
+			return a.predict(c, groups, args[1], p)
 		}
 		fits, err := loadFits(args[:max(1, len(args)-1)])
 		switch {

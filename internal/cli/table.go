@@ -16,12 +16,24 @@ type tableArgs struct {
 }
 
 func (t *tableArgs) bind(c *cobra.Command) {
-	value := reflect.ValueOf(&t.settings).Elem()
+	bindStruct(c, reflect.ValueOf(&t.settings).Elem(), &t.given)
+}
+
+// bindStruct adds a flag for each field of a struct that has help. given, if not
+// nil, receives the name of one that was typed.
+func bindStruct(c *cobra.Command, value reflect.Value, given *string) {
 	for _, s := range settingsOf(value.Type()) {
 		flag := s.addTo(c.Flags())
 		flag.Value = &bound{typed: flag.Value.(*typed), set: func(text string) error {
-			t.given = s.name
-			return parseInto(value.FieldByIndex(s.field.Index), text, true)
+			if given != nil {
+				*given = s.name
+			}
+			field := value.FieldByIndex(s.field.Index)
+			err := parseInto(field, text, true)
+			if err == nil && s.negated {
+				field.Elem().SetBool(!field.Elem().Bool())
+			}
+			return err
 		}}
 	}
 }

@@ -87,6 +87,15 @@ func Estimates(parameters []fit.Parameter) []Grid {
 	return slices.DeleteFunc(grids, func(g Grid) bool { return g.Rows == nil })
 }
 
+// Calibration returns the grid of a calibration's parameters.
+func Calibration(tests []fit.RankTest) Grid {
+	g := Grid{Header: []string{"", "mean rank", "in 90% interval", "p", "verdict"}}
+	for _, t := range tests {
+		g.Rows = append(g.Rows, []string{t.Name, Fixed(float64(t.MeanRank), 2), Fixed(float64(t.Coverage), 2), Fixed(float64(t.P), 4), string(t.Verdict)})
+	}
+	return g
+}
+
 // Table returns up to that many rows and columns of t.
 func Table(t fit.Table, maxRows, maxColumns int) Grid {
 	rows, columns := min(len(t.Rows), maxRows), min(len(t.Columns), maxColumns)
@@ -176,6 +185,12 @@ func Verdict(s *fit.Summary) string {
 	}
 	var text string
 	switch {
+	case s.Kind == fit.Calibration && !s.Verdict.OK():
+		return "The calibration failed:"
+	case s.Kind == fit.Calibration:
+		text = "The calibration passed: the ranks of the true values are consistent with uniform."
+	case s.Kind == fit.CrossValidation && s.Verdict.OK():
+		text = "Each row was scored by a fit that had not seen it."
 	case !s.Verdict.OK():
 		return "Do not trust this fit yet:"
 	case s.Sampler != nil && s.Sampler.Chains == 1:

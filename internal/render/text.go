@@ -61,6 +61,9 @@ func Text(f *fit.Fit, style Style) string {
 	}
 	blocks := [][]string{heading, style.priors(s.Priors)}
 	blocks = append(blocks, style.parameters(f)...)
+	if s.Calibration != nil {
+		blocks = append(blocks, style.Grid(Calibration(s.Calibration)))
+	}
 	for _, t := range s.Tables {
 		blocks = append(blocks, style.Grid(Table(t, style.limit(screenRows), style.limit(screenColumns))))
 	}
@@ -144,7 +147,7 @@ func (s Style) plain() Style { return Style{All: s.All} }
 func (s Style) Grid(g Grid) []string {
 	lines := make([]string, 1+len(g.Rows))
 	for j, title := range g.Header {
-		cells := []string{Shorten(title, s.limit(labelWidth/2))}
+		cells := []string{Shorten(title, s.limit(labelWidth*2/3))}
 		decimals := 0
 		for _, row := range g.Rows {
 			cells, decimals = append(cells, Shorten(row[j], s.limit(labelWidth))), max(decimals, fraction(row[j]))

@@ -20,6 +20,13 @@ import (
 // not export the engine.
 var Of func(ctx context.Context, model density.Target) (*Anatomy, error)
 
+// Open returns the inside of a *stan.Model, and a function that binds its program
+// to other data. Package stan sets it too.
+var Open func(model density.Target) (*trace.Bound, Rebind)
+
+// A Rebind returns a *stan.Model.
+type Rebind func(ctx context.Context, data trace.Source, seed uint64) (density.Target, error)
+
 // A class is what a term is part of. Several may be joined.
 type class uint8
 

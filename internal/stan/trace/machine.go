@@ -64,6 +64,8 @@ type slot struct {
 
 // A machine is the state of one run.
 type machine struct {
+	simulation *simulation // nil unless data are being drawn
+
 	*graph.Builder
 	ctx    context.Context
 	call   library.Call

@@ -98,6 +98,9 @@ func (m *machine) total() graph.Val {
 }
 
 func (m *machine) increment(s *check.Increment) {
+	if call, ok := s.Value.(*check.Call); ok && m.simulate(call, nil, nil) {
+		return
+	}
 	t := Term{Kind: Increment, FirstUse: len(m.rec.Uses)}
 	if s.Jacobian {
 		t.Kind = Adjustment
@@ -114,6 +117,9 @@ func (m *machine) increment(s *check.Increment) {
 }
 
 func (m *machine) tilde(s *check.Tilde) {
+	if m.simulate(s.Density, s.Lower, s.Upper) {
+		return
+	}
 	first, base := len(m.rec.Uses), len(m.args)
 	m.push(s.Density.Args)
 	args := m.args[base:]

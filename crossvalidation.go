@@ -1,0 +1,48 @@
+package occam
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/crossval"
+	"github.com/occam-bayes/occam/table"
+)
+
+// Folds says how rows are divided for cross-validation. The zero value is five
+// random folds, stratified if the response is a class.
+type Folds struct {
+	Count    int    `json:"folds,omitzero" help:"the number of folds (default 5)"`
+	Stratify *bool  `json:"stratify,omitzero" help:"spread each class, or each range of a number, evenly over the folds (default: on for classes)"`
+	Group    string `json:"group,omitzero" help:"keep the rows that share this ‹column›'s value in one fold"`
+	Time     string `json:"time,omitzero" help:"score each period of this ‹column› by a fit to the earlier ones"`
+	Ordered  bool   `json:"ordered,omitzero" help:"as --time, for rows that are in time order (default for rnn)"`
+}
+
+// CrossValidation returns the batch that scores each fold of t by a fit to the
+// other rows. Each fit learns its own coding, scaling and choice of settings.
+func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
+	each, err := spec.forPart()
+	if err != nil {
+		return nil, err
+	}
+	kind := each.Model.Kind()
+	switch {
+	case kind.Input == NoTable:
+		return nil, errors.New("a Stan program has no table to divide; occam fit gives its leave-one-out score, and --refit repairs that")
+	case t == nil:
+		return nil, fmt.Errorf("a %s model needs a formula and a table", kind.Name)
+	case kind.Series && (folds.Group != "" || folds.Time != "" || folds.Stratify != nil):
+		return nil, errConflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
+	}
+	folds.Ordered, folds.Count = folds.Ordered || kind.Series, cmp.Or(folds.Count, 5)
+	plan, err := crossval.New(t, spec.Formula, crossval.Settings(folds), spec.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return newBatch("folds", plan.Len(), spec, func(ctx context.Context, i int) (crossval.Score, error) {
+		return plan.Score(ctx, i, spec.Seed, func(train *table.Table) (*fit.Fit, error) { return Fit(ctx, train, each) })
+	}, plan.Conclude), nil
+}
