@@ -1,0 +1,112 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+	"gonum.org/v1/plot"
+)
+
+// finite also refuses numbers so large that their differences overflow.
+func finite(x float64) bool { return math.Abs(x) < 1e300 }
+
+// place returns where x lies along the axis.
+func (a Axis) place(x float64) float64 {
+	if a.Scale == Log {
+		return math.Log10(x)
+	}
+	return x
+}
+
+// span returns the places of the axis's ends.
+func (a Axis) span(values [][]float64) (low, high float64) {
+	switch {
+	case a.Min < a.Max:
+		return a.place(a.Min), a.place(a.Max)
+	case a.Names != nil:
+		return -0.6, float64(len(a.Names)) - 0.4
+	}
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, x := range slices.Concat(values...) {
+		if x = a.place(x); finite(x) {
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	if low > high {
+		return 0, 1
+	}
+	if a.FromZero {
+		low = min(low, 0)
+	}
+	margin := (high - low) / 25
+	if size := max(math.Abs(low), math.Abs(high)); margin <= 1e-14*size || margin < 1e-300 {
+		margin = max(size/10, 1e-3)
+	}
+	if a.FromZero && low == 0 {
+		return 0, high + margin
+	}
+	return low - margin, high + margin
+}
+
+// ticks marks an axis of that length. Labels along a horizontal one need more room.
+func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Tick) {
+	if a.Scale == Unmarked {
+		return nil
+	}
+	for i, name := range a.Names {
+		room := 24
+		if horizontal {
+			room = max(2, int(length/float64(len(a.Names))/charWidth))
+		}
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: fit(name, room)})
+	}
+	if ticks != nil {
+		return ticks
+	}
+	// Steps of 1, 2 and 5 are tried from the finest, until the labels have room.
+	for power := math.Floor(math.Log10((high - low) / 12)); ; power++ {
+		for _, digit := range []float64{1, 2, 5} {
+			step := digit * math.Pow(10, power)
+			if step < 1 && (a.Scale == Whole || a.Scale == Dates || a.Scale == Log && high-low > 2) {
+				continue
+			}
+			ticks, room := []plot.Tick(nil), 26.0
+			for k := math.Ceil(low / step); k*step <= high && len(ticks) < 200; k++ {
+				label := a.label(k*step, int(power), max(-low, high))
+				if ticks = append(ticks, plot.Tick{Value: k * step, Label: label}); horizontal {
+					room = max(room, 34, charWidth*float64(len(label))+10)
+				}
+			}
+			if step/(high-low)*length >= room || len(ticks) < 3 {
+				return ticks
+			}
+		}
+	}
+}
+
+// label writes a place that is a multiple of 10^power, on an axis that reaches size.
+func (a Axis) label(x float64, power int, size float64) string {
+	switch {
+	case a.Scale == Log:
+		return strconv.FormatFloat(math.Pow(10, x), 'g', max(3, 1-power), 64)
+	case a.Scale == Dates:
+		return time.Unix(int64(x)*86400, 0).UTC().Format(time.DateOnly)
+	case x == 0:
+		return "0"
+	case power >= 5 || size < 1e-3:
+		return strconv.FormatFloat(x, 'g', max(1, int(math.Floor(math.Log10(size)))-power+1), 64)
+	}
+	return strconv.FormatFloat(x, 'f', max(0, -power), 64)
+}
+
+// fit cuts the middle out of text that is wider than n characters.
+func fit(text string, n int) string {
+	width := runewidth.StringWidth(text)
+	if width <= n {
+		return text
+	}
+	return runewidth.Truncate(text, n-n/3, "…") + runewidth.TruncateLeft(text, width-n/3, "")
+}

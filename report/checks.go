@@ -1,0 +1,216 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/posterior"
+)
+
+// generated returns the replicates of a Stan program's data that it generated itself.
+func (s *subject) generated() (y []float64, simulated [][]float64, err error) {
+	if s.Data == nil || s.Data.Observed == nil || s.Draws == nil {
+		return nil, nil, unsuited("it kept no data")
+	}
+	name := s.Data.Response
+	var columns [][]float64
+	for j, v := range s.Draws.Variables {
+		if slices.Contains([]string{name + "_rep", name + "rep", name + "_sim", name + "_pred"}, render.Base(v.Name)) {
+			columns = append(columns, s.Draws.Column(j))
+		}
+	}
+	if len(columns) != s.Data.Rows {
+		return nil, nil, unsuited("simulate the data as " + name + "_rep in the generated quantities")
+	}
+	for _, draw := range evenly(s.Draws.Len(), replicates) {
+		var one []float64
+		for _, row := range evenly(len(columns), s.Data.Observed.Len()) {
+			one = append(one, columns[row][draw])
+		}
+		simulated = append(simulated, one)
+	}
+	y, err = s.Data.Observed.Numbers()
+	return y, simulated, err
+}
+
+func predictive(s *subject) (Plot, error) {
+	rows, y, err := s.responses(fit.Regression, fit.Classification)
+	if s.Summary.Kind == "stan" {
+		rows.Prediction = new(fit.Prediction)
+		y, rows.Replicates, err = s.generated()
+	}
+	if err != nil {
+		return Plot{}, err
+	} else if rows.Replicates == nil {
+		return Plot{}, unsuited("it cannot simulate data")
+	}
+	low, high := bulk(slices.Concat(append([][]float64{y}, rows.Replicates[:min(10, len(rows.Replicates))]...)...))
+	least, most := bulk(y)
+	low, high = max(min(low, least), least-3*(most-least)), min(max(high, most), most+3*(most-least))
+	p := chart.Panel{X: chart.Axis{Label: s.Data.Response, Names: rows.Classes}, Y: densityAxis}
+	if !s.Data.Discrete {
+		for r, replicate := range rows.Replicates[:min(30, len(rows.Replicates))] {
+			l := smooth(replicate, low, high)
+			if l.Size, l.Colour = 0.6, chart.Faded(chart.Hue(4), 0.6); r == 0 {
+				l.Name = "simulated"
+			}
+			p.Add(l)
+		}
+		observed := smooth(y, low, high)
+		observed.Name, observed.Colour, observed.Size = "observed", chart.Ink, 1.8
+		p.Add(observed)
+		return single("The data against data simulated from the fit. Where the dark line leaves the pale ones, the model misses a feature of the data."+s.some(len(y)), p)
+	}
+	if rows.Classes != nil {
+		low, high = 0, float64(len(rows.Classes)-1)
+	}
+	observed := bars(y, max(30, len(rows.Classes)), low, high)
+	observed.Name, observed.Colour = "observed", chart.Faded(chart.Hue(4), 0.6)
+	shares := make([][]float64, len(observed.X))
+	for _, replicate := range rows.Replicates {
+		if heights := bars(finites(replicate), max(30, len(rows.Classes)), low, high).Y2; len(heights) == len(shares) {
+			for b, share := range heights {
+				shares[b] = append(shares[b], share)
+			}
+		}
+	}
+	simulated := chart.Layer{Shape: chart.Segments, Name: "simulated, 90%", Colour: chart.Ink}
+	for b, all := range shares {
+		if at := (observed.X[b] + observed.X2[b]) / 2; all != nil {
+			q := posterior.Quantiles(all, 0.05, 0.95)
+			simulated.Put(at, q[0], at, q[1])
+		}
+	}
+	p.X.Scale, p.Y = chart.Whole, chart.Axis{Label: "share of rows at each value", FromZero: true}
+	p.Add(observed, simulated)
+	return single("How often each value occurs in the data, and in data simulated from the fit. Most bars should end within their lines."+s.some(len(y)), p)
+}
+
+func (s *subject) residuals() (rows sample, y, errors []float64, err error) {
+	if rows, y, err = s.responses(fit.Regression); err != nil {
+		return rows, nil, nil, err
+	} else if rows.Value == nil {
+		return rows, nil, nil, unsuited("it predicts no numbers")
+	}
+	return rows, y, floats.SubTo(make([]float64, len(y)), y, rows.Value), nil
+}
+
+func residual(s *subject) (Plot, error) {
+	rows, _, errors, err := s.residuals()
+	if err != nil {
+		return Plot{}, err
+	}
+	label := "residual"
+	if s.Summary.Kind == "formula" && rows.SD != nil { // its noise may vary by design
+		label = "residual over its predicted sd"
+		floats.Div(errors, rows.SD)
+	}
+	return single("What the fit leaves unexplained should be a level, even band. A curve calls for another term, and a fan for another family or a scale formula."+s.some(len(errors)),
+		chart.Panel{X: chart.Axis{Label: "predicted " + s.Data.Response}, Y: chart.Axis{Label: label}, Layers: []chart.Layer{rule(chart.Horizontal, 0), dots(rows.Value, errors)}})
+}
+
+func quantiles(s *subject) (Plot, error) {
+	rows, y, z, err := s.residuals()
+	if err != nil {
+		return Plot{}, err
+	}
+	label, reading := "standardised residual", "Normal residuals lie along the line. Ends that bend away from it are heavy tails, skew or outliers."
+	if n := len(rows.Replicates); s.Summary.Kind == "formula" && n > 0 {
+		// Randomised quantile residuals (Dunn and Smyth 1996) are normal under any family.
+		label, reading = "quantile residual", "Each row's place among its simulations, on a normal scale. If the family is right they lie along the line; the simulations reach about ±3."
+		rng := learn.Rand(0, 0)
+		for i := range z {
+			below, equal := 0.0, 1.0
+			for _, replicate := range rows.Replicates {
+				if replicate[i] < y[i] {
+					below++
+				} else if replicate[i] == y[i] {
+					equal++
+				}
+			}
+			z[i] = distuv.UnitNormal.Quantile((below + equal*rng.Float64()) / float64(n+1))
+		}
+	} else if s.Summary.Kind == "glm" {
+		return Plot{}, unsuited("its residuals are not meant to be normal")
+	} else {
+		floats.Scale(1/stat.StdDev(finites(z), nil), z)
+	}
+	z = finites(z)
+	slices.Sort(z)
+	normal := make([]float64, len(z))
+	for i := range z {
+		normal[i] = distuv.UnitNormal.Quantile((float64(i) + 0.5) / float64(len(z)))
+	}
+	return single(reading+s.some(len(y)), chart.Panel{X: chart.Axis{Label: "normal quantile"}, Y: chart.Axis{Label: label}, Layers: []chart.Layer{diagonal(normal), dots(normal, z)}})
+}
+
+func pareto(s *subject) (Plot, error) {
+	k, numbers := s.Arrays[fit.ParetoK].Values, s.Arrays[fit.LOORows].Values
+	if len(k) == 0 || len(k) != len(numbers) {
+		return Plot{}, unsuited("it has no leave-one-out scores")
+	}
+	chosen, worst := evenly(len(k), 1000), learn.Sequence(len(k))
+	slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(k[b], k[a]) })
+	high := chart.Layer{Shape: chart.Points, Colour: chart.Alarm, Size: 2.6}
+	labels := chart.Layer{Shape: chart.Labels, Colour: chart.Ink, Size: 9}
+	for _, i := range worst[:min(len(k), 200)] {
+		if !(k[i] > 0.7) {
+			break
+		}
+		at := min(k[i], 5) // it may be infinite
+		high.At(numbers[i], at)
+		if crowded := slices.ContainsFunc(labels.X, func(x float64) bool { return math.Abs(x-numbers[i]) < numbers[len(k)-1]/10 }); !crowded {
+			labels.At(numbers[i], at)
+			labels.Text = append(labels.Text, strconv.Itoa(int(numbers[i])))
+		}
+	}
+	p := chart.Panel{X: chart.Axis{Label: "row", Scale: chart.Whole}, Y: chart.Axis{Label: "Pareto k"}}
+	p.Y.Min, p.Y.Max = slices.Min(append(finites(k), 0))-0.05, 1.15*slices.Max(append(high.Y, 0.75))
+	p.Add(rule(chart.Horizontal, 0.7), dots(learn.Pick(numbers, chosen), learn.Pick(k, chosen)), high, labels)
+	return single("How hard the fit leans on each row. Above the line at 0.7, a row's leave-one-out score is unreliable: check the row, and use --refit.", p)
+}
+
+func calibration(s *subject) (Plot, error) {
+	const bins = 10
+	if s.Summary.Calibration == nil {
+		return Plot{}, unsuited("it is not the result of occam calibrate")
+	}
+	tests := slices.Clone(s.Summary.Calibration)
+	if len(tests) > 12 {
+		slices.SortStableFunc(tests, func(a, b fit.RankTest) int { return cmp.Compare(a.P, b.P) })
+		tests = tests[:12]
+	}
+	p := Plot{Reading: "The rank of each true value among its posterior's draws should be even, with each bar ending in the grey band 99 times in 100. A slope is a bias; a valley means posteriors too narrow, and a hill too wide."}
+	for _, t := range tests {
+		var counts [bins]float64
+		for _, r := range t.Ranks {
+			counts[min(max(int(r*bins), 0), bins-1)]++
+		}
+		low, high, count := 0.0, 0.0, distuv.Binomial{N: float64(len(t.Ranks)), P: 1.0 / bins}
+		for ; high < count.N && count.CDF(high) < 0.995; high++ {
+			if count.CDF(high) < 0.005 {
+				low = high + 1
+			}
+		}
+		band, l := chart.Layer{Shape: chart.Boxes, Colour: chart.Faded(chart.Grey, 0.25)}, chart.Layer{Shape: chart.Boxes, Colour: chart.Faded(chart.Main, 0.65)}
+		if band.Put(0, low, 1, high); t.Verdict != fit.Calibrated {
+			l.Colour = chart.Faded(chart.Alarm, 0.7)
+		}
+		for b, n := range counts {
+			l.Put((float64(b)+0.04)/bins, 0, (float64(b)+0.96)/bins, n)
+		}
+		p.figure.Panels = append(p.figure.Panels, chart.Panel{Title: t.Name + ": " + string(t.Verdict), Height: 160, Layers: []chart.Layer{band, l},
+			X: chart.Axis{Label: "rank of the true value"}, Y: chart.Axis{Label: "simulations", Scale: chart.Whole, FromZero: true}})
+	}
+	return p, nil
+}

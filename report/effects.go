@@ -1,0 +1,231 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/table"
+)
+
+// inputs returns the sample's columns that predict, but for those that only label groups.
+func (s *subject) inputs() (columns []*table.Column) {
+	for _, c := range s.Data.Sample.Columns() {
+		if slices.Contains(s.Data.Inputs, c.Name()) && !slices.Contains(s.Data.Groups, c.Name()) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// continuous returns a column's numbers if they vary, and otherwise nil.
+func continuous(c *table.Column) []float64 {
+	if x, err := c.Numbers(); err == nil && c.Kind() != table.Bool && len(x) > 0 && slices.Min(x) < slices.Max(x) {
+		return x
+	}
+	return nil
+}
+
+func axisOf(c *table.Column) chart.Axis {
+	if c.Kind() == table.Date {
+		return chart.Axis{Label: c.Name(), Scale: chart.Dates}
+	}
+	return chart.Axis{Label: c.Name()}
+}
+
+// pick returns the cells of c in the given rows.
+func pick(c *table.Column, rows []int) *table.Column {
+	alone, _ := table.New(c) // one column cannot clash
+	return alone.Subset(rows).Columns()[0]
+}
+
+// typical returns a row that holds c's median, or its commonest label.
+func typical(c *table.Column) int {
+	levels, codes := c.Levels()
+	counts := make([]int, len(levels)+1)
+	for _, code := range codes {
+		counts[code+1]++
+	}
+	best := slices.Index(counts, slices.Max(counts)) - 1
+	if continuous(c) != nil {
+		best = int(slices.Sorted(slices.Values(codes))[len(codes)/2])
+	}
+	return slices.Index(codes, int32(best))
+}
+
+// vary predicts the population at the given columns, with the other inputs typical.
+func (s *subject) vary(mean bool, varied ...*table.Column) (*fit.Prediction, error) {
+	if varied[0].Len() > s.affordable() {
+		return nil, errors.New("the fit has too many rows to predict a grid quickly")
+	}
+	columns := slices.Clone(varied)
+	for _, c := range s.Data.Sample.Columns() {
+		if !slices.ContainsFunc(varied, func(v *table.Column) bool { return v.Name() == c.Name() }) {
+			columns = append(columns, pick(c, slices.Repeat([]int{typical(c)}, varied[0].Len())))
+		}
+	}
+	t, err := table.New(columns...)
+	if err != nil {
+		return nil, err
+	}
+	settings := fit.PredictSettings{Mean: mean, Population: s.Summary.Kind == "formula"}
+	p, err := s.Predict(s.ctx, t, settings)
+	if err != nil && mean { // it gives no intervals
+		settings.Mean = false
+		return s.Predict(s.ctx, t, settings)
+	}
+	return p, err
+}
+
+// sweep predicts along one input. It returns the places on the axis, and whether
+// they are a continuum.
+func (s *subject) sweep(c *table.Column, mean bool, points int) (axis chart.Axis, x []float64, line bool, p *fit.Prediction, err error) {
+	levels, codes := c.Levels()
+	axis = axisOf(c)
+	if values := continuous(c); values != nil && len(levels) > 2 {
+		x = grid(min(points, max(10, s.affordable())), slices.Min(values), slices.Max(values))
+		if p, err = s.vary(mean, table.Values(c.Name(), c.Kind(), x)); err == nil {
+			return axis, x, true, p, nil
+		} // or else the formula takes its numbers as labels
+	}
+	var rows []int
+	for code := range min(len(levels), 12) {
+		rows, x = append(rows, slices.Index(codes, int32(code))), append(x[:code], float64(code))
+	}
+	axis = chart.Axis{Label: c.Name(), Names: levels[:len(rows)]}
+	p, err = s.vary(mean, pick(c, rows))
+	return axis, x, false, p, err
+}
+
+// response returns the layers of a prediction along x, and the label of their axis.
+func (s *subject) response(x []float64, line bool, p *fit.Prediction) (layers []chart.Layer, label string) {
+	centre := chart.Layer{X: x, Y: p.Value, Colour: chart.Main, Size: 1.6}
+	if !line {
+		centre.Shape, centre.Size = chart.Points, 3
+	}
+	if p.Value == nil {
+		for c, probabilities := range p.Probabilities[:min(len(p.Probabilities), chart.Hues)] {
+			centre.Y, centre.Name, centre.Colour = probabilities, p.Classes[c], chart.Hue(c)
+			layers = append(layers, centre)
+		}
+		return layers, "probability"
+	}
+	if p.Q5 != nil && line {
+		layers = append(layers, chart.Layer{Shape: chart.Band, X: x, Y: p.Q5, Y2: p.Q95, Colour: chart.Faded(chart.Main, 0.3)})
+	} else if p.Q5 != nil {
+		layers = append(layers, chart.Layer{Shape: chart.Segments, X: x, X2: x, Y: p.Q5, Y2: p.Q95, Colour: chart.Main})
+	}
+	if label = s.Data.Response; len(p.Classes) == 2 {
+		label = "P(" + label + " = " + p.Classes[1] + ")"
+	}
+	return append(layers, centre), label
+}
+
+// strongest orders columns by how far their values move the predictions of the sample.
+func (s *subject) strongest(columns []*table.Column) []*table.Column {
+	rows, err := s.rows()
+	if err != nil {
+		return columns
+	}
+	// The measure is the share of a column's variance that lies between bins of the prediction.
+	bins := rows.Label
+	if bins == nil && rows.Value != nil {
+		cuts := posterior.Quantiles(rows.Value, 0.2, 0.4, 0.6, 0.8)
+		for _, value := range rows.Value {
+			bin, _ := slices.BinarySearch(cuts, value)
+			bins = append(bins, strconv.Itoa(bin))
+		}
+	}
+	strength := map[*table.Column]float64{}
+	for _, c := range columns {
+		own, err := rows.table.Column(c.Name())
+		if err != nil || bins == nil || continuous(own) == nil {
+			continue
+		}
+		x, parts := continuous(own), map[string][]float64{}
+		mean, variance := stat.MeanVariance(x, nil)
+		for i, bin := range bins {
+			parts[bin] = append(parts[bin], x[i]-mean)
+		}
+		for _, bin := range slices.Sorted(maps.Keys(parts)) {
+			strength[c] += math.Pow(floats.Sum(parts[bin]), 2) / float64(len(parts[bin])) / variance
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(columns), func(a, b *table.Column) int { return cmp.Compare(strength[b], strength[a]) })
+}
+
+func effects(s *subject) (Plot, error) {
+	const most = 6
+	if err := s.usable(fit.Regression, fit.Classification); err != nil {
+		return Plot{}, err
+	}
+	plot := Plot{Reading: "The mean response as one input varies, with its 90% interval where the model has one. The other inputs are at their medians or commonest labels."}
+	inputs := s.inputs()
+	if len(inputs) > most {
+		inputs = s.strongest(inputs)[:most]
+		plot.Reading += " These six go most with the predictions."
+	}
+	for _, c := range inputs {
+		axis, x, line, p, err := s.sweep(c, true, 50)
+		if err != nil {
+			return plot, err
+		}
+		layers, label := s.response(x, line, p)
+		if layers == nil {
+			return plot, unsuited("it predicts labels alone")
+		}
+		plot.figure.Panels = append(plot.figure.Panels, chart.Panel{X: axis, Y: chart.Axis{Label: label}, Layers: layers, Height: 190})
+	}
+	return plot, nil
+}
+
+// fitted draws the data with the curve, or with several inputs against the predictions.
+func fitted(s *subject) (Plot, error) {
+	rows, y, _, err := s.residuals()
+	if err != nil {
+		return Plot{}, err
+	}
+	// A column that is no input holds trials, which a single curve would hide.
+	if inputs := s.inputs(); len(inputs) == 1 && s.Data.Sample.Len() > 0 && len(s.Data.Sample.Columns()) == len(s.Data.Inputs) {
+		if axis, x, line, mean, err := s.sweep(inputs[0], true, 160); err == nil && line {
+			return s.band(inputs[0], axis, x, mean)
+		}
+	}
+	return single("Each row's response against its prediction. The nearer the line, the better the fit; new rows will do somewhat worse."+s.some(len(y)),
+		chart.Panel{X: chart.Axis{Label: "predicted " + s.Data.Response}, Y: chart.Axis{Label: "observed " + s.Data.Response}, Layers: []chart.Layer{diagonal(rows.Value), dots(rows.Value, y)}})
+}
+
+func (s *subject) band(input *table.Column, axis chart.Axis, x []float64, mean *fit.Prediction) (Plot, error) {
+	layers, label := s.response(x, true, mean)
+	p, reading := chart.Panel{X: axis, Y: chart.Axis{Label: label}, Width: 400, Height: 260}, "The data and the fitted mean."
+	if mean.Q5 != nil {
+		layers[0].Name = "90% for the mean"
+		reading += " The dark band is the doubt about the mean alone."
+	}
+	if len(s.Data.Groups) > 0 {
+		reading += " It is of the population, about which the groups scatter."
+	} else if whole, err := s.vary(false, table.Values(input.Name(), input.Kind(), x)); err == nil && whole.Q5 != nil {
+		p.Add(chart.Layer{Shape: chart.Band, X: x, Y: whole.Q5, Y2: whole.Q95, Name: "90% for a new row", Colour: chart.Faded(chart.Main, 0.13)})
+		reading += " The pale band includes the noise, and should hold nine rows in ten."
+	}
+	y, err := s.Data.Observed.Numbers()
+	if err != nil {
+		return Plot{}, err
+	}
+	chosen := evenly(len(y), 1000)
+	data := dots(learn.Pick(continuous(input), chosen), learn.Pick(y, chosen))
+	data.Colour = chart.Faded(chart.Ink, 0.5)
+	p.Add(data)
+	p.Add(layers...)
+	return single(reading+s.some(len(chosen)), p)
+}

@@ -1,0 +1,196 @@
+// Package report shows fits: as one offline HTML page, or a plot at a time as PNG,
+// SVG or PDF.
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/spell"
+)
+
+// A Report shows one fit, or a comparison of several. It is safe for concurrent use.
+type Report struct {
+	fits       []occam.Candidate
+	comparison *fit.Comparison
+}
+
+// Of returns the report of a fit.
+func Of(f *fit.Fit) *Report { return &Report{fits: []occam.Candidate{{Fit: f}}} }
+
+// Comparing returns the report of several fits, which [occam.Compare] must accept.
+func Comparing(fits ...occam.Candidate) (*Report, error) {
+	c, err := occam.Compare(fits...)
+	if err != nil {
+		return nil, err
+	}
+	return &Report{fits, c}, nil
+}
+
+// A Plot is one picture of a fit.
+type Plot struct {
+	Name    string `json:"name"`
+	Title   string `json:"title"`
+	Reading string `json:"reading"` // how to read it
+	figure  chart.Figure
+}
+
+// A Format is a kind of picture file, named as its extension is.
+type Format string
+
+// The formats.
+const (
+	PNG Format = "png"
+	SVG Format = "svg"
+	PDF Format = "pdf"
+)
+
+// Write writes the plot, and returns any warnings about it.
+func (p *Plot) Write(w io.Writer, format Format) (warnings []string, err error) {
+	lacking := false
+	switch {
+	case p.figure.Panels == nil:
+		err = errors.New("the plot is empty; make one with Report.Plot")
+	case format == PNG:
+		lacking, err = p.figure.PNG(w)
+	case format == PDF:
+		lacking, err = p.figure.PDF(w)
+	case format == SVG:
+		_, err = io.WriteString(w, p.figure.SVG())
+	default:
+		err = fmt.Errorf("there is no picture format %q; choose png, svg or pdf", format)
+	}
+	if lacking {
+		warnings = []string{"the font lacks some letters of the labels, which are shown by their Unicode numbers; SVG shows them all"}
+	}
+	return warnings, err
+}
+
+// A recipe makes one kind of plot, or returns an [unsuited] error.
+type recipe struct {
+	name, title string
+	// parameters is how many it shows unasked. It is 0 if it shows none.
+	parameters int
+	draw       func(*subject) (Plot, error)
+}
+
+// The recipes are in the order of a page.
+var recipes = []recipe{
+	{"forest", "Estimates and intervals", 30, forest},
+	{"groups", "Effects of the groups", 0, groups},
+	{"fit", "The fit and the data", 0, fitted},
+	{"effects", "Effects on the response", 0, effects},
+	{"regions", "Decision regions", 0, regions},
+	{"confusion", "Confusion matrix", 0, confusion},
+	{"clusters", "Clusters", 0, clusters},
+	{"density", "The fitted density", 0, mixtureDensity},
+	{"scores", "Scores", 0, scores},
+	{"scree", "Variance of each component", 0, scree},
+	{"selection", "The choice of size", 0, selection},
+	{"predictive", "Predictive check", 0, predictive},
+	{"residual", "Residuals", 0, residual},
+	{"qq", "Normal quantiles of the residuals", 0, quantiles},
+	{"pareto", "Influence of each row", 0, pareto},
+	{"calibration", "Ranks of the true values", 0, calibration},
+	{"prior", "Prior and posterior", 6, priorAndPosterior},
+	{"histogram", "Posterior distributions", 6, histograms},
+	{"corner", "Pairs of parameters", 4, corner},
+	{"contour", "Joint posterior", 2, contour},
+	{"trace", "Traces", 6, trace},
+	{"rank", "Ranks by chain", 6, rank},
+	{"autocorrelation", "Autocorrelation", 6, autocorrelation},
+}
+
+var aliases = map[string]string{"evidence": "selection", "pairs": "corner", "q-q": "qq", "residuals": "residual",
+	"posterior": "histogram", "ppc": "predictive", "pareto-k": "pareto", "compare": "comparison"}
+
+// unsuited is the reason that a plot does not apply to a fit.
+type unsuited string
+
+func (u unsuited) Error() string { return string(u) }
+
+func (r *Report) recipes() []recipe {
+	if r.comparison != nil {
+		return []recipe{{"comparison", "The models side by side", 0, func(*subject) (Plot, error) { return comparison(r.comparison) }}}
+	}
+	all := slices.Clone(recipes)
+	at := 1 + slices.IndexFunc(all, func(r recipe) bool { return r.name == "selection" })
+	for _, c := range slices.Backward(r.fits[0].Fit.Curves) {
+		all = slices.Insert(all, at, recipe{c.Name, c.Title, 0, func(*subject) (Plot, error) { return curve(c) }})
+	}
+	return all
+}
+
+func (r recipe) make(s *subject) (*Plot, error) {
+	s.most = r.parameters
+	p, err := r.draw(s)
+	if err == nil && len(p.figure.Panels) == 0 {
+		err = unsuited("it has nothing to show")
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Name, p.Title = r.name, r.title
+	return &p, nil
+}
+
+// Plots returns all the plots that suit the fit.
+func (r *Report) Plots(ctx context.Context) ([]*Plot, error) {
+	plots, _, err := r.plots(ctx)
+	return plots, err
+}
+
+// plots also says why any that a reader would expect are missing.
+func (r *Report) plots(ctx context.Context) (plots []*Plot, missing []string, err error) {
+	s := newSubject(ctx, r.fits[0].Fit)
+	for _, recipe := range r.recipes() {
+		p, err := recipe.make(s)
+		if _, expected := errors.AsType[unsuited](err); err == nil {
+			plots = append(plots, p)
+		} else if !expected && !slices.Contains(missing, err.Error()) {
+			missing = append(missing, err.Error())
+		}
+	}
+	return plots, missing, ctx.Err()
+}
+
+// Plot returns the plot of that name. If it is of parameters, only may choose them,
+// as in "b[days]" or "b".
+func (r *Report) Plot(ctx context.Context, name string, only ...string) (*Plot, error) {
+	if alias, ok := aliases[name]; ok {
+		name = alias
+	}
+	var names []string
+	for _, recipe := range r.recipes() {
+		if names = append(names, recipe.name); recipe.name != name {
+			continue
+		}
+		s := newSubject(ctx, r.fits[0].Fit)
+		if len(only) > 0 {
+			var err error
+			if s.only, err = render.Named(s.Summary.Parameters, only); recipe.parameters == 0 {
+				return nil, fmt.Errorf("--only does not apply: the %s plot is not of parameters", name)
+			} else if err != nil {
+				return nil, err
+			} else if most := max(recipe.parameters*2, 12); len(s.only) > most {
+				return nil, fmt.Errorf("the %s plot shows at most %d parameters, and --only names %d", name, most, len(s.only))
+			}
+		}
+		p, err := recipe.make(s)
+		if err != nil {
+			return nil, fmt.Errorf("this fit has no %s plot: %w", name, err)
+		}
+		return p, nil
+	}
+	if near := spell.Nearest(name, names); near != "" {
+		return nil, fmt.Errorf("there is no plot %q; did you mean %q?", name, near)
+	}
+	return nil, fmt.Errorf("there is no plot %q here; occam plot FIT lists those that suit a fit, and several fits have only the comparison", name)
+}
