@@ -37,8 +37,9 @@ func truths(f *fit.Fit, statement string) ([]float64, error) {
 		return nil, err
 	}
 	root := nodes[0].Bare()
+	logical := root.Kind == expr.Binary && expr.Operators[root.Text].Logical || root.Is(expr.Unary, "!")
 	switch {
-	case len(nodes) > 1 || !(root.Kind == expr.Binary && expr.Operators[root.Text].Logical || root.Is(expr.Unary, "!")):
+	case len(nodes) > 1 || !logical:
 		return nil, errors.New("give one comparison, such as b[x] > 0")
 	case root.Is(expr.Binary, "==") && root.Args[0].Bare().Kind != expr.Name:
 		return nil, errors.New("a continuous quantity equals no one value; test an interval, such as abs(b[x]) < 0.1")

@@ -155,10 +155,10 @@ func recordLOO(f *fit.Fit, l *evidence.LOO, number func(row int) int, cure strin
 	}
 	var named []string
 	for _, at := range l.Unreliable() {
-		s.Unreliable, named = append(s.Unreliable, int(numbers[at])), append(named, strconv.Itoa(int(numbers[at])))
+		s.Unreliable, named = append(s.Unreliable, int(numbers[at])), append(named, "row "+strconv.Itoa(int(numbers[at])))
 	}
 	if named != nil {
-		warn(f, "the elpd is unreliable in %s that the fit leans on, with Pareto k above %.2g (row %s); %s",
+		warn(f, "the elpd is unreliable in %s that the fit leans on, with Pareto k above %.2g (%s); %s",
 			render.Count(len(named), "row"), l.Threshold, strings.Join(append(named[:min(len(named), 10)], "…")[:min(len(named), 11)], ", "), cure)
 	}
 }

@@ -159,7 +159,7 @@ func (KernelRidge) Kind() Kind {
 // positive returns a choice's number, or 0 to leave it open.
 func positive[T int | float64](flag string, c Choice[T]) (T, error) {
 	x, fixed := c.Value()
-	if fixed && !(x > 0) {
+	if fixed && (x <= 0 || math.IsNaN(float64(x))) {
 		return 0, fmt.Errorf("--%s %v: give a number above 0, or auto", flag, x)
 	}
 	return x, nil

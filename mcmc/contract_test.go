@@ -100,7 +100,8 @@ func checkMoments(t *testing.T, sampler mcmc.Sampler) {
 			t.Errorf("%s: %d draws, worth %.0f, have mean %g ± %g, want %g", name, d.Len(), s.ESSBulk, s.Mean, s.MCSEMean, target.mean)
 		}
 		for i, x := range squares {
-			squares[i] = math.Pow((x-target.mean)/target.sd, 2)
+			z := (x - target.mean) / target.sd
+			squares[i] = z * z
 		}
 		d.Variables, d.Values = d.Variables[:1], squares
 		variance, err := d.Summarize(t.Context(), 1)

@@ -99,7 +99,7 @@ func confusion(s *subject) (Plot, error) {
 		return Plot{}, errors.New("a confusion matrix is drawn for up to 20 classes")
 	}
 	side := max(170, 26*float64(n))
-	p := chart.Panel{Width: side + 130, Height: side + 40,
+	p := chart.Panel{Width: max(side, min(40*float64(n), 440)) + 130, Height: side + 40,
 		X: chart.Axis{Label: "predicted class", Names: t.Columns}, Y: chart.Axis{Label: "true class", Names: slices.Clone(t.Rows)}}
 	slices.Reverse(p.Y.Names)
 	for i, row := range t.Cells {

@@ -200,10 +200,12 @@ func contour(s *subject) (Plot, error) {
 	for k, home := range homes {
 		heights[k] = field[home[0]][home[1]]
 	}
+	left, right, bottom, top := slices.Min(x), slices.Max(x), slices.Min(y), slices.Max(y)
 	for k, level := range posterior.Quantiles(heights, 0.5, 0.1) {
 		l := isoline(field, level, func(i, j float64) (float64, float64) {
 			at := mean + sd*(i*step-reach)
-			return at, intercept + slope*at + restSD*(j*step-reach)
+			// The kernel spills past a bound, where there are no draws.
+			return min(max(at, left), right), min(max(intercept+slope*at+restSD*(j*step-reach), bottom), top)
 		})
 		l.Name, l.Colour = []string{"50%", "90%"}[k], []color.NRGBA{chart.Ink, chart.Hue(1)}[k]
 		p.Add(l)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -158,7 +157,7 @@ func (s *subject) strongest(columns []*table.Column) []*table.Column {
 			parts[bin] = append(parts[bin], x[i]-mean)
 		}
 		for _, bin := range slices.Sorted(maps.Keys(parts)) {
-			strength[c] += math.Pow(floats.Sum(parts[bin]), 2) / float64(len(parts[bin])) / variance
+			strength[c] += floats.Sum(parts[bin]) * floats.Sum(parts[bin]) / float64(len(parts[bin])) / variance
 		}
 	}
 	return slices.SortedStableFunc(slices.Values(columns), func(a, b *table.Column) int { return cmp.Compare(strength[b], strength[a]) })

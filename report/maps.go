@@ -40,13 +40,17 @@ func byLabel(x, y []float64, labels *table.Column, names []string) (layers []cha
 }
 
 func regions(s *subject) (Plot, error) {
-	const cells = 56
+	cells := 72
+	if s.Draws != nil { // each cell costs a pass over the draws
+		cells = 30
+	}
 	if err := s.usable(fit.Classification); err != nil {
 		return Plot{}, err
 	}
 	inputs, reading := s.numeric(s.Data.Sample), "The shade is the class predicted at each place, and the points are the rows by their true class."
+	inputs = slices.DeleteFunc(inputs, func(c *table.Column) bool { levels, _ := c.Levels(); return len(levels) < 6 })
 	if len(inputs) < 2 || s.Data.Observed == nil {
-		return Plot{}, unsuited("it needs two inputs that are numbers")
+		return Plot{}, unsuited("it needs two inputs that are measurements")
 	} else if len(s.inputs()) > 2 {
 		inputs = s.strongest(inputs)
 		reading += " The other inputs are at their medians, so a point on the wrong shade may still be classed rightly."

@@ -73,7 +73,7 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 			if step < 1 && (a.Scale == Whole || a.Scale == Dates || a.Scale == Log && high-low > 2) {
 				continue
 			}
-			ticks, room := []plot.Tick(nil), 26.0
+			ticks, room := []plot.Tick(nil), 19.0
 			for k := math.Ceil(low / step); k*step <= high && len(ticks) < 200; k++ {
 				label := a.label(k*step, int(power), max(-low, high))
 				if ticks = append(ticks, plot.Tick{Value: k * step, Label: label}); horizontal {

@@ -56,6 +56,12 @@ func spelt(lacking *bool) lettering {
 // outlined draws text as shapes, since the PDF canvas has only a one-byte code page.
 type outlined struct{ vg.CanvasWriterTo }
 
+// SetColor keeps the PDF canvas from darkening a faded colour: it takes the
+// premultiplied channels for plain ones.
+func (c outlined) SetColor(shade color.Color) {
+	c.CanvasWriterTo.SetColor(color.RGBA(color.NRGBAModel.Convert(shade).(color.NRGBA)))
+}
+
 func (c outlined) FillString(f font.Face, at vg.Point, s string) {
 	var (
 		buffer sfnt.Buffer

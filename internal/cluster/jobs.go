@@ -75,12 +75,13 @@ func (t *Temporal) Status(ctx context.Context, dir string) (s batch.Status, err 
 	if err := t.connect(ctx); err != nil {
 		return s, err
 	}
-	d, err := t.service.DescribeWorkflowExecution(ctx, workflowID(dir), "")
+	described, err := t.service.DescribeWorkflow(ctx, workflowID(dir), "")
 	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown {
 		return batch.Status{State: batch.Unknown}, nil
 	} else if err != nil {
 		return s, t.blame(err)
 	}
+	d := described.RawResponse
 	info, decoder := d.GetWorkflowExecutionInfo(), converter.GetDefaultDataConverter()
 	if err := decoder.FromPayload(info.GetMemo().GetFields()[unitsMemo], &s.Units); err != nil {
 		return s, t.blame(err)

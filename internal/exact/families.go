@@ -76,14 +76,16 @@ func Normal(x conjugate.Sample, knownMean, knownSD *float64, s Settings) (*fit.F
 	case knownMean != nil && knownSD != nil:
 		return nil, errors.New("with both the mean and the standard deviation known, there is nothing to learn; leave one out")
 	case knownSD != nil:
-		prior, d := conjugate.JeffreysMean(), conjugate.Normal{}
+		var d conjugate.Normal
+		prior := conjugate.JeffreysMean()
 		if args, priorErr = readPrior(r.prior, "normal(mean, sd)"); args != nil {
 			prior = conjugate.Normal{Mu: args[0], SD: args[1]}
 		}
 		d, r.logEvidence, err = prior.Update(x, *knownSD)
 		r.title, r.names, r.marginals, r.before, r.predictive = "Normal model with known variance", []string{"mu"}, marginals{d}, marginals{prior}, d.Predictive(*knownSD)
 	case knownMean != nil:
-		prior, d := conjugate.JeffreysVariance(), conjugate.InverseGamma{}
+		var d conjugate.InverseGamma
+		prior := conjugate.JeffreysVariance()
 		if args, priorErr = readPrior(r.prior, "inv_gamma(shape, scale)"); args != nil {
 			prior = conjugate.InverseGamma{Shape: args[0], Scale: args[1]}
 		}
@@ -91,7 +93,8 @@ func Normal(x conjugate.Sample, knownMean, knownSD *float64, s Settings) (*fit.F
 		r.title, r.names, r.marginals, r.before, r.predictive = "Normal model with known mean", []string{"sigma2"}, marginals{d}, marginals{prior}, d.Predictive(*knownMean)
 		r.metrics = map[string]float64{"a": d.Shape, "b": d.Scale}
 	default:
-		prior, d := conjugate.JeffreysNormal(), conjugate.NormalInverseGamma{}
+		var d conjugate.NormalInverseGamma
+		prior := conjugate.JeffreysNormal()
 		if args, priorErr = readPrior(r.prior, "normal_inv_gamma(mean, kappa, shape, scale)"); args != nil {
 			prior = conjugate.NormalInverseGamma{Mu: args[0], Kappa: args[1], Shape: args[2], Scale: args[3]}
 		}

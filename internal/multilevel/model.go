@@ -150,7 +150,7 @@ func (l *Layout) Discrete() bool { return l.family.outcome >= count }
 func (m *Model) Priors() (priors []fit.Prior) {
 	seen := map[string]bool{}
 	for _, s := range m.slots {
-		p := fit.Prior{Of: cmp.Or(s.given, s.name), Distribution: s.prior.String(), Default: s.given == "", Note: s.note}
+		p := fit.Prior{Of: cmp.Or(s.given, s.name), Distribution: s.String(), Default: s.given == "", Note: s.note}
 		if lower, upper := s.support(); s.upper < upper {
 			p.Note = fmt.Sprintf("cut to %g to %g", s.lower, s.upper)
 		} else if s.lower > lower {

@@ -82,6 +82,12 @@ func (p *pilot) working(part int) (w, change []float64) {
 	}
 	// Where the likelihood is flat or convex, Newton's step would have no bound.
 	floor := max(simd.Sum(w)/float64(len(w))/50, 1e-100)
+	if part >= p.means() {
+		// A scale's curvature swings with each residual, and Newton's method with it.
+		// Fisher scoring takes its mean, which for a Gaussian's log scale is 2.
+		floor = max(50*floor, 0.1)
+		clear(w)
+	}
 	for i := range w {
 		w[i] = max(w[i], floor)
 		change[i] /= w[i]

@@ -103,7 +103,8 @@ func (g *grower) add(from, to, depth int) run {
 			shift += (g.y[i] - first) / n
 		}
 		for _, i := range rows {
-			impurity += math.Pow(g.y[i]-first-shift, 2) / n
+			gap := g.y[i] - first - shift
+			impurity += gap * gap / n
 		}
 		g.values = append(g.values, first+shift)
 	}

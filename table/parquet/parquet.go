@@ -96,7 +96,8 @@ func eachValue(field *parquet.Column, visit func(parquet.Value) bool) error {
 		} else if err != nil {
 			return err
 		}
-		for values, n := page.Values(), 0; err == nil; {
+		for values := page.Values(); err == nil; {
+			var n int
 			n, err = values.ReadValues(buffer)
 			for _, v := range buffer[:n] {
 				if !visit(v) {

@@ -88,7 +88,7 @@ func (p *Bound) DataLen(slot int) int {
 	if slot >= len(p.globals) {
 		return 0
 	}
-	return p.globals[slot].Value.Len()
+	return p.globals[slot].Len()
 }
 
 func (p *Bound) isData(v value.Value) bool { return v.IsScalar() || p.containers[v.Container] }
