@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	defaultBasis = 10
+	defaultBasis = 20
 	maxBasis     = 100
 )
 

@@ -13,10 +13,10 @@ import (
 // A Case is one entry of a reference file that lists expected values with their
 // tolerances.
 type Case struct {
-	Name      string
-	Data      string
-	Expect    map[string]json.RawMessage
-	Tolerance struct {
+	Name        string
+	Data, Setup string
+	Expect      map[string]json.RawMessage
+	Tolerance   struct {
 		tolerance
 		Fields map[string]tolerance
 	}
@@ -59,6 +59,8 @@ func (c Case) check(t *testing.T, values Values) {
 			gap := math.Abs(got[i] - w)
 			if strings.HasPrefix(tol.Rule, "got >=") {
 				gap = w - got[i]
+			} else if strings.HasPrefix(tol.Rule, "got <=") {
+				gap = got[i] - w
 			}
 			if !math.IsNaN(w) && !(gap <= tol.Abs+tol.Rel*math.Abs(w)) {
 				t.Errorf("%s[%d] = %.15g, want %.15g", key, i, got[i], w)

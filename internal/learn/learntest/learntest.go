@@ -3,10 +3,13 @@
 package learntest
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
@@ -72,4 +75,41 @@ func Refused(t testing.TB, err error, phrases ...string) {
 			t.Errorf("got error %v, want one with %q", err, phrase)
 		}
 	}
+}
+
+// Features returns the columns of an unsupervised case, scaled as its setup says.
+func Features(t testing.TB, c reftest.Case) *mat.Dense {
+	t.Helper()
+	tb := reftest.ReadTable(t, c.Data)
+	x := tb.Matrix(tb.Others(cmp.Or(labelColumns[c.Data], "progression"))...)
+	switch {
+	case strings.Contains(c.Setup, "waiting column only"):
+		x = tb.Matrix("waiting")
+	case strings.Contains(c.Setup, "velocity/1000"):
+		x.Scale(1e-3, x)
+	case strings.Contains(c.Setup, "divided by its standard deviation"):
+		learn.NewScaler(x).Apply(x)
+	}
+	return x
+}
+
+// Likeliest returns the first column that holds each row's largest value.
+func Likeliest(scores *mat.Dense) (labels []int) {
+	for i := range scores.RawMatrix().Rows {
+		labels = append(labels, floats.MaxIdx(scores.RawRowView(i)))
+	}
+	return labels
+}
+
+// Floats returns counts as numbers.
+func Floats(counts ...int) (x []float64) {
+	for _, n := range counts {
+		x = append(x, float64(n))
+	}
+	return x
+}
+
+// Suffix returns the number that ends a case's name after mark, as 5 in "knn_k5".
+func Suffix(name, mark string) float64 {
+	return Must(strconv.ParseFloat(name[strings.LastIndex(name, mark)+len(mark):], 64))
 }

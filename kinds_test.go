@@ -1,0 +1,207 @@
+package occam_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/model/linear"
+	"github.com/occam-bayes/occam/model/mixture"
+	"github.com/occam-bayes/occam/table"
+)
+
+var update = flag.Bool("update", false, "save any fit that testdata/fits lacks")
+
+// A sampleFit is a small fit of one kind. Its table has the column hole.
+type sampleFit struct {
+	file, formula, hole string
+	model               occam.Model
+}
+
+var sampleFits = []sampleFit{
+	{"sleepstudy.csv", "reaction ~ s(days) + (days | subject)", "days", occam.Regression{Sampling: occam.Sampling{Chains: 2, Draws: 20}}},
+	{"", "", "", occam.Stan{Source: "parameters { simplex[3] p; } model { {2, 1, 1} ~ multinomial(p); }", Sampling: occam.Sampling{Chains: 2, Draws: 20}}},
+	{"mtcars.csv", "mpg ~ scale(wt) + poly(hp, 2)", "wt", occam.OLS{}},
+	{"warpbreaks.csv", "breaks ~ wool + tension", "breaks", occam.GLM{Family: occam.Poisson}},
+	{"mtcars.csv", "mpg ~ wt + hp + factor(cyl)", "wt", occam.Ridge{}},
+	{"mtcars.csv", "mpg ~ wt + hp + qsec", "wt", occam.Lasso{}},
+	{"trees.csv", "volume ~ girth", "girth", occam.Basis{Basis: linear.Polynomial}},
+	{"trees.csv", "volume ~ girth", "girth", occam.KernelRidge{}},
+	{"trees.csv", "volume ~ girth", "girth", occam.GP{}},
+	{"iris.csv", "species ~ .", "petal_width", occam.SVM{Probabilities: true}},
+	{"iris.csv", "species ~ .", "petal_width", occam.KNN{}},
+	{"iris.csv", "species ~ .", "petal_width", occam.Tree{}},
+	{"iris.csv", "species ~ .", "petal_width", occam.MLP{Training: occam.Training{Hidden: []int{5}, Epochs: 20, Dropout: new(0.1)}}},
+	{"sunspots.csv", "sunspots ~ 1", "sunspots", occam.RNN{Training: occam.Training{Hidden: []int{4}, Epochs: 5}}},
+	{"iris.csv", "~ . - species", "petal_width", occam.PCA{}},
+	{"faithful.csv", "~ .", "waiting", occam.KMeans{}},
+	{"faithful.csv", "~ .", "waiting", occam.Mixture{Components: occam.Fixed(2), Sampler: mixture.Gibbs, Chains: 2, Draws: 20}},
+	{"iris.csv", "~ . - species", "petal_width", occam.DBSCAN{}},
+	{"iris.csv", "~ . - species", "petal_width", occam.HClust{}},
+}
+
+func (s sampleFit) table(t testing.TB) *table.Table {
+	if s.file == "" {
+		return nil
+	}
+	return data(t, s.file)
+}
+
+func predicted(t testing.TB, f *fit.Fit, rows *table.Table) string {
+	return asCSV(must(must(f.Predict(t.Context(), rows, fit.PredictSettings{})).Table()))
+}
+
+// spoil returns the table with one cell of a column replaced.
+func spoil(rows *table.Table, name string, row int, value float64) *table.Table {
+	columns := slices.Clone(rows.Columns())
+	at := slices.Index(rows.Names(), name)
+	values := slices.Clone(must(columns[at].Numbers()))
+	values[row] = value
+	columns[at] = table.Numbers(name, values)
+	return must(table.New(columns...))
+}
+
+func TestContractOfEveryKind(t *testing.T) {
+	for i, m := range occam.Models() {
+		s := sampleFits[i]
+		if s.model.Kind() != m.Kind() {
+			t.Fatalf("%s has no sample fit", m.Kind().Name)
+		}
+		t.Run(m.Kind().Name, func(t *testing.T) {
+			t.Parallel()
+			rows := s.table(t)
+			on := func(rows *table.Table, threads int) (*fit.Fit, error) {
+				return occam.Fit(t.Context(), rows, occam.Spec{Formula: s.formula, Model: s.model, Seed: 7, Threads: threads})
+			}
+			f := must(on(rows, 1))
+			if !bytes.Equal(saved(f), saved(must(on(rows, 2)))) || !bytes.Equal(saved(f), saved(reloaded(f))) {
+				t.Error("the fit changes with the threads, or by saving")
+			}
+			if rows == nil {
+				return
+			}
+			all := predicted(t, f, rows)
+			if all != predicted(t, reloaded(f), rows) {
+				t.Error("the predictions change by saving")
+			}
+			if asCSV(rows) != asCSV(s.table(t)) {
+				t.Error("the table was changed")
+			}
+			if !m.Kind().Series {
+				alone, lines := predicted(t, f, rows.Subset([]int{20})), strings.Split(all, "\n")
+				sameCells(t, alone, lines[0]+"\n"+lines[21]+"\n")
+			}
+			_, err := on(spoil(rows, s.hole, 4, math.Inf(1)), 1)
+			learntest.Refused(t, err, s.hole, "row 5")
+			// In a table NaN is a missing cell.
+			if f, err := on(spoil(rows, s.hole, 4, math.NaN()), 1); err != nil {
+				learntest.Refused(t, err, s.hole, "row 5")
+			} else {
+				says(t, f.Summary.Warnings, s.hole)
+				says(t, f.Summary.Warnings, "row 5")
+			}
+		})
+	}
+}
+
+// sameCells compares CSV text, allowing for the rounding of other kernels.
+func sameCells(t *testing.T, got, want string) {
+	t.Helper()
+	cells := func(text string) []string { return strings.Split(strings.ReplaceAll(text, "\n", ","), ",") }
+	if !slices.EqualFunc(cells(got), cells(want), func(a, b string) bool {
+		x, err := strconv.ParseFloat(a, 64)
+		y, _ := strconv.ParseFloat(b, 64)
+		return a == b || err == nil && math.Abs(x-y) <= 1e-7*max(1, math.Abs(y))
+	}) {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+// A file under testdata/fits is never rewritten: each folder is a released format.
+func TestSavedFitsStillOpen(t *testing.T) {
+	for _, s := range sampleFits {
+		name := s.model.Kind().Name
+		expected := func(f *fit.Fit) string {
+			if s.file == "" {
+				return fmt.Sprintln(f.Draws.Mean("p[1]"))
+			}
+			return predicted(t, f, s.table(t).Subset([]int{0, 9, 30}))
+		}
+		path := reftest.Path(t, "fits/1/"+name)
+		if _, err := os.Stat(path + ".occam"); *update && err != nil {
+			f := fitted(t, s.table(t), s.formula, s.model)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), f.Save(path+".occam"), os.WriteFile(path+".csv", []byte(expected(f)), 0o666)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		files := must(filepath.Glob(reftest.Path(t, "fits/*/"+name+".occam")))
+		if len(files) == 0 {
+			t.Errorf("no %s fit is saved; run this test with -update", name)
+		}
+		for _, file := range files {
+			f := must(occam.Load(file))
+			sameCells(t, expected(f), string(must(os.ReadFile(strings.TrimSuffix(file, "occam")+"csv"))))
+			if s.file != "" && f.Data.Sample.Len() != s.table(t).Len() || !strings.Contains(occam.Describe(f), f.Summary.Title) {
+				t.Errorf("%s lost its rows or its summary", file)
+			}
+		}
+	}
+}
+
+func TestDamagedFilesSaySo(t *testing.T) {
+	file := must(os.ReadFile(reftest.Path(t, "fits/1/ols.occam")))
+	open := func(file []byte) error { _, err := occam.Read(bytes.NewReader(file), int64(len(file))); return err }
+	flipped := slices.Clone(file)
+	flipped[bytes.Index(file, []byte(`"summary"`))+40] ^= 1
+	var newer bytes.Buffer
+	archive := zip.NewWriter(&newer)
+	must(io.WriteString(must(archive.Create("manifest.json")), `{"format": "occam fit", "version": 99, "summary": 0}`))
+	must(0, archive.Close())
+	for i, c := range []struct {
+		file []byte
+		want error
+	}{{file[:len(file)/2], fit.ErrDamaged}, {flipped, fit.ErrDamaged}, {[]byte("a,b\n1,2\n"), fit.ErrNotFit}, {nil, fit.ErrNotFit}, {newer.Bytes(), fit.ErrNewer}} {
+		if err := open(c.file); !errors.Is(err, c.want) {
+			t.Errorf("file %d gives %v, want %v", i, err, c.want)
+		}
+	}
+}
+
+func TestOneFitPredictsFromManyGoroutines(t *testing.T) {
+	f, rows := must(occam.Load(reftest.Path(t, "fits/1/formula.occam"))), data(t, "sleepstudy.csv")
+	results := make([]string, 8)
+	var wg sync.WaitGroup
+	for i := range results {
+		wg.Go(func() { results[i] = predicted(t, f, rows) })
+	}
+	if wg.Wait(); len(slices.Compact(results)) != 1 {
+		t.Error("the predictions differ")
+	}
+}
+
+func TestRecurrentNetworkBeatsLastYear(t *testing.T) {
+	rows := data(t, "sunspots.csv")
+	y, all := must(must(rows.Column("sunspots")).Numbers()), learn.Sequence(rows.Len())
+	split := slices.Index(must(must(rows.Column("year")).Numbers()), 1921)
+	p := must(fitted(t, rows.Subset(all[:split]), "sunspots ~ 1", occam.RNN{}).Predict(t.Context(), rows.Subset(all[split:]), fit.PredictSettings{}))
+	ours, naive := math.Sqrt(learn.MSE(y[split:], p.Value)), math.Sqrt(learn.MSE(y[split:], y[split-1:len(y)-1]))
+	if t.Logf("rmse %.1f, and %.1f for last year's value", ours, naive); !(ours < naive) {
+		t.Fail()
+	}
+}
