@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -44,7 +45,7 @@ var knownEvidences = []struct {
 	smc                     bool
 }{
 	{"dropped constants", "real<lower=0, upper=1> p;", "p ~ beta(1, 1); 2 ~ binomial(10, p);", 1.0 / 11, true},
-	{"kept constants", "real<lower=0, upper=1> p;", "target += beta_lpdf(p | 2, 3) + binomial_lpmf(7 | 20, p);", math.Exp(-2.5377), true},
+	{"kept constants", "real<lower=0, upper=1> p;", "target += beta_lpdf(p | 2, 3) + binomial_lpmf(7 | 20, p);", 77520 * mathext.Beta(9, 16) / mathext.Beta(2, 3), true},
 	{"implicit uniform", "real<lower=-1, upper=4> m;", "1 ~ normal(m, 2);", integral(func(m float64) float64 { return phi(1, m, 2) / 5 }, -1, 4), true},
 	{"normal", "real m;", "m ~ normal(3, 2); 5 ~ normal(m, 1);", phi(5, 3, math.Sqrt(5)), true},
 	{"gamma and Poisson", "real<lower=0> r;", "r ~ gamma(2, 0.5); {3, 0} ~ poisson(r);", 0.25 * 24 / math.Pow(2.5, 5) / 6, true},
@@ -54,7 +55,7 @@ var knownEvidences = []struct {
 	{"cut by log 2", "real<lower=0> s;", "target += normal_lpdf(s | 0, 1) + log(2); 0.8 ~ normal(0, s);", halfNormalEvidence(), false},
 	{"cut on both sides", "real<lower=1, upper=2> m;", "m ~ cauchy(0, 1); 3 ~ normal(m, 1);",
 		integral(func(m float64) float64 { return phi(3, m, 1) / (1 + m*m) }, 1, 2) / (math.Atan(2) - math.Atan(1)), false},
-	{"simplex", "simplex[4] p;", "p ~ dirichlet([1, 2, 0.5, 1.5]'); {12, 5, 0, 8} ~ multinomial(p);", math.Exp(-7.0781), true},
+	{"simplex", "simplex[4] p;", "p ~ dirichlet([1, 2, 0.5, 1.5]'); {12, 5, 0, 8} ~ multinomial(p);", math.Exp(-7.0781) /* dirichlet_multinomial of worked-examples.json */, true},
 	{"uniform simplex", "simplex[3] p;", "{2, 1, 1} ~ multinomial(p);", 1.0 / 15, false},
 	{"ordered", "ordered[2] m;", "m ~ normal(0, 1); 1.5 ~ normal(m[2], 0.5);",
 		integral(func(m float64) float64 { return 2 * phi(m, 0, 1) * distuv.UnitNormal.CDF(m) * phi(1.5, m, 0.5) }, -8, 8), false},

@@ -76,7 +76,7 @@ var recoveries = []struct {
 	{"y ~ x", occam.Regression{Family: occam.ZeroInflatedNegBinomial}, truths{"intercept": 2, "zi": 0.3, "shape": 3}, func(eta, _ float64, r *rand.Rand) float64 {
 		return coin(0.7, r) * negativeBinomial(math.Exp(eta+1.5), 3, r)
 	}},
-	{"y ~ x", occam.Regression{Family: occam.Ordinal}, truths{"intercept": math.NaN(), "cut[1]": -1, "cut[2]": 0.5}, func(_, x float64, r *rand.Rand) float64 {
+	{"y ~ x", occam.Regression{Family: occam.Ordinal}, truths{"intercept": math.NaN(), "threshold[1|2]": -1, "threshold[2|3]": 0.5}, func(_, x float64, r *rand.Rand) float64 {
 		u := r.Float64()
 		at, _ := slices.BinarySearch([]float64{-1, 0.5}, 0.8*x+math.Log(u/(1-u)))
 		return float64(at + 1)

@@ -94,7 +94,7 @@ func (l *LOO) score(i int, logLik, work []float64, chains int, smoother *psis.Sm
 	simd.Affine(work, 1, logLik, -top)
 	simd.Exp(work, work)
 	l.LPD[i] = top + math.Log(simd.Sum(work)/n)
-	efficiency := posterior.RelativeEfficiency(work, chains)
+	efficiency := posterior.ESS(work, chains) / n
 	if !(efficiency > 0) {
 		efficiency = 1
 	}

@@ -149,17 +149,6 @@ func ESS(x []float64, chains int) float64 {
 	return s.ess()
 }
 
-// RelativeEfficiency returns the effective sample size of x over its length,
-// from chains that are not split, as R's loo takes it. See [ESS] for the arguments.
-func RelativeEfficiency(x []float64, chains int) float64 {
-	if chains < 1 || len(x)%chains != 0 || len(x) == 0 || scan(x).flat() {
-		return math.NaN()
-	}
-	s := newSeries(chains, len(x)/chains)
-	s.load(x)
-	return s.ess() / float64(len(x))
-}
-
 // AutocorrelationTime returns τ = 1 + 2∑ρₜ, the number of draws of x that are
 // worth one independent draw. See [ESS] for the arguments.
 func AutocorrelationTime(x []float64, chains int) float64 {

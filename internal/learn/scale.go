@@ -45,15 +45,13 @@ func NewScaler(x *mat.Dense) Scaler {
 
 // Apply standardises x in place. A column that was constant becomes 0.
 func (s Scaler) Apply(x *mat.Dense) {
-	inverse := make([]float64, len(s.SD))
-	for j, sd := range s.SD {
-		if sd > 0 {
-			inverse[j] = 1 / sd
-		}
-	}
 	for i := range x.RawMatrix().Rows {
 		row := x.RawRowView(i)
-		simd.Axpy(row, -1, s.Mean)
-		simd.Mul(row, row, inverse)
+		for j, sd := range s.SD {
+			// Dividing rounds as other tools do, and rounding settles ties of distance.
+			if row[j] = (row[j] - s.Mean[j]) / sd; sd == 0 {
+				row[j] = 0
+			}
+		}
 	}
 }
