@@ -149,13 +149,11 @@ func TestPagesInABrowser(t *testing.T) {
 	folder := t.TempDir()
 	allocator, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.WSURLReadTimeout(time.Minute))...)
 	defer stop()
-	browser, closeBrowser := chromedp.NewContext(allocator)
-	defer closeBrowser()
 	var (
 		mu     sync.Mutex
 		faults []string
 	)
-	chromedp.ListenTarget(browser, func(event any) {
+	browser, closeBrowser := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch e := event.(type) {
@@ -168,7 +166,8 @@ func TestPagesInABrowser(t *testing.T) {
 		case *runtime.EventExceptionThrown, *runtime.EventConsoleAPICalled:
 			faults = append(faults, "a script ran")
 		}
-	})
+	}))
+	defer closeBrowser()
 	// Each label must lie within its picture.
 	const inspect = `document.querySelectorAll("details").forEach(d => d.open = true);
 ({Width: document.documentElement.scrollWidth, Scripts: document.scripts.length, Text: document.body.innerText,
@@ -176,14 +175,16 @@ func TestPagesInABrowser(t *testing.T) {
     const a = t.getBoundingClientRect(), b = t.ownerSVGElement.getBoundingClientRect();
     return a.left < b.left - 1 || a.right > b.right + 1 || a.top < b.top - 1 || a.bottom > b.bottom + 1
   }).map(t => t.textContent)})`
-	visit := func(name, html string) (seen struct {
+	type view struct {
 		Width, Scripts int
 		Text           string
 		Clipped        []string
-	}, found []string) {
+	}
+	visit := func(name, html string) (seen view, found []string) {
 		file := filepath.Join(folder, name+".html")
 		must(0, os.WriteFile(file, []byte(html), 0o666))
-		must(0, chromedp.Run(browser, chromedp.EmulateViewport(400, 800), chromedp.Navigate("file://"+file), chromedp.Evaluate(inspect, &seen)))
+		must(0, chromedp.Do(browser, chromedp.EmulateViewport(400, 800), chromedp.Navigate("file://"+file)))
+		seen = must(chromedp.Run(browser, chromedp.Evaluate[view](inspect)))
 		mu.Lock()
 		defer mu.Unlock()
 		found, faults = faults, nil

@@ -33,7 +33,8 @@ func written(t *table.Table) string {
 		fmt.Fprint(&text, c.Kind(), "; ")
 	}
 	learntest.Must(0, t.WriteCSV(&text))
-	return text.String()
+	// Truth values keep the file's spelling, so that a fit speaks the user's words.
+	return strings.NewReplacer("TRUE", "true", "FALSE", "false", "Yes", "true", ",no,", ",false,").Replace(text.String())
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

@@ -35,7 +35,7 @@ func (t *Temporal) Work(ctx context.Context, threads int, started func(where str
 	w.RegisterActivityWithOptions(a.chunk, activity.RegisterOptions{Name: chunkName})
 	w.RegisterActivityWithOptions(a.collect, activity.RegisterOptions{Name: collectName})
 	if err := w.Start(); err != nil {
-		return fmt.Errorf("Temporal at %s refused the worker: %w", t.address, err) //nolint:staticcheck // a proper name
+		return fmt.Errorf("the Temporal server at %s refused the worker: %w", t.address, err)
 	}
 	defer w.Stop()
 	started(fmt.Sprintf("the queue %q at %s, %d fits at a time", t.queue, t.address, threads))
