@@ -32,10 +32,14 @@ type Scaler struct {
 func NewScaler(x *mat.Dense) Scaler {
 	n, p := x.Dims()
 	s := Scaler{Mean: Means(x), SD: make([]float64, p)}
-	row := make([]float64, p)
+	// The sum is compensated (Kahan 1965), because its last bits settle ties of distance.
+	lost := make([]float64, p)
 	for i := range n {
-		simd.AddScaled(row, x.RawRowView(i), -1, s.Mean)
-		simd.MulAdd(s.SD, row, row, s.SD)
+		for j, v := range x.RawRowView(i) {
+			term := float64((v-s.Mean[j])*(v-s.Mean[j])) - lost[j]
+			sum := s.SD[j] + term
+			s.SD[j], lost[j] = sum, sum-s.SD[j]-term
+		}
 	}
 	for j, squares := range s.SD {
 		s.SD[j] = math.Sqrt(squares / float64(n))
