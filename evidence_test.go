@@ -55,7 +55,7 @@ var knownEvidences = []struct {
 	{"cut by log 2", "real<lower=0> s;", "target += normal_lpdf(s | 0, 1) + log(2); 0.8 ~ normal(0, s);", halfNormalEvidence(), false},
 	{"cut on both sides", "real<lower=1, upper=2> m;", "m ~ cauchy(0, 1); 3 ~ normal(m, 1);",
 		integral(func(m float64) float64 { return phi(3, m, 1) / (1 + m*m) }, 1, 2) / (math.Atan(2) - math.Atan(1)), false},
-	{"simplex", "simplex[4] p;", "p ~ dirichlet([1, 2, 0.5, 1.5]'); {12, 5, 0, 8} ~ multinomial(p);", math.Exp(-7.0781) /* dirichlet_multinomial of worked-examples.json */, true},
+	{"simplex", "simplex[4] p;", "p ~ dirichlet([1, 2, 0.5, 1.5]'); {12, 5, 0, 8} ~ multinomial(p);", math.Exp(-7.07810768892422) /* dirichlet_multinomial of worked-examples.json */, true},
 	{"uniform simplex", "simplex[3] p;", "{2, 1, 1} ~ multinomial(p);", 1.0 / 15, false},
 	{"ordered", "ordered[2] m;", "m ~ normal(0, 1); 1.5 ~ normal(m[2], 0.5);",
 		integral(func(m float64) float64 { return 2 * phi(m, 0, 1) * distuv.UnitNormal.CDF(m) * phi(1.5, m, 0.5) }, -8, 8), false},

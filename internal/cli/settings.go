@@ -189,6 +189,9 @@ func appendTo(list reflect.Value, text string) error {
 
 // explainFlag adds a suggestion to the error of a misspelt flag.
 func explainFlag(c *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Name == "kernel" {
+		return modelError{err}
+	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })

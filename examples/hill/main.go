@@ -1,0 +1,26 @@
+// Hill shows how the evidence for a polynomial depends on its order, under two priors.
+package main
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/examples/internal/lesson"
+	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/model/linear"
+)
+
+func main() { lesson.Main(run) }
+
+func run(ctx context.Context, l *lesson.Lesson) {
+	x, y := lesson.Column("polynomial_order.csv", "x"), lesson.Column("polynomial_order.csv", "y")
+	evidence := func(name string, decay float64) chart.Layer {
+		m := lesson.Must(linear.BasisRegression(ctx, mat.NewDense(len(x), 1, x), y,
+			linear.BasisSettings{Basis: linear.Polynomial, PriorVariance: 1, NoiseVariance: 0.01, Decay: decay}))
+		l.Say(name, m.Curve.Scores...)
+		return chart.Layer{Name: name, X: m.Curve.Values[2:], Y: m.Curve.Scores[2:]}
+	}
+	l.Draw("The data", "x", "y", chart.Layer{Shape: chart.Points, X: x, Y: y})
+	l.Draw("Occam's hill and asymptote", "order of the polynomial", "log evidence", evidence("equal variances", 0), evidence("falling variances", 4))
+}

@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+)
+
+func TestTheOdds(t *testing.T) { lessontest.Hold(t, "sequence_odds", lessontest.Run(t, run)) }
