@@ -136,7 +136,7 @@ func (a *app) run(ctx context.Context) (status int) {
 	case errors.Is(err, errUntrusted):
 		fmt.Fprintln(a.stderr, err)
 		return exitUntrusted
-	case misused || !started && !errors.As(err, new(modelError)):
+	case misused || !started:
 		fmt.Fprintf(a.stderr, "%s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), command.CommandPath())
 		return exitUsage
 	}
@@ -156,9 +156,6 @@ var errUntrusted = errors.New("the fit failed its checks, and --strict is set")
 
 // A usageError is a fault in the command line itself.
 type usageError struct{ error }
-
-// A modelError is a fault in a part of the model that a flag spells out, and so is no fault of usage.
-type modelError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 

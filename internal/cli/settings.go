@@ -15,6 +15,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/kernel"
 )
 
 // A setting is a flag made from a field of an [occam.Model].
@@ -111,6 +112,9 @@ func configure(model occam.Model, flags *pflag.FlagSet) (occam.Model, error) {
 		for _, text := range given.texts {
 			if cause := parseInto(field, text, true); cause != nil {
 				err = usagef("--%s %s: %w", flag.Name, text, cause)
+				if field.Type() == reflect.TypeFor[kernel.Kernel]() {
+					err = cause // a fault of the model, as one in a formula is
+				}
 				return
 			}
 		}
@@ -189,9 +193,6 @@ func appendTo(list reflect.Value, text string) error {
 
 // explainFlag adds a suggestion to the error of a misspelt flag.
 func explainFlag(c *cobra.Command, err error) error {
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Name == "kernel" {
-		return modelError{err}
-	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
