@@ -19,7 +19,7 @@ import (
 var univariate = map[string][]string{
 	"normal": {"0.4, 1.3"}, "std_normal": {""}, "student_t": {"2.5, 0.4, 1.3"}, "cauchy": {"0.4, 1.3"}, "double_exponential": {"0.4, 1.3"},
 	"skew_double_exponential": {"0.4, 1.3, 0.3"}, "logistic": {"0.4, 1.3"}, "gumbel": {"0.4, 1.3"}, "exp_mod_normal": {"0.4, 1.3, 0.8"},
-	"skew_normal": {"0.4, 1.3, -2.2"}, "von_mises": {"0.4, 2.2", "0, 300"}, "lognormal": {"0.4, 0.6"}, "chi_square": {"3.5"}, "inv_chi_square": {"3.5"},
+	"skew_normal": {"0.4, 1.3, -2.2"}, "von_mises": {"0, 2.2", "0, 300"}, "lognormal": {"0.4, 0.6"}, "chi_square": {"3.5"}, "inv_chi_square": {"3.5"},
 	"scaled_inv_chi_square": {"3.5, 1.3"}, "exponential": {"0.8"}, "gamma": {"2.5, 1.3", "0.05, 2"}, "inv_gamma": {"2.5, 1.3"}, "weibull": {"1.7, 1.3"},
 	"frechet": {"1.7, 1.3"}, "rayleigh": {"1.3"}, "loglogistic": {"1.3, 2.4"}, "pareto": {"0.5, 2.4"}, "pareto_type_2": {"0.5, 1.3, 2.4"},
 	"beta": {"2.5, 4.3", "0.2, 0.3"}, "beta_proportion": {"0.4, 6.5"}, "uniform": {"-0.5, 2.4"},
@@ -34,6 +34,7 @@ var moments = []struct {
 }{
 	{"bernoulli_logit_rng(log(3))", 0.75},
 	{"bernoulli_logit_glm_rng([[1, 2], [0, 1]], [0, log(2)]', [5, log(2)]')[2]", 0.8},
+	{"sin(von_mises_rng(3, 2.2) - 3)", 0},
 	{"poisson_log_rng(log(3))", 3},
 	{"square(neg_binomial_2_log_rng(log(3), 2) - 3)", 7.5},
 	{"square(hypergeometric_rng(8, 10, 15) - 3.2)", 8 * 0.4 * 0.6 * 17 / 24},

@@ -79,6 +79,9 @@ func (e *evaluator) Gradient(dst, x []float64) (float64, error) {
 	return e.finish(x, e.machine.Gradient(dst, x))
 }
 
+// Share lets a large gradient use several threads. It changes no result.
+func (e *evaluator) Share(threads int) { e.machine.Threads = threads }
+
 func checkLens(gradient, x []float64, dim int) error {
 	if err := checkLen("point", x, dim); err != nil {
 		return err

@@ -71,6 +71,9 @@ func Run(ctx context.Context, name string, target density.Target, plan Plan, sam
 	}
 	for c := range j.Chains {
 		j.Chain = append(j.Chain, &Chain{Job: j, Index: c, Rand: Stream(j.Seed, chainStreams+c), Eval: j.NewEvaluator(target)})
+		if e, ok := j.Chain[c].Eval.values.(interface{ Share(threads int) }); ok {
+			e.Share(j.Threads / j.Chains) // the cores that the chains leave spare
+		}
 	}
 	if j.Dim == 0 {
 		sample = generateOnly

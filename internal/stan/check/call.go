@@ -82,7 +82,7 @@ func (c *checker) call(e *syntax.Call) Expr {
 
 func (c *checker) unknown(at *syntax.Ident, what, function string, candidates []string) {
 	if advice, ok := library.Refused(function); ok {
-		c.fail(at, "occam does not support %s; %s", at.Name, advice)
+		c.fail(at, "%s is not supported: %s", at.Name, advice)
 	}
 	if _, ok := c.density(at.Name); ok && what == "function" {
 		c.fail(at, `%s is a distribution; write "y ~ %[1]s(…)", or add a suffix such as _lpdf or _rng`, at.Name)

@@ -9,6 +9,7 @@ package library
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/occam-bayes/occam/internal/stan/value"
@@ -32,7 +33,6 @@ type overload struct {
 
 var (
 	overloads = map[string][]overload{}
-	refused   = map[string]string{}
 	pending   []func()
 )
 
@@ -126,9 +126,8 @@ func Signatures(name string) (all [][]value.Type) {
 
 // Refused returns advice for a function of Stan that occam lacks.
 func Refused(name string) (advice string, ok bool) {
-	load()
-	advice, ok = refused[name]
-	return advice, ok
+	return "occam has no embedded Laplace approximation, so declare the latent values as parameters",
+		strings.HasPrefix(name, "laplace_marginal") || strings.HasPrefix(name, "laplace_latent") || name == "generate_laplace_options"
 }
 
 // Shorthand for signatures.

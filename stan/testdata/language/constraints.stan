@@ -1,4 +1,4 @@
-// Every constrained type: 82 coordinates.
+// Every constrained type: 84 coordinates.
 parameters {
   real<lower=-1> a;
   real<upper=a> b;

@@ -40,7 +40,7 @@ def expand(expression):
         return f"x[{len(point)}]"
 
     text = re.sub(r"\b[A-Z][A-Z0-9]*\b", lambda m: MACROS.get(m[0], m[0]), expression)
-    return re.sub(r"\$(-?[\d.]+(?:e-?\d+)?)", take, text), point
+    return re.sub(r"\$(-?[\d.]+(?:e[-+]?\d+)?)", take, text), point
 
 
 def by_mpmath(f, point):
@@ -87,4 +87,5 @@ def main():
         program.with_suffix(".json").write_text(json.dumps(results, separators=(",", ":")) + "\n")
 
 
-main()
+if __name__ == "__main__":
+    main()
