@@ -17,7 +17,7 @@ model {
   vector[3] v = a[1, 2];
   v[order] = v + w[order, 2];
   v[2:] = v[:2];
-  v -= m \ a[2, 2, order];
+  v -= add_diag(m, 3) \ a[2, 2, order];
   array[2] vector[2] b = a[:, 2, grid[2]];
   b[1][2] = -b[2, 1] ^ 2 + sum(v[3:2]);
   for (row in a) for (column in row) target += sin(column[grid[1, 2]]);

@@ -70,7 +70,8 @@ CONTINUOUS = {
     "beta_proportion": ((0.4, 6.5), 0.3, (1e-20, 0.999999), lambda y, m, k: lower_beta(m * k, (1 - m) * k, y)),
     "uniform": ((-0.5, 2.4), 1.1, (-0.499999, 2.399999), lambda y, a, b: (y - a) / (b - a)),
 }
-ABSENT = {"beta_proportion_cdf", "loglogistic_lcdf", "loglogistic_lccdf"}  # from CmdStan
+# CmdStan lacks the CDFs of these, or has only six digits of them or of their gradients.
+ROUGH = "beta_proportion chi_square inv_chi_square scaled_inv_chi_square gamma inv_gamma beta_binomial".split()
 
 
 def call(name, variate, rest):
@@ -80,13 +81,11 @@ def call(name, variate, rest):
 for name, (theta, middle, tails, cdf) in CONTINUOUS.items():
     rest = parameters(theta)
     stan("\n".join(call(name + "_lpdf", f"${y}", rest) for y in (middle, *tails)))
-    if name + "_cdf" not in ABSENT:
-        stan(call(name + "_cdf", f"${middle}", rest))
+    cases.append((call(name + "_cdf", f"${middle}", rest), cdf if name in ROUGH else None))
     for y in (middle, *tails):
         exact(call(name + "_lcdf", f"${y}", rest), lambda *x, cdf=cdf: log(cdf(*x)))
         if name != "gumbel" or y > 0:
             exact(call(name + "_lccdf", f"${y}", rest), lambda *x, cdf=cdf: log(1 - cdf(*x)))
-exact("beta_proportion_cdf($0.3 | $0.4, $6.5)", CONTINUOUS["beta_proportion"][3])
 
 
 def integral(density, *breaks):
@@ -122,7 +121,7 @@ DISCRETE = {
 }
 for name, (whole, theta, middle, tails, mass) in DISCRETE.items():
     rest = whole + parameters(theta)
-    stan(call(name + "_cdf", middle, rest))
+    cases.append((call(name + "_cdf", middle, rest), (lambda *p, n=middle, mass=mass: upto(n, lambda k: mass(k, *p))) if name in ROUGH else None))
     for n in (middle, *tails):
         stan(call(name + "_lpmf", n, rest))
         exact(call(name + "_lcdf", n, rest), lambda *p, n=n, mass=mass: log(upto(n, lambda k: mass(k, *p))))
@@ -130,6 +129,8 @@ for name, (whole, theta, middle, tails, mass) in DISCRETE.items():
 exact("normal_lcdf($0 | $40, $1)", lambda *x: log(ncdf(*x)))
 exact("neg_binomial_2_lpmf(100 | $8, $1e17)", lambda *p: log(DISCRETE["neg_binomial_2"][4](100, *p)))
 exact("neg_binomial_lccdf(0 | $1, $1e18)", lambda a, b: log(1 - (b / (b + 1)) ** a))
+exact("ordered_probit_lpmf({1, 3, 4} | V, ORDER)", lambda a, b, c, x, y, z: log(ncdf(x - a) * (ncdf(z - b) - ncdf(y - b)) * ncdf(c - z)))
+exact("gamma_q($2.3, $0.9)", lambda a, x: 1 - lower_gamma(a, x))
 exact("bernoulli_logit_lpmf(0 | $800)", lambda a: -log1p(exp(a)))
 
 stan("""
@@ -141,7 +142,6 @@ categorical_lpmf({2, 3, 2} | softmax(V)); categorical_logit_lpmf({2, 3, 2} | V);
 multinomial_lpmf({2, 0, 5} | softmax(V)); multinomial_logit_lpmf({2, 0, 5} | V); dirichlet_multinomial_lpmf({2, 0, 5} | P)
 dirichlet_lpdf(softmax(V) | P); dirichlet_lpdf({softmax(V), softmax(W)} | P)
 ordered_logistic_lpmf({1, 3, 4} | V, ORDER); ordered_logistic_lpmf(2 | $60, ORDER); ordered_logistic_lpmf({1, 3} | V2, {ORDER, 2 * ORDER})
-ordered_probit_lpmf({1, 3, 4} | V, ORDER)
 normal_id_glm_lpdf(V | TALL, $0.2, V2, $1.3); normal_id_glm_lpdf(V | TALL, W, V2, P); normal_id_glm_lpdf(V | R, $0.2, W, $1.3)
 bernoulli_logit_glm_lpmf({0, 1, 1} | TALL, W, V2); binomial_logit_glm_lpmf({2, 0, 7} | {5, 3, 7}, TALL, $0.2, V2)
 poisson_log_glm_lpmf({2, 0, 7} | TALL, $0.2, V2); neg_binomial_2_log_glm_lpmf({2, 0, 7} | TALL, W, V2, $1.3)
@@ -164,7 +164,7 @@ each("""Phi Phi_approx abs acos asin asinh atan atanh cbrt ceil cos cosh digamma
 each("abs cbrt ceil floor round trunc digamma trigamma lgamma tgamma inv_logit log1p_exp log1m_exp std_normal_log_qf erf step int_step", "$-2.5")
 each("exp log1p_exp inv_logit square tanh sin", "A", "{V, W}")
 each("acosh lgamma log sqrt digamma", "$1e9", "P + 1")
-each("atan2 beta fdim fmax fmin fmod hypot lbeta lmultiply log_sum_exp owens_t pow gamma_p gamma_q log_rising_factorial log_modified_bessel_first_kind", "$2.3, $0.9", "P, $1.5")
+each("atan2 beta fdim fmax fmin fmod hypot lbeta lmultiply log_sum_exp owens_t pow gamma_p log_rising_factorial log_modified_bessel_first_kind", "$2.3, $0.9", "P, $1.5")
 each("lchoose log_diff_exp log_falling_factorial log_inv_logit_diff", "$5.3, $1.9")
 each("bessel_first_kind bessel_second_kind modified_bessel_first_kind modified_bessel_second_kind binary_log_loss", "1, $0.6", "0, $0.2")
 each("bessel_first_kind bessel_second_kind modified_bessel_first_kind modified_bessel_second_kind", "3, $40")
@@ -190,8 +190,14 @@ each("abs acos acosh arg asin asinh atan atanh conj cos cosh exp get_imag get_re
 each("add subtract multiply divide pow", "Z, Z2", "Z, $1.5")
 stan("""
 polar($1.3, $0.4); fft(to_complex(V, W)); inv_fft(to_complex(V, W)); fft2(to_complex(A, B)); inv_fft2(to_complex(A, B))
-to_complex(A, B) * to_complex(V, W); to_complex(V, W)' * to_complex(P, W); sum(to_complex(V, W)); prod(to_complex(V, W)); trace(to_complex(A, B))
+to_complex(A, B) * to_complex(V, W); sum(to_complex(V, W)); prod(to_complex(V, W)); trace(to_complex(A, B))
 """)
+
+each("dot_product rows_dot_product", "to_complex(V, W), to_complex(P, ORDER)")
+each("columns_dot_product rows_dot_product", "to_complex(A, B), to_complex(B, 2 * A)")
+stan("dot_self(to_complex(V, W)); columns_dot_self(to_complex(A, B)); rows_dot_self(to_complex(A, B))")
+# CmdStan conjugates the row of this one product, which its manual does not say.
+exact("get_real(to_complex([$2], $3) * to_complex([$5]', $7))", lambda a, b, c, d: a * c - b * d)
 
 each("sum prod mean sd variance min max log_sum_exp", "V", "Y", "TALL")
 each("cumulative_sum reverse sort_asc sort_desc sort_indices_asc sort_indices_desc norm1 norm2 size num_elements dims to_vector to_row_vector to_array_1d", "V", "Y")
