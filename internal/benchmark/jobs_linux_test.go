@@ -1,8 +1,10 @@
 package benchmark
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -73,9 +75,12 @@ func measure(b *testing.B, args ...string) {
 
 // simulated writes a table of predictors x1…, a group g, a number y and an outcome won.
 func simulated(b *testing.B, rows, predictors, groups int) string {
-	rng, text := rand.New(rand.NewPCG(1, 0)), []byte("g,y,won")
+	// The table is streamed, because a child's peak memory counts its parent's.
+	file := learntest.Must(os.Create(filepath.Join(b.TempDir(), "table.csv")))
+	rng, text := rand.New(rand.NewPCG(1, 0)), bufio.NewWriter(file)
+	fmt.Fprint(text, "g,y,won")
 	for j := range predictors {
-		text = fmt.Appendf(text, ",x%d", j+1)
+		fmt.Fprintf(text, ",x%d", j+1)
 	}
 	effects, x := make([]float64, groups), make([]float64, predictors)
 	for g := range effects {
@@ -90,14 +95,13 @@ func simulated(b *testing.B, rows, predictors, groups int) string {
 		if rng.Float64() < 1/(1+math.Exp(-eta)) {
 			won = 1
 		}
-		text = fmt.Appendf(text, "\ng%d,%.5f,%d", i%groups, eta+effects[i%groups]+rng.NormFloat64(), won)
+		fmt.Fprintf(text, "\ng%d,%.5f,%d", i%groups, eta+effects[i%groups]+rng.NormFloat64(), won)
 		for _, v := range x {
-			text = fmt.Appendf(text, ",%.5f", v)
+			fmt.Fprintf(text, ",%.5f", v)
 		}
 	}
-	path := filepath.Join(b.TempDir(), "table.csv")
-	learntest.Must(0, os.WriteFile(path, text, 0o666))
-	return path
+	learntest.Must(0, errors.Join(text.Flush(), file.Close()))
+	return file.Name()
 }
 
 const sleepstudy = "../../examples/sleepstudy/sleepstudy.csv"

@@ -103,8 +103,9 @@ def main(occam, *jobs):
             program.write_text("transformed data { matrix[10, 10] S; for (i in 1:10) for (j in 1:10) S[i, j] = 0.5 ^ abs(i - j); }"
                                "parameters { vector[10] x; } model { x ~ multi_normal(zeros_vector(10), S); }")
             theirs = helper("emcee", "", "")
-            print("\n| Moves | ESS per CPU s (occam / emcee) | × |\n|---|--:|--:|")
-            for name, move in {"both": [], "stretch": ["--move", "stretch"]}.items():
+            print("\n| occam's run | ESS per CPU s (occam / emcee) | × |\n|---|--:|--:|")
+            alike = "--chains 1 --warmup 1000 --draws 40000 --thin 20".split()
+            for name, move in {"its defaults": [], "as long as emcee's": alike, "and by stretch moves alone": [*alike, "--move", "stretch"]}.items():
                 summary, seconds, _ = run(occam, "fit", program, *"--sampler ensemble --walkers 40 --threads 1 --no-evidence --no-loo --json".split(), *move)
                 ours = min(p["ess_bulk"] for p in summary["parameters"]) / seconds
                 print(f"| {name} | {ours:.0f} / {theirs:.0f} | {ours / theirs:.0f} |")

@@ -166,10 +166,12 @@ func (m *machine) repeat(s *check.Loop) {
 
 // element returns a copy of what a loop over v visits in round i.
 func element(v value.Value, i int) value.Value {
-	switch {
-	case v.Dims() > 0:
+	if v.Dims() > 0 {
 		return clone(v.Element(i))
-	case v.Kind.IsComplex():
+	}
+	// CmdStan goes along the rows of a matrix, though Stan's manual says down the columns.
+	i = i%v.Cols()*v.Rows() + i/v.Cols()
+	if v.Kind.IsComplex() {
 		return value.OfComplex(v.Data[2*i], v.Data[2*i+1])
 	}
 	return value.OfReal(v.Data[i])
