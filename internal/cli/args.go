@@ -154,11 +154,16 @@ func fitHelp(c *cobra.Command) string {
 	}
 	fmt.Fprintf(&b, "%s\n\nUsage:\n", c.Long)
 	for _, form := range fitForms {
-		fmt.Fprintf(&b, "  %s %s [flags]\n", path, form)
+		if form != lackedForm[c.Name()] {
+			fmt.Fprintf(&b, "  %s %s [flags]\n", path, form)
+		}
 	}
-	fmt.Fprintf(&b, "\nExamples:\n%s\n\nKinds ('%s KIND --help' lists the flags of each):\n", c.Example, path)
-	for _, m := range occam.Models() {
-		fmt.Fprintf(&b, "  %-13s %s\n", m.Kind().Name, m.Kind().About)
+	fmt.Fprintf(&b, "\nExamples:\n%s\n", c.Example)
+	if lackedForm[c.Name()] != fitForms[2] {
+		fmt.Fprintf(&b, "\nKinds ('%s KIND --help' lists the flags of each):\n", path)
+		for _, m := range occam.Models() {
+			fmt.Fprintf(&b, "  %-13s %s\n", m.Kind().Name, m.Kind().About)
+		}
 	}
 	fmt.Fprintf(&b, "\nFlags of every kind:\n%s", c.Flags().FlagUsagesWrapped(helpWidth))
 	if model, _, err := chooseModel([]string{"formula"}); err == nil {
@@ -168,6 +173,9 @@ func fitHelp(c *cobra.Command) string {
 }
 
 var fitForms = []string{"'FORMULA' TABLE", "MODEL.stan [DATA.json]", "KIND 'FORMULA' TABLE"}
+
+// Folds need a table, and calibration a prior.
+var lackedForm = map[string]string{"cv": fitForms[1], "calibrate": fitForms[2]}
 
 // kindFlags returns the flags of one kind, to be shown.
 func kindFlags(model occam.Model) *pflag.FlagSet {

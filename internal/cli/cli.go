@@ -39,6 +39,8 @@ type app struct {
 	detach  bool
 }
 
+func init() { cobra.EnableCommandSorting = false }
+
 func (a *app) root() *cobra.Command {
 	build := a.occamRoot
 	if a.cluster != nil {
@@ -89,7 +91,6 @@ func Main() int { return new(app).main() }
 
 func (a *app) main() int {
 	tuneCollector()
-	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		stop() // so that a second Ctrl-C kills
