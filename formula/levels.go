@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/occam-bayes/occam/internal/expr"
 	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/table"
@@ -53,7 +55,7 @@ func (e *coder) variable(n *expr.Node) (variable, error) {
 		if err != nil {
 			return out, err
 		}
-		l, err := e.recall(key, func() (*learnt, error) { return learnLevels(n, v) })
+		l, err := e.recall(key, func() (*learnt, error) { return e.learnLevels(n, v) })
 		if err != nil {
 			return out, err
 		}
@@ -89,7 +91,7 @@ func describe(n *expr.Node) string {
 }
 
 // learnLevels returns the levels that occur, in the order that the formula asks for.
-func learnLevels(n *expr.Node, v value) (*learnt, error) {
+func (e *coder) learnLevels(n *expr.Node, v value) (*learnt, error) {
 	l := &learnt{}
 	switch {
 	case v.order != nil:
@@ -101,6 +103,9 @@ func learnLevels(n *expr.Node, v value) (*learnt, error) {
 		l.Levels, l.Logical = logicalLevels(v.column), true
 	default:
 		l.Levels, _ = v.column.Levels()
+		if a, b := lookalikes(l.Levels); v.column.Kind() == table.Text && a != b {
+			*e.notes = append(*e.notes, fmt.Sprintf("%s has both %+q and %+q, which count as different labels; if they mean the same, spell them alike", describe(n), a, b))
+		}
 	}
 	if v.first != "" {
 		k := slices.Index(l.Levels, v.first)
@@ -114,6 +119,20 @@ func learnLevels(n *expr.Node, v value) (*learnt, error) {
 		l.TrueFirst = l.Logical && k == 1
 	}
 	return l, nil
+}
+
+// lookalikes returns two labels that differ only in case, in a last full stop or
+// in their Unicode form. Short codes, such as the alleles A and a, often mean to.
+func lookalikes(labels []string) (a, b string) {
+	seen := make(map[string]string, len(labels))
+	for _, label := range labels {
+		key := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(label)), ".")
+		if other, ok := seen[key]; ok && len(key) > 2 {
+			return other, label
+		}
+		seen[key] = label
+	}
+	return "", ""
 }
 
 func noSuchLevel(n *expr.Node, wanted, levels []string) error {
@@ -200,7 +219,7 @@ func (e *coder) grouping(by []*expr.Node) (Group, error) {
 			return g, err
 		}
 		names, keys = append(names, nameOf(n)), append(keys, n.String())
-		l, err := e.recall("groups "+n.String(), func() (*learnt, error) { return learnLevels(n, value{column: c}) })
+		l, err := e.recall("groups "+n.String(), func() (*learnt, error) { return e.learnLevels(n, value{column: c}) })
 		if err != nil {
 			return g, err
 		}

@@ -20,7 +20,8 @@ func TestConcurrentRequests(t *testing.T) {
 	server := httptest.NewServer(routes(lesson.Must(occam.Fit(t.Context(), rows, occam.Spec{Formula: "y ~ x", Model: occam.OLS{}}))))
 	defer server.Close()
 	post := func(body string) (int, string) {
-		response := lesson.Must(server.Client().Post(server.URL+"/predict", "text/csv", strings.NewReader(body)))
+		response, err := server.Client().Post(server.URL+"/predict", "text/csv", strings.NewReader(body))
+		lesson.Must(0, err)
 		defer func() { lesson.Must(0, response.Body.Close()) }()
 		return response.StatusCode, string(lesson.Must(io.ReadAll(response.Body)))
 	}
