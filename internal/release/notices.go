@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var noticeName = regexp.MustCompile(`(?i)^(licen[sc]e|copying|notice|patents)([-._](txt|md|sil|mit|apache.*))?$`)
+var noticeName = regexp.MustCompile(`(?i)^((un)?licen[sc]e|copying|notice|patents)([-._](txt|md|sil|mit|apache.*))?$`)
 
 // notices returns the licences of Go and of all that the commands link: those
 // in the folder of each package, and in each above it up to its module's.
