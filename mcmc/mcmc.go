@@ -75,7 +75,7 @@ func Independent(ctx context.Context, target density.Target, s Settings) (*poste
 	}
 	for s.Thin = 3; s.Thin <= 48; s.Thin *= 4 {
 		d, err := Sample(ctx, target, s)
-		if err != nil || !(sampling.LeastESS(d) < 0.4*float64(d.Len())) {
+		if err != nil || !(sampling.LeastESS(d, s.Threads) < 0.4*float64(d.Len())) {
 			return d, err
 		}
 	}

@@ -194,7 +194,6 @@ func (w *warmup) pool() (settled bool) {
 	for i, c := range lost {
 		c.follow(active[i%len(active)])
 	}
-	trace(w, apart, len(lost))
 	return settled && apart < 0.3
 }
 

@@ -1,6 +1,8 @@
 package sampling
 
 import (
+"context"
+"github.com/occam-bayes/occam/internal/parallel"
 	"math"
 
 	"github.com/occam-bayes/occam/posterior"
@@ -32,7 +34,7 @@ func (j *Job) Persist(thin int, redraw bool, sample func(c *Chain, thin int) err
 		if affordable < 2 {
 			return nil
 		}
-		share := LeastESS(j.Out) / float64(j.Out.Len())
+		share := LeastESS(j.Out, j.Threads) / float64(j.Out.Len())
 		if !(share < poorShare) {
 			return nil
 		}
@@ -56,13 +58,21 @@ func (j *Job) work() (sum float64) {
 }
 
 // LeastESS returns the least effective sample size of a coordinate.
-func LeastESS(d *posterior.Draws) float64 {
-	least, column := math.Inf(1), make([]float64, d.Len())
-	for k := range d.Dim {
-		for i := range column {
-			column[i] = d.Points[i*d.Dim+k]
+func LeastESS(d *posterior.Draws, threads int) float64 {
+	sizes := make([]float64, d.Dim)
+	_ = parallel.For(context.Background(), d.Dim, threads, func() func(int) error { // nothing in it fails
+		column := make([]float64, d.Len())
+		return func(k int) error {
+			for i := range column {
+				column[i] = d.Points[i*d.Dim+k]
+			}
+			sizes[k] = posterior.ESS(column, d.Chains)
+			return nil
 		}
-		if ess := posterior.ESS(column, d.Chains); ess < least {
+	})
+	least := math.Inf(1)
+	for _, ess := range sizes {
+		if ess < least { // which NaN, of a constant, is not
 			least = ess
 		}
 	}

@@ -1,3 +1,0 @@
-package hamilton
-
-func trace(*warmup, float64, int) {}
