@@ -1,9 +1,10 @@
 package sampling
 
 import (
-"context"
-"github.com/occam-bayes/occam/internal/parallel"
+	"context"
 	"math"
+
+	"github.com/occam-bayes/occam/internal/parallel"
 
 	"github.com/occam-bayes/occam/posterior"
 )
