@@ -103,7 +103,10 @@ func (e *coder) learnLevels(n *expr.Node, v value) (*learnt, error) {
 		l.Levels, l.Logical = logicalLevels(v.column), true
 	default:
 		l.Levels, _ = v.column.Levels()
-		if a, b := lookalikes(l.Levels); v.column.Kind() == table.Text && a != b {
+		if v.column.Kind() != table.Text {
+			break
+		}
+		if a, b := lookalikes(l.Levels); a != b {
 			*e.notes = append(*e.notes, fmt.Sprintf("%s has both %+q and %+q, which count as different labels; if they mean the same, spell them alike", describe(n), a, b))
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -13,8 +12,7 @@ import (
 
 func TestTheDensityIsScikitLearns(t *testing.T) {
 	got := lessontest.Run(t, run)
-	cases := reftest.Load[[]reftest.Case](t, "unsupervised.json")
-	c := cases[slices.IndexFunc(cases, func(c reftest.Case) bool { return c.Name == "gaussian_mixture_faithful_waiting_k2" })]
+	c := lessontest.Case(t, "unsupervised.json", "gaussian_mixture_faithful_waiting_k2")
 	for i, x := range []float64{55, 67, 80} {
 		want := 0.0
 		for k, weight := range c.Numbers(t, "weights") {

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/internal/parallel"
-
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -30,8 +30,14 @@ func Hold(t *testing.T, prefix string, got reftest.Values) {
 // Want returns the numbers that a case of worked-examples.json expects under a key.
 func Want(t *testing.T, name, key string) []float64 {
 	t.Helper()
-	cases := reftest.Load[[]reftest.Case](t, "worked-examples.json")
-	return cases[slices.IndexFunc(cases, func(c reftest.Case) bool { return c.Name == name })].Numbers(t, key)
+	return Case(t, "worked-examples.json", name).Numbers(t, key)
+}
+
+// Case returns the named case of a reference file.
+func Case(t *testing.T, file, name string) reftest.Case {
+	t.Helper()
+	cases := reftest.Load[[]reftest.Case](t, file)
+	return cases[slices.IndexFunc(cases, func(c reftest.Case) bool { return c.Name == name })]
 }
 
 // Estimate checks that a result, an estimate and its Monte Carlo error, is within four errors of want.
