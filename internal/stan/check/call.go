@@ -152,12 +152,8 @@ func (c *checker) apply(at syntax.Node, name string, args []Expr) *Call {
 		return call
 	}
 	if i := slices.IndexFunc(types, func(t value.Type) bool { return t.Kind == value.Function }); i >= 0 {
-		for _, f := range c.functions[args[i].(*FuncRef).Func.Name.Name] {
-			if !builtIn {
-				args[i] = reference(args[i], f)
-				b, builtIn = resolve(name, typesOf(args))
-			}
-		}
+		c.chooseCallback(name, args, i)
+		b, builtIn = resolve(name, typesOf(args))
 	}
 	if !builtIn {
 		c.fail(at, "%s does not take (%s)%s", name, value.List(types), c.alternatives(name, len(args)))
@@ -166,10 +162,51 @@ func (c *checker) apply(at syntax.Node, name string, args []Expr) *Call {
 }
 
 // overload finds the user's function that needs the fewest promotions.
-func (c *checker) overload(at syntax.Node, name string, types []value.Type) (best *Function, least int) {
+func (c *checker) overload(at syntax.Node, name string, types []value.Type) (*Function, int) {
+	return c.closest(at, name, func(f *Function) (int, bool) {
+		return value.Type{Kind: value.Tuple, Fields: types}.Promotions(value.Type{Kind: value.Tuple, Fields: f.Params})
+	})
+}
+
+// chooseCallback sets args[i], a function given to solver, to the overload of
+// it for which the other arguments need the fewest promotions.
+func (c *checker) chooseCallback(solver string, args []Expr, i int) {
+	given := args[i].(*FuncRef)
+	best, _ := c.closest(given, given.Func.Name.Name, func(f *Function) (int, bool) {
+		types := typesOf(args)
+		types[i] = reference(given, f).Info().Type
+		_, ok := resolve(solver, types)
+		return breadth(f.Params), ok
+	})
+	if best == nil {
+		return
+	}
+	if best.jacobian {
+		c.fail(given, "%s adds to the Jacobian, so it cannot be passed to another function", best.Name.Name)
+	}
+	args[i] = reference(given, best)
+}
+
+// breadth counts the promotions that lead to types from the narrowest of their
+// shapes. It ranks overloads that all accept the same arguments.
+func breadth(types []value.Type) (steps int) {
+	for _, t := range types {
+		if t.Kind == value.Real || t.Kind == value.Complex {
+			steps++
+		}
+		if t.Kind.IsComplex() {
+			steps++
+		}
+		steps += breadth(t.Fields)
+	}
+	return steps
+}
+
+// closest returns the overload of name that fits in the fewest steps, or nil.
+func (c *checker) closest(at syntax.Node, name string, fit func(*Function) (steps int, ok bool)) (best *Function, least int) {
 	var tied *Function
 	for _, f := range c.functions[name] {
-		steps, ok := value.Type{Kind: value.Tuple, Fields: types}.Promotions(value.Type{Kind: value.Tuple, Fields: f.Params})
+		steps, ok := fit(f)
 		if ok && (best == nil || steps < least) {
 			best, least, tied = f, steps, nil
 		} else if ok && steps == least {

@@ -84,6 +84,9 @@ func (c *checker) sized(t *syntax.Type, top bool) *Sized {
 		if e == nil {
 			return nil
 		}
+		if s.Kind.IsComplex() {
+			c.fail(e, "a complex type takes no %s; declare its real and imaginary parts, and join them with to_complex", what)
+		}
 		x := c.expr(e)
 		got := x.Info().Type
 		if got.Is(value.Int) || got.Is(value.Real) && s.Kind != value.Int {

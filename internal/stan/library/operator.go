@@ -28,7 +28,7 @@ func checked(f func(b *graph.Builder, x, y graph.Val) graph.Val) func(*Call, gra
 			return graph.Val{} // an int has no negative zero
 		}
 		if n := z.Float(); n > math.MaxInt32 || n < math.MinInt32 {
-			c.Reject("the result, %.0f, is too large for an int; make one operand real, as in 1.0 * n", n)
+			c.Reject("the result, %.0f, is too large for an int; check that both operands were assigned, or make one real, as in 1.0 * n", n)
 		}
 		return z
 	}
