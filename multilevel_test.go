@@ -133,3 +133,15 @@ func TestSMCEvidenceOfAMultilevelModel(t *testing.T) {
 	t.Logf("%.3f ± %.3f, exact %.3f", e.Log, e.Error, m.LogEvidence)
 	within(t, "the log evidence", e.Log, m.LogEvidence, 3*min(float64(e.Error), 0.3))
 }
+
+// One subject of sleepstudy has outliers at both ends, which a guide built on
+// each row's own curvature follows too closely.
+func TestStudentSlopesMix(t *testing.T) {
+	for seed := range uint64(3) {
+		f := must(occam.Fit(t.Context(), data(t, "sleepstudy.csv"), occam.Spec{
+			Formula: "reaction ~ days + (days | subject)", Model: occam.Regression{Family: occam.Student}, Seed: seed + 1}))
+		if !f.Summary.Verdict.OK() {
+			t.Errorf("seed %d:\n%s", seed+1, occam.Describe(f))
+		}
+	}
+}

@@ -17,6 +17,8 @@ type family struct {
 	title string
 	links []*link // the first is the default
 	aux   []auxiliary
+	// heavyTails marks a log likelihood that is convex for large residuals.
+	heavyTails bool
 
 	outcome outcome
 	rule    string // what a numeric response must be
@@ -95,8 +97,9 @@ var families = []*family{
 		},
 		draw: func(r *row, rng *rand.Rand) float64 { return r.mu() + r.aux[0]*rng.NormFloat64() }},
 	{names: []string{"student", "student_t"}, title: "Student-t", links: []*link{identity, logLink}, aux: []auxiliary{sigma, nu},
-		stan:   "student_t | @nu, MEAN, @sigma",
-		logLik: func(y float64, r *row) float64 { return student(r, nil).LogProb(y) },
+		heavyTails: true,
+		stan:       "student_t | @nu, MEAN, @sigma",
+		logLik:     func(y float64, r *row) float64 { return student(r, nil).LogProb(y) },
 		tail: func(y float64, r *row, upper bool) float64 {
 			logP, _, _ := special.StudentTail(sided(y, r.mu(), r.aux[0], upper), r.aux[1])
 			return logP

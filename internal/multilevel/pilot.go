@@ -82,11 +82,14 @@ func (p *pilot) working(part int) (w, change []float64) {
 	}
 	// Where the likelihood is flat or convex, Newton's step would have no bound.
 	floor := max(simd.Sum(w)/float64(len(w))/50, 1e-100)
-	if part >= p.means() {
-		// A scale's curvature swings with each residual, and Newton's method with it.
-		// Fisher scoring takes its mean, which for a Gaussian's log scale is 2.
-		floor = max(50*floor, 0.1)
+	if part >= p.means() || p.family.heavyTails {
+		// Here the curvature swings with each residual, and a guide built on it suits
+		// only the pilot's own residuals. Fisher scoring takes its mean.
+		floor *= 50
 		clear(w)
+	}
+	if part >= p.means() {
+		floor = max(floor, 0.1) // for a Gaussian's log scale the mean is 2
 	}
 	for i := range w {
 		w[i] = max(w[i], floor)
