@@ -31,6 +31,14 @@ func TestSolversTakeTheClosestOverload(t *testing.T) {
 	}
 }
 
+func TestOldSuffixAfterTilde(t *testing.T) {
+	m := must(stan.Compile(t.Context(), "functions { real slope_lpdf(real y, real k) { return k * y; } } parameters { real x; } model { x ~ slope_lpdf(3); }", nil))
+	record{Call: "x ~ slope_lpdf(3)", Peer: "arithmetic", At: []float64{2}, Value: 6, Gradient: []float64{3}}.hold(t, m)
+	if notes := m.Notes(); len(notes) != 1 || !strings.Contains(notes[0], `a suffix after "~"`) {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
 // CmdStan refuses each of these too.
 var illTyped = map[string]string{
 	`functions { real f(array[] real y, int a, int b, real u, int v) { return 1; } real f(array[] real y, int a, int b, int u, real v) { return 2; } }
@@ -55,7 +63,6 @@ var illTyped = map[string]string{
 	"model { real x = normal_rng(0, 1); }":                                                             "belongs in transformed data",
 	"model { jacobian += 1; }":                                                                         "belongs in transformed parameters",
 	"model { break; }":                                                                                 "within a loop",
-	"model { 1 ~ normal_lpdf(0, 1); }":                                                                 "without its suffix",
 	"model { 1 ~ poisson(2) T[0.5, ]; }":                                                               "an int if the variate is",
 	"generated quantities { target += 1; }":                                                            "belongs in the model block",
 }

@@ -291,11 +291,12 @@ func (c *checker) distributions() (names []string) {
 func (c *checker) tilde(s *syntax.Tilde) Stmt {
 	c.needTarget(s, `a statement with "~"`)
 	stem := s.Dist.Name.Name
+	if formOf(normalised(stem)) == LogDensity {
+		c.old.Add(s.Dist.Name, `a suffix after "~" (now y ~ normal(…), with no _lpdf)`)
+		stem = stem[:strings.LastIndexByte(stem, '_')]
+	}
 	name, ok := c.density(stem)
 	if !ok {
-		if formOf(normalised(stem)) == LogDensity {
-			c.fail(s.Dist.Name, `after "~", write %s without its suffix`, stem[:strings.LastIndexByte(stem, '_')])
-		}
 		c.unknown(s.Dist.Name, "distribution", stem+"_lpdf", c.distributions())
 	}
 	args := append([]Expr{c.expr(s.Variate)}, c.arguments(s.Dist.Args)...)
