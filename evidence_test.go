@@ -91,6 +91,28 @@ func TestEvidenceOfPrograms(t *testing.T) {
 	}
 }
 
+func TestEvidenceWithPriorsThatUsersWrite(t *testing.T) {
+	// Each prior of m is normal(3, 2), perhaps without its constant.
+	for name, c := range map[string]struct{ function, parameters, prior, m string }{
+		"scalar":       {"real f_lpdf(real y, real s) { return -0.5 * square((y - 3) / s); }", "real m;", "m ~ f(2);", "m"},
+		"by increment": {"real f_lpdf(real y) { return normal_lpdf(y | 3, 2); }", "real m;", "target += f_lpdf(m);", "m"},
+		"vector":       {"real f_lpdf(vector y) { return -dot_self(y - 3) / 8; }", "vector[2] m;", "m ~ f();", "m[2]"},
+		"overload":     {"real normal_lpdf(vector y, vector s) { return normal_lpdf(y | 3, s[1]); }", "vector[2] m;", "m ~ normal([2]');", "m[2]"},
+		"tuple": {"real f_lpdf(tuple(real, real) y) { return normal_lpdf(y.2 | 3, 2) + beta_lpdf(y.1 / 5 | 2, 2); }",
+			"tuple(real<lower=0, upper=5>, real<lower=-20, upper=26>) m;", "m ~ f();", "m.2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source := fmt.Sprintf("functions { %s } parameters { %s } model { %s 5 ~ normal(%s, 1); }", c.function, c.parameters, c.prior, c.m)
+			s := program(t, source, occam.Sampling{}).Summary
+			if s.Evidence == nil || !s.Evidence.Reliable {
+				t.Fatal(s.Warnings)
+			}
+			within(t, "the log evidence", s.Evidence.Log, math.Log(phi(5, 3, math.Sqrt(5))), 0.03)
+		})
+	}
+}
+
 func TestNoNumberIsBetterThanAWrongOne(t *testing.T) {
 	s := program(t, "parameters { real m; real flat; } model { m ~ normal(0, 1); [1, 2]' ~ normal([m, flat]', 1); }", occam.Sampling{}).Summary
 	if says(t, s.Warnings, "flat"); s.Evidence != nil {

@@ -73,10 +73,19 @@ func Independent(ctx context.Context, target density.Target, s Settings) (*poste
 	} else {
 		s.Sampler = Slice{}
 	}
-	for s.Thin = 3; s.Thin <= 48; s.Thin *= 4 {
+	const thinnest = 48
+	for s.Thin = 3; s.Thin <= thinnest; s.Thin *= 4 {
 		d, err := Sample(ctx, target, s)
-		if err != nil || !(sampling.LeastESS(d, s.Threads) < 0.4*float64(d.Len())) {
-			return d, err
+		if err != nil {
+			return nil, err
+		}
+		ess, enough := sampling.LeastESS(d, s.Threads), 0.4*float64(d.Len())
+		if !(ess < enough) {
+			return d, nil
+		}
+		// The ESS grows at most as the thinning does, and the last run is the dearest.
+		if ess*thinnest/float64(s.Thin) < enough/2 {
+			break
 		}
 	}
 	return nil, errors.New("its chains do not mix")

@@ -3,6 +3,7 @@ package mcmc_test
 import (
 	"fmt"
 	"math"
+	"sync/atomic"
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
@@ -64,5 +65,24 @@ func TestNUTSLearnsAnyNormal(t *testing.T) {
 				t.Errorf("%d gradients; %v", d.Run.Gradients, v)
 			}
 		})
+	}
+}
+
+func TestIndependentGivesUpEarlyOnAnImproperTarget(t *testing.T) {
+	var gradients atomic.Int64
+	flat := density.Func{Args: density.Vector("x", 2), Gradient: func(dst, x []float64) float64 {
+		gradients.Add(1)
+		dst[0], dst[1] = -x[0], 0
+		return -x[0] * x[0] / 2
+	}}
+	s := mcmc.Settings{Draws: 500, Warmup: mcmc.NoWarmup}
+	if _, err := mcmc.Independent(t.Context(), flat, s); err == nil {
+		t.Fatal("a random walk gave independent draws")
+	}
+	spent := gradients.Swap(0)
+	s.Thin, s.Sampler = 12, mcmc.NUTS{TargetAccept: 0.9}
+	sample(t, flat, s)
+	if spent >= gradients.Load() {
+		t.Errorf("it took %d gradients, and a run thinned by 12 takes %d", spent, gradients.Load())
 	}
 }

@@ -147,25 +147,38 @@ func (p *proof) collect() {
 				continue
 			}
 			c.use = u
-			if p.failed = p.failed || !c.plain; !library.IsUnivariate(u.Family()) && len(u.Elements) > max(1, value.Count(u.Args[0].Shape[:u.Args[0].Dims()])) {
+			if p.failed = p.failed || !c.plain; !univariate(u) && len(u.Elements) > max(1, variates(u)) {
 				p.failed = true // one variate of several densities
 			}
-			if slices.ContainsFunc(u.Args[1:], func(arg value.Value) bool { return !graph.AllConst(arg.Vals()) }) && library.IsUnivariate(u.Family()) {
+			if slices.ContainsFunc(u.Args[1:], func(arg value.Value) bool { return !graph.AllConst(arg.Vals()) }) && univariate(u) {
 				p.guards = append(p.guards, u.Guards...)
 			}
 			n := u.Args[0].Len()
-			if library.IsUnivariate(u.Family()) {
+			if univariate(u) {
 				n = max(n, len(u.Elements))
 			}
 			for c.element = range n {
 				if at, ok := p.scalars[u.Args[0].At(c.element)]; ok && at.parameter >= 0 {
-					if own := p.covers[at]; library.IsUnivariate(u.Family()) || len(own) == 0 || own[len(own)-1].use != u {
+					if own := p.covers[at]; univariate(u) || len(own) == 0 || own[len(own)-1].use != u {
 						p.covers[at] = append(own, c)
 					}
 				}
 			}
 		}
 	}
+}
+
+// univariate reports whether a call is of a built-in family of scalars. A user's
+// function may overload such a family's name.
+func univariate(u *trace.Use) bool { return u.Call.User == nil && library.IsUnivariate(u.Family()) }
+
+// variates counts the vectors or matrices that a multivariate density is taken of.
+func variates(u *trace.Use) int {
+	y := u.Args[0]
+	if y.IsScalar() {
+		return 1
+	}
+	return value.Count(y.Shape[:y.Dims()])
 }
 
 // wholes lists the distributions that are normalised over a constrained type.
@@ -234,7 +247,7 @@ func (p *proof) integrateScalar(at place) (proper bool) {
 		p.masses = append(p.masses, p.b.Log(p.b.Sub(upper, lower)))
 	case len(covers) > 1 || !covers[0].plain:
 		p.failed = true
-	case library.IsUnivariate(covers[0].use.Family()):
+	case univariate(covers[0].use):
 		p.masses = append(p.masses, p.mass(covers[0], lower, upper))
 	default:
 		// The multivariate families on the whole space.
@@ -289,7 +302,7 @@ func (p *proof) integrateWhole(v trace.Parameter, own [][]cover) (proper bool) {
 		for i := 1.0; i < k; i++ {
 			add(i*i*math.Ln2 + i*special.LogBeta((i+1)/2, (i+1)/2))
 		}
-	case once && strings.HasSuffix(kind, "ordered") && library.IsUnivariate(own[0][0].use.Family()) && all(func(c []cover) bool {
+	case once && strings.HasSuffix(kind, "ordered") && univariate(own[0][0].use) && all(func(c []cover) bool {
 		return p.key(c[0].use, c[0].element) == p.key(own[0][0].use, own[0][0].element) && c[0].lower == own[0][0].lower && c[0].upper == own[0][0].upper
 	}):
 		lower := math.Inf(-1)
@@ -369,12 +382,11 @@ func (p *proof) parents(v graph.Val, at place, isScalar bool) (parents []graph.V
 		return nil
 	}
 	c := p.covers[at][0]
-	univariate := library.IsUnivariate(c.use.Family())
-	if !univariate && c.element > 0 { // its first scalar stands for all
+	if !univariate(c.use) && c.element > 0 { // its first scalar stands for all
 		return c.use.Args[0].Vals()[:1]
 	}
 	for _, arg := range c.use.Args[1:] {
-		if univariate {
+		if univariate(c.use) {
 			parents = append(parents, arg.At(c.element))
 		} else {
 			parents = append(parents, arg.Vals()...)

@@ -47,7 +47,7 @@ func (k TermKind) IsJacobian() bool { return k >= Transform }
 // A Use is one call of a distribution's function.
 type Use struct {
 	Call     *check.Call   // with its position, form and, if it is a user's, function
-	Args     []value.Value // the variate first
+	Args     []value.Value // the variate first; a tuple is the array of its scalars
 	Value    graph.Val
 	Elements []graph.Val // they sum to Value; nil for a user's function
 	// Uses from Inner up to this one were made within it, if it is a user's.
@@ -65,8 +65,12 @@ func (m *machine) use(e *check.Call, args []value.Value, result graph.Val, inner
 	}
 	u := Use{e, slices.Clone(args), result, slices.Clone(m.call.Terms), inner, m.Guards()[guards:]}
 	for i, arg := range args {
-		// Data never changes, and may be large.
-		if !m.bound.isData(arg) {
+		switch {
+		case arg.Kind == value.Tuple:
+			var scalars []graph.Val
+			eachScalar(&arg, func(x *graph.Val) { scalars = append(scalars, *x) })
+			u.Args[i] = value.Of(value.Real, scalars, len(scalars))
+		case !m.bound.isData(arg): // data never changes, and may be large
 			u.Args[i] = clone(arg)
 		}
 	}
