@@ -113,6 +113,13 @@ func TestEvidenceWithPriorsThatUsersWrite(t *testing.T) {
 	}
 }
 
+func TestEvidenceWithoutParameters(t *testing.T) {
+	for _, sampler := range []occam.Sampler{occam.NUTS, occam.SMC, occam.Laplace, occam.Grid, occam.Importance} {
+		e := program(t, "model { 1 ~ normal(0, 2); }", occam.Sampling{Sampler: sampler}).Summary.Evidence
+		within(t, fmt.Sprint("the log evidence by ", sampler), e.Log, math.Log(phi(1, 0, 2)), 1e-12)
+	}
+}
+
 func TestNoNumberIsBetterThanAWrongOne(t *testing.T) {
 	s := program(t, "parameters { real m; real flat; } model { m ~ normal(0, 1); [1, 2]' ~ normal([m, flat]', 1); }", occam.Sampling{}).Summary
 	if says(t, s.Warnings, "flat"); s.Evidence != nil {

@@ -56,6 +56,8 @@ func (a *assessment) weigh(ctx context.Context) error {
 	}
 	e, whole := &fit.Evidence{Method: a.method.evidence}, posterior.Evidence{Error: math.NaN()}
 	switch {
+	case d.Dim == 0:
+		e.Method, whole = fit.EvidenceExact, posterior.Evidence{Log: d.LogDensity[0]}
 	case e.Method == fit.EvidenceSMC: // its particles start from the normalised prior
 		whole, mass.Error = *d.Run.Evidence, 0
 		whole.Log += mass.Log
@@ -64,8 +66,6 @@ func (a *assessment) weigh(ctx context.Context) error {
 	case a.Evidence == fit.EvidenceLaplace:
 		e.Method = fit.EvidenceLaplace
 		whole.Log, err = evidence.Laplace(ctx, a.model, d.Point(floats.MaxIdx(d.LogDensity)))
-	case d.Dim == 0:
-		e.Method, whole = fit.EvidenceExact, posterior.Evidence{Log: d.LogDensity[0]}
 	default:
 		e.Method = fit.EvidenceBridge
 		whole, err = evidence.Bridge(ctx, a.model, d, settings)
