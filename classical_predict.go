@@ -48,14 +48,19 @@ func (p classicalPredictor[M]) Predict(ctx context.Context, t *table.Table, s fi
 	if err != nil {
 		return nil, err
 	}
-	if len(d.Rows) == 0 {
-		return &fit.Prediction{Value: slices.Repeat([]float64{math.NaN()}, t.Len()), Warnings: d.Notes}, nil
+	q := query{p.coded, s, t, d, p.scale(d.X)}
+	if len(d.Rows) == 0 && len(d.Names) > 0 {
+		// A row of zeros stands in, so that the prediction has its usual columns.
+		q.x, d.Offset, d.Trials = mat.NewDense(1, len(d.Names), nil), nil, nil
 	}
-	out, err := p.predict(ctx, p.model, query{p.coded, s, t, d, p.scale(d.X)})
+	out, err := p.predict(ctx, p.model, q)
 	if err != nil {
 		return nil, err
 	}
-	if out.Warnings = append(out.Warnings, d.Notes...); len(d.Rows) < t.Len() {
+	if len(d.Rows) == 0 {
+		out.Warnings = nil
+	}
+	if out.Warnings = append(out.Warnings, d.Notes...); len(d.Rows) < max(1, t.Len()) {
 		spreadRows(out, d.Rows, t.Len())
 	}
 	return out, nil

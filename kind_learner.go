@@ -227,6 +227,9 @@ func (m RNN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 
 func (RNN) predictor(f *fit.Fit) (fit.Predictor, error) {
 	return restore(f, func(_ context.Context, m *neural.Recurrent, q query) (*fit.Prediction, error) {
+		if len(q.design.Rows) == 0 {
+			return values([]float64{}, nil)
+		}
 		y := slices.Repeat([]float64{math.NaN()}, q.table.Len())
 		if use := (formula.Use{Response: true}); !slices.ContainsFunc(q.Coding.Columns(use), func(name string) bool { return !q.table.Has(name) }) {
 			known, err := q.Coding.Design(q.table, use)

@@ -107,6 +107,14 @@ func TestContractOfEveryKind(t *testing.T) {
 				alone, lines := predicted(t, f, rows.Subset([]int{20})), strings.Split(all, "\n")
 				sameCells(t, alone, lines[0]+"\n"+lines[21]+"\n")
 			}
+			// A service reads the same columns whether or not any row can be predicted.
+			header, _, _ := strings.Cut(all, "\n")
+			for _, few := range []*table.Table{rows.Subset([]int{}), spoil(rows.Subset([]int{20}), s.hole, 0, math.NaN())} {
+				p := must(f.Predict(t.Context(), few, fit.PredictSettings{}))
+				if got := must(p.Table()); !strings.HasPrefix(asCSV(got), header+"\n") || got.Len() != few.Len() {
+					t.Errorf("%d rows give %q, and all have the header %q", few.Len(), asCSV(got), header)
+				}
+			}
 			_, err := on(spoil(rows, s.hole, 4, math.Inf(1)), 1)
 			learntest.Refused(t, err, s.hole, "row 5")
 			// In a table NaN is a missing cell.

@@ -155,7 +155,11 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	d := &Design{}
 	var why string
 	if d.Rows, why = completeRows(used); len(d.Rows) < t.Len() {
-		d.Notes = append(d.Notes, fmt.Sprintf("dropped %d of %d rows for missing values: %s", t.Len()-len(d.Rows), t.Len(), why))
+		verb := "skipped" // a prediction keeps a blank place for them
+		if learning {
+			verb = "dropped"
+		}
+		d.Notes = append(d.Notes, fmt.Sprintf("%s %d of %d rows for missing values: %s", verb, t.Len()-len(d.Rows), t.Len(), why))
 		used = used.Subset(d.Rows)
 	}
 	switch {
