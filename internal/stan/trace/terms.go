@@ -47,7 +47,7 @@ func (k TermKind) IsJacobian() bool { return k >= Transform }
 // A Use is one call of a distribution's function.
 type Use struct {
 	Call     *check.Call   // with its position, form and, if it is a user's, function
-	Args     []value.Value // the variate first; a tuple is the array of its scalars
+	Args     []value.Value // the variate first; a tuple is flattened, unless it is data after the variate
 	Value    graph.Val
 	Elements []graph.Val // they sum to Value; nil for a user's function
 	// Uses from Inner up to this one were made within it, if it is a user's.
@@ -65,12 +65,12 @@ func (m *machine) use(e *check.Call, args []value.Value, result graph.Val, inner
 	}
 	u := Use{e, slices.Clone(args), result, slices.Clone(m.call.Terms), inner, m.Guards()[guards:]}
 	for i, arg := range args {
-		switch {
-		case arg.Kind == value.Tuple:
+		switch data := m.bound.isData(arg); {
+		case arg.Kind == value.Tuple && (i == 0 || !data):
 			var scalars []graph.Val
 			eachScalar(&arg, func(x *graph.Val) { scalars = append(scalars, *x) })
 			u.Args[i] = value.Of(value.Real, scalars, len(scalars))
-		case !m.bound.isData(arg): // data never changes, and may be large
+		case !data: // data never changes, and may be large
 			u.Args[i] = clone(arg)
 		}
 	}
