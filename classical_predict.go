@@ -49,20 +49,32 @@ func (p classicalPredictor[M]) Predict(ctx context.Context, t *table.Table, s fi
 		return nil, err
 	}
 	q := query{p.coded, s, t, d, p.scale(d.X)}
-	if len(d.Rows) == 0 && len(d.Names) > 0 {
-		// A row of zeros stands in, so that the prediction has its usual columns.
+	if len(d.Rows) == 0 {
+		return p.blank(ctx, q)
+	}
+	out, err := p.predict(ctx, p.model, q)
+	if err != nil {
+		return nil, err
+	}
+	if out.Warnings = append(out.Warnings, d.Notes...); len(d.Rows) < t.Len() {
+		spreadRows(out, d.Rows, t.Len())
+	}
+	return out, nil
+}
+
+// blank answers a query that has no complete row. It predicts a row of zeros,
+// only to learn which columns the model gives.
+func (p classicalPredictor[M]) blank(ctx context.Context, q query) (*fit.Prediction, error) {
+	d := q.design
+	if len(d.Names) > 0 {
 		q.x, d.Offset, d.Trials = mat.NewDense(1, len(d.Names), nil), nil, nil
 	}
 	out, err := p.predict(ctx, p.model, q)
 	if err != nil {
 		return nil, err
 	}
-	if len(d.Rows) == 0 {
-		out.Warnings = nil
-	}
-	if out.Warnings = append(out.Warnings, d.Notes...); len(d.Rows) < max(1, t.Len()) {
-		spreadRows(out, d.Rows, t.Len())
-	}
+	out.Warnings = d.Notes
+	spreadRows(out, nil, q.table.Len())
 	return out, nil
 }
 

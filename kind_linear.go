@@ -86,8 +86,8 @@ func autoregressive(rho float64, n int, weights []float64) (*mat.SymDense, error
 	if err := learn.Afford(3*float64(n)*float64(n), fmt.Sprintf("the covariance of %d rows", n), "put the previous response among the columns instead"); err != nil {
 		return nil, err
 	}
-	if i := slices.Index(weights, 0); i >= 0 {
-		return nil, fmt.Errorf("the weight of row %d is 0; weights must be positive, so drop the row instead", i+1)
+	if err := learn.Weights(weights, n); err != nil {
+		return nil, err
 	}
 	c := mat.NewSymDense(n, nil)
 	for i := range n {

@@ -69,6 +69,20 @@ func Vector(what string, v []float64, n int) error {
 	return nil
 }
 
+// Weights checks that w is nil, or holds a positive number for each of n rows.
+func Weights(w []float64, n int) error {
+	if w == nil {
+		return nil
+	}
+	if err := Vector("weights", w, n); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(w, func(v float64) bool { return v <= 0 }); i >= 0 {
+		return fmt.Errorf("the weight of row %d is %g; weights must be positive, so drop the row instead", i+1, w[i])
+	}
+	return nil
+}
+
 // Regression is Matrix and Vector for a design and its response.
 func Regression(x mat.Matrix, y []float64) (*mat.Dense, error) {
 	d, err := Matrix(x)

@@ -120,7 +120,7 @@ func newScoring(x mat.Matrix, y []float64, s *GLMSettings) (*scoring, error) {
 	if g.offset == nil {
 		g.offset = make([]float64, n)
 	}
-	for _, err := range []error{learn.Vector("response", y, n), learn.Vector("offset", g.offset, n), checkWeights(g.weights, n), checkPenalties(s.Lambda)} {
+	for _, err := range []error{learn.Vector("response", y, n), learn.Vector("offset", g.offset, n), learn.Weights(g.weights, n), checkPenalties(s.Lambda)} {
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -134,19 +133,6 @@ func inputs(x mat.Matrix, p int) (*mat.Dense, error) {
 		return d, err
 	}
 	return learn.Inputs(x, p)
-}
-
-func checkWeights(w []float64, n int) error {
-	if w == nil {
-		return nil
-	}
-	if err := learn.Vector("weights", w, n); err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(w, func(v float64) bool { return v <= 0 }); i >= 0 {
-		return fmt.Errorf("the weight of row %d is %g; weights must be positive, so drop the row instead", i+1, w[i])
-	}
-	return nil
 }
 
 func checkPenalties(lambdas ...float64) error {

@@ -145,7 +145,7 @@ func (s OLSSettings) whitenedFactor(f *frame, y *mat.Dense, levels []float64) (r
 	}
 	t := newTriangle(f.n, width)
 	if s.Covariance == nil {
-		if err := checkWeights(s.Weights, f.n); err != nil {
+		if err := learn.Weights(s.Weights, f.n); err != nil {
 			return nil, 0, err
 		}
 		row := make([]float64, width)

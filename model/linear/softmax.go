@@ -133,7 +133,7 @@ func newSoftmaxProblem(x mat.Matrix, labels []int, s SoftmaxSettings) (*softmaxP
 	if p.weights == nil {
 		p.weights = slices.Repeat([]float64{1}, n)
 	}
-	if err := checkWeights(p.weights, n); err != nil {
+	if err := learn.Weights(p.weights, n); err != nil {
 		return nil, err
 	}
 	if err := checkPenalties(s.Lambda); err != nil {
