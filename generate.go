@@ -8,7 +8,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
@@ -67,7 +67,7 @@ func generate(ctx context.Context, model *stan.Model, from *posterior.Draws, rng
 	if len(places) == 0 {
 		return nil, errors.New("the program has no generated quantities; add that block, and give the new program before the fit")
 	}
-	if err := learn.Afford(float64(len(places))*float64(n), "storing the generated quantities", "predict fewer rows at a time"); err != nil {
+	if err := memory.Afford(float64(len(places))*float64(n), "storing the generated quantities", "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	d.Values = make([]float64, len(places)*n)

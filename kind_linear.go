@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
@@ -83,7 +84,7 @@ func autoregressive(rho float64, n int, weights []float64) (*mat.SymDense, error
 	if !(math.Abs(rho) < 1) {
 		return nil, errors.New("--ar1 is a correlation, strictly between -1 and 1")
 	}
-	if err := learn.Afford(3*float64(n)*float64(n), fmt.Sprintf("the covariance of %d rows", n), "put the previous response among the columns instead"); err != nil {
+	if err := memory.Afford(3*float64(n)*float64(n), fmt.Sprintf("the covariance of %d rows", n), "put the previous response among the columns instead"); err != nil {
 		return nil, err
 	}
 	if err := learn.Weights(weights, n); err != nil {

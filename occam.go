@@ -20,7 +20,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/table"
@@ -133,7 +133,7 @@ func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	if s.Replicates < 0 {
 		return nil, errors.New("the number of draws cannot be negative")
 	}
-	if err := learn.Afford(float64(s.Replicates)*float64(t.Len()), "storing the draws", "ask for fewer"); err != nil {
+	if err := memory.Afford(float64(s.Replicates)*float64(t.Len()), "storing the draws", "ask for fewer"); err != nil {
 		return nil, err
 	}
 	inner, err := p.get()

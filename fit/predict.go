@@ -37,7 +37,7 @@ type Prediction struct {
 	Value []float64
 	Label []string
 
-	SD, Q5, Q95 []float64
+	SD, Q5, Q50, Q95 []float64
 
 	// Probabilities[c] holds each row's probability of Classes[c].
 	Classes       []string
@@ -59,7 +59,7 @@ const (
 	Distance   = "distance"    // from the nearest centre or member of a cluster
 )
 
-// Table returns the columns prediction, sd, q5, q95 and p[CLASS], where the
+// Table returns the columns prediction, sd, q5, q50, q95 and p[CLASS], where the
 // model has them, and then the extra ones and the replicates.
 func (p *Prediction) Table() (*table.Table, error) {
 	var columns []*table.Column
@@ -74,6 +74,7 @@ func (p *Prediction) Table() (*table.Table, error) {
 	add("prediction", p.Value)
 	add("sd", p.SD)
 	add("q5", p.Q5)
+	add("q50", p.Q50)
 	add("q95", p.Q95)
 	for c, values := range p.Probabilities {
 		add("p["+p.Classes[c]+"]", values)

@@ -32,6 +32,7 @@ import (
 	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // ErrIndefinite is wrapped by the error for a function that is not positive
@@ -94,7 +95,7 @@ func (k Kernel) Matrix(x, y mat.Matrix) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := learn.Afford(float64(rows)*float64(cols), fmt.Sprintf("a kernel matrix of %d × %d", rows, cols), "take fewer rows at a time"); err != nil {
+	if err := memory.Afford(float64(rows)*float64(cols), fmt.Sprintf("a kernel matrix of %d × %d", rows, cols), "take fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	gram := linalg.New(rows, cols)
@@ -114,7 +115,7 @@ func Check(k func(x, y []float64) float64, x mat.Matrix) error {
 		return err
 	}
 	n, _ := d.Dims()
-	if err := learn.Afford(2*float64(n)*float64(n), fmt.Sprintf("checking a kernel on %d rows", n), "check a sample of them"); err != nil {
+	if err := memory.Afford(2*float64(n)*float64(n), fmt.Sprintf("checking a kernel on %d rows", n), "check a sample of them"); err != nil {
 		return err
 	}
 	gram := mat.NewDense(n, n, nil)

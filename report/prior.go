@@ -5,6 +5,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/chart"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -70,7 +71,7 @@ func (s *subject) samplePrior() (*posterior.Draws, error) {
 	}
 	n, recorder, rng := points.Len(), model.NewRecorder(), learn.Rand(0, 0)
 	d := &posterior.Draws{Chains: 1, PerChain: n, Variables: model.Variables()}
-	if err := learn.Afford(float64(n)*float64(len(d.Variables)), "the prior's draws", "generate fewer quantities"); err != nil {
+	if err := memory.Afford(float64(n)*float64(len(d.Variables)), "the prior's draws", "generate fewer quantities"); err != nil {
 		return nil, err
 	}
 	d.Values = make([]float64, n*len(d.Variables))

@@ -15,6 +15,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/expr"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -87,7 +88,7 @@ func (r result) fit(s Settings) (*fit.Fit, error) {
 	err = f.Data.Observe(t, nil, statistics)
 	f.Data.Sample, f.Data.Observed = nil, nil
 	n := cmp.Or(s.Draws, 4000)
-	if err := cmp.Or(err, learn.Afford(float64(n)*float64(len(r.names)), "storing the draws", "ask for fewer")); err != nil {
+	if err := cmp.Or(err, memory.Afford(float64(n)*float64(len(r.names)), "storing the draws", "ask for fewer")); err != nil {
 		return nil, err
 	}
 	f.Draws = r.sample(r.marginals, r.draw, n, learn.Rand(s.Seed, 0))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime/debug"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -127,21 +126,4 @@ func firstNotFinite(v []float64) int {
 		return -1
 	}
 	return slices.IndexFunc(v, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
-}
-
-// defaultMemory bounds one model's working arrays unless GOMEMLIMIT is set.
-const defaultMemory = 4 << 30
-
-// Afford refuses work that needs more float64 values than fit in the memory
-// limit. The message reads "WHAT needs 12 GiB …; INSTEAD".
-func Afford(values float64, what, instead string) error {
-	limit := debug.SetMemoryLimit(-1)
-	if limit == math.MaxInt64 {
-		limit = defaultMemory
-	}
-	if 8*values <= float64(limit) {
-		return nil
-	}
-	return fmt.Errorf("%s needs %.1f GiB of memory, over the limit of %.1f GiB (which GOMEMLIMIT sets); %s",
-		what, 8*values/(1<<30), float64(limit)/(1<<30), instead)
 }

@@ -28,7 +28,6 @@ func TestChecksNameTheFault(t *testing.T) {
 		"row 2 of the response is +Inf": inf,
 		"single class":                  single,
 		"label of row 2 is -1":          negative,
-		"it needs 8192.0 GiB":           Afford(1<<40, "it", "do less"),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -58,7 +59,7 @@ func Hierarchy(ctx context.Context, x mat.Matrix, s HierarchySettings) (*Model, 
 	if update == nil {
 		return nil, fmt.Errorf("there is no linkage %q; choose ward, single, complete or average", s.Linkage)
 	}
-	if err := learn.Afford(float64(n)*float64(n)/2, fmt.Sprintf("a hierarchy of %d rows", n), "use kmeans, or a sample of the rows"); err != nil {
+	if err := memory.Afford(float64(n)*float64(n)/2, fmt.Sprintf("a hierarchy of %d rows", n), "use kmeans, or a sample of the rows"); err != nil {
 		return nil, err
 	}
 	merges := mergeAll(ctx, linalg.Of(d), update)

@@ -22,6 +22,7 @@ import (
 	"github.com/occam-bayes/occam/internal/gaussproc"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -143,5 +144,5 @@ func (s Settings) search(y []float64) (gaussproc.Settings, error) {
 	if s.Inducing > 0 {
 		what, instead = fmt.Sprintf("a Gaussian process with %d inducing points", out.Inducing), "use fewer"
 	}
-	return out, learn.Afford(gaussproc.Memory(len(y), out.Inducing), what, instead)
+	return out, memory.Afford(gaussproc.Memory(len(y), out.Inducing), what, instead)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/internal/gaussproc"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -72,7 +73,7 @@ func (m *Model) Draw(x mat.Matrix, draws int, seed uint64) (*mat.Dense, error) {
 		return nil, fmt.Errorf("cannot make %d draws; ask for at least 1", draws)
 	}
 	size := float64(n) * (3*float64(n) + 2*float64(draws) + float64(len(m.Weights)))
-	if err := learn.Afford(size, fmt.Sprintf("making %d draws at %d rows", draws, n), "draw at fewer rows"); err != nil {
+	if err := memory.Afford(size, fmt.Sprintf("making %d draws at %d rows", draws, n), "draw at fewer rows"); err != nil {
 		return nil, err
 	}
 	covariance := linalg.New(n, n)
@@ -121,7 +122,7 @@ func (m *Model) prepare(x mat.Matrix) (mean []float64, rows linalg.Matrix, k *co
 	if k, err = covar.Ready(m.Kernel.String(), rows.Cols); err != nil {
 		return nil, rows, nil, err
 	}
-	if err := learn.Afford(gaussproc.Memory(n, 0), fmt.Sprintf("the uncertainty of a process on %d rows", n), "raise the limit"); err != nil {
+	if err := memory.Afford(gaussproc.Memory(n, 0), fmt.Sprintf("the uncertainty of a process on %d rows", n), "raise the limit"); err != nil {
 		return nil, rows, nil, err
 	}
 	m.once.Do(func() {

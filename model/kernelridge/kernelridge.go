@@ -18,6 +18,7 @@ import (
 	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/gaussproc"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -53,7 +54,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 		return nil, fmt.Errorf("lambda is %g; give a positive number, or leave it to be learnt", s.Lambda)
 	}
 	what := fmt.Sprintf("kernel ridge regression on %d rows", len(y))
-	if err := learn.Afford(gaussproc.Memory(len(y), 0), what, "use a Gaussian process with inducing points (gp --inducing 500)"); err != nil {
+	if err := memory.Afford(gaussproc.Memory(len(y), 0), what, "use a Gaussian process with inducing points (gp --inducing 500)"); err != nil {
 		return nil, err
 	}
 	settings := gaussproc.Settings{Kernels: []string{cmp.Or(s.Kernel.String(), "rbf")}, Ridge: true, Seed: s.Seed}

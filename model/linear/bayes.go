@@ -12,6 +12,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -134,7 +135,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 	m := &Posterior{Expansion: s.expansion(x, order), Level: means(column(y), s.Basis != Linear)[0], Decay: math.NaN()}
 	features := m.Expansion.features()
 	k := len(features)
-	if err := learn.Afford(6*float64(k)*float64(k), fmt.Sprintf("a basis of %d features", k), "lower the order or use fewer columns"); err != nil {
+	if err := memory.Afford(6*float64(k)*float64(k), fmt.Sprintf("a basis of %d features", k), "lower the order or use fewer columns"); err != nil {
 		return nil, err
 	}
 	b := &marginal{settings: s, rows: float64(len(y))}

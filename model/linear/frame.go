@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -47,7 +48,7 @@ func newFrame(x *mat.Dense, names []string, noIntercept bool) (*frame, error) {
 	if f.k = f.first + len(f.kept); f.k == 0 {
 		return nil, errors.New("the model has no intercept and no column that is not zero; add one")
 	}
-	return f, learn.Afford(4*float64(f.k)*float64(f.k), fmt.Sprintf("a fit of %d coefficients", f.k), "use the lasso or the sgd solver")
+	return f, memory.Afford(4*float64(f.k)*float64(f.k), fmt.Sprintf("a fit of %d coefficients", f.k), "use the lasso or the sgd solver")
 }
 
 // row fills dst[:f.k] with row i.

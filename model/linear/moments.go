@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -41,7 +42,7 @@ func newFoldedData(x *mat.Dense, y []float64, folds []learn.Fold, noIntercept bo
 	}
 	d := &foldedData{x: x, y: y, folds: folds, noIntercept: noIntercept}
 	if p > widestTall || n < p*len(folds) {
-		return d, learn.Afford(3*float64(n)*float64(p), fmt.Sprintf("the lasso on %d × %d", n, p), "use the sgd solver")
+		return d, memory.Afford(3*float64(n)*float64(p), fmt.Sprintf("the lasso on %d × %d", n, p), "use the sgd solver")
 	}
 	d.origin = append(means(x, noIntercept), means(column(y), noIntercept)...)
 	for _, fold := range folds {

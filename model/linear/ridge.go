@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
 )
@@ -144,7 +145,7 @@ type spectrum struct {
 
 func newSpectrum(x *mat.Dense, y []float64, noIntercept bool) (*spectrum, error) {
 	n, p := x.Dims()
-	if err := learn.Afford(4*float64(min(n, p))*float64(p), fmt.Sprintf("ridge regression on %d × %d", n, p), "use the sgd solver"); err != nil {
+	if err := memory.Afford(4*float64(min(n, p))*float64(p), fmt.Sprintf("ridge regression on %d × %d", n, p), "use the sgd solver"); err != nil {
 		return nil, err
 	}
 	sp := &spectrum{centre: means(x, noIntercept), level: means(column(y), noIntercept)[0]}

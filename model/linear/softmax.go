@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -147,7 +148,7 @@ func newSoftmaxProblem(x mat.Matrix, labels []int, s SoftmaxSettings) (*softmaxP
 		p.free++
 	}
 	size := float64(p.free * p.k)
-	if err := learn.Afford(3*size*size+float64(n*p.classes), fmt.Sprintf("Newton's method for %g coefficients", size), "use the sgd solver"); err != nil {
+	if err := memory.Afford(3*size*size+float64(n*p.classes), fmt.Sprintf("Newton's method for %g coefficients", size), "use the sgd solver"); err != nil {
 		return nil, err
 	}
 	if !penalised {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
 	"github.com/occam-bayes/occam/posterior"
@@ -106,7 +107,7 @@ func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
 		return nil, errors.New("the prior needs a mean and a positive scale for each column, a concentration from 1, a positive kappa, and more degrees of freedom than columns − 1")
 	}
 	size := float64(max(s.Components, 9))
-	if err := learn.Afford(size*(float64(n)+4*float64(columns*columns)), "the mixture", "use fewer components, or pca first"); err != nil {
+	if err := memory.Afford(size*(float64(n)+4*float64(columns*columns)), "the mixture", "use fewer components, or pca first"); err != nil {
 		return nil, err
 	}
 	best, err := search(ctx, d, s)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
 )
@@ -90,7 +91,7 @@ func decompose(ctx context.Context, x *mat.Dense) (*Model, error) {
 		return nil, errors.New("components need at least two rows")
 	}
 	size := min(n, d)
-	if err := learn.Afford(4*float64(size)*float64(d), "the decomposition", "use fewer columns"); err != nil {
+	if err := memory.Afford(4*float64(size)*float64(d), "the decomposition", "use fewer columns"); err != nil {
 		return nil, err
 	}
 	m := &Model{Rows: n, Mean: learn.Means(x), Variances: make([]float64, d)}

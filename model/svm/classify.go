@@ -14,6 +14,7 @@ import (
 	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -58,7 +59,7 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Cla
 	if s.Epsilon != nil {
 		return nil, errors.New("epsilon is for regression, and the response is a class; leave it out")
 	}
-	if err := learn.Afford(2*float64(len(labels))*float64(classes), fmt.Sprintf("a machine for %d classes", classes), "merge the rare ones"); err != nil {
+	if err := memory.Afford(2*float64(len(labels))*float64(classes), fmt.Sprintf("a machine for %d classes", classes), "merge the rare ones"); err != nil {
 		return nil, err
 	}
 	m := new(Classifier)
