@@ -110,8 +110,8 @@ func (a average) Predict(ctx context.Context, t *table.Table, s fit.PredictSetti
 			return nil, err
 		}
 		for i := range rows {
-			low, high := a.interval(parts, i)
-			out.Q5, out.Q95 = append(out.Q5, low), append(out.Q95, high)
+			low, median, high := a.quantiles(parts, i)
+			out.Q5, out.Q50, out.Q95 = append(out.Q5, low), append(out.Q50, median), append(out.Q95, high)
 		}
 	}
 	return out, nil
@@ -128,7 +128,7 @@ func (a average) each(ctx context.Context, t *table.Table, s fit.PredictSettings
 	return parts, nil
 }
 
-func (a average) interval(parts []*fit.Prediction, row int) (low, high float64) {
+func (a average) quantiles(parts []*fit.Prediction, row int) (low, median, high float64) {
 	var x, weights []float64
 	for k, p := range parts {
 		for _, replicate := range p.Replicates {
@@ -136,10 +136,11 @@ func (a average) interval(parts []*fit.Prediction, row int) (low, high float64) 
 		}
 	}
 	if len(x) == 0 || slices.ContainsFunc(x, math.IsNaN) {
-		return math.NaN(), math.NaN()
+		return math.NaN(), math.NaN(), math.NaN()
 	}
 	stat.SortWeighted(x, weights)
-	return stat.Quantile(0.05, stat.Empirical, x, weights), stat.Quantile(0.95, stat.Empirical, x, weights)
+	at := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, x, weights) }
+	return at(0.05), at(0.5), at(0.95)
 }
 
 // likeliest returns each row's most probable class, or "" where none is known.

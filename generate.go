@@ -16,10 +16,13 @@ import (
 
 // Generate reruns the generated quantities of f's Stan program for each of its
 // draws, and returns a fit of those quantities alone. Nil data means the data
-// that were fitted, if f kept them.
+// that were fitted, if f kept them. The fit must be [fit.Fit.Usable].
 func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (*fit.Fit, error) {
 	if f.Source == "" || f.Draws == nil || f.Summary.Sampler == nil {
 		return nil, errors.New("generated quantities need a Stan program and draws from its posterior; refit with a sampler such as nuts")
+	}
+	if err := f.Usable(); err != nil {
+		return nil, err
 	}
 	program, err := stan.Parse("model.stan", f.Source)
 	if err != nil {
@@ -48,6 +51,10 @@ func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (*fi
 	}
 	generated.Source, generated.Summary.Kind = f.Source, Stan{}.Kind().Name
 	generated.Summary.Warnings = append(generated.Summary.Warnings, model.Notes()...)
+	if reason := f.Summary.Unusable(); reason != "" {
+		generated.Summary.Verdict.Unusable = reason
+		generated.Summary.Fail("these quantities are from unusable draws: " + reason)
+	}
 	return generated, nil
 }
 
@@ -58,6 +65,7 @@ func generate(ctx context.Context, model *stan.Model, from *posterior.Draws, rng
 		return nil, err
 	}
 	d := &posterior.Draws{Chains: from.Chains, PerChain: from.PerChain, Stats: from.Stats, Run: from.Run}
+	d.Run.Metrics = nil // they belong to the parameters
 	var places []int
 	for j, v := range variables {
 		if v.Role == density.Generated {

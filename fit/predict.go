@@ -3,6 +3,7 @@ package fit
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/occam-bayes/occam/table"
@@ -86,10 +87,21 @@ func (p *Prediction) Table() (*table.Table, error) {
 	return table.New(columns...)
 }
 
-// Predict predicts the rows of t. It is safe for concurrent use.
+// Predict predicts the rows of t, if the fit is [Fit.Usable]. It is safe for
+// concurrent use.
 func (f *Fit) Predict(ctx context.Context, t *table.Table, s PredictSettings) (*Prediction, error) {
 	if f.Predictor == nil {
 		return nil, fmt.Errorf("this %s fit cannot predict the rows of a table", f.Summary.Kind)
 	}
-	return f.Predictor.Predict(ctx, t, s)
+	if err := f.Usable(); err != nil {
+		return nil, err
+	}
+	p, err := f.Predictor.Predict(ctx, t, s)
+	if err != nil {
+		return nil, err
+	}
+	if reason := f.Summary.Unusable(); reason != "" {
+		p.Warnings = append(slices.Clip(p.Warnings), "these predictions are from unusable draws: "+reason)
+	}
+	return p, nil
 }

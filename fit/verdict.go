@@ -12,6 +12,10 @@ import (
 type Verdict struct {
 	// Problems lists the checks that failed. With --strict, any is an error.
 	Problems []string `json:"problems,omitempty"`
+	// Unusable says why nothing may be computed from the draws; see [Fit.Usable].
+	Unusable string `json:"unusable,omitempty"`
+
+	forced bool
 }
 
 // OK reports whether no check failed.
@@ -22,7 +26,8 @@ func (v Verdict) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		OK       bool     `json:"ok"`
 		Problems []string `json:"problems,omitempty"`
-	}{v.OK(), v.Problems})
+		Unusable string   `json:"unusable,omitempty"`
+	}{v.OK(), v.Problems, v.Unusable})
 }
 
 // Fail records a failed check, such as a solver that did not converge. The
@@ -85,5 +90,6 @@ func FromDraws(ctx context.Context, d *posterior.Draws, threads int) (*Fit, erro
 			s.Fail(p.Message)
 		}
 	}
+	s.Verdict.Unusable = s.Unusable()
 	return &Fit{Summary: s, Draws: d}, nil
 }

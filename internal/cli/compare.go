@@ -11,7 +11,10 @@ import (
 )
 
 func (a *app) compareCommand() *cobra.Command {
-	var odds []float64
+	var (
+		odds  []float64
+		force bool
+	)
 	c := &cobra.Command{
 		Use:   "compare FIT FIT...",
 		Short: "Say which of several fits of the same data the data support",
@@ -23,9 +26,13 @@ elpd and stacking weights. Fits of different rows or responses are refused.`,
 		Args: between(2, -1, "at least two saved fits"),
 	}
 	oddsFlag(c, &odds)
+	forceFlag(c, &force)
 	a.jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		fits, err := loadFits(args)
+		if err == nil {
+			err = usable(args, fits, force)
+		}
 		if err != nil {
 			return err
 		}

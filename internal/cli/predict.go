@@ -5,14 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/batch"
+	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -24,6 +27,7 @@ type predictArgs struct {
 	output    string
 	keep      []string
 	eachDraw  bool
+	force     bool
 	odds      []float64
 	weighting string
 }
@@ -34,7 +38,7 @@ func (a *app) predictCommand() *cobra.Command {
 		Use:   "predict FIT... TABLE",
 		Short: "Predict the rows of a table, or rerun a Stan program's generated quantities",
 		Long: `Write CSV with a row for each row of the table: prediction and, where the model has
-them, sd, q5, q95 and p[CLASS]. The interval is of a new observation, noise included.
+them, sd, q5, q50, q95 and p[CLASS]. The interval is of a new observation, noise included.
 Several fits of the same data are averaged. A folder from occam fit --by predicts each
 row by the fit of its group.
 
@@ -55,6 +59,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	flags.Uint64Var(&p.Seed, "seed", 1, "seed `N` of the random numbers")
 	flags.StringVar(&p.weighting, "weights", "", "average several fits by this `measure`: evidence or stacking (default: evidence if all have it)")
 	oddsFlag(c, &p.odds)
+	forceFlag(c, &p.force)
 	threadsFlag(c, &p.Threads)
 	p.table.bind(c)
 	a.jsonFlag(c)
@@ -77,6 +82,9 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 			return a.predict(c, groups, args[1], p)
 		}
 		fits, err := loadFits(args[:max(1, len(args)-1)])
+		if err == nil {
+			err = usable(args, fits, p.force)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -137,7 +145,7 @@ func (a *app) printPrediction(output string, first []*table.Column, p *fit.Predi
 	}
 	a.warn(p.Warnings...)
 	if !a.json || output != "" {
-		if err := a.emit(output, t.WriteCSV); err != nil || !a.json {
+		if err := a.emit(output, a.harmless(output, t.WriteCSV)); err != nil || !a.json {
 			return err
 		}
 	}
@@ -145,6 +153,21 @@ func (a *app) printPrediction(output string, first []*table.Column, p *fit.Predi
 		Predictions records  `json:"predictions"`
 		Warnings    []string `json:"warnings"`
 	}{records{t}, append([]string{}, p.Warnings...)})
+}
+
+// harmless keeps users' text from steering the terminal, if the output goes to one.
+func (a *app) harmless(output string, write func(io.Writer) error) func(io.Writer) error {
+	if output != "" && output != "-" || !isTerminal(a.stdout) {
+		return write
+	}
+	return func(w io.Writer) error {
+		var text strings.Builder
+		if err := write(&text); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, render.Lines(text.String()))
+		return err
+	}
 }
 
 // records is a table as JSON: an object for each row, in the columns' order.
@@ -202,7 +225,9 @@ func (a *app) generateFromCSV(c *cobra.Command, args []string, p predictArgs) er
 	if err != nil {
 		return err
 	}
-	f.Source = program.Source()
+	if f.Source = program.Source(); p.force {
+		f = f.Force()
+	}
 	return a.generate(c, f, dataPath, p)
 }
 
@@ -235,7 +260,8 @@ func (a *app) generate(c *cobra.Command, f *fit.Fit, dataPath string, p predictA
 	prediction := &fit.Prediction{Warnings: s.Warnings}
 	for _, v := range s.Parameters {
 		names, prediction.Value = append(names, v.Name), append(prediction.Value, v.Mean)
-		prediction.SD, prediction.Q5, prediction.Q95 = append(prediction.SD, v.SD), append(prediction.Q5, v.Q5), append(prediction.Q95, v.Q95)
+		prediction.SD, prediction.Q50 = append(prediction.SD, v.SD), append(prediction.Q50, v.Q50)
+		prediction.Q5, prediction.Q95 = append(prediction.Q5, v.Q5), append(prediction.Q95, v.Q95)
 	}
 	return a.printPrediction(p.output, []*table.Column{table.Strings("variable", names)}, prediction)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -15,6 +16,9 @@ import (
 type display struct {
 	all, strict bool
 	tests       []string
+	// saved marks a look at draws made earlier. Their faults are then the
+	// result that was asked for, and no failure of the command.
+	saved bool
 }
 
 // displayFlags adds the flags of [app.show].
@@ -54,10 +58,39 @@ func (a *app) show(f *fit.Fit, d display) error {
 		style.All = d.all
 		_, err = io.WriteString(a.stdout, render.Text(f, style))
 	}
-	if err == nil && d.strict && !s.Verdict.OK() {
+	switch reason := s.Unusable(); {
+	case err != nil:
+		return err
+	case reason != "" && !d.saved:
+		return unusableError(render.Line(reason))
+	case d.strict && !s.Verdict.OK():
 		return errUntrusted
 	}
-	return err
+	return nil
+}
+
+// An unusableError ends a fit with the status of errUntrusted, strict or not.
+type unusableError string
+
+func (e unusableError) Error() string { return "the draws are unusable: " + string(e) }
+
+func (unusableError) Unwrap() error { return errUntrusted }
+
+// forceFlag adds --force, for [usable].
+func forceFlag(c *cobra.Command, force *bool) {
+	c.Flags().BoolVar(force, "force", false, "use a fit even if its draws are unusable: an R-hat over 1.1, or over 5% divergent")
+}
+
+// usable refuses fits whose draws are unusable, by name, or else forces them.
+func usable(names []string, fits []*fit.Fit, force bool) error {
+	for i, f := range fits {
+		if force {
+			fits[i] = f.Force()
+		} else if err := f.Usable(); err != nil {
+			return fmt.Errorf("%s: %w", names[i], err)
+		}
+	}
+	return nil
 }
 
 // oneStream reports whether results and warnings go to the same place.

@@ -191,6 +191,8 @@ func Verdict(s *fit.Summary) string {
 		text = "The calibration passed: the ranks of the true values are consistent with uniform."
 	case s.Kind == fit.CrossValidation && s.Verdict.OK():
 		text = "Each row was scored by a fit that had not seen it."
+	case s.Unusable() != "":
+		return "Do not trust this fit yet. Its draws are unusable, and predict and compare refuse it:"
 	case !s.Verdict.OK():
 		return "Do not trust this fit yet:"
 	case s.Sampler != nil && s.Sampler.Chains == 1:
