@@ -2,12 +2,15 @@ package occam
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/parallel"
 )
 
@@ -78,9 +81,13 @@ func (b *Batch) Combine(parts [][]byte) (*fit.Fit, error) {
 func (b *Batch) Run(ctx context.Context) (*fit.Fit, error) {
 	parts, progress := make([][]byte, b.size), b.spec.progress(b.stage)
 	var mu sync.Mutex
-	done := 0
-	err := parallel.Each(ctx, b.size, b.spec.Threads, func(i int) (err error) {
-		if parts[i], err = b.part(ctx, i); progress != nil {
+	done, pool := 0, memory.NewPool(min(b.size, cmp.Or(b.spec.Threads, runtime.GOMAXPROCS(0))))
+	err := parallel.Each(ctx, b.size, b.spec.Threads, func(i int) error {
+		err := pool.Do(func() (err error) {
+			parts[i], err = b.part(ctx, i)
+			return err
+		})
+		if progress != nil {
 			mu.Lock()
 			defer mu.Unlock()
 			done++

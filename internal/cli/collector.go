@@ -5,11 +5,15 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // tuneCollector puts off the first garbage collection until the heap holds about
 // 32 MB, which most fits never reach. From then on [pace] applies.
 func tuneCollector() {
+	// Asking the system for its limits can wait as long.
+	runtime.AddCleanup(new([64]byte), func(struct{}) { memory.LimitHeap() }, struct{}{})
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(800)
 		runtime.AddCleanup(new([64]byte), pace, struct{}{})

@@ -4,22 +4,52 @@ package memory
 import (
 	"fmt"
 	"math"
-	"runtime/debug"
 )
 
-// defaultMemory bounds one model's working arrays unless GOMEMLIMIT is set.
-const defaultMemory = 4 << 30
-
-// Afford refuses work that needs more float64 values than fit in the memory
-// limit. The message reads "WHAT needs 12 GiB …; INSTEAD".
+// Afford refuses, with a [*Shortfall], work that needs more float64 values than
+// fit in the budget. The message reads "WHAT needs 12 GiB …; INSTEAD".
 func Afford(values float64, what, instead string) error {
-	limit := debug.SetMemoryLimit(-1)
-	if limit == math.MaxInt64 {
-		limit = defaultMemory
-	}
-	if 8*values <= float64(limit) {
+	const always = 1 << 20 // bytes, for which the system is not worth asking
+	if 8*values <= always {
 		return nil
 	}
-	return fmt.Errorf("%s needs %.1f GiB of memory, over the limit of %.1f GiB (which GOMEMLIMIT sets); %s",
-		what, 8*values/(1<<30), float64(limit)/(1<<30), instead)
+	s := Shortfall{what, instead, 8 * values, budget(), sharers()}
+	if s.need*float64(s.sharers) <= s.limit.bytes {
+		return nil
+	}
+	return &s
+}
+
+// Budget is the number of bytes that one job's arrays may take.
+func Budget() float64 { return budget().bytes }
+
+// A Shortfall is the refusal of work for want of memory.
+type Shortfall struct {
+	what, instead string
+	need          float64
+	limit         limit
+	sharers       int
+}
+
+func (s *Shortfall) Error() string {
+	shared := ""
+	if s.need <= s.limit.bytes {
+		shared = fmt.Sprintf(", which %d fits share", s.sharers)
+	}
+	return fmt.Sprintf("%s needs %s of memory, over the limit of %s (%s)%s; %s", s.what, Size(s.need), Size(s.limit.bytes), s.limit.source, shared, s.instead)
+}
+
+// Size spells a number of bytes, as in "1.5 GiB".
+func Size(bytes float64) string {
+	unit := "MiB"
+	bytes /= 1 << 20
+	for _, larger := range []string{"GiB", "TiB", "PiB"} {
+		if bytes >= 1000 {
+			bytes, unit = bytes/1024, larger
+		}
+	}
+	if bytes < 1000 {
+		bytes = math.Round(bytes*100) / 100
+	}
+	return fmt.Sprintf("%.3g %s", bytes, unit)
 }
