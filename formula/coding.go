@@ -27,6 +27,8 @@ type savedCoding struct {
 	Dot     []string `json:"dot,omitempty"` // the columns that "." stood for
 	// Shadowed lists the constants, such as pi, that were also columns.
 	Shadowed []string `json:"shadowed,omitempty"`
+	// EveryLevel is set by [Formula.LearnEveryLevel].
+	EveryLevel bool `json:"every_level,omitempty"`
 	// Learnt is keyed by the expression that learnt it, as R spells it.
 	Learnt map[string]*learnt `json:"learnt,omitempty"`
 }
@@ -36,13 +38,34 @@ type learnt struct {
 	Levels    []string  `json:"levels,omitempty"`
 	Logical   bool      `json:"logical,omitempty"`    // the two levels mean false and true
 	TrueFirst bool      `json:"true_first,omitempty"` // or rather true and false
+	Ordered   bool      `json:"ordered,omitempty"`    // the levels' order was given, and so ranks them
 	Date      bool      `json:"date,omitempty"`       // the column held dates
 	Numbers   []float64 `json:"numbers,omitempty"`    // each function says what they are
 }
 
 // Learn codes a table, and returns the coding for use on other rows. Rows that
 // lack a cell of a column in use are dropped first, and counted in a note.
-func (f *Formula) Learn(t *table.Table) (*Coding, *Design, error) {
+func (f *Formula) Learn(t *table.Table) (*Coding, *Design, error) { return f.learn(t, false) }
+
+// LearnEveryLevel is Learn with a column for every level of a factor that has
+// more than two, for models in which no level is a baseline.
+func (f *Formula) LearnEveryLevel(t *table.Table) (*Coding, *Design, error) { return f.learn(t, true) }
+
+func (f *Formula) learn(t *table.Table, everyLevel bool) (*Coding, *Design, error) {
+	c, err := f.newCoding(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.saved.EveryLevel = everyLevel
+	d, err := c.design(t, Use{Response: true}, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	return c, d, nil
+}
+
+// newCoding returns a coding that knows the columns of t, but none of its rows.
+func (f *Formula) newCoding(t *table.Table) (*Coding, error) {
 	c := &Coding{formula: f, saved: savedCoding{Formula: f.text, Learnt: map[string]*learnt{}}}
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		if t.Has(name) {
@@ -54,18 +77,14 @@ func (f *Formula) Learn(t *table.Table) (*Coding, *Design, error) {
 		c.saved.Dot = slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(left, name) })
 	}
 	if err := c.expand(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, m := range c.models { // a misspelling after a minus would leave the column in
 		if _, err := t.Select(c.columnsOf(m.variables)...); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	d, err := c.design(t, Use{Response: true}, true)
-	if err != nil {
-		return nil, nil, err
-	}
-	return c, d, nil
+	return c, nil
 }
 
 func (c *Coding) expand() error {
@@ -116,6 +135,9 @@ type Use struct {
 	Response bool // also the response, its weights and its censoring
 	NoGroups bool // leave out the group terms, whose columns may then be absent
 	NoTrials bool // leave out the trials, likewise
+	// AverageUnseen codes a level that a factor did not have in training as the
+	// average of those that it had.
+	AverageUnseen bool
 }
 
 // Design codes new rows. A row that lacks a needed cell is left out, and the
@@ -168,7 +190,7 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	case learning && len(d.Rows) == 0:
 		return nil, fmt.Errorf("no row has a value in every column that the formula uses; missing are %s", why)
 	}
-	e := &coder{coding: c, table: used, learning: learning, notes: &d.Notes}
+	e := &coder{coding: c, table: used, learning: learning, notes: &d.Notes, averageUnseen: use.AverageUnseen}
 	if err := e.left(d, use); err != nil {
 		return nil, err
 	}

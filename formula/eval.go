@@ -15,6 +15,8 @@ type coder struct {
 	table    *table.Table
 	learning bool
 	notes    *[]string
+
+	averageUnseen bool
 }
 
 // A value is the result of an expression: a column, or the several of poly().

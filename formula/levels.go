@@ -19,8 +19,9 @@ type variable struct {
 	columns [][]float64
 	wide    bool // the columns are numbered
 
-	levels []string
-	index  []int
+	levels  []string
+	index   []int
+	ordered bool // the formula, the file or a setting ranked the levels
 }
 
 // nameOf returns what an expression is called in the design. A column loses its
@@ -60,12 +61,12 @@ func (e *coder) variable(n *expr.Node) (variable, error) {
 			return out, err
 		}
 		var unseen []string
-		if out.index, unseen = match(c, l); len(unseen) > 0 {
+		if out.index, unseen = match(c, l); len(unseen) > 0 && !e.averageUnseen {
 			i := slices.IndexFunc(out.index, func(k int) bool { return k >= len(l.Levels) })
 			return out, fmt.Errorf("%s is %q at %s, which is not among the levels that the model knows: %s",
 				describe(n), c.Label(i), e.table.Where(i), spell.List(l.Levels))
 		}
-		if out.levels = l.Levels; len(l.Levels) == 0 {
+		if out.levels, out.ordered = l.Levels, l.Ordered; len(l.Levels) == 0 {
 			return out, damaged(key)
 		}
 	default:
@@ -98,7 +99,7 @@ func (e *coder) learnLevels(n *expr.Node, v value) (*learnt, error) {
 		if len(slices.Compact(slices.Sorted(slices.Values(v.order)))) < len(v.order) {
 			return nil, fmt.Errorf("%s lists a level twice", n)
 		}
-		l.Levels = slices.Clone(v.order)
+		l.Levels, l.Ordered = slices.Clone(v.order), true
 	case v.column.Kind() == table.Bool:
 		l.Levels, l.Logical = logicalLevels(v.column), true
 	default:

@@ -73,7 +73,7 @@ func ReadFile(path string, s Settings) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return t, nil
+	return t.From(Source{Path: path, Settings: s}), nil
 }
 
 // Read reads delimited text, which may be gzipped, in one pass. It finds the

@@ -24,6 +24,25 @@ type Table struct {
 	rows    int
 	origin  *origin
 	notes   []string
+	source  Source
+	part    bool
+}
+
+// A Source is the file that a table was read from, and how to read it again.
+type Source struct {
+	Path  string `json:"path,omitzero"` // "" if there is no file
+	Sheet string `json:"sheet,omitzero"`
+	Settings
+}
+
+// Source returns the file that t, or the table that it is a part of, was read from.
+func (t *Table) Source() Source { return t.source }
+
+// From returns t with that source. A fit of it refers to the file.
+func (t *Table) From(s Source) *Table {
+	from := *t
+	from.source = s
+	return &from
 }
 
 // New returns a table of the given columns.
@@ -114,16 +133,28 @@ func (t *Table) Subset(rows []int) *Table {
 	for i, r := range rows {
 		o.rows[i] = int32(t.Row(r))
 	}
-	s := &Table{columns: make([]*Column, len(t.columns)), index: t.index, rows: len(rows), origin: o, notes: t.notes}
+	s := &Table{columns: make([]*Column, len(t.columns)), index: t.index, rows: len(rows), origin: o, notes: t.notes, source: t.source, part: t.part}
 	for j, c := range t.columns {
 		s.columns[j] = c.subset(rows, o)
 	}
 	return s
 }
 
+// Part is [Table.Subset] for rows that stand in for the whole table, as a fold's
+// do. What was checked of the whole, such as the share of incomplete rows, is not
+// held against a part.
+func (t *Table) Part(rows []int) *Table {
+	s := t.Subset(rows)
+	s.part = true
+	return s
+}
+
+// IsPart reports whether t, or a table that it was taken from, came from [Table.Part].
+func (t *Table) IsPart() bool { return t.part }
+
 // Select returns a table of the named columns, which shares their cells.
 func (t *Table) Select(names ...string) (*Table, error) {
-	s := &Table{index: make(map[string]int, len(names)), rows: t.rows, origin: t.origin, notes: t.notes}
+	s := &Table{index: make(map[string]int, len(names)), rows: t.rows, origin: t.origin, notes: t.notes, source: t.source, part: t.part}
 	for _, name := range names {
 		c, err := t.Column(name)
 		if err != nil {

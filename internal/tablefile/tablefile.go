@@ -35,6 +35,9 @@ func Read(path string, s Settings) (*table.Table, error) {
 	if _, named := errors.AsType[*os.PathError](err); err != nil && !named {
 		err = fmt.Errorf("%s: %w", name, err)
 	}
+	if err == nil && path != "-" {
+		t = t.From(table.Source{Path: path, Sheet: s.Sheet, Settings: s.Settings})
+	}
 	return t, err
 }
 
