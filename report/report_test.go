@@ -168,12 +168,16 @@ func TestPagesInABrowser(t *testing.T) {
 		}
 	}))
 	defer closeBrowser()
-	// Each label must lie within its picture.
+	// Each label must lie within its picture, in the font that it asks for and in a much wider one.
 	const inspect = `document.querySelectorAll("details").forEach(d => d.open = true);
 ({Width: document.documentElement.scrollWidth, Scripts: document.scripts.length, Text: document.body.innerText,
-  Clipped: [...document.querySelectorAll("svg text")].filter(t => {
-    const a = t.getBoundingClientRect(), b = t.ownerSVGElement.getBoundingClientRect();
-    return a.left < b.left - 1 || a.right > b.right + 1 || a.top < b.top - 1 || a.bottom > b.bottom + 1
+  Clipped: ["", "monospace"].flatMap(font => {
+    const labels = [...document.querySelectorAll("svg text")];
+    if (font) labels.forEach(t => t.style.fontFamily = font);
+    return labels.filter(t => {
+      const a = t.getBoundingClientRect(), b = t.ownerSVGElement.getBoundingClientRect();
+      return a.left < b.left - 1 || a.right > b.right + 1 || a.top < b.top - 1 || a.bottom > b.bottom + 1
+    })
   }).map(t => t.textContent)})`
 	type view struct {
 		Width, Scripts int

@@ -71,12 +71,12 @@ func (f Figure) draw(on vg.Canvas, text lettering) {
 
 // SVG returns the figure as an svg element, whose text is text.
 func (f Figure) SVG() string {
-	c := vgsvg.New(f.size())
+	c := &measured{Canvas: vgsvg.New(f.size())}
 	f.draw(c, plain)
 	var out strings.Builder
 	_, _ = c.WriteTo(&out) // a Builder cannot fail
 	_, element, _ := strings.Cut(out.String(), "<svg")
-	return "<svg" + strings.ReplaceAll(element, "font-family:Liberation Sans;font-variant:normal;", "font-family:Liberation Sans,Arial,sans-serif;")
+	return "<svg" + c.fitted(element)
 }
 
 // PNG writes the figure at twice a screen's resolution, and reports whether the

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // face is Liberation Sans, which has Arial's widths.
@@ -51,6 +52,27 @@ func spelt(lacking *bool) lettering {
 		}
 		return out.String()
 	}
+}
+
+// measured notes the width that the layout gave to each label.
+type measured struct {
+	*vgsvg.Canvas
+	widths []vg.Length
+}
+
+func (c *measured) FillString(f font.Face, at vg.Point, s string) {
+	c.Canvas.FillString(f, at, s)
+	c.widths = append(c.widths, f.Width(s))
+}
+
+// fitted holds each label of the canvas's SVG to its width, in whatever font the reader has.
+func (c *measured) fitted(svg string) string {
+	parts := strings.Split(strings.ReplaceAll(svg, "font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;",
+		"font-family:Liberation Sans,Arial,sans-serif;white-space:pre;"), "<text ")
+	for i, width := range c.widths {
+		parts[i+1] = fmt.Sprintf(`textLength="%.2f" lengthAdjust="spacingAndGlyphs" %s`, width.Points(), parts[i+1])
+	}
+	return strings.Join(parts, "<text ")
 }
 
 // outlined draws text as shapes, since the PDF canvas has only a one-byte code page.
