@@ -12,11 +12,9 @@ import (
 
 var noticeName = regexp.MustCompile(`(?i)^((un)?licen[sc]e|copying|notice|patents)([-._](txt|md|sil|mit|apache.*))?$`)
 
-// unlicensed is the one module known to have no licence file. Any other stops the release.
-const unlicensed = "github.com/nexus-rpc/nexus-proto-annotations v0.1.0"
-
 // notices returns the licences of Go and of all that the commands link: those
-// in the folder of each package, and in each above it up to its module's.
+// in the folder of each package, and in each above it up to its module's. A
+// module that has none stops the release.
 func (t target) notices() ([]byte, error) {
 	const format = `{{if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Version}}|{{.Module.Dir}}|{{.Dir}}{{end}}`
 	listing, err := t.goCommand(append([]string{"list", "-deps", "-f", format}, commands...)...)
@@ -50,9 +48,7 @@ func (t target) notices() ([]byte, error) {
 				licensed[module] = true
 			}
 		}
-		if !licensed[module] && module == unlicensed {
-			fmt.Fprintf(&text, "======== %s states no licence. Only occam-cluster links it, through Temporal's API.\n\n", module)
-		} else if !licensed[module] {
+		if !licensed[module] {
 			return nil, fmt.Errorf("%s has no licence file; see whether it may be shipped", module)
 		}
 	}
