@@ -18,6 +18,9 @@ type Val struct{ bits uint64 }
 
 const nodeTag = 0x7FF4C0DE
 
+// MaxWhole is the largest whole number that a Val cannot confuse with the next.
+const MaxWhole float64 = 1<<53 - 1
+
 // One is the constant 1, which also stands for true.
 var One = Const(1)
 

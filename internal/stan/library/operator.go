@@ -20,14 +20,16 @@ type operation struct {
 	onComplex func(c *Call, x, y cval) cval
 }
 
-// checked returns the operation on ints, which fails where Stan's would overflow.
+// checked returns the operation on ints, which fails where the result would be
+// rounded, or is beyond 32 bits and comes from the least int, which marks one unassigned.
 func checked(f func(b *graph.Builder, x, y graph.Val) graph.Val) func(*Call, graph.Val, graph.Val) graph.Val {
 	return func(c *Call, x, y graph.Val) graph.Val {
 		z := f(c.Builder, x, y)
 		if z.Is(0) {
 			return graph.Val{} // an int has no negative zero
 		}
-		if n := z.Float(); n > math.MaxInt32 || n < math.MinInt32 {
+		n, unset := z.Float(), x.Is(math.MinInt32) || y.Is(math.MinInt32)
+		if math.Abs(n) > graph.MaxWhole || unset && (n > math.MaxInt32 || n < math.MinInt32) {
 			c.Reject("the result, %.0f, is too large for an int; check that both operands were assigned, or make one real, as in 1.0 * n", n)
 		}
 		return z
