@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/table"
@@ -34,6 +36,8 @@ type Response struct {
 	Values []float64
 	// Levels is nil for numbers. False comes before true.
 	Levels []string
+
+	others []float64 // that count among the classes of numbers, whether or not a row has them
 }
 
 // Classes returns the response as labels and, for each row, an index into them.
@@ -46,8 +50,8 @@ func (r Response) Classes() (labels []string, codes []int) {
 		}
 		return r.Levels, codes
 	}
-	labels, narrow := table.Numbers(r.Name, r.Values).Levels()
-	for i, code := range narrow {
+	labels, narrow := table.Numbers(r.Name, slices.Concat(r.Values, r.others)).Levels()
+	for i, code := range narrow[:len(codes)] {
 		codes[i] = int(code)
 	}
 	return labels, codes
@@ -64,9 +68,19 @@ type Predictor struct {
 	// Names are the distinct names of X's columns: "wt", "tension=low", "wt:hp".
 	Names  []string
 	Offset []float64 // nil without offset()
+	// Sources says what each column of X is made of.
+	Sources []Source
+	// Averaged lists the rows of X that [Use.AverageUnseen] applied to, some perhaps twice.
+	Averaged []int
 
 	Groups  []Group
 	Smooths []Smooth
+}
+
+// A Source is what a column of a design is made of.
+type Source struct {
+	Term             int // its number in the formula, from 0
+	Factors, Numbers int // how many of each are multiplied
 }
 
 // A Group is a set of effects that vary over the levels of a grouping, with a
