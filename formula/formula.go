@@ -33,6 +33,10 @@ type Formula struct {
 	additions map[string]*expr.Node // trials, weights, cens
 	sides     []side                // the main one first
 	features  Features
+
+	events    bool       // the censoring is written as Surv() takes it
+	weighting *expr.Node // the call of weights(), with its scale
+	scale     *bool      // its argument, if that is given
 }
 
 // A side is the right-hand side of one formula.
@@ -123,6 +127,8 @@ func (f *Formula) parseLeft(n *expr.Node) error {
 	}
 	f.responses = []*expr.Node{n}
 	switch {
+	case n.Is(expr.Call, "Surv"):
+		return f.parseSurv(n)
 	case n.Is(expr.Call, "cbind") && len(n.Args) > 0:
 		if f.responses = n.Args; len(n.Args) > 1 {
 			f.features |= SeveralResponses
@@ -144,13 +150,30 @@ func (f *Formula) parseAdditions(n *expr.Node) error {
 			return fmt.Errorf("%s cannot follow the response; did you mean %s()?", n, near)
 		}
 		return fmt.Errorf("%s cannot follow the response; only trials(), weights() and cens() can", n)
-	case len(n.Args) != 1:
-		return fmt.Errorf("%s() takes one column", n.Text)
 	case f.features&feature != 0:
 		return fmt.Errorf("%s() is given twice", n.Text)
+	case feature == Weights:
+		return f.parseWeights(n)
+	case len(n.Args) != 1:
+		return fmt.Errorf("%s() takes one column", n.Text)
 	}
 	f.features |= feature
 	f.additions[n.Text] = n.Args[0]
+	return nil
+}
+
+func (f *Formula) parseWeights(n *expr.Node) error {
+	args, err := arguments(n, "x scale?")
+	if err != nil {
+		return err
+	}
+	if scale, ok := truth(args[1], false); !ok {
+		return fmt.Errorf("%s: scale is TRUE or FALSE", n)
+	} else if args[1] != nil {
+		f.scale = &scale
+	}
+	f.features |= Weights
+	f.additions[n.Text], f.weighting = args[0], n
 	return nil
 }
 
@@ -159,6 +182,14 @@ func (f *Formula) String() string { return f.text }
 
 // HasResponse reports whether anything stands before the ~.
 func (f *Formula) HasResponse() bool { return len(f.responses) > 0 }
+
+// WithoutResponse returns a formula that codes the same predictors and trials,
+// for a table that has no response.
+func (f *Formula) WithoutResponse() *Formula {
+	bare := *f
+	bare.responses, bare.additions = nil, map[string]*expr.Node{"trials": f.additions["trials"]}
+	return &bare
+}
 
 // Has reports whether the formula has any of the given features.
 func (f *Formula) Has(features Features) bool { return f.features&features != 0 }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/internal/expr"
 )
@@ -27,13 +28,8 @@ func (e *coder) left(d *Design, use Use) (err error) {
 		}
 		d.Responses = append(d.Responses, r)
 	}
-	if n := f.additions["weights"]; n != nil {
-		if d.Weights, err = e.checked(n, "weights cannot be negative", func(x float64) bool { return x >= 0 }); err != nil {
-			return err
-		}
-		if e.learning && slices.Max(d.Weights) == 0 {
-			return fmt.Errorf("every weight in %s is 0", describe(n))
-		}
+	if d.Weights, err = e.weights(); err != nil {
+		return err
 	}
 	if n := f.additions["cens"]; n != nil {
 		d.Censored, err = e.censoring(n)
@@ -64,6 +60,29 @@ func (e *coder) response(n *expr.Node) (Response, error) {
 	return r, nil
 }
 
+// weights returns each row's weight, or nil if the formula gives none.
+func (e *coder) weights() ([]float64, error) {
+	f := e.coding.formula
+	n := f.additions["weights"]
+	if n == nil {
+		return nil, nil
+	}
+	w, err := e.checked(n, "weights cannot be negative", func(x float64) bool { return x >= 0 })
+	switch {
+	case err != nil:
+		return nil, err
+	case e.learning && slices.Max(w) == 0:
+		return nil, fmt.Errorf("every weight in %s is 0", describe(n))
+	case f.scale == nil || !*f.scale:
+		return w, nil
+	}
+	kept, err := e.recallNumbers(f.weighting.String(), 1, func() ([]float64, error) { return []float64{mean(w)}, nil })
+	if err != nil {
+		return nil, err
+	}
+	return floats.ScaleTo(make([]float64, len(w)), 1/kept[0], w), nil
+}
+
 // checked evaluates numbers that must obey a rule.
 func (e *coder) checked(n *expr.Node, rule string, obeys func(float64) bool) ([]float64, error) {
 	x, err := e.finite(n)
@@ -74,27 +93,4 @@ func (e *coder) checked(n *expr.Node, rule string, obeys func(float64) bool) ([]
 		return nil, fmt.Errorf("%s is %g at %s, but %s", describe(n), x[i], e.table.Where(i), rule)
 	}
 	return x, nil
-}
-
-// The spellings are those of brms, where true means right-censored.
-var censorings = map[string]int8{
-	"left": -1, "-1": -1,
-	"none": 0, "0": 0, "false": 0, "f": 0, "no": 0, "n": 0,
-	"right": 1, "1": 1, "true": 1, "t": 1, "yes": 1, "y": 1,
-}
-
-func (e *coder) censoring(n *expr.Node) ([]int8, error) {
-	c, err := e.labels(n)
-	if err != nil {
-		return nil, err
-	}
-	levels, codes := c.Levels()
-	censored := make([]int8, len(codes))
-	for i, code := range codes {
-		var ok bool
-		if censored[i], ok = censorings[strings.ToLower(levels[code])]; !ok {
-			return nil, fmt.Errorf("%s is %q at %s, but cens() takes none, right and left, or 0, 1 and -1", describe(n), levels[code], e.table.Where(i))
-		}
-	}
-	return censored, nil
 }

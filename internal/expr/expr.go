@@ -126,3 +126,15 @@ func startsNumber(text string) bool {
 	text = strings.TrimPrefix(text, ".")
 	return text != "" && '0' <= text[0] && text[0] <= '9'
 }
+
+// Compares reports whether n is a comparison, such as a < b.
+func (n *Node) Compares() bool { return n.Kind == Binary && powers[n.Text] == powers["<"] }
+
+// Unchained returns a < b < c as a < b & b < c, and any other node as it is.
+func (n *Node) Unchained() *Node {
+	if !n.Compares() || !n.Args[0].Compares() {
+		return n
+	}
+	last := &Node{Kind: Binary, Text: n.Text, Args: []*Node{n.Args[0].Args[1], n.Args[1]}}
+	return &Node{Kind: Binary, Text: "&", Args: []*Node{n.Args[0].Unchained(), last}}
+}
