@@ -27,7 +27,7 @@ func (p *Pool) Do(fit func() error) error {
 	for {
 		width, err := p.try(fit)
 		s, short := errors.AsType[*Shortfall](err)
-		if !short || s.need > s.limit.bytes || width == 1 {
+		if !short || !(s.need <= s.limit.bytes) || width == 1 {
 			return err
 		}
 		p.update(func() { p.width = min(p.width, width-1, int(s.limit.bytes/s.need)) })
