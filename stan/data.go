@@ -3,12 +3,12 @@ package stan
 import (
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/stan/data"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
@@ -21,7 +21,7 @@ type Data interface {
 
 // ReadData reads a file in Stan's JSON format or R's dump format.
 func ReadData(path string) (Data, error) {
-	text, err := os.ReadFile(path)
+	text, err := memory.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -92,12 +91,10 @@ in CmdStan's order and transforms. The density has the Jacobian and every consta
 }
 
 func readPoints(path string, dim int) ([][]float64, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	text, err := memory.ReadFile(path)
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}

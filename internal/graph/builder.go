@@ -36,6 +36,8 @@ type node struct {
 type Builder struct {
 	// Rand, when set, makes Random draw at once instead of recording a node.
 	Rand *rand.Rand
+	// Watcher, when set, hears of growth before it happens.
+	Watcher Watcher
 
 	nodes   []node
 	args    []Val
@@ -48,6 +50,32 @@ type Builder struct {
 
 	tape    *tape // set when every node is evaluated as it is recorded
 	scratch []float64
+}
+
+// A Watcher bounds the memory of a recording. It stops one by a panic.
+type Watcher interface {
+	// Growing is called each time that a long recording doubles its room.
+	Growing()
+	// Allocating is called before a container of that many Vals is made.
+	Allocating(vals int)
+}
+
+// Expect tells the Watcher that the caller is about to make n Vals.
+func (b *Builder) Expect(n int) {
+	if b.Watcher != nil && n >= watched {
+		b.Watcher.Allocating(n)
+	}
+}
+
+// watched is the least length of which a Watcher hears.
+const watched = 1 << 16
+
+// extend is [grow] for the slices of b.
+func extend[T any](b *Builder, s []T, n int) []T {
+	if len(s)+n > cap(s) && len(s)+n >= watched && b.Watcher != nil {
+		b.Watcher.Growing()
+	}
+	return grow(s, n)
 }
 
 // NewBuilder returns an empty Builder.
@@ -96,13 +124,13 @@ func (b *Builder) operands(n node) []Val { return b.args[n.start:n.end:n.end] }
 
 func (b *Builder) add(o op, aux int32, operands ...Val) Val {
 	start := len(b.args)
-	b.args = append(grow(b.args, len(operands)), operands...)
+	b.args = append(extend(b, b.args, len(operands)), operands...)
 	return b.finish(o, aux, start)
 }
 
 // finish adds a node whose operands are args[start:].
 func (b *Builder) finish(o op, aux int32, start int) Val {
-	b.nodes = append(grow(b.nodes, 1), node{o, aux, int32(start), int32(len(b.args))})
+	b.nodes = append(extend(b, b.nodes, 1), node{o, aux, int32(start), int32(len(b.args))})
 	id := int32(len(b.nodes) - 1)
 	if b.tape != nil {
 		b.tape.evaluate(b, id)
@@ -189,7 +217,7 @@ func (b *Builder) Sum(terms ...Val) Val {
 		if t.IsConst() {
 			c += t.Float()
 		} else {
-			b.args = append(grow(b.args, 1), t)
+			b.args = append(extend(b, b.args, 1), t)
 		}
 	}
 	if len(b.args) == start {
@@ -214,7 +242,7 @@ func (b *Builder) Dot(x, y []Val) Val {
 		case u.IsConst() && v.IsConst():
 			c += u.Float() * v.Float()
 		case !u.Is(0) && !v.Is(0):
-			b.args = append(grow(b.args, 2), u, v)
+			b.args = append(extend(b, b.args, 2), u, v)
 		}
 	}
 	if len(b.args) == start {
@@ -249,7 +277,7 @@ func (b *Builder) Pick(index Val, choices []Val) Val {
 		return Const(math.NaN())
 	}
 	start := len(b.args)
-	b.args = append(append(grow(b.args, 1+len(choices)), index), choices...)
+	b.args = append(append(extend(b, b.args, 1+len(choices)), index), choices...)
 	return b.finish(opPick, 0, start)
 }
 

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
@@ -53,6 +54,11 @@ func (r record) add(name string, a *array) {
 // Parse reads Stan JSON or, unless the text starts with a bracket, an R dump.
 // The file's name is for messages.
 func Parse(file string, src []byte) (*Set, error) {
+	// A number is stored as its list grows, and again as a value. A name takes a map's entry.
+	count := func(mark string) float64 { return float64(bytes.Count(src, []byte(mark))) }
+	if err := memory.Afford(float64(len(src))/4+3*count(",")+8*count("{")+48*count(":"), "reading "+file, "give the program less data"); err != nil {
+		return nil, err
+	}
 	src, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

@@ -40,6 +40,7 @@ func (m *machine) reserve(what string, scalars float64) {
 	if scalars > library.MaxElements {
 		m.refuse(m.at, "%s would hold %.0f numbers; the limit is %d", what, scalars, library.MaxElements)
 	}
+	m.Expect(int(scalars))
 }
 
 // sizes evaluates the sizes of a type, and checks them against the limits.
@@ -53,6 +54,7 @@ func (m *machine) sizes(s *check.Declare) data.Decl {
 	if m.held += int(n); m.held > library.MaxElements {
 		m.reserve("with "+s.Name+", the variables", float64(m.held))
 	}
+	m.Expect(int(n))
 	m.spend(int(n) / 8)
 	return d
 }

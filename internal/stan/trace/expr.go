@@ -174,6 +174,7 @@ func (c callable) Call(b *graph.Builder, args []value.Value) value.Value {
 			return !known
 		})
 	}
+	defer m.watch()()
 	defer func() {
 		switch r := m.locate(recover()).(type) {
 		case nil:

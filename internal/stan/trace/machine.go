@@ -45,10 +45,13 @@ type Error struct {
 	// fault, such as an index out of range, ends the run.
 	Rejects bool
 
-	limit bool // the fault stands whether or not the code is reached
+	limit bool  // the fault stands whether or not the code is reached
+	cause error // a want of memory
 }
 
 func (e *Error) Error() string { return syntax.Errorf(e.At, "%s", e.Message).Error() }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Rejects reports whether err only rules out the point at which it arose.
 func Rejects(err error) bool {
@@ -95,6 +98,7 @@ type machine struct {
 
 	steps, nextPoll int
 	held            int // scalars in the variables in scope
+	largest         int // scalars in one container so far
 }
 
 type activation struct {
@@ -112,6 +116,7 @@ func (p *Bound) newMachine(ctx context.Context, b *graph.Builder) *machine {
 
 // protect runs f and returns its failure.
 func (m *machine) protect(f func()) (err error) {
+	defer m.watch()()
 	defer func() {
 		switch r := m.locate(recover()).(type) {
 		case nil:
@@ -179,16 +184,12 @@ func (m *machine) poll() {
 	if m.steps > MaxSteps {
 		m.tooLong(m.at)
 	}
-	if m.recorded() > MaxTrace {
-		m.refuse(m.at, "the computation recorded so far takes more than the limit of %d MB; use fewer rows or a smaller model", MaxTrace>>20)
-	}
+	m.Growing()
 }
 
 func (m *machine) tooLong(at syntax.Node) {
 	m.refuse(at, "the program would take more than the limit of %d steps here; look for a loop or a recursion that runs too long", MaxSteps)
 }
-
-func (m *machine) recorded() int { return m.Size() + 8*(len(m.rec.target)+len(m.rec.jacobian)) }
 
 // size is the number of scalars in v.
 func size(v value.Value) int {
