@@ -1,10 +1,7 @@
 package stan
 
 import (
-	"fmt"
-	"math"
-	"strconv"
-	"strings"
+	"encoding/json"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -84,35 +81,25 @@ func (v Value) numbers() []float64 {
 // MarshalJSON writes the value in Stan's JSON format, so that [Values] encodes
 // as a data file.
 func (v Value) MarshalJSON() ([]byte, error) {
-	numbers, count := v.numbers(), 1
-	for _, size := range v.shape {
-		count *= size
-	}
-	if count != len(numbers) {
-		return nil, fmt.Errorf("stan: %d numbers do not fill the shape %v", len(numbers), v.shape)
-	}
-	return appendJSON(nil, v.shape, numbers), nil
+	set := data.NewSet("stan")
+	set.Add("the value", v.shape, v.numbers())
+	return set.JSON("the value")
 }
 
-func appendJSON(text []byte, shape []int, numbers []float64) []byte {
-	if len(shape) == 0 {
-		switch x := numbers[0]; {
-		case x-x != 0:
-			return strconv.AppendQuote(text, strings.TrimPrefix(fmt.Sprint(x), "+"))
-		case x == math.Trunc(x) && math.Abs(x) <= math.MaxInt32:
-			return strconv.AppendInt(text, int64(x), 10)
+// DataJSON returns, as a data file, the variables of d that the program declares.
+func (p *Program) DataJSON(d Data) ([]byte, error) {
+	set, _ := sourceOf(d).(*data.Set) // all that a caller can make
+	declared := map[string]json.RawMessage{}
+	for _, name := range p.DataNames() {
+		if !set.Has(name) {
+			continue
 		}
-		return strconv.AppendFloat(text, numbers[0], 'g', -1, 64)
-	}
-	text = append(text, '[')
-	for i := range shape[0] {
-		if i > 0 {
-			text = append(text, ',')
+		var err error
+		if declared[name], err = set.JSON(name); err != nil {
+			return nil, err
 		}
-		step := len(numbers) / shape[0]
-		text = appendJSON(text, shape[1:], numbers[i*step:][:step])
 	}
-	return append(text, ']')
+	return json.Marshal(declared)
 }
 
 // Int returns a single integer.
