@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// compiling is the peak memory of compiling a recording, over its size: 5.4
-	// for a product of vectors, and 6.2 for a recurrence.
-	compiling = 7
+	// Compiling a recording peaks at so many bytes for each of its own, and for each
+	// node. These fit a regression, an outer product and a recurrence.
+	perByte, perNode = 4, 64
 	// temporaries is how many containers an expression holds at once: two operands and a result.
 	temporaries = 3
 )
@@ -28,7 +28,7 @@ func (m *machine) Growing() {
 	if m.recorded() > MaxTrace {
 		m.refuse(m.at, "%s takes %s, over the limit of %s; %s", m.work(), memory.Size(float64(m.recorded())), memory.Size(MaxTrace), smaller)
 	}
-	values := float64(compiling*m.recorded()/8 + m.held + temporaries*m.largest)
+	values := float64((perByte*m.recorded()+perNode*m.Len())/8 + m.held + temporaries*m.largest)
 	if memory.Afford(values, "", "") == nil { // spare the words
 		return
 	}
