@@ -21,6 +21,10 @@ type PredictSettings struct {
 	Mean bool
 	// Population leaves out the effects of groups.
 	Population bool
+	// EveryRow answers rows that would otherwise be refused, so that a score
+	// leaves none out: an unseen level of a factor gets the average effect, and a
+	// mean beyond its family's range is moved to the edge.
+	EveryRow bool
 	// Replicates asks for up to that many simulated responses for each row, or with
 	// Mean for draws of its mean. A
 	// model that cannot simulate returns none.
@@ -50,6 +54,10 @@ type Prediction struct {
 	// Replicates[r] holds a simulated response for each row, all from one draw.
 	// A class is given by its index in Classes.
 	Replicates [][]float64
+
+	// Averaged lists the rows that [PredictSettings.EveryRow] gave an average
+	// effect, some perhaps twice.
+	Averaged []int
 
 	Warnings []string
 }
