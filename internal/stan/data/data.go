@@ -159,7 +159,7 @@ func (a *array) read(name string, d Decl) (value.Value, error) {
 	v := make([]graph.Val, count)
 	index, strides, at := make([]int, len(want)), strides(d), 0
 	for _, x := range a.numbers {
-		if d.Kind == value.Int && (x != math.Trunc(x) || x < math.MinInt32 || x > math.MaxInt32) {
+		if d.Kind == value.Int && (x != math.Trunc(x) || math.Abs(x) > graph.MaxWhole) {
 			return value.Value{}, notInt(name, index, x)
 		}
 		v[at] = graph.Const(x)
@@ -202,7 +202,7 @@ func notInt(name string, index []int, x float64) error {
 	if x != math.Trunc(x) {
 		return fmt.Errorf("%s is %v, but is declared int; correct it, or declare it real", name, x)
 	}
-	return fmt.Errorf("%s is %v, but an int lies between %d and %d; declare it real", name, x, math.MinInt32, math.MaxInt32)
+	return fmt.Errorf("%s is %v, but an int lies between -%.0f and %.0[3]f; declare it real", name, x, graph.MaxWhole)
 }
 
 func (a *array) readTuples(name string, d Decl) (value.Value, error) {

@@ -70,7 +70,7 @@ var cases = []struct {
 	{`{"y": [[1,2,3],[4,5,6]]}`, decl(value.Matrix, 3, 2), "declared matrix[3, 2], but the file gives an array of numbers with sizes [2, 3]; transpose it"},
 	{`{"y": [1, 2]}`, decl(value.Matrix, 2000000, 2000000), "declared matrix[2000000, 2000000]"},
 	{`{"y": [[1, 2], [2.5, 3]]}`, decl(value.Int, 2, 2), "y[2, 1] is 2.5, but is declared int"},
-	{`{"y": 3000000000}`, decl(value.Int), "an int lies between"},
+	{`{"y": 1e16}`, decl(value.Int), "an int lies between"},
 	{`{"y": "NaN"}`, decl(value.Int), "y is NaN, but is declared int"},
 	{`{"y": [[1, 2], [3]]}`, decl(value.Real, 2, 2), "y[2] has 1 elements, but those before it have 2"},
 	{`{"y": [[1, 2], 3]}`, decl(value.Real, 2, 2), "y[2] is a single value"},
