@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -31,9 +31,6 @@ type Stan struct {
 
 	Sampling
 }
-
-// maxKeptData is the size of the largest data file that a fit keeps.
-const maxKeptData = 1 << 20
 
 // Kind implements [Model].
 func (Stan) Kind() Kind {
@@ -58,10 +55,20 @@ func (m Stan) fit(ctx context.Context, _ *table.Table, spec Spec) (*fit.Fit, err
 	if f.Summary.Title = "Stan program"; m.File != "" {
 		f.Summary.Title += " " + filepath.Base(m.File)
 	}
-	if !spec.NoData && len(dataText) <= maxKeptData {
-		f.StanData = dataText
+	for _, path := range model.Program().Files() {
+		f.Summary.Reword(path, filepath.Base(path))
 	}
-	return f, nil
+	data := m.Data
+	if f.StanData = dataText; m.DataFile != "" {
+		f.Input = fit.Input{File: table.Source{Path: m.DataFile}, Hash: hashText(dataText)}
+	}
+	if spec.KeepData && dataText != nil {
+		data, err = stan.ParseData(m.DataFile, dataText)
+	}
+	if spec.KeepData && err == nil {
+		f.StanData, err = model.Program().DataJSON(data)
+	}
+	return f, err
 }
 
 // bind also returns the text of the data file.
@@ -82,7 +89,7 @@ func (m Stan) bind(ctx context.Context, spec Spec) (model *stan.Model, dataText 
 	}
 	data := m.Data
 	if m.DataFile != "" {
-		if dataText, err = os.ReadFile(m.DataFile); err != nil {
+		if dataText, err = memory.ReadFile(m.DataFile); err != nil {
 			return nil, nil, err
 		}
 		if data, err = stan.ParseData(m.DataFile, dataText); err != nil {

@@ -41,8 +41,10 @@ func Fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 		return nil, fmt.Errorf("a %s model needs a formula and a table", kind.Name)
 	case spec.Threads < 0:
 		return nil, errors.New("the number of threads cannot be negative")
+	case spec.KeepData && spec.NoData:
+		return nil, errConflict("--keep-data", "with --no-data")
 	}
-	recorded, err := json.Marshal(spec)
+	recorded, err := json.Marshal(spec.recorded())
 	if err != nil {
 		return nil, err
 	}
@@ -57,10 +59,8 @@ func Fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	}
 	if f.Data != nil {
 		f.Summary.Rows = cmp.Or(f.Summary.Rows, f.Data.Rows)
-		if spec.NoData {
-			f.Data.Sample, f.Data.Observed = nil, nil
-		}
 	}
+	f = refer(f, t, spec)
 	attach(f, model)
 	return f, nil
 }
@@ -112,7 +112,7 @@ func attach(f *fit.Fit, model Model) {
 		return
 	}
 	made := f.Predictor
-	f.Predictor = predictor{kind, sync.OnceValues(func() (fit.Predictor, error) {
+	f.Predictor = predictor{kind, f, sync.OnceValues(func() (fit.Predictor, error) {
 		if made != nil {
 			return made, nil
 		}
@@ -123,10 +123,12 @@ func attach(f *fit.Fit, model Model) {
 // A predictor refuses the settings that its kind would ignore.
 type predictor struct {
 	kind Kind
+	fit  *fit.Fit
 	get  func() (fit.Predictor, error)
 }
 
-func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
+func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (_ *fit.Prediction, err error) {
+	defer p.fit.Guard(&err)
 	if s.Population && !p.kind.groups {
 		return nil, fmt.Errorf("--population does not apply: a %s fit has no group effects", p.kind.Name)
 	}

@@ -13,15 +13,11 @@ import (
 // observe describes the rows of t that a design was learnt from.
 func observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit.Task) (*fit.Data, error) {
 	data := &fit.Data{Task: task, Inputs: coding.Columns(formula.Use{NoTrials: true})}
-	population := coding.Columns(formula.Use{NoGroups: true, NoTrials: true})
-	for _, name := range data.Inputs {
-		if !slices.Contains(population, name) {
-			data.Groups = append(data.Groups, name)
-		}
-	}
+	data.Groups = without(data.Inputs, coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
 	var response *table.Column
 	if len(d.Responses) > 0 {
 		r := d.Responses[0]
+		data.MeasureHash = fit.Measure(r.Values, d.Weights, d.Censored)
 		if response = table.Numbers(r.Name, r.Values); r.Levels != nil {
 			labels := make([]string, len(r.Values))
 			for i, code := range r.Values {
@@ -35,7 +31,23 @@ func observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit
 		censored[i] = float64(side)
 	}
 	data.Qualify(d.Trials, d.Weights, censored)
-	return data, data.Observe(t, d.Rows, response, coding.Columns(formula.Use{})...)
+	predictors := coding.Columns(formula.Use{})
+	data.Outcome = without(coding.Columns(formula.Use{Response: response != nil}), predictors)
+	return data, data.Observe(t, d.Rows, response, slices.Concat(predictors, data.Outcome)...)
+}
+
+// without returns the names that are not among some others.
+func without(names, others []string) (rest []string) {
+	skip := make(map[string]bool, len(others))
+	for _, name := range others {
+		skip[name] = true
+	}
+	for _, name := range names {
+		if !skip[name] {
+			rest = append(rest, name)
+		}
+	}
+	return rest
 }
 
 // readState decodes a fit's state, which holds a coding.

@@ -15,7 +15,11 @@ type Spec struct {
 	Formula string // such as "reaction ~ days + (days | subject)"
 	Model   Model  // nil means a Bayesian regression with default settings
 	Seed    uint64 // 0 is an ordinary seed; the command line's default is 1
-	NoData  bool   // keep no sample of the data for plots
+
+	// A saved fit holds its data's hash and path, but no rows. KeepData stores the
+	// columns that the model uses in place of the path. NoData stores neither, and
+	// leaves no rows in the fit that [Fit] returns.
+	KeepData, NoData bool
 
 	Threads int // 0 means GOMAXPROCS
 	// Progress, if set, is told from time to time how much of a long stage is
@@ -44,6 +48,7 @@ type specJSON struct {
 	Kind     string          `json:"kind"`
 	Formula  string          `json:"formula,omitempty"`
 	Seed     uint64          `json:"seed"`
+	KeepData bool            `json:"keep-data,omitempty"`
 	NoData   bool            `json:"no-data,omitempty"`
 	Settings json.RawMessage `json:"settings,omitempty"`
 }
@@ -58,7 +63,7 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(specJSON{model.Kind().Name, s.Formula, s.Seed, s.NoData, settings})
+	return json.Marshal(specJSON{model.Kind().Name, s.Formula, s.Seed, s.KeepData, s.NoData, settings})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler]. The model is a struct, not a
@@ -78,7 +83,7 @@ func (s *Spec) UnmarshalJSON(text []byte) error {
 			return err
 		}
 	}
-	s.Formula, s.Seed, s.NoData, s.Model = j.Formula, j.Seed, j.NoData, model.Elem().Interface().(Model)
+	s.Formula, s.Seed, s.KeepData, s.NoData, s.Model = j.Formula, j.Seed, j.KeepData, j.NoData, model.Elem().Interface().(Model)
 	return nil
 }
 

@@ -18,6 +18,7 @@ type Data struct {
 	Response string   `json:"response,omitempty"` // as modelled, such as "log(y)"
 	Inputs   []string `json:"inputs,omitempty"`   // the table's columns that predict it
 	Groups   []string `json:"groups,omitempty"`   // those of Inputs that only label groups
+	Outcome  []string `json:"outcome,omitempty"`  // the columns that only the likelihood reads
 
 	// RowsHash identifies which rows were fitted and ResponseHash the response
 	// in them, so that fits of different data are never compared.
@@ -25,11 +26,17 @@ type Data struct {
 	ResponseHash string `json:"response_hash,omitempty"`
 	// QualifiersHash does so for any trials, weights and censoring.
 	QualifiersHash string `json:"qualifiers_hash,omitempty"`
+	// MeasureHash is the [Measure] of the response, which a Stan program has too.
+	MeasureHash string `json:"measure_hash,omitempty"`
+	// AuxiliaryHash identifies any other data that the evidence is a density of,
+	// such as predictors that are measured with error.
+	AuxiliaryHash string `json:"auxiliary_hash,omitempty"`
 	// Discrete means that the likelihood is a probability, not a density.
 	Discrete bool `json:"discrete,omitempty"`
 
 	// Sample holds some of the rows, in their order, for plots, and Observed
-	// the response as modelled in them. Either may be nil.
+	// the response as modelled in them. Under [KeepRows] they are all the rows.
+	// Otherwise neither is saved, and occam.WithTable brings them back.
 	Sample   *table.Table  `json:"-"`
 	Observed *table.Column `json:"-"`
 }
@@ -45,52 +52,68 @@ const (
 	Projection     Task = "projection"     // scores, in [Prediction.Extra]
 )
 
-// The size of [Data.Sample]: as many rows as the cells allow, within bounds.
+// The size of a thinned sample: as many rows as the cells allow, within bounds.
 const (
 	maxSampleRows  = 2000
 	minSampleRows  = 100
 	maxSampleCells = 200_000
 )
 
-// Observe fills in the rest of d, whose Task, Inputs and Groups are set. The
-// fit used the given rows of t (nil means all), and response has a cell for each
-// of them, or is nil. The sample keeps the inputs and the columns named in also,
-// such as numbers of trials, that a prediction needs.
+// Observe fills in the rest of d, whose Task and columns are set. The fit used the
+// given rows of t (nil means all), and response has a cell for each of them, or is
+// nil. The sample keeps the inputs and the columns named in also.
 func (d *Data) Observe(t *table.Table, rows []int, response *table.Column, also ...string) error {
-	row := func(i int) int { return i }
-	if d.Rows = t.Len(); rows != nil {
-		d.Rows, row = len(rows), func(i int) int { return rows[i] }
-	}
-	d.RowsHash = digest(nil, d.Rows, func(i int) uint64 { return uint64(t.Row(row(i))) })
-
-	var names []string
-	seen := map[string]bool{}
-	for _, name := range slices.Concat(d.Inputs, d.Groups, also) {
-		if !seen[name] {
-			names, seen[name] = append(names, name), true
-		}
-	}
-	chosen := spread(d.Rows, min(maxSampleRows, max(minSampleRows, maxSampleCells/(len(names)+1))))
-	if response != nil {
-		d.Response, d.ResponseHash = response.Name(), hashColumn(response)
-		alone, err := table.New(response)
-		if err != nil {
-			return err
-		}
-		d.Observed = alone.Subset(chosen).Columns()[0]
-	}
-	if len(names) == 0 { // a table of no columns would not know its length
-		names = t.Names()[:1]
-	}
+	names := slices.Concat(d.Inputs, also)
 	used, err := t.Select(names...)
 	if err != nil {
 		return err
 	}
-	for i, c := range chosen {
-		chosen[i] = row(c)
+	if rows != nil && len(rows) < t.Len() {
+		used = used.Subset(rows)
 	}
-	d.Sample = used.Subset(chosen)
+	d.Rows, d.Sample, d.Observed = used.Len(), used, response
+	d.RowsHash = digest(nil, d.Rows, func(i int) uint64 { return uint64(used.Row(i)) })
+	if response != nil {
+		d.Response, d.ResponseHash = response.Name(), hashColumn(response)
+	}
 	return nil
+}
+
+// Thin returns d with no more rows in its sample than plots need.
+func (d Data) Thin() *Data {
+	if d.Sample == nil {
+		return &d
+	}
+	chosen := spread(d.Sample.Len(), min(maxSampleRows, max(minSampleRows, maxSampleCells/(len(d.Sample.Names())+1))))
+	if d.Sample = d.Sample.Subset(chosen); d.Observed != nil {
+		alone, _ := table.New(d.Observed) // one column cannot clash
+		d.Observed = alone.Subset(chosen).Columns()[0]
+	}
+	return &d
+}
+
+// Hash returns the [Input.Hash] of the rows in d.Sample, before any are thinned.
+// It does not depend on the format of the table's file, or on its other columns.
+func (d *Data) Hash() string {
+	var columns []string
+	for _, c := range d.Sample.Columns() {
+		if _, err := c.Numbers(); err == nil {
+			columns = append(columns, hashColumn(c))
+			continue
+		}
+		var labels []string // as they come, whatever order the column gives them
+		codes := map[string]uint64{}
+		cells := digest(nil, c.Len(), func(i int) uint64 {
+			label := c.Label(i)
+			if codes[label] == 0 {
+				labels = append(labels, label)
+				codes[label] = uint64(len(labels))
+			}
+			return codes[label]
+		})
+		columns = append(columns, digest(append(labels, cells), 0, nil))
+	}
+	return digest(columns, 0, nil)
 }
 
 // Qualify records the columns beside the response that the likelihood depends on.

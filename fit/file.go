@@ -2,16 +2,18 @@ package fit
 
 import (
 	"archive/zip"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/safefile"
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // The errors of reading a fit file.
@@ -23,10 +25,11 @@ var (
 
 const (
 	// formatVersion rises when an older occam would misread a file.
-	formatVersion = 1
+	formatVersion = 2
 	formatName    = "occam fit"
 
 	manifestEntry = "manifest.json"
+	checksumEntry = "checksum.txt"
 	sourceEntry   = "model.stan"
 	dataEntry     = "data.txt"
 	arraysFolder  = "arrays/"
@@ -52,63 +55,24 @@ type manifest struct {
 	Observed *savedCells  `json:"observed,omitempty"`
 }
 
-// Save writes the fit to a .occam file. If it fails, an earlier file at that
-// path is left as it was.
-func (f *Fit) Save(path string) error { return safefile.Write(path, f.Write) }
-
-// Write writes the fit in the .occam format. Equal fits give equal bytes.
-func (f *Fit) Write(w io.Writer) error {
-	arrays := store{}
-	for name, a := range f.Arrays {
-		arrays[arraysFolder+name] = a
+// checksum covers the manifest and, through their CRCs, the entries that it lists.
+func checksum(manifest []byte, crcs []uint32) []byte {
+	h := sha256.New()
+	h.Write(manifest)
+	for _, crc := range crcs {
+		h.Write(binary.LittleEndian.AppendUint32(nil, crc))
 	}
-	m := manifest{header: header{formatName, formatVersion}, Fit: f}
-	m.Draws, m.Prior = arrays.putDraws("draws/", f.Draws), arrays.putDraws("prior/", f.Prior)
-	m.Sample, m.Observed = arrays.putSample(f.Data)
-
-	archive := zip.NewWriter(w)
-	create := func(name string) (io.Writer, error) {
-		m.Entries = append(m.Entries, name)
-		// The date is 1980-01-01, the first that a zip file can hold. Modified would add a field to every entry.
-		return archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store, ModifiedDate: 1<<5 | 1})
-	}
-	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		entry, err := create(name + ".npy")
-		if err == nil {
-			err = writeNPY(entry, arrays[name])
-		}
-		if err != nil {
-			return fmt.Errorf("array %s: %w", name, err)
-		}
-	}
-	for _, text := range [][2]string{{sourceEntry, f.Source}, {dataEntry, string(f.StanData)}} {
-		if text[1] == "" {
-			continue
-		}
-		entry, err := create(text[0])
-		if err == nil {
-			_, err = io.WriteString(entry, text[1])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	text, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	entry, err := create(manifestEntry)
-	if err != nil {
-		return err
-	}
-	if _, err := entry.Write(text); err != nil {
-		return err
-	}
-	return archive.Close()
+	return hex.AppendEncode(nil, h.Sum(nil))
 }
 
 // ReadFile reads a .occam file. The fit has no predictor; occam.Load adds it.
-func ReadFile(path string) (*Fit, error) {
+func ReadFile(path string) (*Fit, error) { return readFile(path, false) }
+
+// ReadBrief is [ReadFile] without the draws, the rows and the arrays that a
+// model predicts by. It is all that occam.Compare needs.
+func ReadBrief(path string) (*Fit, error) { return readFile(path, true) }
+
+func readFile(path string, brief bool) (*Fit, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -118,15 +82,19 @@ func ReadFile(path string) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := Read(file, info.Size())
+	f, err := read(file, info.Size(), brief)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	f.Input.loadedFrom(path)
 	return f, nil
 }
 
-// Read is [ReadFile] for a file's contents, of the given size.
-func Read(r io.ReaderAt, size int64) (*Fit, error) {
+// Read is [ReadFile] for a file's contents, of the given size. The path of the
+// fit's data is then taken from the working folder.
+func Read(r io.ReaderAt, size int64) (*Fit, error) { return read(r, size, false) }
+
+func read(r io.ReaderAt, size int64, brief bool) (*Fit, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
 		start := make([]byte, 4)
@@ -165,10 +133,50 @@ func Read(r io.ReaderAt, size int64) (*Fit, error) {
 	case err != nil:
 		return nil, damaged(fmt.Errorf("%s: %w", manifestEntry, err))
 	}
+	if err := m.verify(text, entries); err != nil {
+		return nil, damaged(err)
+	}
+	if brief {
+		m.Draws, m.Prior, m.Sample, m.Observed = nil, nil, nil, nil
+		m.Entries = slices.DeleteFunc(m.Entries, func(name string) bool {
+			return !strings.HasPrefix(name, arraysFolder) || strings.HasPrefix(name, arraysFolder+"model")
+		})
+	}
+	var bytes float64
+	for _, name := range m.Entries {
+		bytes += float64(entries[name].UncompressedSize64)
+	}
+	if err := memory.Afford(bytes/8, "reading the fit", "use a larger machine, or refit with fewer draws"); err != nil {
+		return nil, err
+	}
 	if err := m.load(entries); err != nil {
 		return nil, damaged(err)
 	}
+	if m.Version == 1 {
+		m.migrate()
+	}
 	return m.Fit, nil
+}
+
+// verify checks that the file has every entry, and is as it was saved.
+func (m *manifest) verify(text []byte, entries map[string]*zip.File) error {
+	var crcs []uint32
+	for _, name := range m.Entries {
+		if entries[name] == nil {
+			return fmt.Errorf("%s is missing", name)
+		}
+		crcs = append(crcs, entries[name].CRC32) // which reading the entry checks
+	}
+	if entries[checksumEntry] == nil && m.Version == 1 {
+		return nil
+	} else if entries[checksumEntry] == nil {
+		return fmt.Errorf("%s is missing", checksumEntry)
+	}
+	sum, err := readEntry(entries[checksumEntry], readAll)
+	if err == nil && !slices.Equal(sum, checksum(text, crcs)) {
+		err = errors.New("it has been changed since it was saved")
+	}
+	return err
 }
 
 func notFit() error {
@@ -184,9 +192,6 @@ func (m *manifest) load(entries map[string]*zip.File) (err error) {
 	f, arrays := m.Fit, store{}
 	for _, name := range m.Entries {
 		entry := entries[name]
-		if entry == nil {
-			return fmt.Errorf("%s is missing", name)
-		}
 		switch stem, isArray := strings.CutSuffix(name, ".npy"); {
 		case isArray:
 			arrays[stem], err = readEntry(entry, readNPY)
@@ -214,24 +219,6 @@ func (m *manifest) load(entries map[string]*zip.File) (err error) {
 		return err
 	}
 	return f.checkShapes()
-}
-
-// checkShapes holds a file to what those who render a fit assume.
-func (f *Fit) checkShapes() error {
-	if s := f.Summary.Selection; s != nil && len(s.Values) != len(s.Scores) {
-		return errors.New("the selection does not have a score for each value")
-	}
-	for _, t := range f.Summary.Tables {
-		if len(t.Cells) != len(t.Rows) || slices.ContainsFunc(t.Cells, func(row []Number) bool { return len(row) != len(t.Columns) }) {
-			return fmt.Errorf("the table %q is ragged", t.Name)
-		}
-	}
-	for _, c := range f.Curves {
-		if slices.ContainsFunc(c.Series, func(s Series) bool { return len(s.X) != len(s.Y) }) {
-			return fmt.Errorf("the curve %q is ragged", c.Name)
-		}
-	}
-	return nil
 }
 
 func readAll(r io.Reader, _ int) ([]byte, error) { return io.ReadAll(r) }

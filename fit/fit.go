@@ -15,15 +15,17 @@ import (
 	"github.com/occam-bayes/occam/posterior"
 )
 
-// A Fit is a fitted model of any kind. All of it but Predictor is saved. Once
-// made or loaded it is only read, and so is safe for concurrent use.
+// A Fit is a fitted model of any kind. All of it is saved but Predictor and,
+// unless [Input.Keep] says so, the data. Once made or loaded it is only read, and
+// so is safe for concurrent use.
 type Fit struct {
 	Summary Summary `json:"summary"`
 	Origin  Origin  `json:"origin"`
+	Input   Input   `json:"input,omitzero"`
 
 	// Source is the Stan program that was fitted, whether given or generated.
 	Source string `json:"-"`
-	// StanData is the text of a Stan program's data file, if it was kept.
+	// StanData is the text of a Stan program's data file, or nil if it is not at hand.
 	StanData []byte `json:"-"`
 	// Data describes the rows that were fitted, or is nil.
 	Data *Data `json:"data,omitempty"`
@@ -43,10 +45,13 @@ type Fit struct {
 
 	// Predictor is nil for a fit that cannot predict rows, and after [Read].
 	Predictor Predictor `json:"-"`
+
+	// Unchecked means that the fit's file had no checksum, and may have been edited.
+	Unchecked bool `json:"-"`
 }
 
-// Origin records how a fit was made. Equal versions, kernels, specs and data
-// give equal fits.
+// Origin records how a fit was made, and names files without their folders.
+// Equal versions, kernels, specs and data give equal fits.
 type Origin struct {
 	Version string          `json:"version"`           // of occam
 	Kernels string          `json:"kernels"`           // the instruction set that did the arithmetic
@@ -89,6 +94,9 @@ type Series struct {
 	Name string   `json:"name,omitempty"` // "" leaves it out of the legend
 	X    []Number `json:"x"`
 	Y    []Number `json:"y"`
+	// Observed means that Y is the response in the fitted rows X, counted from 1.
+	// It is then nil while the rows are not at hand.
+	Observed bool `json:"observed,omitempty"`
 }
 
 // An Array is a block of numbers whose last index runs fastest.

@@ -141,8 +141,14 @@ func (s store) putSample(d *Data) (sample []savedCells, observed *savedCells) {
 }
 
 func (s store) sample(d *Data, sample []savedCells, observed *savedCells) (err error) {
-	if d == nil || sample == nil {
+	if d == nil || sample == nil && observed == nil {
 		return nil
+	}
+	if sample == nil { // a Stan program's, which has no columns but as many rows
+		d.Observed = s.column(*observed)
+		alone, _ := table.New(d.Observed) // one column cannot clash
+		d.Sample, err = alone.Select()
+		return err
 	}
 	if d.Sample, err = table.New(convert(sample, s.column)...); err != nil || observed == nil {
 		return err

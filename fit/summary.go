@@ -2,6 +2,7 @@ package fit
 
 import (
 	"slices"
+	"strings"
 )
 
 // A Summary is all that a fit has to say. The terminal, JSON and the report only
@@ -45,6 +46,15 @@ func (s *Summary) Parameter(name string) (p Parameter, ok bool) {
 		return s.Parameters[i], true
 	}
 	return Parameter{}, false
+}
+
+// Reword replaces some text in the warnings, problems and notes.
+func (s *Summary) Reword(old, replacement string) {
+	for _, messages := range [][]string{s.Warnings, s.Verdict.Problems, s.Notes} {
+		for i, message := range messages {
+			messages[i] = strings.ReplaceAll(message, old, replacement)
+		}
+	}
 }
 
 // A Prior is the prior distribution of a parameter or a class of them.

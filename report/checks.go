@@ -19,8 +19,8 @@ import (
 
 // generated returns the replicates of a Stan program's data that it generated itself.
 func (s *subject) generated() (y []float64, simulated [][]float64, err error) {
-	if s.Data == nil || s.Data.Observed == nil || s.Draws == nil {
-		return nil, nil, unsuited("it kept no data")
+	if s.Data == nil || s.Draws == nil {
+		return nil, nil, unsuited("it has no observations and draws to compare")
 	}
 	name := s.Data.Response
 	var columns [][]float64
@@ -31,6 +31,9 @@ func (s *subject) generated() (y []float64, simulated [][]float64, err error) {
 	}
 	if len(columns) != s.Data.Rows {
 		return nil, nil, unsuited("simulate the data as " + name + "_rep in the generated quantities")
+	}
+	if err := s.needData(); err != nil {
+		return nil, nil, err
 	}
 	for _, draw := range evenly(s.Draws.Len(), replicates) {
 		var one []float64

@@ -65,7 +65,14 @@ func scree(s *subject) (Plot, error) {
 	return single("The components that stand above the level tail are structure, and the tail is noise.", p)
 }
 
-func curve(c fit.Curve) (Plot, error) {
+func curve(s *subject, i int) (Plot, error) {
+	lacksRows := func(series fit.Series) bool { return len(series.Y) != len(series.X) }
+	if slices.ContainsFunc(s.Curves[i].Series, lacksRows) {
+		if err := s.needData(); err != nil {
+			return Plot{}, err
+		}
+	}
+	c := s.Curves[i]
 	p := chart.Panel{X: chart.Axis{Label: c.XLabel, Scale: chart.Whole}, Y: chart.Axis{Label: c.YLabel}, Width: 400, Height: 250}
 	named := 0
 	for _, series := range c.Series[:min(len(c.Series), 200)] {

@@ -74,7 +74,10 @@ var sections = map[string]string{"forest": "Estimates in pictures", "fit": "What
 	"predictive": "Does it fit the data?", "prior": "The posterior", "trace": "Did the sampler work?", "comparison": "In pictures"}
 
 // WriteHTML writes the report as one page, which needs no network and runs no script.
-func (r *Report) WriteHTML(ctx context.Context, w io.Writer) error {
+func (r *Report) WriteHTML(ctx context.Context, w io.Writer) (err error) {
+	for _, c := range r.fits {
+		defer c.Fit.Guard(&err)
+	}
 	plots, missing, err := r.plots(ctx)
 	if err != nil {
 		return err

@@ -12,10 +12,19 @@ import (
 	"github.com/occam-bayes/occam/stan"
 )
 
+// priorDimensions is the most parameters of a program whose prior is sampled.
+const priorDimensions = 30
+
 func priorAndPosterior(s *subject) (Plot, error) {
 	prior := s.Prior
 	if prior == nil && s.Summary.Kind == "stan" && s.Source != "" && s.Draws != nil {
-		var err error
+		if s.Draws.Dim > priorDimensions || s.Draws.Dim == 0 {
+			return Plot{}, unsuited(fmt.Sprintf("a program's prior is drawn for 1 to %d parameters", priorDimensions))
+		}
+		err := s.needData()
+		if err != nil {
+			return Plot{}, err
+		}
 		if prior, err = s.samplePrior(); err != nil {
 			return Plot{}, unsuited(err.Error())
 		}
@@ -41,10 +50,6 @@ func priorAndPosterior(s *subject) (Plot, error) {
 
 // samplePrior draws from the prior of a Stan program, which its fit does not keep.
 func (s *subject) samplePrior() (*posterior.Draws, error) {
-	const most = 30
-	if s.Draws.Dim > most || s.Draws.Dim == 0 {
-		return nil, fmt.Errorf("a program's prior is drawn for 1 to %d parameters", most)
-	}
 	var data stan.Data
 	program, err := stan.Parse("model.stan", s.Source)
 	if err == nil && s.StanData != nil {
@@ -55,7 +60,7 @@ func (s *subject) samplePrior() (*posterior.Draws, error) {
 	}
 	model, err := program.Bind(s.ctx, data, stan.Settings{Seed: s.Draws.Run.Seed})
 	if err != nil {
-		return nil, fmt.Errorf("the fit did not keep its data: %w", err)
+		return nil, err
 	}
 	parts, err := anatomy.Of(s.ctx, model)
 	if err != nil {

@@ -20,10 +20,13 @@ import (
 type Report struct {
 	fits       []occam.Candidate
 	comparison *fit.Comparison
+	data       search
 }
 
-// Of returns the report of a fit.
-func Of(f *fit.Fit) *Report { return &Report{fits: []occam.Candidate{{Fit: f}}} }
+// Of returns the report of a fit, even one whose draws are unusable. If a plot
+// needs data that the fit lacks, they are read from the file that it refers to;
+// [occam.WithTable] and [occam.WithStanData] take them from elsewhere.
+func Of(f *fit.Fit) *Report { return &Report{fits: []occam.Candidate{{Fit: f.Force()}}} }
 
 // Comparing returns the report of several fits, which [occam.Compare] must accept.
 func Comparing(fits ...occam.Candidate) (*Report, error) {
@@ -31,7 +34,7 @@ func Comparing(fits ...occam.Candidate) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Report{fits, c}, nil
+	return &Report{fits: fits, comparison: c}, nil
 }
 
 // A Plot is one picture of a fit.
@@ -122,13 +125,14 @@ func (r *Report) recipes() []recipe {
 	}
 	all := slices.Clone(recipes)
 	at := 1 + slices.IndexFunc(all, func(r recipe) bool { return r.name == "selection" })
-	for _, c := range slices.Backward(r.fits[0].Fit.Curves) {
-		all = slices.Insert(all, at, recipe{c.Name, c.Title, 0, func(*subject) (Plot, error) { return curve(c) }})
+	for i, c := range slices.Backward(r.fits[0].Fit.Curves) {
+		all = slices.Insert(all, at, recipe{c.Name, c.Title, 0, func(s *subject) (Plot, error) { return curve(s, i) }})
 	}
 	return all
 }
 
-func (r recipe) make(s *subject) (*Plot, error) {
+func (r recipe) make(s *subject) (_ *Plot, err error) {
+	defer s.Guard(&err)
 	s.most = r.parameters
 	p, err := r.draw(s)
 	if err == nil && len(p.figure.Panels) == 0 {
@@ -149,7 +153,7 @@ func (r *Report) Plots(ctx context.Context) ([]*Plot, error) {
 
 // plots also says why any that a reader would expect are missing.
 func (r *Report) plots(ctx context.Context) (plots []*Plot, missing []string, err error) {
-	s := newSubject(ctx, r.fits[0].Fit)
+	s := newSubject(ctx, r)
 	for _, recipe := range r.recipes() {
 		p, err := recipe.make(s)
 		if _, expected := errors.AsType[unsuited](err); err == nil {
@@ -172,7 +176,7 @@ func (r *Report) Plot(ctx context.Context, name string, only ...string) (*Plot, 
 		if names = append(names, recipe.name); recipe.name != name {
 			continue
 		}
-		s := newSubject(ctx, r.fits[0].Fit)
+		s := newSubject(ctx, r)
 		if len(only) > 0 {
 			var err error
 			if s.only, err = render.Named(s.Summary.Parameters, only); recipe.parameters == 0 {

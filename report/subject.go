@@ -17,14 +17,15 @@ import (
 // A subject is a fit, with what several of its plots share.
 type subject struct {
 	*fit.Fit
-	ctx  context.Context
-	only []fit.Parameter // nil unless the user chose
-	most int             // parameters in the plot at hand
-	rows func() (sample, error)
+	report *Report
+	ctx    context.Context
+	only   []fit.Parameter // nil unless the user chose
+	most   int             // parameters in the plot at hand
+	rows   func() (sample, error)
 }
 
-func newSubject(ctx context.Context, f *fit.Fit) *subject {
-	s := &subject{Fit: f, ctx: ctx}
+func newSubject(ctx context.Context, r *Report) *subject {
+	s := &subject{Fit: r.fits[0].Fit, report: r, ctx: ctx}
 	s.rows = sync.OnceValues(s.predictSample)
 	return s
 }
@@ -101,10 +102,8 @@ func (s *subject) usable(tasks ...fit.Task) error {
 		return unsuited("its kind makes no such predictions")
 	case s.Summary.Kind == "rnn":
 		return unsuited("its predictions depend on the order of the rows; see the series plot")
-	case s.Data.Sample == nil:
-		return errors.New("the fit was saved with --no-data, so its rows cannot be drawn")
 	}
-	return nil
+	return s.needData()
 }
 
 // affordable is how many predictions take well under a second. Most kinds'

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,6 +26,7 @@ import (
 // and may be bound to any number of data sets.
 type Program struct {
 	checked *check.Program
+	files   []string
 }
 
 // Parse checks a program given as text. The name appears in messages. The text
@@ -42,17 +44,29 @@ func ParseFile(path string, includeDirs ...string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(f, func(from *syntax.File, name string) (*syntax.File, error) {
+	files := []string{f.Name}
+	read := func(path string) (*syntax.File, error) {
+		f, err := readSource(path)
+		if err == nil {
+			files = append(files, f.Name)
+		}
+		return f, err
+	}
+	p, err := parse(f, func(from *syntax.File, name string) (*syntax.File, error) {
 		if filepath.IsAbs(name) {
-			return readSource(name)
+			return read(name)
 		}
 		for _, dir := range append([]string{filepath.Dir(from.Name), filepath.Dir(path)}, includeDirs...) {
-			if f, err := readSource(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			if f, err := read(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
 				return f, err
 			}
 		}
 		return nil, fmt.Errorf("there is no such file in %s", filepath.Dir(from.Name))
 	})
+	if err == nil {
+		p.files = files
+	}
+	return p, err
 }
 
 func readSource(path string) (*syntax.File, error) {
@@ -78,12 +92,15 @@ func parse(f *syntax.File, include syntax.Includer) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{checked}, nil
+	return &Program{checked: checked}, nil
 }
 
 // Source returns the program's text with each #include replaced by its file,
 // so that [Parse] can read it anywhere.
 func (p *Program) Source() string { return p.checked.Source }
+
+// Files lists the files that [ParseFile] read, under the names that messages give them.
+func (p *Program) Files() []string { return slices.Clone(p.files) }
 
 // Notes returns remarks on the program that do not stop it from running, such
 // as its use of old syntax.

@@ -9,12 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +31,7 @@ type app struct {
 	args           []string
 	stdout, stderr io.Writer
 	json           bool
+	inputs         []string // the files that an output is made from, and must not replace
 
 	cluster Cluster // nil in the occam command
 	detach  bool
@@ -61,8 +59,8 @@ func (a *app) occamRoot() *cobra.Command {
 		Long: `occam fits a formula to a table, or a Stan program to its data, and says whether
 the result can be trusted and which model the data support.
 
-Exit status: 0 done, even with warnings; 1 failed; 2 wrong usage; 3 the checks
-failed under --strict; 130 interrupted.`,
+Exit status: 0 done, even with warnings; 1 failed; 2 wrong usage; 3 the draws are
+unusable, or the checks failed under --strict; 130 interrupted.`,
 		Example: `  occam fit 'reaction ~ days + (days | subject)' sleepstudy.csv -o sleep.occam
   occam predict sleep.occam new.csv
   occam report sleep.occam -o sleep.html
@@ -91,16 +89,12 @@ func Main() int { return new(app).main() }
 
 func (a *app) main() int {
 	tuneCollector()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() {
-		stop() // so that a second Ctrl-C kills
-		// Some waits, such as a read of standard input, cannot be cancelled.
-		time.Sleep(3 * time.Second)
-		fmt.Fprintln(os.Stderr, "interrupted")
-		os.Exit(exitInterrupted)
-	})
+	wait := grace
+	if a.cluster != nil {
+		wait = clusterGrace
+	}
 	a.args, a.stdout, a.stderr = os.Args[1:], os.Stdout, os.Stderr
-	return a.run(ctx)
+	return a.run(interruptible(wait))
 }
 
 func (a *app) run(ctx context.Context) (status int) {
@@ -122,6 +116,9 @@ func (a *app) run(ctx context.Context) (status int) {
 		if run := c.RunE; run != nil {
 			c.RunE = func(c *cobra.Command, args []string) error {
 				started = true
+				if err := a.guardOutput(c, args); err != nil {
+					return err
+				}
 				return run(c, args)
 			}
 		}

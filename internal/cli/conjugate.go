@@ -104,7 +104,7 @@ Every family also takes its data from a table's --column.`,
 			taken = family.withTable
 			p.table, err = a.readTable(args[1], &reading)
 		}
-		if err := cmp.Or(err, p.check(c, args[0], strings.Fields(taken+" "+family.always)), checkOutput(output, args)); err != nil {
+		if err := cmp.Or(err, p.check(c, args[0], strings.Fields(taken+" "+family.always))); err != nil {
 			return err
 		}
 		f, err := family.fit(&p)

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/safefile"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -33,9 +32,6 @@ cmdstanpy read.`,
 	c.MarkFlagsMutuallyExclusive("output", "stan-csv", "json")
 
 	c.RunE = func(c *cobra.Command, args []string) error {
-		if err := checkOutput(output, args); err != nil {
-			return err
-		}
 		f, err := loadFit(c.Context(), args)
 		switch {
 		case err != nil:
@@ -43,7 +39,7 @@ cmdstanpy read.`,
 		case f.Draws == nil || f.Summary.Sampler == nil:
 			return fmt.Errorf("%s has no draws, as it was not fitted by a sampler; occam summary shows its estimates", args[0])
 		case folder != "":
-			return writeStanCSV(folder, f.Draws)
+			return a.writeStanCSV(folder, f.Draws)
 		}
 		return a.printDraws(output, f.Draws)
 	}
@@ -94,7 +90,7 @@ func writeDraws(w io.Writer, d *posterior.Draws) error {
 	return nil
 }
 
-func writeStanCSV(folder string, d *posterior.Draws) error {
+func (a *app) writeStanCSV(folder string, d *posterior.Draws) error {
 	path := func(chain int) string { return filepath.Join(folder, fmt.Sprintf("chain_%d.csv", chain+1)) }
 	if _, err := os.Stat(path(d.Chains)); err == nil {
 		return fmt.Errorf("%s is from a fit with more chains, and would be taken for one of these; remove it, or name another folder", path(d.Chains))
@@ -103,7 +99,12 @@ func writeStanCSV(folder string, d *posterior.Draws) error {
 		return err
 	}
 	for chain := range d.Chains {
-		if err := safefile.Write(path(chain), func(w io.Writer) error { return d.WriteStanCSV(w, chain) }); err != nil {
+		if err := a.checkFile(path(chain), resultsFile); err != nil {
+			return err
+		}
+	}
+	for chain := range d.Chains {
+		if err := a.emit(path(chain), func(w io.Writer) error { return d.WriteStanCSV(w, chain) }); err != nil {
 			return err
 		}
 	}

@@ -2,25 +2,27 @@ package cli
 
 import (
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/batch"
+	"github.com/occam-bayes/occam/internal/safefile"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
 
 func (a *app) fitCommand() *cobra.Command {
 	var (
-		fitting   fitArgs
-		view      display
-		output    string
-		noData    bool
-		showModel bool
-		by        string
-		part      shard
+		fitting          fitArgs
+		view             display
+		output           string
+		keepData, noData bool
+		showModel        bool
+		by               string
+		part             shard
 	)
 	c := &cobra.Command{
 		Use:   "fit",
@@ -35,7 +37,9 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 	a.outputFlag(c, &output, "save the fit to this `file`, such as model.occam; with --by, to this folder")
 	c.Flags().StringVar(&by, "by", "", "fit the rows of each value of this `column` apart; running again skips what is finished")
 	c.Flags().Var(&part, "shard", "with --by: fit only the I-th of N shares of the groups, counted from 1")
-	c.Flags().BoolVar(&noData, "no-data", false, "save no sample of the data for plots")
+	c.Flags().BoolVar(&keepData, "keep-data", false, "save the columns that the model uses in the fit (default: only the hash and path of the data)")
+	c.Flags().BoolVar(&noData, "no-data", false, "save no path to the data")
+	c.MarkFlagsMutuallyExclusive("keep-data", "no-data")
 	c.Flags().BoolVar(&showModel, "show-model", false, "print a formula's Stan program instead of fitting it; with --json, its data too")
 	a.displayFlags(c, &view)
 	fitting.bind(c)
@@ -49,13 +53,10 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 			if err != nil {
 				return err
 			}
-			spec.NoData = noData
+			spec.KeepData, spec.NoData = keepData, noData
 			return a.fitGroups(c.Context(), batch.Job{Spec: spec, Table: path, Reading: fitting.table.settings, By: by}, output, part, view)
 		case a.cluster != nil || part != (shard{}):
 			return usagef("give --by COLUMN: one fit cannot be shared out")
-		}
-		if err := checkFitOutput(output, args); err != nil {
-			return err
 		}
 		spec, t, err := a.parseFit(c, &fitting, args)
 		if err != nil {
@@ -65,7 +66,7 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 			return a.showModel(spec, t, output)
 		}
 		bar := a.progress()
-		spec.NoData, spec.Progress, spec.Output = noData, bar.callback(), bar
+		spec.KeepData, spec.NoData, spec.Progress, spec.Output = keepData, noData, bar.callback(), bar
 		f, err := occam.Fit(c.Context(), t, spec)
 		bar.stop()
 		if err != nil {
@@ -78,12 +79,15 @@ A table is a CSV, xlsx or Parquet file, or - for standard input.`,
 
 // finish saves a new fit, if there is an output, and shows it.
 func (a *app) finish(c *cobra.Command, f *fit.Fit, output string, view display) error {
-	f.Origin.Command = append([]string{"occam"}, a.args...)
+	f.Origin.Command = a.commandOf(f, output)
 	if err := c.Context().Err(); err != nil {
 		return err
 	}
 	if output != "" {
-		if err := f.Save(output); err != nil {
+		if info, err := os.Stat(output); err == nil && info.Mode()&os.ModeCharDevice == 0 && safefile.Standard(output) == os.Stdout {
+			a.stdout = a.stderr // the summary would spoil the file
+		}
+		if err := f.Save(output, a.inputs...); err != nil {
 			_ = a.show(f, view) // the work is not lost with the file
 			return err
 		}

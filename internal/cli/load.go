@@ -31,11 +31,16 @@ func loadFit(ctx context.Context, paths []string) (*fit.Fit, error) {
 }
 
 // loadFits reads saved fits.
-func loadFits(paths []string) ([]*fit.Fit, error) {
+func loadFits(paths []string) ([]*fit.Fit, error) { return loadEach(paths, occam.Load) }
+
+// loadBriefly reads what a comparison needs of each.
+func loadBriefly(paths []string) ([]*fit.Fit, error) { return loadEach(paths, fit.ReadBrief) }
+
+func loadEach(paths []string, load func(path string) (*fit.Fit, error)) ([]*fit.Fit, error) {
 	fits := make([]*fit.Fit, len(paths))
 	for i, path := range paths {
 		var err error
-		if fits[i], err = occam.Load(path); err != nil {
+		if fits[i], err = load(path); err != nil {
 			return nil, err
 		}
 	}

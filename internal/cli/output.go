@@ -40,7 +40,7 @@ func (a *app) warn(warnings ...string) {
 // emit writes a result to a file, or to standard output if path is "" or "-".
 func (a *app) emit(path string, write func(io.Writer) error) error {
 	if path != "" && path != "-" {
-		return safefile.Write(path, write)
+		return safefile.Write(path, write, a.inputs...)
 	}
 	w := bufio.NewWriter(a.stdout)
 	if err := write(w); err != nil {
@@ -49,21 +49,7 @@ func (a *app) emit(path string, write func(io.Writer) error) error {
 	return w.Flush()
 }
 
-// checkOutput refuses, before any work, an output file that cannot be written or
-// is one of the inputs.
-func checkOutput(path string, inputs []string) error {
-	if path == "" || path == "-" {
-		return nil
-	}
-	if out, err := os.Stat(path); err == nil && out.Mode().IsRegular() {
-		for _, input := range inputs {
-			if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
-				return fmt.Errorf("the output %s would overwrite an input; give it another name", path)
-			}
-		}
-	}
-	return safefile.Check(path)
-}
+func checkOutput(string, []string) error { return nil }
 
 func isTerminal(w io.Writer) bool { return cupwriter.New(w, false).IsTerminal() }
 

@@ -8,7 +8,7 @@ import (
 
 func (a *app) summaryCommand() *cobra.Command {
 	var (
-		view display
+		view = display{saved: true}
 		only []string
 	)
 	c := &cobra.Command{

@@ -39,6 +39,16 @@ func Resolve(path string) (string, error) {
 	return "", errors.New("its links form a loop")
 }
 
+// Absolute returns an absolute path to a file, with its links unless a .. follows one.
+func Absolute(path string) string {
+	absolute, _ := filepath.Abs(path)
+	reached, _ := os.Stat(absolute)
+	if wanted, err := os.Stat(path); err == nil && !os.SameFile(reached, wanted) {
+		absolute, _ = Resolve(path)
+	}
+	return cmp.Or(absolute, path)
+}
+
 func realFolder(path string) (string, error) {
 	path, err := filepath.EvalSymlinks(cmp.Or(path, "."))
 	if err != nil || filepath.IsAbs(path) {
