@@ -5,33 +5,47 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
-	"gonum.org/v1/gonum/floats"
+	"github.com/occam-bayes/occam/internal/render"
 )
 
-// weighLOO fills in the differences in elpd, and reports whether there are any.
+// weighLOO fills in the differences and weights of the elpds that are reliable,
+// and reports whether there are any.
 func weighLOO(c *fit.Comparison, candidates []Candidate) bool {
 	var scored []*fit.Standing
 	var elpd [][]float64
+	var counts []float64
 	for i, m := range candidates {
-		l, scores := m.Fit.Summary.LOO, m.Fit.Arrays[fit.ELPD].Values
-		if l == nil || len(scores) == 0 || len(elpd) > 0 && len(scores) != len(elpd[0]) {
+		l, scores, times := m.Fit.Summary.LOO, m.Fit.Arrays[fit.ELPD].Values, m.Fit.Arrays[fit.LOOCounts].Values
+		if l == nil {
 			continue
 		}
-		c.Models[i].ELPD, scored, elpd = l.ELPD, append(scored, &c.Models[i]), append(elpd, scores)
-		if len(l.Unreliable) > 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("the elpd of %s is unreliable in %d of its rows; fit it with --refit", m.Name, len(l.Unreliable)))
+		var why string
+		switch c.Models[i].ELPD = l.ELPD; {
+		case l.Subsample > 0:
+			why = "is from a sample of its rows; fit it again"
+		case !l.Reliable:
+			why = "is unreliable in " + render.Count(len(l.Unreliable), "row") + "; fit it with --refit, or score each model with occam cv"
+		case len(scores) != l.Rows || l.Rows == 0 || times != nil && len(times) != l.Rows:
+			why = "lacks the scores of its rows; fit it again"
+		case scored != nil && (len(scores) != len(elpd[0]) || !slices.Equal(times, counts)):
+			why = "leaves out other observations than that of " + scored[0].Name + "; fit both with the same weights, in this release"
+		default:
+			scored, elpd, counts = append(scored, &c.Models[i]), append(elpd, scores), times
+			continue
 		}
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s has no rank or weight by elpd, which %s", m.Name, why))
 	}
 	if len(scored) < 2 {
 		return false
 	}
 	best := slices.Index(scored, slices.MaxFunc(scored, func(a, b *fit.Standing) int { return cmp.Compare(a.ELPD, b.ELPD) }))
-	for k, weight := range evidence.Stack(elpd) {
+	for k, weight := range evidence.Stack(elpd, counts) {
 		m, gaps := scored[k], floats.SubTo(make([]float64, len(elpd[k])), elpd[k], elpd[best])
-		m.ELPDDiff, m.Weight = m.ELPD-scored[best].ELPD, fit.Number(weight)
-		m.SEDiff = fit.Number(evidence.StandardError(gaps, candidates[m.Index].Fit.Summary.LOO.Rows))
+		m.ELPDDiff, m.Weight, m.SEDiff = m.ELPD-scored[best].ELPD, fit.Number(weight), fit.Number(evidence.StandardError(gaps, counts))
 	}
 	return true
 }

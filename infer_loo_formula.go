@@ -2,47 +2,37 @@ package occam
 
 import (
 	"context"
-	"slices"
 	"sync"
 
+	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/multilevel"
-	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/internal/mend"
+	"github.com/occam-bayes/occam/stan"
 )
 
-func (g *generated) pointwise(d *posterior.Draws, s Sampling, spec Spec) pointwise {
-	all := g.Posterior(d.Values)
-	var thinned sync.Map
-	n := len(g.design.Rows)
-	return pointwise{
-		Pointwise: evidence.Pointwise{Rows: n, Chains: d.Chains, PerChain: d.PerChain, LogLik: func(dst [][]float64, rows []int) error {
-			p, ok := thinned.Load(len(dst[0]))
-			if !ok {
-				p, _ = thinned.LoadOrStore(len(dst[0]), all.Thinned(len(dst[0])))
-			}
-			logLik := g.LogLik(p.(*multilevel.Posterior))
-			for i, row := range rows {
-				logLik(dst[i], row)
-			}
-			return nil
-		}},
-		number: func(row int) int { return g.table.Row(g.design.Rows[row]) },
-		refit: func(ctx context.Context, row int) ([]float64, error) {
-			job, err := g.job(ctx, slices.Delete(learn.Sequence(n), row, row+1), s, spec.Seed)
-			if err != nil {
-				return nil, err
-			}
-			without, err := s.resample(ctx, job.model, d, spec)
-			if err == nil {
-				without, err = g.Present(without)
-			}
-			if err != nil {
-				return nil, err
-			}
-			logLik := make([]float64, without.Len())
-			g.LogLik(g.Posterior(without.Values))(logLik, row)
-			return logLik, nil
-		},
+func (a *assessment) formulaRows(ctx context.Context) pointwise {
+	g := a.generated
+	rows := g.Rows(g.Posterior(a.fit.Draws.Values))
+	p := pointwise{number: func(row int) int { return g.table.Row(g.design.Rows[row]) }}
+	p.Pointwise = evidence.Pointwise{Rows: len(g.design.Rows), LogLik: rows.LogLik, Counts: rows.Counts,
+		Screen: func(ctx context.Context, elpd, lpd []float64) error {
+			return rows.Screen(ctx, a.spec.Threads, elpd, lpd)
+		}}
+	p.Integrals, p.Rebuild = rows.Integrals(), compileCost(a.model.Dim())
+
+	// A row's term is the program of that row less that of none, which spares compiling all the others again.
+	none := sync.OnceValues(func() (*stan.Model, error) { return g.bind(ctx, []int{}) })
+	p.Without = func(ctx context.Context, row int) (density.Target, error) {
+		prior, err := none()
+		if err != nil {
+			return nil, err
+		}
+		one, err := g.bind(ctx, []int{row})
+		share := 1.0
+		if rows.Counts != nil {
+			share /= rows.Counts[row]
+		}
+		return mend.Sum{{Weight: 1, Target: a.model}, {Weight: -share, Target: one}, {Weight: share, Target: prior}}, err
 	}
+	return p
 }

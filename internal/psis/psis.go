@@ -13,8 +13,8 @@ import (
 // A Smoother holds scratch memory, so it serves one goroutine. The zero value
 // is ready to use.
 type Smoother struct {
-	tail                   []entry
-	excess, scratch, theta []float64
+	tail                         []entry
+	excess, scratch, theta, work []float64
 }
 
 type entry struct {
