@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -46,7 +47,51 @@ type Sampling struct {
 	Refit    bool               `json:"refit,omitzero" help:"fit again without each row whose leave-one-out score is unreliable"`
 }
 
+// draw returns a fit that has the job's draws and their verdict.
+func (s Sampling) draw(ctx context.Context, m method, job bayesian, spec Spec) (*fit.Fit, error) {
+	// The sampler is guided by the verdict that the user will see, and its last
+	// summary serves the fit.
+	var (
+		shown     *posterior.Draws
+		summaries []posterior.Summary
+	)
+	summarize := func(d *posterior.Draws) (err error) {
+		if shown = d; job.present != nil {
+			if shown, err = job.present(d); err != nil {
+				return err
+			}
+		}
+		summaries, err = shown.Summarize(ctx, spec.Threads)
+		return err
+	}
+	if job.present != nil { // which copies the variables
+		if err := sampling.AffordDraws(s.chains(), cmp.Or(s.Draws, 1000), job.model.Dim()+2*len(job.model.Variables()), 1); err != nil {
+			return nil, err
+		}
+	}
+	settings := s.settings(m, job, spec)
+	settings.Judge = func(d *posterior.Draws) (posterior.Verdict, error) {
+		if err := summarize(d); err != nil {
+			return posterior.Verdict{}, err
+		}
+		return shown.Diagnose(summaries), nil
+	}
+	draws, err := mcmc.Sample(ctx, job.model, settings)
+	if err == nil && shown == nil {
+		err = summarize(draws)
+	}
+	if err != nil {
+		return nil, err
+	}
+	shown.Run = draws.Run
+	return fit.FromSummaries(shown, summaries), nil
+}
+
 func (s Sampling) sample(ctx context.Context, m method, job bayesian, spec Spec) (*posterior.Draws, error) {
+	return mcmc.Sample(ctx, job.model, s.settings(m, job, spec))
+}
+
+func (s Sampling) settings(m method, job bayesian, spec Spec) mcmc.Settings {
 	settings := mcmc.Settings{
 		Sampler: m.sampler, Chains: s.Chains, Draws: s.Draws, Thin: s.Thin, Init: job.init,
 		Seed: spec.Seed, Threads: spec.Threads, Progress: spec.progress("sampling"),
@@ -56,7 +101,7 @@ func (s Sampling) sample(ctx context.Context, m method, job bayesian, spec Spec)
 			settings.Warmup = mcmc.NoWarmup
 		}
 	}
-	return mcmc.Sample(ctx, job.model, settings)
+	return settings
 }
 
 func (s Sampling) chains() int { return max(1, cmp.Or(s.Chains, 4)) }

@@ -98,6 +98,8 @@ func (s Sampling) method() (method, error) {
 		}
 	}
 	switch {
+	case s.Warmup != nil && *s.Warmup < 0:
+		return method{}, errors.New("--warmup cannot be negative; 0 means none")
 	case s.Evidence != "" && s.Evidence != fit.EvidenceBridge && s.Evidence != fit.EvidenceLaplace:
 		return method{}, fmt.Errorf("--evidence %s: choose bridge or laplace; for smc, give --sampler smc", s.Evidence)
 	case s.Evidence != "" && s.NoEvidence || s.Refit && s.NoLOO:

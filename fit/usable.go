@@ -6,12 +6,7 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/density"
-)
-
-// Beyond these limits draws do not describe the posterior even roughly.
-const (
-	maxUsableRhat      = 1.1
-	maxUsableDivergent = 0.05
+	"github.com/occam-bayes/occam/posterior"
 )
 
 // An UnusableError is the refusal to predict from, or compare, draws that do
@@ -59,7 +54,7 @@ func (s *Summary) Unusable() string {
 		if math.IsNaN(p.Rhat) && p.SD > 0 && p.ESSBulk > 0 {
 			p.Rhat = math.Inf(1)
 		}
-		if p.Rhat > maxUsableRhat && (worst.Name == "" || cmp.Or(cmp.Compare(worst.Role, p.Role), cmp.Compare(p.Rhat, worst.Rhat)) > 0) {
+		if p.Rhat > posterior.MaxUsableRhat && (worst.Name == "" || cmp.Or(cmp.Compare(worst.Role, p.Role), cmp.Compare(p.Rhat, worst.Rhat)) > 0) {
 			worst = p
 		}
 	}
@@ -67,9 +62,9 @@ func (s *Summary) Unusable() string {
 	case math.IsInf(worst.Rhat, 1), parameters && !moved && n > 1 && s.Sampler.Acceptance < 0.5:
 		return "the chains are stuck"
 	case worst.Name != "":
-		return fmt.Sprintf("R-hat is %.2f for %s, over %g", max(worst.Rhat, 1.11), worst.Name, maxUsableRhat)
-	case float64(s.Sampler.Divergences) > maxUsableDivergent*float64(n):
-		return fmt.Sprintf("%d of %d transitions diverged, over %g%%", s.Sampler.Divergences, n, 100*maxUsableDivergent)
+		return fmt.Sprintf("R-hat is %.2f for %s, over %g", max(worst.Rhat, 1.11), worst.Name, posterior.MaxUsableRhat)
+	case float64(s.Sampler.Divergences) > posterior.MaxUsableDivergent*float64(n):
+		return fmt.Sprintf("%d of %d transitions diverged, over %g%%", s.Sampler.Divergences, n, 100*posterior.MaxUsableDivergent)
 	}
 	return ""
 }

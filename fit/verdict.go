@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -61,10 +62,16 @@ func FromDraws(ctx context.Context, d *posterior.Draws, threads int) (*Fit, erro
 	if err != nil {
 		return nil, err
 	}
+	return FromSummaries(d, summaries), nil
+}
+
+// FromSummaries is [FromDraws], given what [posterior.Draws.Summarize] returned.
+func FromSummaries(d *posterior.Draws, summaries []posterior.Summary) *Fit {
 	verdict := d.Diagnose(summaries)
 	s := Summary{
 		Parameters: make([]Parameter, len(summaries)),
 		Warnings:   []string{},
+		Notes:      slices.Clone(d.Run.Notes),
 		Sampler: &Sampler{
 			Name: d.Run.Sampler, Chains: d.Chains, Draws: d.PerChain, Warmup: d.Run.Warmup, Seed: d.Run.Seed,
 			Divergences: verdict.Divergences, MaxDepthHits: verdict.MaxDepthHits,
@@ -90,6 +97,8 @@ func FromDraws(ctx context.Context, d *posterior.Draws, threads int) (*Fit, erro
 			s.Fail(p.Message)
 		}
 	}
-	s.Verdict.Unusable = s.Unusable()
-	return &Fit{Summary: s, Draws: d}, nil
+	if s.Verdict.Unusable = s.Unusable(); d.Run.Improper {
+		s.Verdict.Unusable = "the posterior looks improper"
+	}
+	return &Fit{Summary: s, Draws: d}
 }

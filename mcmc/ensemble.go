@@ -46,8 +46,10 @@ func (e Ensemble) Sample(ctx context.Context, target density.Target, s Settings)
 		n, least := cmp.Or(e.Walkers, max(32, 4*j.Dim)), max(2*j.Dim, 4)
 		if n < least {
 			return fmt.Errorf("%d walkers are too few to span %d dimensions; give at least %d, or use the slice sampler", n, j.Dim, least)
-		} else if n > maxWalkers || n*j.Dim > 1<<24 {
-			return fmt.Errorf("%d walkers in %d dimensions are too many; use nuts", n, j.Dim)
+		}
+		err := cmp.Or(sampling.InRange("the number of walkers", n, min(least, maxWalkers), maxWalkers), j.Afford(float64(n+j.Draws)*float64(j.Dim+5), n, "walkers"))
+		if err != nil {
+			return err
 		}
 		// A path of 50 draws is long enough to show its own autocorrelation.
 		shown := max(1, min(n, j.Draws/50))
@@ -55,7 +57,7 @@ func (e Ensemble) Sample(ctx context.Context, target density.Target, s Settings)
 		warmup, thin := j.WarmupOr(min(300+60*j.Dim, 10_000)), j.ThinOr(4+2*j.Dim)
 		j.Expect(j.Chains * (warmup + length*thin))
 		flocks := make([]*flock, j.Chains)
-		err := j.Each(func(c *sampling.Chain) (err error) {
+		err = j.Each(func(c *sampling.Chain) (err error) {
 			flocks[c.Index], err = newFlock(c, n, stretches, warmup)
 			return err
 		})
@@ -63,7 +65,7 @@ func (e Ensemble) Sample(ctx context.Context, target density.Target, s Settings)
 			return err
 		}
 		j.Out.Stats.Accept = make([]float64, j.Out.Len())
-		err = j.Persist(thin, true, func(c *sampling.Chain, thin int) error { return flocks[c.Index].sample(c, shown, length, thin) })
+		err = j.Persist(thin, sampling.Cures{}, func(c *sampling.Chain, thin int) error { return flocks[c.Index].sample(c, shown, length, thin) })
 		return cmp.Or(err, j.ReportNaN())
 	})
 }

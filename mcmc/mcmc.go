@@ -21,7 +21,7 @@ type Settings struct {
 	Chains int    // 0 means 4
 	Draws  int    // kept per chain; 0 means 1000
 	Warmup int    // iterations discarded per chain; 0 means the sampler's choice, NoWarmup none
-	Thin   int    // iterations for each draw kept; 0 means 1, or more if the chains mix slowly and that is cheap
+	Thin   int    // iterations for each draw kept; 0 means 1, or more if the chains mix slowly
 	Seed   uint64 // 0 is an ordinary seed; equal seeds give equal draws
 
 	Threads int // chains that run at once; 0 means GOMAXPROCS
@@ -33,6 +33,11 @@ type Settings struct {
 	// Progress, if set, is told from time to time how many iterations of all
 	// chains are done. Its calls do not overlap, and should return quickly.
 	Progress func(done, total int)
+
+	// Judge, if set, gives the verdict by which a Markov chain decides whether to
+	// draw again, for a caller that summarises the draws anyway. Its last call is
+	// on the draws that are returned. Nil means [posterior.Draws.Diagnose].
+	Judge func(*posterior.Draws) (posterior.Verdict, error)
 }
 
 // NoWarmup as [Settings.Warmup] keeps the draws from the first iteration on.
@@ -45,7 +50,9 @@ type Sampler interface {
 	Sample(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error)
 }
 
-// Sample draws from target. When ctx is cancelled it stops promptly and
+// Sample draws from target. Chains that diverge or mix poorly draw again, within
+// a budget of gradients and as far as the settings left at zero allow;
+// [posterior.Run.Notes] says what was done. When ctx is cancelled it stops promptly and
 // returns the context's error.
 func Sample(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error) {
 	if s.Sampler == nil {
@@ -57,7 +64,7 @@ func Sample(ctx context.Context, target density.Target, s Settings) (*posterior.
 func (s Settings) plan() sampling.Plan {
 	return sampling.Plan{
 		Chains: s.Chains, Draws: s.Draws, Warmup: s.Warmup, Thin: s.Thin, Threads: s.Threads,
-		Seed: s.Seed, Init: s.Init, Progress: s.Progress,
+		Seed: s.Seed, Init: s.Init, Progress: s.Progress, Judge: s.Judge,
 	}
 }
 

@@ -41,7 +41,7 @@ func (m Metropolis) Sample(ctx context.Context, target density.Target, s Setting
 		if fixed {
 			warmup = 1000
 		}
-		return runWalks(j, warmup, fixed, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
+		return runWalks(j, warmup, sampling.Cures{Steady: fixed}, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
 			move := func() { w.leap(accept) }
 			if !fixed {
 				return move, w.learn(c, warmup, move)
@@ -99,7 +99,7 @@ func (g Gibbs) Sample(ctx context.Context, target density.Target, s Settings) (*
 			}
 		}
 		args := sampling.Arguments(target)
-		return runWalks(j, 1000, false, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
+		return runWalks(j, 1000, sampling.Cures{}, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
 			move := func() {
 				for _, b := range blocks {
 					if b.Draw == nil {

@@ -17,7 +17,7 @@ import (
 // gradients: diagonal, low-rank or dense, whichever repays its cost. Unless its
 // length is set, warm-up lasts until the chains agree.
 type NUTS struct {
-	TargetAccept float64 // the mean acceptance that warm-up aims at; 0 means 0.8
+	TargetAccept float64 // the mean acceptance that warm-up aims at; 0 means 0.8, or more if it diverges
 	MaxDepth     int     // a trajectory has under 2^MaxDepth steps; 0 means 10
 }
 
@@ -55,7 +55,7 @@ func (h HMC) Sample(ctx context.Context, target density.Target, s Settings) (*po
 }
 
 func hamiltonian(ctx context.Context, name string, target density.Target, s Settings, h hamilton.Settings) (*posterior.Draws, error) {
-	h.TargetAccept = cmp.Or(h.TargetAccept, 0.8)
+	h.TargetAccept, h.OpenTarget = cmp.Or(h.TargetAccept, 0.8), h.TargetAccept == 0
 	if err := sampling.InRange("the target acceptance", h.TargetAccept, 0.01, 0.999999); err != nil {
 		return nil, err
 	}

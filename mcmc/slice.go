@@ -16,7 +16,7 @@ type Slice struct{}
 // Sample implements [Sampler].
 func (Slice) Sample(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error) {
 	return sampling.Run(ctx, "slice", target, s.plan(), func(j *sampling.Job) error {
-		return runWalks(j, min(600+20*j.Dim, 3000), false, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
+		return runWalks(j, min(600+20*j.Dim, 3000), sampling.Cures{}, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
 			direction := make([]float64, j.Dim)
 			move := func() {
 				for k := range direction {

@@ -36,12 +36,17 @@ func (t Tempering) Sample(ctx context.Context, target density.Target, s Settings
 		}
 	}
 	return sampling.Run(ctx, "tempering", target, s.plan(), func(j *sampling.Job) error {
+		const warmup = 1500
 		rungs := cmp.Or(t.Temperatures, 12+int(3*math.Sqrt(float64(j.Dim))))
 		if err := sampling.InRange("the number of temperatures", rungs, 2, 1000); err != nil {
 			return err
 		}
+		// Each rung has a shape, and the points of up to half of the warm-up.
+		if err := j.Afford(float64(rungs*j.Dim)*float64(2*min(j.Dim, 200)+j.WarmupOr(warmup)), rungs, "temperatures"); err != nil {
+			return err
+		}
 		ladders := make([]*ladder, j.Chains)
-		err := runWalks(j, 1500, false, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
+		err := runWalks(j, warmup, sampling.Cures{Hops: true}, func(c *sampling.Chain, w *walk, warmup int) (func(), error) {
 			l := &ladder{cold: w, power: make([]float64, rungs), refusals: make([]float64, rungs-1)}
 			ladders[c.Index] = l
 			l.build(newBlend(j, prior, tempered))

@@ -162,8 +162,8 @@ func (w *walk) learn(c *sampling.Chain, n int, move func()) error {
 }
 
 // runWalks warms up a walk for each chain, which prepare returns the move of,
-// and keeps their draws. Unless steady is set, slow chains are thinned.
-func runWalks(j *sampling.Job, warmup int, steady bool, prepare func(c *sampling.Chain, w *walk, warmup int) (move func(), err error)) error {
+// and keeps their draws.
+func runWalks(j *sampling.Job, warmup int, cures sampling.Cures, prepare func(c *sampling.Chain, w *walk, warmup int) (move func(), err error)) error {
 	warmup, thin := j.WarmupOr(warmup), j.ThinOr(1)
 	j.Expect(j.Chains * (warmup + j.Draws*thin))
 	walks, moves := make([]*walk, j.Chains), make([]func(), j.Chains)
@@ -177,7 +177,7 @@ func runWalks(j *sampling.Job, warmup int, steady bool, prepare func(c *sampling
 		return err
 	}
 	j.Out.Stats.Accept = make([]float64, j.Out.Len())
-	err = j.Persist(thin, !steady, func(c *sampling.Chain, thin int) error {
+	err = j.Persist(thin, cures, func(c *sampling.Chain, thin int) error {
 		w := walks[c.Index]
 		w.acceptance()
 		for range j.Draws {

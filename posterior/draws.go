@@ -72,6 +72,11 @@ type Run struct {
 	Weights *Weights `json:"weights,omitempty"`
 	// Warnings are the sampler's own doubts, which the verdict repeats.
 	Warnings []string `json:"warnings,omitempty"`
+	// Notes say what the sampler decided on the user's behalf.
+	Notes []string `json:"notes,omitempty"`
+	// Improper is set if the chains ran off with nothing to pull them back, so
+	// that the sampler gave up.
+	Improper bool `json:"improper,omitempty"`
 }
 
 // A Metric is an estimate of the covariance of the unconstrained draws, which

@@ -21,9 +21,19 @@ const (
 	maxParetoK   = 0.7
 )
 
+// Beyond this R-hat, or this share of divergences, draws do not describe the
+// posterior even roughly.
+const (
+	MaxUsableRhat      = 1.1
+	MaxUsableDivergent = 0.05
+)
+
 // A Verdict says whether draws can be trusted.
 type Verdict struct {
 	Problems []Problem // the gravest first
+
+	// The worst over the variables. Where none has one, they are 0 and +Inf.
+	Rhat, BulkESS, TailESS float64
 
 	Divergences  int
 	MaxDepthHits int       // trajectories that NUTS cut short
@@ -43,6 +53,7 @@ type ProblemKind string
 
 // The checks of [Draws.Diagnose].
 const (
+	Improper       ProblemKind = "improper"
 	TooFewDraws    ProblemKind = "too_few_draws"
 	StuckChain     ProblemKind = "stuck_chain"
 	SeparateModes  ProblemKind = "separate_modes"
@@ -61,6 +72,12 @@ func (v Verdict) OK() bool {
 	return !slices.ContainsFunc(v.Problems, func(p Problem) bool { return !p.Minor })
 }
 
+// Fails reports whether the draws have a problem of one of the kinds, other than
+// a minor one.
+func (v Verdict) Fails(kinds ...ProblemKind) bool {
+	return slices.ContainsFunc(v.Problems, func(p Problem) bool { return !p.Minor && slices.Contains(kinds, p.Kind) })
+}
+
 // String returns the verdict in words: a line, then one for each problem.
 func (v Verdict) String() string {
 	text := "Do not trust these draws yet:"
@@ -77,7 +94,22 @@ func (v Verdict) String() string {
 
 // Diagnose judges the draws, given what [Draws.Summarize] returned for them.
 func (d *Draws) Diagnose(summaries []Summary) Verdict {
-	v := Verdict{Divergences: d.Divergences(), EBFMI: d.ebfmi()}
+	v := Verdict{Divergences: d.Divergences(), EBFMI: d.ebfmi(), BulkESS: math.Inf(1), TailESS: math.Inf(1)}
+	for _, s := range summaries { // what is undefined is NaN, and passes no comparison
+		if s.Rhat > v.Rhat {
+			v.Rhat = s.Rhat
+		}
+		if s.ESSBulk < v.BulkESS {
+			v.BulkESS = s.ESSBulk
+		}
+		if s.ESSTail < v.TailESS {
+			v.TailESS = s.ESSTail
+		}
+	}
+	if d.Run.Improper {
+		v.addImproper(summaries)
+		return v // every other check would fail, and advise in vain
+	}
 	for _, depth := range d.Stats.TreeDepth {
 		if d.Run.MaxDepth > 0 && int(depth) >= d.Run.MaxDepth {
 			v.MaxDepthHits++
@@ -152,6 +184,16 @@ func others(summaries []Summary, bad []int) string {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	return " (also " + text + ")"
+}
+
+func (v *Verdict) addImproper(summaries []Summary) {
+	reach := func(s Summary) float64 { return max(math.Abs(s.Q5), math.Abs(s.Q95)) }
+	name, far := "a parameter", ""
+	if bad := worstFirst(summaries, reach); len(bad) > 0 {
+		name, far = summaries[bad[0]].Name, fmt.Sprintf(" to %.0e", reach(summaries[bad[0]]))
+	}
+	v.add(Problem{Kind: Improper, Variable: name},
+		"the posterior looks improper: %s ran off%s with nothing to pull it back, so the sampler stopped early; give every parameter a proper prior", name, far)
 }
 
 func (d *Draws) chain(x []float64, c int) []float64 { return x[c*d.PerChain : (c+1)*d.PerChain] }
@@ -261,7 +303,7 @@ func (v *Verdict) checkESS(d *Draws, summaries []Summary) {
 		part = "tail"
 	}
 	cure := fmt.Sprintf("try --draws %d", 1000*int(math.Ceil(1.5*need/least(s)*float64(d.PerChain)/1000)))
-	if s.Rhat > 1.1 {
+	if s.Rhat > MaxUsableRhat {
 		cure = "more draws will help only once the chains mix"
 	}
 	v.add(Problem{Kind: LowESS, Variable: s.Name}, "too few effective draws: the %s ESS is %.0f, under %.0f, for %s%s; %s",

@@ -10,6 +10,7 @@ import (
 // Settings describes a Hamiltonian sampler, with the defaults filled in.
 type Settings struct {
 	TargetAccept float64
+	OpenTarget   bool // the user did not set TargetAccept, so a cure may raise it
 	// MaxDepth selects NUTS. If it is 0, trajectories have Steps steps, or if that
 	// is 0 too, enough to cross the posterior.
 	MaxDepth, Steps int
@@ -19,7 +20,9 @@ type Settings struct {
 
 const (
 	minStep, maxStep = 1e-30, 1e3
-	maxHalvings      = 2
+	// How often a step may be halved: while the metric is rough or the density has
+	// walls, which no step is short enough for; as a rule; and as a cure.
+	fewHalvings, usualHalvings, mostHalvings = 2, 6, 10
 )
 
 type chain struct {
@@ -32,6 +35,7 @@ type chain struct {
 	window           window
 	draws, gradients moments // of the window
 	climbing         bool
+	diverged         int     // trajectories in the latest round
 	spent            int     // gradients in the latest round
 	logSteps, tuned  float64 // the sum and number of the log step sizes tried in it
 }
@@ -48,7 +52,8 @@ func Sample(j *sampling.Job, s Settings) error {
 	}
 	thin := j.ThinOr(1)
 	j.Expect(j.Chains * j.Draws * thin)
-	if err := warmUp(j, chains); err != nil {
+	w := &warmup{job: j, chains: chains, learner: learner{sampling.Cost(j.Target), j.SharedRand()}, fixed: j.Warmup != 0, halvings: usualHalvings}
+	if err := w.run(); err != nil {
 		return err
 	}
 	n, stats := j.Out.Len(), &j.Out.Stats
@@ -57,15 +62,15 @@ func Sample(j *sampling.Job, s Settings) error {
 	if s.MaxDepth > 0 {
 		stats.TreeDepth = make([]int32, n)
 	}
-	j.Out.Run.TargetAccept, j.Out.Run.MaxDepth = s.TargetAccept, s.MaxDepth
+	// Classic HMC shows what its settings give.
+	cures := sampling.Cures{Steady: s.MaxDepth == 0, Shorten: w.shorten, Retune: w.retune}
+	j.Out.Run.MaxDepth = s.MaxDepth
+	if err := j.Persist(thin, cures, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) }); err != nil {
+		return err
+	}
+	j.Out.Run.TargetAccept = chains[0].TargetAccept
 	for _, c := range chains {
 		j.Out.Run.Metrics = append(j.Out.Run.Metrics, c.metric.Metric)
-		c.window = window{}
-	}
-	// Classic HMC shows what its settings give.
-	err = j.Persist(thin, s.MaxDepth > 0, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) })
-	if err != nil {
-		return err
 	}
 	return j.ReportNaN()
 }
@@ -113,6 +118,7 @@ func (c *chain) move(depth int) {
 func (c *chain) sample(thin int) error {
 	stats := &c.Job.Out.Stats
 	c.Eval.ForgetNaN()
+	c.window = window{dim: c.dim}
 	for range c.Job.Draws {
 		accept, gradients, depth, divergent := 0.0, 0, 0, false
 		for range thin {

@@ -144,7 +144,7 @@ func (s *system) cross(to, from *state, step float64, level int) bool {
 }
 
 // advance takes one step. Where the density curves too sharply for it, it is
-// covered by two or four shorter ones: the fewest that keep the energy. The
+// covered by 2, 4, 8, … shorter ones: the fewest that keep the energy. The
 // step is reversible only if the way back would choose as many; see Bou-Rabee,
 // Carpenter, Kleppe and Liu (2025), arXiv:2506.18746.
 func (s *system) advance(to, from *state, step float64) (halved, reversible bool) {

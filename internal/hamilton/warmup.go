@@ -30,11 +30,11 @@ type warmup struct {
 
 	done, expected int
 	fixed          bool // the number of iterations is the user's
-	groups         [][]*chain
+	halvings       int  // that the chains sample with
 }
 
-func warmUp(j *sampling.Job, chains []*chain) error {
-	w := &warmup{job: j, chains: chains, learner: learner{sampling.Cost(j.Target), j.SharedRand()}, fixed: j.Warmup != 0}
+func (w *warmup) run() error {
+	j, chains := w.job, w.chains
 	w.expected = j.WarmupOr(usualWarmup)
 	j.Expect(j.Chains * w.expected)
 	defer func() { j.Out.Run.Warmup = w.done }()
@@ -57,6 +57,10 @@ func warmUp(j *sampling.Job, chains []*chain) error {
 	if err := w.learn(unit*3/5, limit); err != nil {
 		return err
 	}
+	if j.Out.Run.Improper {
+		w.giveUp()
+		return nil
+	}
 	if !w.fixed {
 		w.expect(w.done + closing)
 	}
@@ -76,10 +80,12 @@ func (w *warmup) round(n int, iterate func(c *chain, i int)) error {
 	}
 	return w.job.Each(func(of *sampling.Chain) error {
 		c := w.chains[of.Index]
-		c.spent, c.logSteps, c.tuned = 0, 0, 0
+		c.spent, c.diverged, c.logSteps, c.tuned = 0, 0, 0, 0
 		for i := range n {
 			iterate(c, i)
-			c.spent += c.trip.gradients
+			if c.spent += c.trip.gradients; c.trip.divergent {
+				c.diverged++
+			}
 			if err := c.Tick(); err != nil {
 				return err
 			}
@@ -121,6 +127,7 @@ func (w *warmup) open(limit int) error {
 
 func (w *warmup) learn(length, limit int) error {
 	const shortest = 10
+	adrift := 0 // rounds in a row
 	for round := 0; limit-w.done >= shortest; round++ {
 		if limit-w.done < 2*length {
 			length = limit - w.done
@@ -151,6 +158,13 @@ func (w *warmup) learn(length, limit int) error {
 		if err != nil {
 			return err
 		}
+		if adrift++; !w.adrift() {
+			adrift = 0
+		}
+		if adrift == 3 && !w.fixed {
+			w.job.Out.Run.Improper = true
+			break
+		}
 		settled := w.pool()
 		if settled && !w.fixed && round >= 1 {
 			break
@@ -165,19 +179,30 @@ func (w *warmup) learn(length, limit int) error {
 func (w *warmup) pool() (settled bool) {
 	active, lost := w.triage()
 	settled = len(lost) == 0
-	w.groups = w.groups[:0]
 	var windows []*window
 	for _, c := range active {
 		settled = settled && !c.climbing
 		windows = append(windows, &c.window)
-		if i := slices.IndexFunc(w.groups, func(group []*chain) bool { return group[0].resembles(c) }); i >= 0 {
-			w.groups[i] = append(w.groups[i], c)
-		} else {
-			w.groups = append(w.groups, []*chain{c})
-		}
 	}
 	apart := disagreement(windows)
-	for _, group := range w.groups {
+	w.share(active)
+	for i, c := range lost {
+		c.follow(active[i%len(active)])
+	}
+	return settled && apart < 0.3
+}
+
+// share fits one metric to the windows of each group of like chains.
+func (w *warmup) share(chains []*chain) {
+	var groups [][]*chain
+	for _, c := range chains {
+		if i := slices.IndexFunc(groups, func(group []*chain) bool { return group[0].resembles(c) }); i >= 0 {
+			groups[i] = append(groups[i], c)
+		} else {
+			groups = append(groups, []*chain{c})
+		}
+	}
+	for _, group := range groups {
 		spent := 0
 		for _, c := range group {
 			spent += c.spent
@@ -185,16 +210,12 @@ func (w *warmup) pool() (settled bool) {
 		m := w.fit(group, 0.5*float64(spent)*stepCost(w.gradientCost, w.job.Dim, len(group[0].metric.Variances)))
 		for _, c := range group {
 			c.setMetric(m)
-			c.halvings = maxHalvings
+			c.halvings = fewHalvings
 			if c.climbing {
 				c.halvings = 0
 			}
 		}
 	}
-	for i, c := range lost {
-		c.follow(active[i%len(active)])
-	}
-	return settled && apart < 0.3
 }
 
 // triage sorts the chains by the mass around them, greatest first. Those lost
@@ -223,7 +244,7 @@ func (w *warmup) close(n int) error {
 		if i == 0 {
 			c.step = c.findStep(c.step)
 		}
-		c.halvings = maxHalvings
+		c.halvings = w.halvings
 		c.move(math.MaxInt)
 		c.tune(c.trip.symmetric, gain(i))
 		if i >= n/4 {
@@ -244,8 +265,15 @@ func (w *warmup) close(n int) error {
 		}
 		steps[i] = math.Exp(sum / count)
 	}
+	diverged := 0
+	for _, c := range w.chains {
+		diverged += c.diverged
+	}
+	if 4*diverged > n*len(w.chains) {
+		w.halvings = fewHalvings
+	}
 	for i, c := range w.chains {
-		c.step = steps[i]
+		c.step, c.halvings = steps[i], w.halvings
 	}
 	return nil
 }

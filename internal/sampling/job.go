@@ -8,11 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"sync"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/parallel"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -31,6 +33,7 @@ type Plan struct {
 	Seed     uint64
 	Init     [][]float64
 	Progress func(done, total int)
+	Judge    func(*posterior.Draws) (posterior.Verdict, error)
 }
 
 // A Job is one run of a sampler. Its Plan has the defaults filled in, but for
@@ -44,6 +47,8 @@ type Job struct {
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+
+	treatment treatment
 
 	mutex       sync.Mutex // guards what follows
 	evaluators  []*Evaluator
@@ -67,18 +72,16 @@ func Run(ctx context.Context, name string, target density.Target, plan Plan, sam
 	j.Out = &posterior.Draws{
 		Chains: j.Chains, PerChain: j.Draws, Dim: j.Dim, Variables: variables,
 		Values: make([]float64, n*len(variables)), Points: make([]float64, n*j.Dim), LogDensity: make([]float64, n),
-		Run: posterior.Run{Sampler: name, Seed: j.Seed, Thin: 1},
-	}
-	for c := range j.Chains {
-		j.Chain = append(j.Chain, &Chain{Job: j, Index: c, Rand: Stream(j.Seed, chainStreams+c), Eval: j.NewEvaluator(target)})
-		if e, ok := j.Chain[c].Eval.values.(interface{ Share(threads int) }); ok {
-			e.Share(j.Threads / j.Chains) // the cores that the chains leave spare
-		}
 	}
 	if j.Dim == 0 {
 		sample = generateOnly
 	}
-	if err := cmp.Or(sample(j), j.Err()); err != nil {
+	err := errAfresh
+	for errors.Is(err, errAfresh) {
+		j.begin(name)
+		err = sample(j)
+	}
+	if err := cmp.Or(err, j.Err()); err != nil {
 		// The failure of one chain is the cause of the others' cancellation.
 		return nil, cmp.Or(ctx.Err(), j.Err(), err)
 	}
@@ -90,6 +93,17 @@ func Run(ctx context.Context, name string, target density.Target, plan Plan, sam
 		j.Progress(max(j.total, 1), max(j.total, 1))
 	}
 	return j.Out, nil
+}
+
+// begin gives the job new chains, whose random numbers depend on the seed alone.
+func (j *Job) begin(name string) {
+	j.Out.Run, j.Chain = posterior.Run{Sampler: name, Seed: j.Seed, Thin: 1}, nil
+	for c := range j.Chains {
+		j.Chain = append(j.Chain, &Chain{Job: j, Index: c, Rand: Stream(j.Seed, chainStreams+c), Eval: j.NewEvaluator(j.Target)})
+		if e, ok := j.Chain[c].Eval.values.(interface{ Share(threads int) }); ok {
+			e.Share(j.Threads / j.Chains) // the cores that the chains leave spare
+		}
+	}
 }
 
 // generateOnly serves a target with no parameters, which may still generate
@@ -126,9 +140,8 @@ func (p *Plan) resolve(dim, variables int) error {
 	if p.Warmup < -1 || p.Threads < 0 {
 		return errors.New("the numbers of warm-up iterations and of threads cannot be negative")
 	}
-	if stored := float64(p.Chains) * float64(p.Draws) * float64(dim+variables+6); stored > MaxStored {
-		return fmt.Errorf("%d chains of %d draws of %d variables need %.0f GiB, and the limit is %d; keep fewer draws, with thinning if need be",
-			p.Chains, p.Draws, variables, stored/(1<<27), MaxStored>>27)
+	if err := AffordDraws(p.Chains, p.Draws, dim+variables, p.Threads); err != nil {
+		return err
 	}
 	if len(p.Init) > 1 && len(p.Init) != p.Chains {
 		return fmt.Errorf("%d starting points are given for %d chains; give one, or one for each", len(p.Init), p.Chains)
@@ -139,6 +152,27 @@ func (p *Plan) resolve(dim, variables int) error {
 		}
 	}
 	return nil
+}
+
+// AffordDraws refuses draws of so many numbers each that would not fit in memory,
+// with the sampler's statistics and the scratch of their summary.
+func AffordDraws(chains, draws, width, threads int) error {
+	const statistics, scratch = 8, 16
+	n := float64(chains) * float64(draws)
+	what := fmt.Sprintf("keeping %d chains of %d draws", chains, draws)
+	if n > math.MaxInt32 {
+		return fmt.Errorf("%s is over the limit of %d draws in all; keep fewer", what, math.MaxInt32)
+	}
+	return memory.Afford(n*float64(width+statistics+scratch*min(threads, width)), what,
+		"keep fewer, with --thin if need be, or store fewer transformed parameters and generated quantities")
+}
+
+// Afford refuses a job whose chains each need so many numbers, beside its draws,
+// for n things such as walkers.
+func (j *Job) Afford(numbers float64, n int, things string) error {
+	stored := float64(len(j.Out.Values) + len(j.Out.Points))
+	return memory.Afford(stored+float64(j.Chains)*numbers,
+		fmt.Sprintf("running %d chains of %d %s in %d dimensions", j.Chains, n, things, j.Dim), "give fewer "+things+" or chains, or use nuts")
 }
 
 // InRange returns an error unless a setting is from lo to hi.
@@ -242,7 +276,7 @@ func (j *Job) WarmupOr(usual int) int {
 // ThinOr returns the iterations for each draw, given the sampler's default, and
 // records them.
 func (j *Job) ThinOr(usual int) int {
-	j.Out.Run.Thin = cmp.Or(j.Thin, max(usual, 1))
+	j.Out.Run.Thin = cmp.Or(j.Thin, max(usual, j.treatment.thin, 1))
 	return j.Out.Run.Thin
 }
 

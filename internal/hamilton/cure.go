@@ -1,0 +1,89 @@
+package hamilton
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/occam-bayes/occam/internal/sampling"
+)
+
+// shorten is the cure for divergences. It raises the target acceptance, unless
+// the user has set it or the warm-up, and lets a step be halved more often.
+func (w *warmup) shorten() string {
+	const highest = 0.99
+	target := w.chains[0].TargetAccept
+	switch {
+	case w.fixed || w.halvings == fewHalvings:
+		return ""
+	case w.chains[0].OpenTarget && target < highest:
+		target = min(1-(1-target)/4, highest)
+	case w.halvings == mostHalvings:
+		return ""
+	}
+	w.halvings = mostHalvings
+	for _, c := range w.chains {
+		c.TargetAccept = target
+	}
+	return fmt.Sprintf("shorter steps (target acceptance %.4g, each halved up to %d times)", target, mostHalvings)
+}
+
+// retune learns the metric anew from the draws so far, which have seen more of
+// the posterior than any window, and tunes the step size to it. No chain is moved.
+func (w *warmup) retune() (gradients float64, err error) {
+	const seen, closing = 250, 100
+	out := w.job.Out
+	err = w.job.Each(func(of *sampling.Chain) error {
+		c := w.chains[of.Index]
+		t, n := c.take(), min(seen, out.PerChain)
+		for k := range n {
+			i := c.Index*out.PerChain + k*out.PerChain/n
+			copy(t.x, out.Point(i))
+			t.logp = c.Eval.Gradient(t.force[:c.dim], t.x[:c.dim])
+			c.window.add(t)
+			c.spent += int(out.Stats.Leapfrogs[i])
+		}
+		c.settle(c.current)
+		c.measure()
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	w.share(w.chains)
+	w.expect(w.done + closing)
+	if err := w.close(closing); err != nil {
+		return 0, err
+	}
+	out.Run.Warmup += closing
+	for _, c := range w.chains {
+		gradients += float64(c.spent) / closing
+	}
+	return gradients, nil
+}
+
+// adrift reports whether some coordinate of every chain wanders over a vast range
+// in a way that no proper density allows. Under one, Cov(x, ∂log p/∂x) = −1, so
+// the product of their deviations is at least 1, and passes 1e6 only on a ridge
+// that is too thin for float64.
+func (w *warmup) adrift() bool {
+	const vast, thinnest = 1e7, 1e6
+	for _, c := range w.chains {
+		lost := false
+		for i, variance := range c.draws.variance {
+			product := math.Sqrt(variance) * math.Sqrt(c.gradients.variance[i])
+			lost = lost || variance > vast*vast && !(product > 1e-3 && product < thinnest)
+		}
+		if !lost || c.climbing {
+			return false
+		}
+	}
+	return true
+}
+
+// giveUp has the chains fill their draws at the least cost.
+func (w *warmup) giveUp() {
+	const depth = 3
+	for _, c := range w.chains {
+		c.MaxDepth, c.halvings = min(c.MaxDepth, depth), 0
+	}
+}
