@@ -53,12 +53,9 @@ func (f *Formula) Share(t *table.Table) (*Shared, error) {
 	}
 	for _, m := range c.everyModel() {
 		for _, n := range m.inputs(false) {
-			switch {
-			case isSmooth(n):
+			if isSmooth(n) {
 				_, _, err = e.smooth(n)
-			case n.Is(expr.Call, "offset"):
-				_, err = e.eval(n.Args[0])
-			default:
+			} else {
 				_, err = e.variable(n)
 			}
 			if err != nil {
@@ -194,4 +191,19 @@ func (s *Shared) Signature() ([]byte, error) {
 		taught[key] = first
 	}
 	return json.Marshal(taught)
+}
+
+// Columns returns the columns of t whose cells the formula reads, and then those
+// that it only names, as after a minus.
+func (f *Formula) Columns(t *table.Table) (read, named []string, err error) {
+	c, err := f.newCoding(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	read = c.Columns(Use{Response: true})
+	var all []*expr.Node
+	for _, m := range c.everyModel() {
+		all = append(all, m.variables...)
+	}
+	return read, slices.DeleteFunc(c.columnsOf(all), func(name string) bool { return slices.Contains(read, name) }), nil
 }
