@@ -16,8 +16,9 @@ import (
 
 // Generate reruns the generated quantities of f's Stan program for each of its
 // draws, and returns a fit of those quantities alone. Nil data means the data
-// that were fitted, if f kept them. The fit must be [fit.Fit.Usable].
-func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (*fit.Fit, error) {
+// that were fitted, from f or their file. The fit must be [fit.Fit.Usable].
+func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (_ *fit.Fit, err error) {
+	defer f.Guard(&err)
 	if f.Source == "" || f.Draws == nil || f.Summary.Sampler == nil {
 		return nil, errors.New("generated quantities need a Stan program and draws from its posterior; refit with a sampler such as nuts")
 	}
@@ -28,8 +29,8 @@ func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (*fi
 	if err != nil {
 		return nil, err
 	}
-	if data == nil && f.StanData != nil {
-		if data, err = stan.ParseData("the fitted data", f.StanData); err != nil {
+	if data == nil {
+		if data, err = fittedData(f); err != nil {
 			return nil, err
 		}
 	}

@@ -29,7 +29,7 @@ elpd and stacking weights. Fits of different rows or responses are refused.`,
 	forceFlag(c, &force)
 	a.jsonFlag(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
-		fits, err := loadFits(args)
+		fits, err := loadBriefly(args)
 		if err == nil {
 			err = usable(args, fits, force)
 		}

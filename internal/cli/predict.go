@@ -65,7 +65,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	a.jsonFlag(c)
 
 	c.RunE = func(c *cobra.Command, args []string) error {
-		if err := errors.Join(limitThreads(p.Threads), checkOutput(p.output, args)); err != nil {
+		if err := limitThreads(p.Threads); err != nil {
 			return err
 		}
 		if (p.odds != nil || p.weighting != "") && (len(args) < 3 || hasExtension(args[0], ".stan")) {
