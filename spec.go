@@ -27,6 +27,8 @@ type Spec struct {
 	Progress func(stage string, done, total int)
 	// Output receives what a Stan program prints. Nil discards it.
 	Output io.Writer
+
+	shared *shared // the coding of the whole table, if the rows are one group of it
 }
 
 func (s Spec) model() (Model, error) {
