@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/occam-bayes/occam/internal/expr"
 	"github.com/occam-bayes/occam/table"
@@ -29,6 +28,10 @@ type savedCoding struct {
 	Shadowed []string `json:"shadowed,omitempty"`
 	// EveryLevel is set by [Formula.LearnEveryLevel].
 	EveryLevel bool `json:"every_level,omitempty"`
+	// Ones means that Intercept is a column of ones.
+	Ones bool `json:"ones,omitempty"`
+	// Read says how each column of the file was read, for new rows to be read alike.
+	Read map[string]table.Reading `json:"read,omitempty"`
 	// Learnt is keyed by the expression that learnt it, as R spells it.
 	Learnt map[string]*learnt `json:"learnt,omitempty"`
 }
@@ -39,12 +42,14 @@ type learnt struct {
 	Logical   bool      `json:"logical,omitempty"`    // the two levels mean false and true
 	TrueFirst bool      `json:"true_first,omitempty"` // or rather true and false
 	Ordered   bool      `json:"ordered,omitempty"`    // the levels' order was given, and so ranks them
+	Exact     bool      `json:"exact,omitempty"`      // as [table.Column.Match] takes it
 	Date      bool      `json:"date,omitempty"`       // the column held dates
 	Numbers   []float64 `json:"numbers,omitempty"`    // each function says what they are
 }
 
 // Learn codes a table, and returns the coding for use on other rows. Rows that
-// lack a cell of a column in use are dropped first, and counted in a note.
+// lack a cell of a column in use are dropped first, and counted in a note. To
+// drop over a quarter of them, see [table.Settings].
 func (f *Formula) Learn(t *table.Table) (*Coding, *Design, error) { return f.learn(t, false) }
 
 // LearnEveryLevel is Learn with a column for every level of a factor that has
@@ -66,17 +71,22 @@ func (f *Formula) learn(t *table.Table, everyLevel bool) (*Coding, *Design, erro
 
 // newCoding returns a coding that knows the columns of t, but none of its rows.
 func (f *Formula) newCoding(t *table.Table) (*Coding, error) {
-	c := &Coding{formula: f, saved: savedCoding{Formula: f.text, Learnt: map[string]*learnt{}}}
+	c := &Coding{formula: f, saved: savedCoding{Formula: f.text, Read: map[string]table.Reading{}, Learnt: map[string]*learnt{}}}
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		if t.Has(name) {
 			c.saved.Shadowed = append(c.saved.Shadowed, name)
 		}
 	}
 	if slices.ContainsFunc(f.sides, side.hasDot) {
-		left := c.columnsOf(f.left())
-		c.saved.Dot = slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(left, name) })
+		var err error
+		if c.saved.Dot, err = c.dot(t); err != nil {
+			return nil, err
+		}
 	}
 	if err := c.expand(); err != nil {
+		return nil, err
+	}
+	if err := c.reserveOnes(t); err != nil {
 		return nil, err
 	}
 	for _, m := range c.models { // a misspelling after a minus would leave the column in
@@ -96,11 +106,6 @@ func (c *Coding) expand() error {
 		c.models = append(c.models, m)
 	}
 	return nil
-}
-
-func (s side) hasDot() (has bool) {
-	s.node.Walk(func(n *expr.Node) { has = has || n.Is(expr.Name, ".") && !n.Quoted })
-	return has
 }
 
 // left returns the expressions before the ~.
@@ -149,7 +154,10 @@ func (c *Coding) Design(t *table.Table, use Use) (*Design, error) { return c.des
 func (c *Coding) Formula() *Formula { return c.formula }
 
 // Columns returns the names of the columns that [Coding.Design] reads.
-func (c *Coding) Columns(use Use) []string {
+func (c *Coding) Columns(use Use) []string { return c.columnsOf(c.inputs(use)) }
+
+// inputs returns the expressions that [Coding.Design] evaluates.
+func (c *Coding) inputs(use Use) []*expr.Node {
 	var nodes []*expr.Node
 	if use.Response {
 		nodes = c.formula.left()
@@ -159,36 +167,41 @@ func (c *Coding) Columns(use Use) []string {
 	for _, m := range c.models {
 		nodes = append(nodes, m.inputs(!use.NoGroups)...)
 	}
-	return c.columnsOf(nodes)
+	return nodes
 }
 
 // isConstant reports whether a name such as pi has its usual value, for want of
 // a column of that name in training.
 func (c *Coding) isConstant(n *expr.Node) bool {
 	_, ok := constants[n.Text]
-	return ok && !n.Quoted && !slices.Contains(c.saved.Shadowed, n.Text)
+	return ok && !n.Quoted && !slices.Contains(c.saved.Shadowed, n.Text) || c.saved.Ones && n.Text == ones
 }
+
+var errNoRows = errors.New("the table has no rows")
 
 func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error) {
 	used, err := t.Select(c.Columns(use)...)
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{}
-	var why string
-	if d.Rows, why = completeRows(used); len(d.Rows) < t.Len() {
+	if !learning {
+		used = used.Map(c.readAlike)
+	}
+	rows, gaps, err := c.complete(used, c.inputs(use), learning)
+	if err == nil && learning {
+		err = checkDropped(t, len(rows), gaps)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &Design{Rows: rows}
+	if len(rows) < t.Len() {
 		verb := "skipped" // a prediction keeps a blank place for them
 		if learning {
 			verb = "dropped"
 		}
-		d.Notes = append(d.Notes, fmt.Sprintf("%s %d of %d rows for missing values: %s", verb, t.Len()-len(d.Rows), t.Len(), why))
-		used = used.Subset(d.Rows)
-	}
-	switch {
-	case learning && t.Len() == 0:
-		return nil, errors.New("the table has no rows")
-	case learning && len(d.Rows) == 0:
-		return nil, fmt.Errorf("no row has a value in every column that the formula uses; missing are %s", why)
+		d.Notes = append(d.Notes, fmt.Sprintf("%s %d of %d rows for missing values: %s", verb, t.Len()-len(rows), t.Len(), explain(gaps, t)))
+		used = used.Subset(rows)
 	}
 	e := &coder{coding: c, table: used, learning: learning, notes: &d.Notes, averageUnseen: use.AverageUnseen}
 	if err := e.left(d, use); err != nil {
@@ -205,42 +218,31 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 			d.Others = append(d.Others, p)
 		}
 	}
+	if learning {
+		if err := e.vet(d); err != nil {
+			return nil, err
+		}
+	}
 	return d, nil
+}
+
+// readAlike returns a column of new rows as the fitted one was read.
+func (c *Coding) readAlike(column *table.Column) *table.Column {
+	if r, ok := c.saved.Read[column.Name()]; ok {
+		return column.ReadLike(r)
+	}
+	return column
 }
 
 // completeRows returns the rows with no missing cell, and says where the others
 // lack one.
 func completeRows(t *table.Table) (rows []int, why string) {
-	const mostNamed = 6
-	incomplete := make([]bool, t.Len())
-	var reasons []string
-	for _, c := range t.Columns() {
-		count, first := 0, 0
-		for i := range incomplete {
-			if c.Missing(i) {
-				incomplete[i] = true
-				if count++; count == 1 {
-					first = i
-				}
-			}
-		}
-		switch {
-		case count == 1:
-			reasons = append(reasons, fmt.Sprintf("1 in %q, at %s", c.Name(), t.Where(first)))
-		case count > 1:
-			reasons = append(reasons, fmt.Sprintf("%d in %q, the first at %s", count, c.Name(), t.Where(first)))
-		}
+	var nodes []*expr.Node
+	for _, name := range t.Names() {
+		nodes = append(nodes, &expr.Node{Kind: expr.Name, Text: name, Quoted: true})
 	}
-	if len(reasons) > mostNamed {
-		reasons = append(reasons[:mostNamed], fmt.Sprintf("some in %d more columns", len(reasons)-mostNamed))
-	}
-	rows = make([]int, 0, t.Len())
-	for i, skip := range incomplete {
-		if !skip {
-			rows = append(rows, i)
-		}
-	}
-	return rows, strings.Join(reasons, "; ")
+	rows, gaps, _ := new(Coding).complete(t, nodes, false)
+	return rows, explain(gaps, t)
 }
 
 // MarshalJSON implements [json.Marshaler].

@@ -27,6 +27,7 @@ type value struct {
 	factor bool     // labels, even if they look like numbers
 	order  []string // the levels, if the formula lists them
 	first  string   // the baseline, if the formula names one
+	place  int      // or its position among the levels, from 1
 }
 
 var constants = map[string]float64{"TRUE": 1, "T": 1, "FALSE": 0, "F": 0, "pi": math.Pi}
@@ -83,7 +84,9 @@ func notFinite(x float64) bool { return x-x != 0 }
 func (e *coder) eval(n *expr.Node) (value, error) {
 	switch n.Kind {
 	case expr.Name:
-		if e.coding.isConstant(n) {
+		if e.coding.isConstant(n) && n.Text == ones {
+			return numeric(n, e.repeat(1), false), nil
+		} else if e.coding.isConstant(n) {
 			return numeric(n, e.repeat(constants[n.Text]), n.Text != "pi"), nil
 		}
 		return e.column(n)
@@ -105,14 +108,36 @@ func (e *coder) column(n *expr.Node) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
+	if _, known := e.coding.saved.Read[n.Text]; e.learning && !known {
+		if r, fromFile := c.Reading(); fromFile {
+			e.coding.saved.Read[n.Text] = r
+		}
+	}
 	key := "dates " + n.String()
 	if e.learning && c.Kind() == table.Date {
 		e.coding.saved.Learnt[key] = &learnt{Date: true}
 	}
-	if e.coding.saved.Learnt[key] != nil && c.Kind() == table.Number && c.Len() > 0 {
-		return value{}, fmt.Errorf("column %q held dates when the model was fitted, but %s is %q; write dates as 2024-12-31", n.Text, e.table.Where(0), c.Label(0))
+	if e.coding.saved.Learnt[key] != nil && c.Kind() == table.Number {
+		if i := firstPresent(c); i >= 0 {
+			return value{}, fmt.Errorf("column %q held dates when the model was fitted, but %s is %q; write dates as 2024-12-31 or, if that is a spreadsheet's serial number, format its cell as a date",
+				n.Text, e.table.Where(i), c.Label(i))
+		}
 	}
 	return value{column: c}, nil
+}
+
+// firstPresent returns the first row that has a cell, or -1.
+func firstPresent(c *table.Column) int {
+	for i := range c.Len() {
+		if !c.Missing(i) {
+			return i
+		}
+	}
+	return -1
+}
+
+func errWide(n *expr.Node) error {
+	return fmt.Errorf("%s gives several columns where one is needed", n)
 }
 
 // numbers evaluates an expression that must give one number for each row.
@@ -127,11 +152,15 @@ func (e *coder) numbers(n *expr.Node) ([]float64, error) {
 func (e *coder) asNumbers(n *expr.Node, v value) ([]float64, error) {
 	switch c := v.column; {
 	case v.wide != nil:
-		return nil, fmt.Errorf("%s gives several columns where one is needed", n)
+		return nil, errWide(n)
 	case v.factor:
 		return nil, fmt.Errorf("%s gives labels where numbers are needed", n)
 	case c.Kind() == table.Date && c.Len() > 0 && e.coding.saved.Learnt["dates "+expr.Backtick(c.Name())] == nil:
 		return nil, fmt.Errorf("column %q held numbers when the model was fitted, but %s is %q", c.Name(), e.table.Where(0), c.Label(0))
+	case c.Kind() == table.Text && n.Kind != expr.String:
+		if read := c.ReadLike(table.Reading{Kind: table.Number}); read.Kind() == table.Number { // as in as.numeric(x)
+			return read.Numbers()
+		}
 	}
 	return v.column.Numbers()
 }
@@ -171,6 +200,8 @@ func (e *coder) operate(n *expr.Node) (value, error) {
 		return e.member(n, operands[0], listed(operands[1]), true)
 	case !ok:
 		return value{}, fmt.Errorf("%s cannot be computed: %s has a meaning only among terms", n, n.Text)
+	case isConnective(n):
+		op = decided(n, op)
 	case n.Text == "==" || n.Text == "!=":
 		for i, o := range operands {
 			if o.Kind == expr.String {
@@ -227,16 +258,26 @@ func (e *coder) member(n, subject *expr.Node, items []*expr.Node, want bool) (va
 	if err != nil {
 		return value{}, err
 	}
-	c, err := e.labels(subject)
+	v, err := e.eval(subject)
+	if err == nil && v.wide != nil {
+		err = errWide(subject)
+	}
 	if err != nil {
 		return value{}, err
 	}
-	index, _ := match(c, &learnt{Levels: labels})
-	x := make([]float64, len(index))
-	for i, k := range index {
-		x[i] = expr.Truth((k < len(labels)) == want)
+	key, c := "members "+n.String(), v.column
+	if e.learning && len(items) > 0 && items[0].Kind == expr.String && spellingMatters(c) {
+		e.coding.saved.Learnt[key] = &learnt{Exact: true}
 	}
-	if e.learning && !slices.ContainsFunc(index, func(k int) bool { return k < len(labels) }) {
+	index, _ := match(c, &learnt{Levels: labels, Exact: e.coding.saved.Learnt[key] != nil})
+	x, found := make([]float64, len(index)), false
+	for i, k := range index {
+		listed := k >= 0 && k < len(labels)
+		if x[i], found = expr.Truth(listed == want), found || listed; k < 0 && n.Text != "%in%" {
+			x[i] = math.NaN()
+		}
+	}
+	if e.learning && !found && !e.table.IsPart() {
 		levels, _ := c.Levels()
 		return value{}, noSuchLevel(n, labels, levels)
 	}
@@ -254,7 +295,7 @@ func (e *coder) labels(n *expr.Node) (*table.Column, error) {
 
 func (e *coder) asLabels(n *expr.Node, v value) (*table.Column, error) {
 	if v.wide != nil {
-		return nil, fmt.Errorf("%s gives several columns where one is needed", n)
+		return nil, errWide(n)
 	}
 	for i := range v.column.Len() {
 		if v.column.Missing(i) {

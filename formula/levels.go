@@ -60,6 +60,7 @@ func (e *coder) variable(n *expr.Node) (variable, error) {
 		if err != nil {
 			return out, err
 		}
+		e.noteDigits(n, c, l)
 		var unseen []string
 		if out.index, unseen = match(c, l); len(unseen) > 0 && !e.averageUnseen {
 			i := slices.IndexFunc(out.index, func(k int) bool { return k >= len(l.Levels) })
@@ -84,6 +85,16 @@ func (e *coder) variable(n *expr.Node) (variable, error) {
 	return out, nil
 }
 
+// noteDigits tells of a file's text that looks like numbers, and is taken as labels.
+func (e *coder) noteDigits(n *expr.Node, c *table.Column, l *learnt) {
+	if !e.learning || n.Kind != expr.Name || !c.StoredAsText() {
+		return
+	}
+	if parsed, err := table.Parse("", l.Levels, table.Settings{}); err == nil && parsed.Kind() == table.Number && !parsed.Coded() {
+		*e.notes = append(*e.notes, fmt.Sprintf("%s holds numbers that the file stores as text, so they are labels; write as.numeric(%s) for the numbers, or factor(%[2]s) for the labels", describe(n), n))
+	}
+}
+
 func describe(n *expr.Node) string {
 	if n.Kind == expr.Name {
 		return fmt.Sprintf("column %q", n.Text)
@@ -93,7 +104,7 @@ func describe(n *expr.Node) string {
 
 // learnLevels returns the levels that occur, in the order that the formula asks for.
 func (e *coder) learnLevels(n *expr.Node, v value) (*learnt, error) {
-	l := &learnt{}
+	l := &learnt{Exact: spellingMatters(v.column)}
 	switch {
 	case v.order != nil:
 		if len(slices.Compact(slices.Sorted(slices.Values(v.order)))) < len(v.order) {
@@ -104,25 +115,61 @@ func (e *coder) learnLevels(n *expr.Node, v value) (*learnt, error) {
 		l.Levels, l.Logical = logicalLevels(v.column), true
 	default:
 		l.Levels, _ = v.column.Levels()
-		if v.column.Kind() != table.Text {
-			break
+		l.Ordered = v.column.Ordered()
+		a, b := lookalikes(l.Levels)
+		if a == b && l.Exact {
+			a, b = table.Twins(l.Levels)
 		}
-		if a, b := lookalikes(l.Levels); a != b {
+		if a != b {
 			*e.notes = append(*e.notes, fmt.Sprintf("%s has both %+q and %+q, which count as different labels; if they mean the same, spell them alike", describe(n), a, b))
 		}
 	}
+	k := v.place - 1
 	if v.first != "" {
-		k := slices.Index(l.Levels, v.first)
-		if l.Logical && k < 0 {
+		index, _ := table.Strings("", []string{v.first}).Match(l.Levels, l.Exact)
+		if k = index[0]; l.Logical && k > 1 {
 			k = slices.Index([]string{"FALSE", "TRUE"}, strings.ToUpper(v.first))
 		}
-		if k < 0 {
+		if k < 0 || k >= len(l.Levels) {
 			return nil, noSuchLevel(n, []string{v.first}, l.Levels)
 		}
+	}
+	if k >= len(l.Levels) {
+		return nil, fmt.Errorf("%s: a number is a position, and there are %d levels: %s; put a label in quotes", n, len(l.Levels), spell.List(l.Levels))
+	}
+	if k >= 0 {
+		if label := strconv.Itoa(v.place); v.place > 0 && l.Levels[k] != label && slices.Contains(l.Levels, label) {
+			*e.notes = append(*e.notes, fmt.Sprintf("%s starts at %q, because a number is a position, as in R; for the label, write ref = %q", n, l.Levels[k], label))
+		}
 		l.Levels = slices.Concat(l.Levels[k:k+1], l.Levels[:k], l.Levels[k+1:])
-		l.TrueFirst = l.Logical && k == 1
+		l.TrueFirst, l.Ordered = l.Logical && k == 1, false
 	}
 	return l, nil
+}
+
+// spellingMatters reports whether 1.10 is another label than 1.1 in a column.
+func spellingMatters(c *table.Column) bool {
+	if c.Kind() == table.Text && !c.Ordered() {
+		return true
+	}
+	levels, _ := c.Levels()
+	twin, _ := table.Twins(levels)
+	return twin != ""
+}
+
+// baseline is relevel(), which makes one level the first: as in R, a label, or a position if it is a number.
+func (e *coder) baseline(n *expr.Node, args []*expr.Node) (value, error) {
+	first, err := literals(args[1:])
+	if err != nil {
+		return value{}, err
+	}
+	v, err := e.eval(args[0])
+	v.factor, v.first, v.place = true, first[0], 0
+	if _, number := args[1].Constant(); number && e.learning && err == nil {
+		v.first = ""
+		v.place, err = whole(n, args[1], "ref, unless it is a label in quotes,", 0, 1, MaxGroupLevels)
+	}
+	return v, err
 }
 
 // lookalikes returns two labels that differ only in case, in a last full stop or
@@ -155,61 +202,34 @@ func logicalLevels(c *table.Column) []string {
 	return levels
 }
 
-// match returns each cell's position among the known levels followed by the
-// unseen ones. A few new rows can have another type than the training rows had,
-// so a number also matches a label that spells it another way, such as "1.50".
+// match is [table.Column.Match], in which any spelling of a truth also finds its
+// level, and 0 and 1 find those of a logical factor.
 func match(c *table.Column, known *learnt) (index []int, unseen []string) {
-	position := make(map[string]int, len(known.Levels))
-	for k, level := range known.Levels {
-		position[level] = k
+	index, unseen = c.Match(known.Levels, known.Exact)
+	logical := known.Logical && len(known.Levels) == 2
+	if len(unseen) == 0 || c.Kind() != table.Bool && (c.Kind() != table.Number || !logical) {
+		return index, unseen
 	}
-	labels, codes := c.Levels()
-	var values []float64
-	if c.Kind() == table.Number || c.Kind() == table.Bool {
-		values, _ = c.Numbers()
+	places := [2]int{slices.Index(known.Levels, "FALSE"), slices.Index(known.Levels, "TRUE")}
+	if logical {
+		places = [2]int{int(expr.Truth(known.TrueFirst)), int(expr.Truth(!known.TrueFirst))}
 	}
-	places := slices.Repeat([]int{-1}, len(labels))
-	var byValue map[float64]int
-	index = make([]int, len(codes))
-	for i, code := range codes {
-		if places[code] < 0 {
-			k, ok := position[labels[code]]
-			switch {
-			case ok || values == nil:
-			case known.Logical && len(known.Levels) == 2:
-				k, ok = int(expr.Truth((values[i] == 1) != known.TrueFirst)), values[i] == 0 || values[i] == 1
-			case c.Kind() == table.Bool:
-				k, ok = position[[]string{"FALSE", "TRUE"}[int(values[i])]]
-			case labels[code] == table.Numbers("", values[i:i+1]).Label(0): // "007" is not 7
-				if byValue == nil {
-					byValue = spelledNumbers(known.Levels)
-				}
-				k, ok = byValue[values[i]]
+	values, _ := c.Numbers() // both kinds have them
+	moved := map[int]int{}
+	unseen = nil
+	for i, k := range index {
+		if _, ok := moved[k]; !ok && k >= len(known.Levels) {
+			if x := values[i]; (x == 0 || x == 1) && places[int(x)] >= 0 {
+				moved[k] = places[int(x)]
+			} else {
+				moved[k], unseen = len(known.Levels)+len(unseen), append(unseen, c.Label(i))
 			}
-			if !ok || k < 0 {
-				k = len(known.Levels) + len(unseen)
-				unseen = append(unseen, labels[code])
-			}
-			places[code] = k
 		}
-		index[i] = places[code]
+		if k >= len(known.Levels) {
+			index[i] = moved[k]
+		}
 	}
 	return index, unseen
-}
-
-// spelledNumbers maps the numbers that levels spell to their positions, or to -1
-// where two spell the same.
-func spelledNumbers(levels []string) map[float64]int {
-	byValue := map[float64]int{}
-	for k, level := range levels {
-		if x, err := strconv.ParseFloat(level, 64); err == nil && x < 1<<53 {
-			if _, again := byValue[x]; again {
-				k = -1
-			}
-			byValue[x] = k
-		}
-	}
-	return byValue
 }
 
 // grouping codes the combinations of the given columns that occur.

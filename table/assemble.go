@@ -12,67 +12,109 @@ import (
 // An assembler deals records' cells out to their columns.
 type assembler struct {
 	layout
-	from     source
-	builders []*builder
-	least    int // cells that a row must have
-	origin   *origin
-	rows     int
-	line     int // of the last row
+	from      source
+	builders  []*builder
+	least     int // cells that a row must have
+	origin    *origin
+	rows      int
+	line      int // of the last row
+	unchecked int // cells since the budget was asked
 }
 
 func newAssembler(l layout, s Settings, from source) *assembler {
 	a := &assembler{layout: l, from: from, origin: &origin{}, least: l.header.reach()}
 	width := len(l.header.cells)
 	switch {
-	case from.short:
+	case from.sheet:
 		a.least = 0
 		for _, r := range l.body {
-			width = max(width, r.reach())
+			width = max(width, len(r.cells))
 		}
 	case s.NoHeader:
 		width, a.least = len(l.body[0].cells), l.body[0].reach()
 	}
 	for j := range width {
-		b := &builder{name: l.header.text(j), mark: decimalMarks[s.Decimal], room: min(from.rows, MaxCells/10/width)}
-		b.verbatim = slices.ContainsFunc(l.body, func(r record) bool { return j < len(r.cells) && isWord(r.cells[j]) })
+		b := newBuilder(strings.Join(strings.FieldsFunc(l.header.text(j), func(r rune) bool { return r == '\n' || r == '\r' }), " "), s)
+		if s.NoHeader {
+			b.name = fmt.Sprintf("V%d", j+1)
+		}
+		b.room = min(from.rows, MaxCells/10/width)
+		b.verbatim = from.sheet || slices.ContainsFunc(l.body, func(r record) bool {
+			r = l.data(r)
+			return j < len(r.cells) && isWord(r.cells[j], s.NA)
+		})
 		a.builders = append(a.builders, b)
 	}
 	return a
 }
 
-func isWord(cell []byte) bool {
-	if _, _, ok := readPlain(cell); ok {
+// data returns a record without its row name.
+func (l *layout) data(r record) record {
+	if l.rowNames {
+		r.cells, r.quoted = r.cells[1:], r.quoted[min(1, len(r.quoted)):]
+	}
+	return r
+}
+
+func isWord(cell []byte, marks Marks) bool {
+	if _, _, _, ok := readPlain(cell); ok {
 		return false
 	}
 	text := string(bytes.TrimSpace(cell))
-	return !isMissing(text) && !missingNumber[text] && !readNumber(text).ok()
+	return !marks.missingValue(text) && !readNumber(text).ok()
 }
 
 func (a *assembler) add(rec record) error {
-	reach := rec.reach()
-	if reach == 0 {
+	if rec.blank() {
 		return nil
 	}
 	if a.rows++; rec.line != a.line+1 || a.rows == 1 {
 		a.origin.jumps = append(a.origin.jumps, jump{a.rows, rec.line})
 	}
 	a.line = rec.line
-	switch {
-	case reach > len(a.builders) || len(rec.cells) < a.least:
-		return a.ragged(rec)
-	case a.repeatsHeader(rec):
+	if a.repeatsHeader(rec) {
 		return fmt.Errorf("%s repeats the header; remove it", a.origin.where(a.rows-1))
-	case a.rows*len(a.builders) > MaxCells:
-		return fmt.Errorf("the table has more than %d cells, which is the limit; leave out the columns that are not needed", MaxCells)
+	}
+	if rec = a.data(rec); len(rec.cells) > len(a.builders) && rec.reach() > len(a.builders) || len(rec.cells) < a.least {
+		return a.ragged(rec)
+	}
+	if a.unchecked += len(a.builders); a.unchecked > 1<<18 {
+		a.unchecked = 0
+		if err := a.afford(); err != nil {
+			return err
+		}
+	}
+	for j := 0; !a.from.bare && j < len(rec.cells); j++ {
+		a.from.bare = !rec.isQuoted(j) && rec.text(j) != ""
 	}
 	for j, b := range a.builders {
-		if j < len(rec.cells) {
-			b.add(rec.cells[j])
-		} else {
-			b.add(nil)
+		switch {
+		case j >= len(rec.cells):
+			b.add(nil, false)
+		case rec.typed == nil:
+			b.add(rec.cells[j], rec.isQuoted(j))
+		default:
+			a.addTyped(b, rec.typed[j], rec.cells[j])
 		}
 	}
 	return nil
+}
+
+func (a *assembler) addTyped(b *builder, cell Cell, text []byte) {
+	if cell.Fault != nil && b.fault == nil {
+		b.fault = fmt.Errorf("in column %q, %s %w", b.name, a.origin.where(a.rows-1), cell.Fault)
+	}
+	if !cell.Present || cell.Kind != Number {
+		b.add(text, cell.Kind == Text)
+		return
+	}
+	if len(b.values) == 0 || cell.Unit != "" { // a format is often missing from some cells
+		b.unit = cell.Unit
+	}
+	if cell.Text != "" {
+		logSpelling(b.spelt, b.rows, cell.Text)
+	}
+	b.addValue(cell.Value)
 }
 
 func (a *assembler) ragged(rec record) error {
@@ -81,7 +123,7 @@ func (a *assembler) ragged(rec record) error {
 		cure = "give each column a cell, which may be empty, or remove the row"
 	}
 	return fmt.Errorf("%s has %s but the table has %s (it starts %.30q); %s",
-		a.origin.where(a.rows-1), count(len(rec.cells), "cell"), count(len(a.builders), "column"), rec.text(rec.first()), cure)
+		a.origin.where(a.rows-1), count(len(rec.cells), "cell"), count(len(a.builders), "column"), rec.text(max(0, rec.first())), cure)
 }
 
 func count(n int, noun string) string {
@@ -105,20 +147,15 @@ func (a *assembler) repeatsHeader(rec record) bool {
 }
 
 func (a *assembler) table(s Settings) (*Table, error) {
-	all, notes, err := finish(a.builders, s, a.from.separator, a.origin)
-	if err != nil {
-		return nil, err
-	}
-	notes = append(a.notes, notes...)
+	all, notes := finish(a.builders, s, a.from, a.origin), a.notes
 	var columns []*Column
 	for j, c := range all {
-		c.name = strings.Join(strings.FieldsFunc(c.name, func(r rune) bool { return r == '\n' || r == '\r' }), " ")
 		if err := checkText(c.name); err != nil {
-			return nil, fmt.Errorf("line %d: %w", a.header.line, err)
+			c.name = fmt.Sprintf("%s (%d)", strings.ToValidUTF8(c.name, unreadable), j+1)
+			c.fault = fmt.Errorf("in the header, on line %d, %w", a.header.line, err)
 		}
 		if c.name == "" {
 			switch c.name = fmt.Sprintf("V%d", j+1); {
-			case s.NoHeader:
 			case a.builders[j].empty():
 				continue
 			case j == 0 && len(all) > 1 && numbersRows(c):
@@ -141,7 +178,7 @@ func (a *assembler) table(s Settings) (*Table, error) {
 	if err := t.checkTotal(); err != nil {
 		return nil, err
 	}
-	return t, nil
+	return t.declare(s)
 }
 
 func numbersRows(c *Column) bool {
@@ -150,7 +187,7 @@ func numbersRows(c *Column) bool {
 			return false
 		}
 	}
-	return c.kind == Number && (c.values[0] <= 1 || c.Len() > 10)
+	return c.kind == Number && c.Len() > 0 && (c.values[0] <= 1 || c.Len() > 10)
 }
 
 var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|summe|gesamt):?$`)
@@ -159,7 +196,7 @@ var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|summe|gesamt):?$
 // It would be fitted as one more observation.
 func (t *Table) checkTotal() error {
 	last := t.rows - 1
-	if last < 2 || !slices.ContainsFunc(t.columns, func(c *Column) bool { return totalLabel.MatchString(c.Label(last)) }) {
+	if last < 2 || !slices.ContainsFunc(t.columns, func(c *Column) bool { return c.codes != nil && totalLabel.MatchString(c.Label(last)) }) {
 		return nil
 	}
 	for _, c := range t.columns {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,10 +26,26 @@ const (
 	Doubtful
 )
 
-var kindNames = [...]string{"numbers", "text", "true or false", "dates", "doubtful"}
+var (
+	kindNames = [...]string{"numbers", "text", "true or false", "dates", "doubtful"}
+	kindKeys  = [...]string{"number", "text", "bool", "date", "doubtful"}
+)
 
 // String says what a column of this kind holds.
 func (k Kind) String() string { return kindNames[k] }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (k Kind) MarshalText() ([]byte, error) { return []byte(kindKeys[k]), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (k *Kind) UnmarshalText(text []byte) error {
+	i := slices.Index(kindKeys[:], string(text))
+	if i < 0 {
+		return fmt.Errorf("there is no kind of column %q", text)
+	}
+	*k = Kind(i)
+	return nil
+}
 
 // A Column is a named, typed sequence of cells, any of which may be missing.
 // It is immutable.
@@ -40,11 +57,24 @@ type Column struct {
 	values []float64
 
 	// codes indexes labels, with -1 for a missing cell. A column of values has
-	// them too when its spelling matters: "007", "yes", a stray word.
-	codes  []int32
-	labels []string
+	// them too if it holds "yes", or a stray word.
+	codes   []int32
+	labels  []string
+	listed  bool // labels is in the order of levels
+	ordered bool // and that order ranks them
 
-	doubt  error // of the whole column, whichever rows are taken
+	spelt  *spellings
+	taken  []int32 // each cell's row in spelt; nil means its own
+	comma  bool    // numbers of usual spelling had a decimal comma
+	single bool    // they were float32
+
+	source                  provenance
+	how                     Reading
+	decimal, order, century certainty
+	notes                   []string
+
+	fault  error // why the column cannot be used at all
+	doubt  error // why it gives no numbers, whichever rows are taken
 	unless Kind  // what a Doubtful column is without its stray cells
 	origin *origin
 }
@@ -59,8 +89,14 @@ func Numbers(name string, values []float64) *Column {
 }
 
 // Strings returns a column of text, in which the empty string is missing.
-func Strings(name string, cells []string) *Column {
+func Strings(name string, cells []string) *Column { return listedStrings(name, nil, cells) }
+
+// listedStrings is [Strings] with the levels in a given order, if there is one.
+func listedStrings(name string, order, cells []string) *Column {
 	var d dictionary
+	for _, label := range order {
+		d.code(label)
+	}
 	codes := make([]int32, len(cells))
 	for i, cell := range cells {
 		codes[i] = -1
@@ -68,7 +104,7 @@ func Strings(name string, cells []string) *Column {
 			codes[i] = d.code(cell)
 		}
 	}
-	return &Column{name: name, kind: Text, codes: codes, labels: d.labels}
+	return &Column{name: name, kind: Text, unless: Text, codes: codes, labels: d.labels, listed: order != nil}
 }
 
 // Bools returns a column of truth values.
@@ -79,7 +115,7 @@ func Bools(name string, cells []bool) *Column {
 			values[i] = 1
 		}
 	}
-	return &Column{name: name, kind: Bool, values: values}
+	return Values(name, Bool, values)
 }
 
 // Dates returns a column of instants, in which the zero time is missing.
@@ -91,7 +127,7 @@ func Dates(name string, cells []time.Time) *Column {
 			values[i] = days(cell)
 		}
 	}
-	return &Column{name: name, kind: Date, values: values}
+	return Values(name, Date, values)
 }
 
 // Values returns a column of kind Number, Bool (0 or 1) or Date (days since
@@ -100,7 +136,7 @@ func Dates(name string, cells []time.Time) *Column {
 func Values(name string, kind Kind, values []float64) *Column {
 	c := Numbers(name, values)
 	if kind == Bool || kind == Date {
-		c.kind = kind
+		c.kind, c.unless = kind, kind
 	}
 	return c
 }
@@ -111,11 +147,19 @@ func days(t time.Time) float64 {
 	return (float64(t.Unix()) + float64(t.Nanosecond())/1e9) / secondsPerDay
 }
 
+// instant is the inverse of days, to the millisecond.
+func instant(days float64) time.Time {
+	return time.UnixMilli(int64(math.Round(days * secondsPerDay * 1000))).UTC()
+}
+
 // Name returns the column's header.
 func (c *Column) Name() string { return c.name }
 
 // Kind returns the type of the column's cells.
 func (c *Column) Kind() Kind { return c.kind }
+
+// Ordered reports whether a setting or the file ranked the column's labels.
+func (c *Column) Ordered() bool { return c.ordered }
 
 // Len returns the number of cells.
 func (c *Column) Len() int { return max(len(c.values), len(c.codes)) }
@@ -132,8 +176,8 @@ func (c *Column) Missing(i int) bool {
 // for Bool, days since 1970 for Date. The slice is the column's own and must
 // not be changed. For Text and Doubtful it returns an error that names a cell.
 func (c *Column) Numbers() ([]float64, error) {
-	if c.doubt != nil {
-		return nil, c.doubt
+	if err := cmp.Or(c.fault, c.doubt); err != nil {
+		return nil, err
 	}
 	if c.kind != Text && c.kind != Doubtful {
 		return c.values, nil
@@ -149,7 +193,7 @@ func (c *Column) Numbers() ([]float64, error) {
 	if strays > 1 {
 		others = fmt.Sprintf(" (one of %d such cells)", strays)
 	}
-	return nil, fmt.Errorf("column %q holds %s, but %s is %q%s; correct the cell or empty it, or use factor() if the column holds labels",
+	return nil, fmt.Errorf("column %q holds %s, but %s is %q%s; correct the cell, or give --na if it marks a missing one, or --text if the column holds labels",
 		c.name, c.unless, c.origin.where(first), c.Label(first), others)
 }
 
@@ -165,15 +209,31 @@ func (c *Column) strays() (first, count int) {
 	return first, count
 }
 
-// Label returns cell i as text, or "" if it is missing.
+// Label returns cell i as text, or "" if it is missing. A number from a file is
+// as it was written there, and a date is as in 2024-12-31.
 func (c *Column) Label(i int) string {
 	switch {
 	case c.Missing(i):
 		return ""
 	case c.codes != nil:
 		return c.labels[c.codes[i]]
+	case c.kind == Number:
+		return c.numberLabel(i)
 	}
 	return format(c.kind, c.values[i])
+}
+
+func (c *Column) numberLabel(i int) string {
+	x := c.values[i]
+	switch text := c.spelling(i); {
+	case text != "":
+		return text
+	case c.comma:
+		return strings.Replace(format(Number, x), ".", ",", 1)
+	case c.single:
+		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', -1, 32), 64)
+	}
+	return format(Number, x)
 }
 
 func format(kind Kind, x float64) string {
@@ -183,7 +243,7 @@ func format(kind Kind, x float64) string {
 	case kind == Bool:
 		return "TRUE"
 	case kind == Date:
-		t := time.UnixMilli(int64(math.Round(x * secondsPerDay * 1000))).UTC()
+		t := instant(x)
 		if x == math.Floor(x) {
 			return t.Format(time.DateOnly)
 		}
@@ -197,13 +257,15 @@ func format(kind Kind, x float64) string {
 }
 
 // Levels returns the distinct labels that occur, and for each cell the index
-// of its label, or -1 if it is missing. Text sorts by bytes; numbers and dates
+// of its label, or -1 if it is missing. Text sorts by bytes, unless
+// it was given an order; numbers and dates
 // sort by value, and false comes before true.
 func (c *Column) Levels() (levels []string, codes []int32) {
 	// Number the distinct cells as they come, remembering where each first was.
 	var firsts []int
 	codes = make([]int32, c.Len())
 	byCode, byValue := map[int32]int32{}, map[float64]int32{}
+	byText := map[string]int32{}
 	for i := range codes {
 		switch {
 		case c.Missing(i):
@@ -211,14 +273,25 @@ func (c *Column) Levels() (levels []string, codes []int32) {
 			continue
 		case c.codes != nil:
 			codes[i] = ordinal(byCode, c.codes[i])
-		default:
+		case c.kind != Number || c.spelt == nil:
 			codes[i] = ordinal(byValue, c.values[i])
+		case c.spelling(i) != "":
+			codes[i] = ordinal(byText, c.spelling(i))
+		default:
+			var known bool
+			if codes[i], known = byValue[c.values[i]]; !known {
+				codes[i] = ordinal(byText, c.Label(i))
+				byValue[c.values[i]] = codes[i]
+			}
 		}
 		if int(codes[i]) == len(firsts) {
 			firsts = append(firsts, i)
 		}
 	}
 	slices.SortFunc(firsts, func(i, j int) int {
+		if c.listed {
+			return cmp.Compare(c.codes[i], c.codes[j])
+		}
 		if c.kind != Text && c.kind != Doubtful && c.values[i] != c.values[j] {
 			return cmp.Compare(c.values[i], c.values[j])
 		}
@@ -247,9 +320,12 @@ func ordinal[K comparable](seen map[K]int32, key K) int32 {
 	return n
 }
 
-func (c *Column) subset(rows []int, o *origin) *Column {
+func (c *Column) subset(rows []int, narrow []int32, o *origin) *Column {
 	s := *c
 	s.values, s.codes, s.origin = gather(c.values, rows), gather(c.codes, rows), o
+	if s.taken = narrow; c.taken != nil && c.spelt != nil {
+		s.taken = gather(c.taken, rows)
+	}
 	if s.kind == Doubtful && s.doubt == nil {
 		if _, strays := s.strays(); strays == 0 {
 			s.kind = s.unless

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -26,24 +28,39 @@ var (
 // A dateReader tries the layout that last worked first, so a column of one
 // layout costs one attempt a cell.
 type dateReader struct {
-	dates []string
-	last  string
+	dates   []string
+	last    string
+	century int // as in Settings
+
+	// The range of the years that had two digits, which package time puts in 1969 to 2068.
+	earliest, latest int
 }
 
-func newDateReader(ordered ...[]string) *dateReader {
-	return &dateReader{dates: slices.Concat(plainDates, slices.Concat(ordered...)), last: time.DateOnly}
+func newDateReader(century int, ordered ...[]string) *dateReader {
+	return &dateReader{dates: slices.Concat(plainDates, slices.Concat(ordered...)), last: time.DateOnly, century: century, earliest: math.MaxInt}
 }
 
 // read returns days since 1970, or NaN.
 func (r *dateReader) read(cell string) float64 {
+	t, ok := r.parse(cell)
+	if !ok {
+		return math.NaN()
+	}
+	if year := t.Year(); !strings.Contains(r.last, "2006") {
+		r.earliest, r.latest = min(r.earliest, year), max(r.latest, year)
+		if r.century != 0 {
+			t = t.AddDate(r.century+((year-r.century)%100+100)%100-year, 0, 0)
+		}
+	}
+	return days(t)
+}
+
+func (r *dateReader) parse(cell string) (time.Time, bool) {
 	if len(cell) < 6 || len(cell) > 45 {
-		return math.NaN()
+		return time.Time{}, false
 	}
-	if t, err := time.Parse(r.last, cell); err == nil {
-		return days(t)
-	}
-	if !dateShape.MatchString(cell) {
-		return math.NaN()
+	if t, err := time.Parse(r.last, cell); err == nil || !dateShape.MatchString(cell) {
+		return t, err == nil
 	}
 	times := clocks[:1]
 	if strings.Contains(cell, ":") {
@@ -53,28 +70,93 @@ func (r *dateReader) read(cell string) float64 {
 		for _, clock := range times {
 			if t, err := time.Parse(date+clock, cell); err == nil {
 				r.last = date + clock
-				return days(t)
+				return t, true
 			}
 		}
 	}
-	return math.NaN()
+	return time.Time{}, false
+}
+
+// sureOfCentury reports whether the two-digit years can only mean what package
+// time takes them for: none lies far ahead, and if they fall in both centuries
+// they are a short run, such as 98 to 03.
+func (r *dateReader) sureOfCentury() bool {
+	const ahead, run = 5, 40
+	return r.latest <= time.Now().Year()+ahead && (r.latest < 2000 || r.earliest >= 2000 || r.latest-r.earliest <= run)
 }
 
 func looksLikeDate(cell string) bool {
-	return dateShape.MatchString(cell) && !math.IsNaN(newDateReader(dayFirst, monthFirst).read(cell))
+	return dateShape.MatchString(cell) && !math.IsNaN(newDateReader(0, dayFirst, monthFirst).read(cell))
 }
 
-// readDates reads labels with one order of day and month, and counts the dates.
-func readDates(labels []string, order []string) (values []float64, found int) {
-	r := newDateReader(order)
-	values = slices.Repeat([]float64{math.NaN()}, len(labels))
+// A dating is a column's labels read with one order of day and month.
+type dating struct {
+	*dateReader
+	order  string
+	values []float64
+	found  int
+}
+
+func readDates(labels []string, order string, century int) dating {
+	layouts := dayFirst
+	if order == "mdy" {
+		layouts = monthFirst
+	}
+	d := dating{dateReader: newDateReader(century, layouts), order: order, values: slices.Repeat([]float64{math.NaN()}, len(labels))}
 	for k, label := range labels {
-		if k-found > len(labels)/2+1 || k-found > found+1000 {
+		if k-d.found > len(labels)/2+10 || k-d.found > d.found+1000 {
 			break // not this order, or no dates at all
 		}
-		if values[k] = r.read(label); !math.IsNaN(values[k]) {
-			found++
+		if d.values[k] = d.read(label); !math.IsNaN(d.values[k]) {
+			d.found++
 		}
 	}
-	return values, found
+	return d
+}
+
+func (d *draft) asDates(s Settings) bool {
+	labels := d.words.labels
+	if d.plain > 0 && 2*d.plain >= d.present || !slices.ContainsFunc(labels[:min(len(labels), 20)], looksLikeDate) {
+		return false
+	}
+	chosen, other := readDates(labels, "dmy", s.Century), readDates(labels, "mdy", s.Century)
+	if s.Dates == "mdy" || s.Dates == "" && other.found > chosen.found {
+		chosen, other = other, chosen
+	}
+	dates, twoWays := 0, -1
+	for k, x := range chosen.values {
+		y := other.values[k]
+		if !math.IsNaN(x) || !math.IsNaN(y) {
+			dates += d.counts[k]
+		}
+		if twoWays < 0 && x != y && !math.IsNaN(x+y) {
+			twoWays = k
+		}
+	}
+	if 2*dates < d.present {
+		return false
+	}
+	if d.how.Century = s.Century; s.Dates != "" || chosen.found > other.found {
+		d.how.Dates = chosen.order
+	}
+	if chosen.latest > 0 && s.Century == 0 {
+		if d.century = hinted; !chosen.sureOfCentury() {
+			k := slices.Index(chosen.values, slices.MaxFunc(chosen.values, cmp.Compare))
+			d.century, d.doubt = open, fmt.Errorf("in column %q, %s, which could be in %d or %d; give the first of the hundred years that they fall in, as in --century 1900 or --century 1950",
+				d.builder.name, d.cell(k), chosen.latest-100, chosen.latest)
+		}
+	}
+	if twoWays >= 0 && s.Dates == "" {
+		if d.order = hinted; chosen.found == other.found {
+			d.order, d.doubt = open, fmt.Errorf("in column %q, %s, which could have the day or the month first; say which with --dates dmy or --dates mdy", d.builder.name, d.cell(twoWays))
+		}
+	}
+	values := chosen.values
+	if d.plain > 0 { // a number among dates is a stray
+		d.label()
+		values = padded(values, len(d.words.labels), 0, math.NaN())
+		d.Column.values = slices.Repeat([]float64{math.NaN()}, d.rows)
+	}
+	d.settle(Date, values)
+	return true
 }

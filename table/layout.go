@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 func (r record) clone() record {
-	c := record{make([][]byte, len(r.cells)), r.line}
+	c := record{make([][]byte, len(r.cells)), slices.Clone(r.quoted), slices.Clone(r.typed), r.line}
 	all := bytes.Join(r.cells, nil)
 	for j, cell := range r.cells {
 		c.cells[j], all = all[:len(cell)], all[len(cell):]
@@ -24,6 +26,8 @@ func (r record) text(j int) string {
 	}
 	return string(bytes.TrimSpace(r.cells[j]))
 }
+
+func (r record) isQuoted(j int) bool { return j < len(r.quoted) && r.quoted[j] }
 
 // reach is the number of cells up to the last that is not empty.
 func (r record) reach() int {
@@ -48,7 +52,32 @@ func (r record) census() (filled, values int) {
 	return filled, values
 }
 
-func isValue(cell string) bool { return readNumber(cell).ok() || looksLikeDate(cell) }
+// A class is what one cell looks like.
+type class uint8
+
+const (
+	blank class = iota
+	numeral
+	calendar
+	word
+)
+
+func classOf(cell string) class {
+	switch {
+	case Marks(nil).missingValue(cell):
+		return blank
+	case readNumber(cell).ok():
+		return numeral
+	case looksLikeDate(cell):
+		return calendar
+	}
+	return word
+}
+
+func isValue(cell string) bool {
+	c := classOf(cell)
+	return c == numeral || c == calendar
+}
 
 // readHead returns the first records that are not blank.
 func readHead(next func() (record, error)) ([]record, error) {
@@ -82,34 +111,103 @@ func commonWidth(records []record, widthOf func(record) int) (width, count int) 
 
 // A layout is a file's head, taken apart.
 type layout struct {
-	header record // empty if there is none
-	body   []record
-	notes  []string
+	header   record // empty if there is none
+	body     []record
+	rowNames bool // each row starts with a cell that the header lacks
+	notes    []string
 }
 
-func findLayout(head []record, s Settings) (layout, error) {
+func findLayout(head []record, s Settings, separator byte) (layout, error) {
 	switch {
 	case len(head) == 0:
 		return layout{}, errors.New("the table is empty")
 	case s.NoHeader:
 		return layout{body: head}, nil
-	case s.Skip > 0:
-		return layout{header: head[0], body: head[1:]}, nil
+	case hasRowNames(head, separator):
+		return layout{header: head[0], body: head[1:], rowNames: true,
+			notes: []string{"left out the first cell of each row, which has no name in the header and so names the row, as in R"}}, nil
 	}
-	h := findHeader(head)
+	h := 0
+	if s.Skip == 0 {
+		h = findHeader(head)
+	}
 	l := layout{header: head[h], body: head[h+1:]}
 	if h > 0 {
 		l.notes = append(l.notes, fmt.Sprintf("took line %d as the header, and skipped what is above it (%.40q)", l.header.line, head[0].text(head[0].first())))
 	}
-	if filled, values := l.header.census(); values == filled {
-		if filled < 3 && l.header.text(l.header.first()) != "0" || !ascending(l.header) {
-			return l, fmt.Errorf("line %d should name the columns, but holds numbers; add a header, or give --no-header to name them V1, V2, …", l.header.line)
-		}
-		l.notes = append(l.notes, fmt.Sprintf("took the numbers on line %d as the columns' names; if they are data, give --no-header", l.header.line))
-	} else if values > 0 && len(l.body) > 0 && resembles(l.header, l.body[0]) && !ascending(l.header) {
-		l.notes = append(l.notes, fmt.Sprintf("took line %d as the header, though it looks like data; if it is, give --no-header", l.header.line))
+	if !s.Header && l.headerLooksLikeData() {
+		return l, fmt.Errorf("line %d should name the columns, but looks like data (%.40q); give --no-header if it is, to name them V1, V2, …, or --header if those are the names",
+			l.header.line, strings.Join(l.header.texts(), " "))
 	}
 	return l, nil
+}
+
+// hasRowNames recognises R's write.table, whose header is one cell short. A lost
+// name or a decimal comma gives that too, so the first cells must look like R's.
+func hasRowNames(head []record, separator byte) bool {
+	header, body := head[0], head[1:]
+	width := len(header.cells) + 1
+	if header.typed != nil || header.first() > 0 || header.reach() != width-1 || !slices.ContainsFunc(body, func(r record) bool { return r.reach() == width }) {
+		return false
+	}
+	quoted := header.isQuoted(0) && body[0].isQuoted(0)
+	_, values := body[0].census()
+	_, valuesLast := body[len(body)-1].census()
+	if values == 0 && (valuesLast > 0 || !quoted) || !quoted && (separator != '\t' || width < 3) {
+		return false // a title above a header, or a fault
+	}
+	seen := map[string]bool{"": true}
+	for i, r := range body {
+		name := r.text(0)
+		if len(r.cells) != width || seen[name] || !quoted && classOf(name) != word && name != strconv.Itoa(i+1) {
+			return false
+		}
+		seen[name] = true
+	}
+	return true
+}
+
+// headerLooksLikeData reports whether nothing sets the header apart from the rows below.
+func (l layout) headerLooksLikeData() bool {
+	values, words, recurring := 0, 0, 0
+	for j := range l.header.cells {
+		name := l.header.text(j)
+		own := classOf(name)
+		switch {
+		case own == blank:
+			continue
+		case !slices.ContainsFunc(l.body, func(r record) bool { return classOf(r.text(j)) == own }) &&
+			slices.ContainsFunc(l.body, func(r record) bool { return classOf(r.text(j)) != blank }):
+			return false
+		case own != word:
+			values++
+			continue
+		case slices.ContainsFunc(l.body, func(r record) bool { return r.text(j) == name }):
+			recurring++
+		}
+		words++
+	}
+	if values == 0 { // a header that is repeated whole is another fault
+		return words > 1 && recurring == words &&
+			!slices.ContainsFunc(l.body, func(r record) bool { return slices.Equal(r.texts(), l.header.texts()) })
+	}
+	named := words > recurring || l.header.first() > 0
+	return !named || !isSeries(l.header) || len(l.body) > 0 && isSeries(l.body[0])
+}
+
+// isSeries reports whether a row's numbers are rising years, or many equal steps
+// as wavelengths are: the names of a wide table's columns.
+func isSeries(r record) bool {
+	x := r.numbers()
+	if len(x) == 0 || len(x) > 1 && !ascending(r) {
+		return false
+	}
+	years, even := true, len(x) >= 5
+	for k := range x {
+		years = years && x[k] >= 1800 && x[k] <= 2200 && x[k] == math.Floor(x[k])
+		even = even && (k == 0 || math.Abs((x[k]-x[k-1])/(x[1]-x[0])-1) < 1e-6)
+	}
+	return years || even
 }
 
 func (r record) first() int {
@@ -163,31 +261,21 @@ func (r record) texts() []string {
 }
 
 func hasMissing(r record) bool {
-	return slices.ContainsFunc(r.texts(), func(cell string) bool { return cell != "" && (isMissing(cell) || missingNumber[cell]) })
+	return slices.ContainsFunc(r.texts(), func(cell string) bool { return cell != "" && classOf(cell) == blank })
 }
 
 // ascending reports whether a row's numbers, of which it has two or more, rise
 // as years or wavelengths do.
 func ascending(r record) bool {
-	var last float64
-	count := 0
-	for _, cell := range r.texts() {
-		if n := readNumber(cell); n.point.ok {
-			if count++; count > 1 && n.point.value <= last {
-				return false
-			}
-			last = n.point.value
-		}
-	}
-	return count > 1
+	x := r.numbers()
+	return len(x) > 1 && slices.IsSorted(x) && len(slices.Compact(slices.Clone(x))) == len(x)
 }
 
-// resembles reports whether two rows have numbers in the same places.
-func resembles(a, b record) bool {
-	for j := range a.cells {
-		if isValue(a.text(j)) != isValue(b.text(j)) {
-			return false
+func (r record) numbers() (x []float64) {
+	for _, cell := range r.texts() {
+		if n := readNumber(cell); n.point.ok {
+			x = append(x, n.point.value)
 		}
 	}
-	return true
+	return x
 }

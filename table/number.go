@@ -12,10 +12,11 @@ import (
 
 // readPlain quickly reads a number as programs write them: [-]1[.5][e-3], with
 // a point or a comma, which it returns as mark. It declines a whole number whose
-// spelling may matter, such as 007 or a long ID.
-func readPlain(cell []byte) (x float64, mark byte, ok bool) {
+// spelling may matter, such as 007 or a long ID. The spelling is usual if the
+// value gives it back, or is a measurement of about all the digits that it holds.
+func readPlain(cell []byte) (x float64, mark byte, usual, ok bool) {
 	if len(cell) == 0 {
-		return 0, 0, false
+		return 0, 0, false, false
 	}
 	start := 0
 	if cell[0] == '-' {
@@ -29,9 +30,9 @@ func readPlain(cell []byte) (x float64, mark byte, ok bool) {
 	digits, exponent := i-start, 0
 	switch {
 	case digits == 0 || digits > 1 && cell[start] == '0':
-		return 0, 0, false
+		return 0, 0, false, false
 	case i == len(cell):
-		return signed(float64(m), start), 0, digits <= exactDigits
+		return signed(float64(m), start), 0, m > 0 || start == 0, digits <= exactDigits
 	case cell[i] == '.' || cell[i] == ',':
 		mark = cell[i]
 		i++
@@ -53,13 +54,15 @@ func readPlain(cell []byte) (x float64, mark byte, ok bool) {
 		}
 		digits, exponent = digits+i-first, first-i
 	}
+	usual = cell[i-1] > '0' && digits <= exactDigits+2 && digits+exponent > -5
 	if i < len(cell) {
+		usual = mark != 0 && digits > exactDigits
 		if cell[i]|0x20 != 'e' || len(cell)-i > 5 {
-			return 0, 0, false
+			return 0, 0, false, false
 		}
 		e, err := strconv.Atoi(string(cell[i+1:]))
 		if err != nil {
-			return 0, 0, false
+			return 0, 0, false, false
 		}
 		exponent += e
 	}
@@ -68,9 +71,9 @@ func readPlain(cell []byte) (x float64, mark byte, ok bool) {
 			cell = bytes.Replace(cell, []byte{','}, []byte{'.'}, 1)
 		}
 		x, err := strconv.ParseFloat(string(cell), 64)
-		return x, mark, err == nil
+		return x, mark, usual, err == nil
 	}
-	return signed(overPowerOfTen(m, -exponent), start), mark, true
+	return signed(overPowerOfTen(m, -exponent), start), mark, usual, true
 }
 
 // exactDigits is how many digits any float64 holds.
@@ -119,8 +122,7 @@ func grouped(cell []byte, mark byte) bool {
 // A number is a cell read with each decimal mark.
 type number struct {
 	point, comma reading
-	unit         string // "%", or a currency sign
-	spelled      bool   // a whole number that its value does not identify
+	unit         Unit
 }
 
 type reading struct {
@@ -165,7 +167,7 @@ var (
 // readNumber reads a number as people and spreadsheets write them, with grouped
 // thousands, a currency sign, a per cent sign, or parentheses for a negative.
 func readNumber(cell string) (n number) {
-	if x, mark, ok := readPlain([]byte(cell)); ok && (mark == 0 || !grouped([]byte(cell), mark)) {
+	if x, mark, _, ok := readPlain([]byte(cell)); ok && (mark == 0 || !grouped([]byte(cell), mark)) {
 		return number{point: reading{x, mark != ','}, comma: reading{x, mark != '.'}}
 	}
 	if x, ok := infinities[strings.ToLower(cell)]; ok {
@@ -182,11 +184,10 @@ func readNumber(cell string) (n number) {
 		return n
 	}
 	sign, digits := m[1]+m[3], m[4]
-	n.unit = m[2] + m[5]
-	n.spelled = strings.Trim(cell, "0123456789") == ""
+	n.unit = Unit(m[2] + m[5])
 	read := func(form *regexp.Regexp, plain *strings.Replacer) reading {
 		text := sign + plain.Replace(digits)
-		if n.unit == "%" {
+		if n.unit == Percent {
 			text += "e-2" // rounds once, as dividing would not
 		}
 		x, err := strconv.ParseFloat(text, 64)

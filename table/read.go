@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -21,46 +20,6 @@ const (
 	MaxCells = 500_000_000 // rows × columns
 	MaxRow   = 16 << 20    // bytes of one row of text
 )
-
-// Settings says what a file leaves open. The zero value finds out all that can
-// be known from the file; a column that stays ambiguous is [Doubtful].
-type Settings struct {
-	// Separator is one character, or "tab"; "" finds comma, semicolon, tab or bar.
-	Separator string `json:"separator,omitzero" help:"the ‹character› between a table's cells, or tab (default: found)"`
-	// Decimal is "point" or "comma"; "" goes by the numbers.
-	Decimal string `json:"decimal,omitzero" help:"the table's decimal ‹mark›, point or comma (default: found)"`
-	// Dates is "dmy" or "mdy", for dates such as 01/02/2024; "" goes by the dates.
-	Dates string `json:"dates,omitzero" help:"the ‹order› of a date such as 01/02/2024, dmy or mdy (default: found)"`
-	// Encoding is a name such as "windows-1252"; "" means UTF-8, or what a byte-order mark says.
-	Encoding string `json:"encoding,omitzero" help:"the table's ‹encoding›, such as windows-1252 (default: UTF-8, or as its byte-order mark says)"`
-	// Skip is the number of lines above the header; 0 finds the header.
-	Skip int `json:"skip,omitzero" help:"lines to skip above the table's header (default: found)"`
-	// NoHeader means that the first row is data, and the columns are named V1, V2, …
-	NoHeader bool `json:"no-header,omitzero" help:"the table has no header; its columns are V1, V2 and so on"`
-}
-
-var (
-	decimalMarks = map[string]byte{"": 0, "point": '.', ".": '.', "comma": ',', ",": ','}
-	separators   = map[string]string{"tab": "\t", `\t`: "\t", "comma": ",", "semicolon": ";", "space": " "}
-)
-
-func (s *Settings) check() error {
-	if named, ok := separators[s.Separator]; ok {
-		s.Separator = named
-	}
-	_, knownMark := decimalMarks[s.Decimal]
-	switch {
-	case len(s.Separator) > 1 || strings.ContainsAny(s.Separator, "\"\r\n"):
-		return fmt.Errorf("the separator %q cannot be used; give one ASCII character, or tab", s.Separator)
-	case !knownMark:
-		return fmt.Errorf("the decimal mark is point or comma, not %q", s.Decimal)
-	case s.Dates != "" && s.Dates != "dmy" && s.Dates != "mdy":
-		return fmt.Errorf("the order of dates is dmy or mdy, not %q", s.Dates)
-	case s.Skip < 0:
-		return fmt.Errorf("%d lines cannot be skipped", s.Skip)
-	}
-	return nil
-}
 
 // ReadFile is [Read] for a file. Its errors name the file.
 func ReadFile(path string, s Settings) (*Table, error) {
@@ -82,13 +41,13 @@ func Read(r io.Reader, s Settings) (*Table, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	var size int64
+	file := &gauge{Reader: r}
 	if f, ok := r.(*os.File); ok {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			size = info.Size()
+			file.size = info.Size()
 		}
 	}
-	text, err := decode(r, s.Encoding)
+	text, err := decode(file, s.Encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +55,11 @@ func Read(r io.Reader, s Settings) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return assemble(sc.next, s, source{separator: sc.separator, rows: sc.estimateRows(size)})
+	t, err := assemble(sc.next, s, source{separator: sc.separator, rows: sc.estimateRows(file.size), file: file})
+	if err == nil && sc.stray > 0 {
+		t.notes = append(t.notes, fmt.Sprintf("the quote on line %d was read as text, because the lines after it are rows, not the rest of its cell", sc.stray))
+	}
+	return t, err
 }
 
 func decode(r io.Reader, encoding string) (io.Reader, error) {
@@ -119,61 +82,38 @@ func decode(r io.Reader, encoding string) (io.Reader, error) {
 	return transform.NewReader(r, unicode.BOMOverride(decoder)), nil
 }
 
-// FromRecords makes a table of rows of text, such as a sheet's, as [Read] does.
-// A row may leave out its last cells, and a point is the decimal mark unless the
-// numbers show otherwise. Messages count the records from 1, as lines.
-func FromRecords(records iter.Seq2[[]string, error], s Settings) (*Table, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	pull, stop := iter.Pull2(records)
-	defer stop()
-	var rec record
-	return assemble(func() (record, error) {
-		for {
-			cells, err, ok := pull()
-			if !ok {
-				return rec, io.EOF
-			}
-			rec.line++
-			rec.cells = rec.cells[:0]
-			for _, cell := range cells {
-				rec.cells = append(rec.cells, []byte(cell))
-			}
-			if err != nil || rec.line > s.Skip {
-				return rec, err
-			}
-		}
-	}, s, source{separator: ',', short: true})
-}
-
 // Parse returns a column typed from the text of its cells, as [Read] would type it.
 func Parse(name string, cells []string, s Settings) (*Column, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	b := &builder{name: name, verbatim: true, mark: decimalMarks[s.Decimal]}
+	b := newBuilder(name, s)
+	b.verbatim = true
 	for _, cell := range cells {
-		b.add([]byte(cell))
+		b.add([]byte(cell), false)
 	}
-	columns, _, err := finish([]*builder{b}, s, ',', nil)
-	if err != nil {
-		return nil, err
+	c := finish([]*builder{b}, s, source{separator: ','}, nil)[0]
+	if c.fault != nil {
+		return nil, c.fault
 	}
-	return columns[0], nil
+	return c.without(s.NA), nil
 }
 
 // A record is one row of a file. Its cells last until the next is read.
 type record struct {
-	cells [][]byte
-	line  int
+	cells  [][]byte
+	quoted []bool // nil if none is; in a sheet, the cells of text
+	typed  []Cell // of a sheet
+	line   int
 }
 
 // source describes where records come from.
 type source struct {
 	separator byte
-	rows      int  // an estimate, or 0
-	short     bool // rows may stop early
+	rows      int    // an estimate, or 0
+	file      *gauge // nil for a sheet
+	sheet     bool
+	bare      bool // some cell of data is not quoted, so quotes say that a cell is text
 }
 
 // assemble finds the header among the first records, and types the rest.
@@ -182,7 +122,7 @@ func assemble(next func() (record, error), s Settings, from source) (*Table, err
 	if err != nil {
 		return nil, err
 	}
-	l, err := findLayout(head, s)
+	l, err := findLayout(head, s, from.separator)
 	if err != nil {
 		return nil, err
 	}
@@ -205,6 +145,9 @@ func assemble(next func() (record, error), s Settings, from source) (*Table, err
 		}
 	}
 }
+
+// unreadable stands for bytes that are not text.
+const unreadable = "\ufffd"
 
 func checkText(text string) error {
 	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {

@@ -32,7 +32,13 @@ func written(t *table.Table) string {
 	for _, c := range t.Columns() {
 		fmt.Fprint(&text, c.Kind(), "; ")
 	}
-	learntest.Must(0, t.WriteCSV(&text))
+	values := t.Map(func(c *table.Column) *table.Column { // a number's label is as the file wrote it
+		if c.Kind() == table.Number {
+			return table.Numbers(c.Name(), learntest.Must(c.Numbers()))
+		}
+		return c
+	})
+	learntest.Must(0, values.WriteCSV(&text))
 	// Truth values keep the file's spelling, so that a fit speaks the user's words.
 	return strings.NewReplacer("TRUE", "true", "FALSE", "false", "Yes", "true", ",no,", ",false,").Replace(text.String())
 }

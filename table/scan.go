@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // The head of a file is what its layout is judged from.
@@ -17,14 +20,19 @@ const (
 // A scanner splits text into records. Unlike encoding/csv it allocates nothing
 // for a record, and takes a lone CR as the end of a line.
 type scanner struct {
-	head      [][]byte // lines read ahead
-	rest      *bufio.Scanner
-	separator byte
-	line      int
+	head           [][]byte // lines read ahead
+	rest           *bufio.Scanner
+	separator      byte
+	line           int
+	width          int     // of the last record with more than one cell
+	stray          int     // the line of a quote that opened no cell, or 0
+	cost, afforded float64 // of the text so far, in bytes
 
 	cells    [][]byte
 	unquoted []byte
 	ends     []int
+	inQuotes []bool
+	joined   [][]byte // the lines of a record that has several
 }
 
 func newScanner(r io.Reader, s Settings) (*scanner, error) {
@@ -43,9 +51,6 @@ func newScanner(r io.Reader, s Settings) (*scanner, error) {
 		if sc.line > s.Skip && (len(head) > 0 || len(line) > 0) {
 			head, size = append(head, bytes.Clone(line)), size+len(line)
 		}
-	}
-	if len(head) > 0 && bytes.IndexByte(head[0], 0) >= 0 {
-		return nil, errors.New("this is not a text table; save it as CSV, xlsx or Parquet, or name its encoding, as in --encoding utf-16le")
 	}
 	sc.head, sc.line = head, sc.line-len(head)
 	if s.Separator != "" {
@@ -81,6 +86,16 @@ func (sc *scanner) readLine() (line []byte, err error) {
 		return nil, io.EOF
 	case sc.rest.Scan() && sc.rest.Err() == nil: // after an error, the line is cut short
 		line = sc.rest.Bytes()
+		if bytes.IndexByte(line, 0) >= 0 {
+			return nil, notText(sc.line + 1)
+		}
+		// Blank lines and repeated labels fill no memory, but must end too.
+		if sc.cost += float64(len(line) + rowCost); sc.cost > sc.afforded+MaxRow {
+			sc.afforded = sc.cost
+			if err := memory.Afford(sc.cost/8, fmt.Sprintf("a table of at least %d lines", sc.line), smaller); err != nil {
+				return nil, err
+			}
+		}
 	case errors.Is(sc.rest.Err(), bufio.ErrTooLong):
 		return nil, fmt.Errorf("line %d is longer than the limit of %d MB", sc.line+1, MaxRow>>20)
 	case sc.rest.Err() != nil:
@@ -90,6 +105,13 @@ func (sc *scanner) readLine() (line []byte, err error) {
 	}
 	sc.line++
 	return line, nil
+}
+
+func notText(line int) error {
+	if line > 1 {
+		return fmt.Errorf("line %d holds zero bytes, so the file is damaged, or is not text; save or copy it again", line)
+	}
+	return errors.New("this is not a text table; save it as CSV, xlsx or Parquet, or name its encoding, as in --encoding utf-16le")
 }
 
 // estimateRows guesses from the head, a little high, how many rows size bytes hold.
@@ -102,6 +124,9 @@ func (sc *scanner) estimateRows(size int64) int {
 }
 
 func (sc *scanner) next() (record, error) {
+	if len(sc.cells) > 1 {
+		sc.width = len(sc.cells)
+	}
 	line, err := sc.readLine()
 	if err != nil {
 		return record{}, err
@@ -114,89 +139,36 @@ func (sc *scanner) next() (record, error) {
 		end := bytes.IndexByte(line, sc.separator)
 		if end < 0 {
 			sc.cells = append(cells, line)
-			return record{sc.cells, sc.line}, nil
+			return record{cells: sc.cells, line: sc.line}, nil
 		}
 		cells, line = append(cells, line[:end]), line[end+1:]
 	}
 	return record{}, fmt.Errorf("line %d: %w", sc.line, tooWide(len(cells)+1+bytes.Count(line, []byte{sc.separator})))
 }
 
-// quoted splits a record that has quotes, and may run over several lines. A
-// quote that does not open a cell is text, as in 5" nail.
-func (sc *scanner) quoted(line []byte) (record, error) {
-	first := sc.line
-	sc.unquoted, sc.ends = sc.unquoted[:0], sc.ends[:0]
-	for more := true; more; {
-		opened := sc.line
-		if inside, ok := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte{'"'}); ok {
-			var err error
-			if line, err = sc.toClosingQuote(inside); err != nil {
-				return record{}, err
-			}
-		}
-		var tail []byte
-		tail, line, more = bytes.Cut(line, []byte{sc.separator})
-		if sc.line > opened && len(bytes.TrimSpace(tail)) > 0 {
-			return record{}, unclosed(opened)
-		}
-		sc.unquoted = append(sc.unquoted, tail...)
-		if sc.ends = append(sc.ends, len(sc.unquoted)); len(sc.ends) > MaxColumns+1 {
-			return record{}, fmt.Errorf("line %d: %w", first, tooWide(len(sc.ends)+bytes.Count(line, []byte{sc.separator})))
+// all returns the records that are not blank, up to the first fault.
+func (sc *scanner) all() (records []record) {
+	for rec, err := sc.next(); err == nil; rec, err = sc.next() {
+		if !rec.blank() {
+			records = append(records, rec.clone())
 		}
 	}
-	sc.cells = sc.cells[:0]
-	start := 0
-	for _, end := range sc.ends {
-		sc.cells, start = append(sc.cells, sc.unquoted[start:end]), end
-	}
-	return record{sc.cells, first}, nil
+	return records
 }
 
-// toClosingQuote takes in a quoted cell, and returns what follows it.
-func (sc *scanner) toClosingQuote(line []byte) ([]byte, error) {
-	opened := sc.line
-	for {
-		text, rest, found := bytes.Cut(line, []byte{'"'})
-		sc.unquoted = append(sc.unquoted, text...)
-		switch {
-		case found && len(rest) > 0 && rest[0] == '"':
-			sc.unquoted, line = append(sc.unquoted, '"'), rest[1:]
-		case found:
-			return rest, nil
-		default:
-			var err error
-			if line, err = sc.readLine(); errors.Is(err, io.EOF) || len(sc.unquoted) > MaxRow {
-				return nil, unclosed(opened)
-			} else if err != nil {
-				return nil, err
-			}
-			sc.unquoted = append(sc.unquoted, '\n')
-		}
-	}
-}
-
-func unclosed(line int) error {
-	return fmt.Errorf(`line %d opens a quote that is never closed; close it, and write a quote within a cell as ""`, line)
-}
-
-// findSeparator returns the candidate that gives the most lines one width. A
+// findSeparator returns the candidate that gives the most lines one width, the
+// first in a tie. A
 // decimal comma splits the data but not the header, so a header counts too.
 func findSeparator(head [][]byte, s Settings) byte {
 	best, bestScore := byte(0), 0.0
 	for _, separator := range []byte("\t;,|") {
-		sc := &scanner{head: head, separator: separator}
-		var records []record
-		for rec, err := sc.next(); err == nil; rec, err = sc.next() {
-			if !rec.blank() {
-				records = append(records, rec.clone())
-			}
-		}
+		records := (&scanner{head: head, separator: separator}).all()
 		width, count := commonWidth(records, func(r record) int { return len(r.cells) })
 		if width < 2 {
 			continue
 		}
-		score := float64(count) + float64(width)/MaxColumns
-		if l, err := findLayout(records, s); err != nil || !s.NoHeader && len(l.header.cells) != width {
+		score := float64(count)
+		if l, err := findLayout(records, s, separator); err != nil || !s.NoHeader && !l.rowNames && len(l.header.cells) != width {
 			score /= 4
 			if separator == ',' && s.Decimal != "point" && oneColumnWithCommas(head) {
 				continue
@@ -211,8 +183,24 @@ func findSeparator(head [][]byte, s Settings) byte {
 		return best
 	case oneColumnWithCommas(head):
 		return ';'
+	case spaced(head, s):
+		return ' '
 	}
 	return ','
+}
+
+// spaced reports whether single spaces separate cells, as R and NumPy write them,
+// rather than the words of one column's labels.
+func spaced(head [][]byte, s Settings) bool {
+	s.Header = !s.NoHeader // whether there is one is judged later
+	l, err := findLayout((&scanner{head: head, separator: ' '}).all(), s, ' ')
+	if err != nil || len(l.body) == 0 || l.rowNames {
+		return l.rowNames
+	}
+	width, count := commonWidth(l.body, func(r record) int { return len(r.cells) })
+	_, values := l.body[0].census()
+	return width > 1 && count == len(l.body) && (s.NoHeader || len(l.header.cells) == width) &&
+		(l.header.isQuoted(0) || values == width && !isValue(strings.Join(l.body[0].texts(), " ")))
 }
 
 // oneColumnWithCommas reports whether the lines are a name, then numbers with
@@ -223,7 +211,7 @@ func oneColumnWithCommas(head [][]byte) bool {
 	}
 	commas := false
 	for _, line := range head[1:] {
-		if cell := string(bytes.TrimSpace(line)); !isMissing(cell) && !readNumber(cell).comma.ok {
+		if cell := string(bytes.TrimSpace(line)); !missingAnywhere[cell] && !readNumber(cell).comma.ok {
 			return false
 		}
 		commas = commas || bytes.IndexByte(line, ',') >= 0

@@ -94,24 +94,11 @@ func collect[T any](n int, cell func(int) reflect.Value, missing T, get func(ref
 // identifiers stay distinct as labels.
 func integers(name string, values []float64, digits func(int) string) *Column {
 	c := Numbers(name, values)
-	for _, x := range values {
+	for i, x := range values {
 		if math.Abs(x) >= 1<<53 {
-			c.spell(digits)
-			break
+			c.spelt = cmp.Or(c.spelt, &spellings{})
+			logSpelling(c.spelt, i, digits(i))
 		}
 	}
 	return c
-}
-
-// spell gives each cell that has a value its own label.
-func (c *Column) spell(label func(int) string) {
-	var d dictionary
-	c.codes = make([]int32, len(c.values))
-	for i, x := range c.values {
-		c.codes[i] = -1
-		if !math.IsNaN(x) {
-			c.codes[i] = d.code(label(i))
-		}
-	}
-	c.labels = d.labels
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/occam-bayes/occam/internal/spell"
 )
@@ -26,6 +27,7 @@ type Table struct {
 	notes   []string
 	source  Source
 	part    bool
+	mayDrop bool
 }
 
 // A Source is the file that a table was read from, and how to read it again.
@@ -100,10 +102,23 @@ func (t *Table) Has(name string) bool {
 	return ok
 }
 
-// Column returns the column of that name, or an error that suggests another.
+// Column returns the column of that name, or an error that suggests another. A
+// fault that spoils one column, such as bytes in another encoding, is an error
+// only here, once the column is wanted.
 func (t *Table) Column(name string) (*Column, error) {
+	c, err := t.find(name)
+	if err == nil && c.fault != nil {
+		return nil, c.fault
+	}
+	return c, err
+}
+
+func (t *Table) find(name string) (*Column, error) {
 	if j, ok := t.index[name]; ok {
 		return t.columns[j], nil
+	}
+	if j := slices.IndexFunc(t.columns, func(c *Column) bool { return c.fault != nil && strings.Contains(c.name, unreadable) }); j >= 0 {
+		return nil, fmt.Errorf("there is no column %q, but %w", name, t.columns[j].fault)
 	}
 	if near := spell.Nearest(name, t.Names()); near != "" {
 		return nil, fmt.Errorf("there is no column %q; did you mean %q?", name, near)
@@ -113,7 +128,13 @@ func (t *Table) Column(name string) (*Column, error) {
 
 // Notes returns what the reader decided and a user should hear of, such as
 // lines skipped above the header.
-func (t *Table) Notes() []string { return slices.Clone(t.notes) }
+func (t *Table) Notes() []string {
+	notes := slices.Clone(t.notes)
+	for _, c := range t.columns {
+		notes = append(notes, c.notes...)
+	}
+	return notes
+}
 
 // Row returns the number, from 1, that row i had in the table as first read or
 // built, however often it has been subset since.
@@ -133,11 +154,16 @@ func (t *Table) Subset(rows []int) *Table {
 	for i, r := range rows {
 		o.rows[i] = int32(t.Row(r))
 	}
-	s := &Table{columns: make([]*Column, len(t.columns)), index: t.index, rows: len(rows), origin: o, notes: t.notes, source: t.source, part: t.part}
-	for j, c := range t.columns {
-		s.columns[j] = c.subset(rows, o)
+	narrow := make([]int32, len(rows))
+	for i, r := range rows {
+		narrow[i] = int32(r)
 	}
-	return s
+	s := *t
+	s.columns, s.rows, s.origin = make([]*Column, len(t.columns)), len(rows), o
+	for j, c := range t.columns {
+		s.columns[j] = c.subset(rows, narrow, o)
+	}
+	return &s
 }
 
 // Part is [Table.Subset] for rows that stand in for the whole table, as a fold's
@@ -154,9 +180,10 @@ func (t *Table) IsPart() bool { return t.part }
 
 // Select returns a table of the named columns, which shares their cells.
 func (t *Table) Select(names ...string) (*Table, error) {
-	s := &Table{index: make(map[string]int, len(names)), rows: t.rows, origin: t.origin, notes: t.notes, source: t.source, part: t.part}
+	s := *t
+	s.columns, s.index = nil, make(map[string]int, len(names))
 	for _, name := range names {
-		c, err := t.Column(name)
+		c, err := t.find(name)
 		if err != nil {
 			return nil, err
 		}
@@ -165,7 +192,18 @@ func (t *Table) Select(names ...string) (*Table, error) {
 			s.columns = append(s.columns, c)
 		}
 	}
-	return s, nil
+	return &s, nil
+}
+
+// Map returns the table with each column replaced by f of it, which must keep
+// its name and length.
+func (t *Table) Map(f func(*Column) *Column) *Table {
+	m := *t
+	m.columns = make([]*Column, len(t.columns))
+	for j, c := range t.columns {
+		m.columns[j] = f(c)
+	}
+	return &m
 }
 
 // A Group is the rows that share a value of a column.

@@ -1,34 +1,41 @@
 package table
 
 import (
-	"encoding/csv"
+	"bufio"
 	"io"
 	"strings"
 )
 
-// WriteCSV writes the table as comma-separated UTF-8, with numbers at full
-// precision and missing cells empty. Text that a spreadsheet would run as a
-// formula, such as =1+1, gets an apostrophe before it.
+// WriteCSV writes the table as comma-separated UTF-8: each cell's label, with
+// computed numbers at full precision and missing cells empty. Text that a
+// spreadsheet would run as a formula, such as =1+1, gets an apostrophe before it.
 func (t *Table) WriteCSV(w io.Writer) error {
-	out := csv.NewWriter(w)
+	out := bufio.NewWriter(w)
 	cells := t.Names()
 	for j, name := range cells {
-		cells[j] = inert(name)
+		cells[j] = quote(inert(name))
 	}
-	err := out.Write(cells)
+	_, err := out.WriteString(strings.Join(cells, ",") + "\n")
 	for i := 0; i < t.rows && err == nil; i++ {
 		for j, c := range t.columns {
-			if cells[j] = c.Label(i); c.codes != nil {
-				cells[j] = inert(cells[j])
+			if cells[j] = c.Label(i); c.codes != nil || c.spelt != nil || c.comma {
+				cells[j] = quote(inert(cells[j]))
 			}
 		}
 		if len(cells) == 1 && cells[0] == "" {
 			cells[0] = "NA" // readers skip a blank line
 		}
-		err = out.Write(cells)
+		_, err = out.WriteString(strings.Join(cells, ",") + "\n")
 	}
-	out.Flush()
-	return out.Error()
+	return out.Flush()
+}
+
+// quote differs from encoding/csv in quoting a label such as NA, which bare would be missing.
+func quote(text string) string {
+	if text != "" && (strings.ContainsAny(text, ",\"\r\n") || text != strings.TrimSpace(text) || missingAnywhere[text]) {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return text
 }
 
 func inert(text string) string {

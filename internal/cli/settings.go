@@ -140,6 +140,9 @@ func parseInto(field reflect.Value, text string, bare bool) error {
 	if u, ok := field.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return u.UnmarshalText([]byte(text))
 	}
+	if list, ok := field.Addr().Interface().(interface{ Set(string) error }); ok {
+		return list.Set(text)
+	}
 	switch field.Kind() {
 	case reflect.Pointer:
 		field.Set(reflect.New(field.Type().Elem()))

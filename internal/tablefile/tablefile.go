@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/table"
 	"github.com/occam-bayes/occam/table/parquet"
 	"github.com/occam-bayes/occam/table/xlsx"
@@ -31,14 +34,32 @@ func Read(path string, s Settings) (*table.Table, error) {
 		defer func() { _ = file.Close() }()
 		name = path
 	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return nil, folder(path)
+	}
 	t, err := read(file, s)
 	if _, named := errors.AsType[*os.PathError](err); err != nil && !named {
 		err = fmt.Errorf("%s: %w", name, err)
 	}
-	if err == nil && path != "-" {
+	// A stream cannot be read again, whatever it is called.
+	if err == nil && info.Mode().IsRegular() && path != "-" && path != "/dev/stdin" && !strings.HasPrefix(path, "/dev/fd/") {
 		t = t.From(table.Source{Path: path, Sheet: s.Sheet, Settings: s.Settings})
 	}
 	return t, err
+}
+
+func folder(path string) error {
+	entries, _ := os.ReadDir(path) // if it cannot be listed, it is just a folder
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return strings.HasSuffix(e.Name(), ".parquet") || e.IsDir() && strings.Contains(e.Name(), "=")
+	}) {
+		return fmt.Errorf("%s is a folder of Parquet parts, and occam reads one file; join them, as pandas.read_parquet(FOLDER).to_parquet(FILE) does", path)
+	}
+	return fmt.Errorf("%s is a folder; give one CSV, xlsx or Parquet file", path)
 }
 
 func read(file *os.File, s Settings) (*table.Table, error) {
@@ -54,18 +75,20 @@ func read(file *os.File, s Settings) (*table.Table, error) {
 		return xlsx.Read(r, s.Sheet, s.Settings)
 	case "\xd0\xcf\x11\xe0":
 		return nil, errors.New("it is an old .xls workbook, or has a password; save it as xlsx or CSV, with none")
-	case "PAR1":
-		if s != (Settings{}) {
-			return nil, errors.New("a Parquet file states its own layout, so the flags for text and sheets do not apply")
-		}
-		all, err := io.ReadAll(r)
-		if err != nil {
-			return nil, err
-		}
-		return parquet.Read(bytes.NewReader(all), int64(len(all)))
 	}
 	if s.Sheet != "" {
-		return nil, errors.New("--sheet applies to a workbook, and this is text")
+		return nil, errors.New("--sheet applies to a workbook, and this is none")
 	}
-	return table.Read(r, s.Settings)
+	if string(magic) != "PAR1" {
+		return table.Read(r, s.Settings)
+	}
+	all, err := memory.ReadAll(r, 3, "the Parquet file", "leave out the columns that are not needed")
+	if err != nil {
+		return nil, err
+	}
+	t, err := parquet.Read(bytes.NewReader(all), int64(len(all)))
+	if err != nil {
+		return nil, err
+	}
+	return t.Declare(s.Settings)
 }

@@ -2,88 +2,147 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"math/big"
-	"strconv"
+	"regexp"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/occam-bayes/occam/table"
 )
 
-// Read reads a file of the given size. Columns of lists, maps or structures are
-// left out, as a table's cells are single values.
+// Read reads a file of the given size, with the types, orders and units that it
+// states. The fields of a structure v are the columns v.a and v.b. A column of
+// lists or maps is an error once it is used. An unnamed index of pandas is left out.
 func Read(r io.ReaderAt, size int64) (t *table.Table, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the decoder trusts its input in places
-			t, err = nil, fmt.Errorf("the Parquet file is damaged (%v); write it again", cause)
+			t, err = nil, damaged(fmt.Errorf("%v", cause))
 		}
 	}()
 	file, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return nil, fmt.Errorf("it cannot be opened as a Parquet file: %w", err)
+		return nil, damaged(err)
 	}
-	fields := file.Root().Columns()
-	if float64(file.NumRows())*float64(len(fields)) > table.MaxCells {
-		return nil, fmt.Errorf("the table has more than %d cells, which is the limit; leave out the columns that are not needed", table.MaxCells)
+	fields, rows, unpacked := flatten("", file.Root()), int(file.NumRows()), 0.0
+	for _, group := range file.Metadata().RowGroups {
+		unpacked += float64(group.TotalByteSize)
 	}
-	var columns []*table.Column
-	for _, field := range fields {
-		if !field.Leaf() || field.Repeated() {
-			continue
-		}
-		c, err := readColumn(field, int(file.NumRows()))
+	if err := table.Afford(rows, len(fields), unpacked); err != nil {
+		return nil, err
+	}
+	arrow := arrowFields(file)
+	columns := make([]*table.Column, len(fields))
+	for j, f := range fields {
+		stored, err := f.read(rows, arrow[f.name])
 		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", field.Name(), err)
+			return nil, damaged(fmt.Errorf("column %q: %w", f.name, err))
 		}
-		columns = append(columns, c)
+		columns[j] = stored.Column()
 	}
 	return table.New(columns...)
 }
 
-func readColumn(field *parquet.Column, rows int) (*table.Column, error) {
-	kind, number := decoder(field.Type())
-	var (
-		numbers []float64
-		texts   []string
-		// Whole numbers beyond 2⁵³ are identifiers, which a float64 would merge.
-		exact = map[int]string{}
-	)
-	err := eachValue(field, func(v parquet.Value) bool {
-		switch {
-		case kind == table.Text && v.IsNull():
-			texts = append(texts, "")
-		case kind == table.Text:
-			texts = append(texts, string(v.ByteArray()))
-		case v.IsNull():
-			numbers = append(numbers, math.NaN())
-		default:
-			x := number(v)
-			if kind == table.Number && v.Kind() == parquet.Int64 && math.Abs(x) >= 1<<53 {
-				exact[len(numbers)] = v.String()
+func damaged(cause error) error {
+	return fmt.Errorf("the Parquet file is damaged (%w); write it again", cause)
+}
+
+// A field is a column, with the names of the structures that it is in.
+type field struct {
+	name string
+	*parquet.Column
+}
+
+var pandasIndex = regexp.MustCompile(`^__(index_level_\d+|null_dask_index)__$`)
+
+func flatten(prefix string, parent *parquet.Column) (fields []field) {
+	for _, c := range parent.Columns() {
+		switch name := prefix + c.Name(); {
+		case isStruct(c):
+			fields = append(fields, flatten(name+".", c)...)
+		case !pandasIndex.MatchString(name):
+			fields = append(fields, field{name, c})
+		}
+	}
+	return fields
+}
+
+// isStruct tells a structure from a list or a map, whose one child is repeated.
+func isStruct(c *parquet.Column) bool {
+	return !c.Leaf() && !c.Repeated() && (len(c.Columns()) != 1 || !c.Columns()[0].Repeated())
+}
+
+func (f field) read(rows int, arrow arrowField) (table.Stored, error) {
+	if !f.Leaf() || f.Repeated() {
+		fault := fmt.Errorf("column %q holds lists or maps, where a table has one value in a cell; leave it out", f.name)
+		return table.Stored{Name: f.name, Values: slices.Repeat([]float64{math.NaN()}, rows), Fault: fault}, nil
+	}
+	d := decoderOf(f.Type())
+	s := table.Stored{Name: f.name, Kind: d.kind, Unit: cmp.Or(arrow.duration, d.unit), Single: f.Type().Kind() == parquet.Float}
+	if d.kind == table.Text {
+		s.Texts = make([]string, rows)
+	} else {
+		s.Values = make([]float64, rows)
+	}
+	i := 0
+	err := eachValue(f.Column, func(v parquet.Value) bool {
+		x, text := math.NaN(), ""
+		if i == rows {
+			return false
+		} else if !v.IsNull() {
+			x, text = d.read(v)
+		}
+		if text != "" {
+			if s.Texts == nil {
+				s.Texts = make([]string, rows)
 			}
-			numbers = append(numbers, x)
+			s.Texts[i] = text
 		}
-		return len(numbers)+len(texts) <= rows
+		if s.Values != nil {
+			s.Values[i] = x
+		}
+		i++
+		return true
 	})
-	switch {
-	case err != nil:
-		return nil, err
-	case kind == table.Text:
-		return table.Strings(field.Name(), texts), nil
-	case len(exact) == 0:
-		return table.Values(field.Name(), kind, numbers), nil
+	if err == nil && i < rows {
+		err = fmt.Errorf("it has %d values for %d rows", i, rows)
 	}
-	for i, x := range numbers {
-		if texts = append(texts, exact[i]); texts[i] == "" && x == x {
-			texts[i] = strconv.FormatFloat(x, 'f', -1, 64)
+	if err == nil && arrow.categories && d.kind == table.Text {
+		s.Order, err = f.categories(d)
+		s.Ordered = arrow.ordered && s.Order != nil
+	}
+	return s, err
+}
+
+// categories returns the dictionary that Arrow wrote a factor's levels to. It is
+// nil if some page has another or none, as then the order is lost.
+func (f field) categories(d decoder) (labels []string, err error) {
+	pages := f.Pages()
+	defer func() { _ = pages.Close() }()
+	var last parquet.Dictionary
+	for {
+		page, err := pages.ReadPage()
+		if errors.Is(err, io.EOF) {
+			return labels, nil
+		} else if err != nil || page.Dictionary() == nil {
+			return nil, err
 		}
+		if dictionary := page.Dictionary(); dictionary != last {
+			own := make([]string, dictionary.Len())
+			for k := range own {
+				_, own[k] = d.read(dictionary.Index(int32(k)))
+			}
+			if labels != nil && !slices.Equal(labels, own) {
+				return nil, nil
+			}
+			labels, last = own, dictionary
+		}
+		parquet.Release(page)
 	}
-	return table.Parse(field.Name(), texts, table.Settings{})
 }
 
 func eachValue(field *parquet.Column, visit func(parquet.Value) bool) error {
@@ -109,78 +168,4 @@ func eachValue(field *parquet.Column, visit func(parquet.Value) bool) error {
 			return err
 		}
 	}
-}
-
-// decoder returns the kind of a column and, unless that is text, what turns its values into numbers.
-func decoder(t parquet.Type) (table.Kind, func(parquet.Value) float64) {
-	const secondsPerDay, julianEpoch = 86400, 2440588
-	var logical format.LogicalTypeValue
-	if l := t.LogicalType(); l != nil {
-		logical = l.Value
-	}
-	switch l := logical.(type) {
-	case *format.DateType:
-		return table.Date, plain
-	case *format.TimestampType:
-		perDay := secondsPerDay / l.Unit.Value.Duration().Seconds()
-		return table.Date, func(v parquet.Value) float64 { return plain(v) / perDay }
-	case *format.DecimalType:
-		return table.Number, func(v parquet.Value) float64 { return plain(v) / math.Pow10(int(l.Scale)) }
-	case *format.Float16Type:
-		return table.Number, half
-	case *format.IntType:
-		if !l.IsSigned && t.Kind() == parquet.Int32 {
-			return table.Number, func(v parquet.Value) float64 { return float64(v.Uint32()) }
-		} else if !l.IsSigned {
-			return table.Number, func(v parquet.Value) float64 { return float64(v.Uint64()) }
-		}
-	}
-	switch t.Kind() {
-	case parquet.Boolean:
-		return table.Bool, plain
-	case parquet.Int96:
-		return table.Date, func(v parquet.Value) float64 {
-			w := v.Int96()
-			return float64(w[2]) - julianEpoch + float64(uint64(w[1])<<32|uint64(w[0]))/(secondsPerDay*1e9)
-		}
-	case parquet.ByteArray, parquet.FixedLenByteArray:
-		return table.Text, nil
-	}
-	return table.Number, plain
-}
-
-func plain(v parquet.Value) float64 {
-	switch v.Kind() {
-	case parquet.Boolean:
-		return float64(v.Byte())
-	case parquet.Int32:
-		return float64(v.Int32())
-	case parquet.Int64:
-		return float64(v.Int64())
-	case parquet.Float:
-		return float64(v.Float())
-	case parquet.Double:
-		return v.Double()
-	}
-	// A decimal's digits, in big-endian two's complement.
-	digits := v.ByteArray()
-	n := new(big.Int).SetBytes(digits)
-	if len(digits) > 0 && digits[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
-	}
-	x, _ := n.Float64()
-	return x
-}
-
-// half decodes an IEEE 754 binary16.
-func half(v parquet.Value) float64 {
-	b := v.ByteArray()
-	sign, exponent, fraction := 1-2*float64(b[1]>>7), int(b[1]>>2&31), float64(int(b[1]&3)<<8|int(b[0]))
-	switch exponent {
-	case 0:
-		return sign * math.Ldexp(fraction, -24)
-	case 31:
-		return sign * math.Inf(1) * (1 - min(fraction, 1)) // NaN unless the fraction is 0
-	}
-	return sign * math.Ldexp(1024+fraction, exponent-25)
 }
