@@ -48,6 +48,9 @@ type Builder struct {
 	inputs  int
 	path    Val
 
+	shortcuts []shortcut
+	drawn     bool // some node is random
+
 	tape    *tape // set when every node is evaluated as it is recorded
 	scratch []float64
 }

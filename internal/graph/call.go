@@ -50,6 +50,7 @@ func (b *Builder) Call(block Block, n int, in []Val) ([]Val, error) {
 // otherwise each time that a compiled program runs. No gradient passes through them.
 func (b *Builder) Random(draw Draw, n int, args []Val) ([]Val, error) {
 	if b.Rand == nil {
+		b.drawn = true
 		return b.record(call{draw: draw, results: n}, args)
 	}
 	s := b.floats(n + len(args))

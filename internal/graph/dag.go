@@ -19,6 +19,8 @@ type dag struct {
 	inputs  int
 	outputs []int32
 	guards  []bound
+
+	shortcuts int // if there are any, the last output is their strain
 }
 
 type expr struct {

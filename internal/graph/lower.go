@@ -60,6 +60,7 @@ func (b *Builder) lower(spec Spec) *dag {
 	for _, v := range spec.Outputs {
 		l.outputs = append(l.outputs, l.node(l.term(v)))
 	}
+	l.lowerStrain()
 	return l.dag
 }
 

@@ -28,6 +28,7 @@ type Program struct {
 	outputs              []int32
 	checks               []check
 	cost                 float64
+	fallback             *fallback // nil without shortcuts
 }
 
 // A step computes some nodes, and passes their adjoints to their operands.
@@ -43,11 +44,16 @@ type check struct {
 }
 
 // Compile optimises and schedules what spec needs of the recording. It changes
-// nothing in b, which may go on recording, and the Program keeps no hold on it.
+// nothing in b, which may go on recording. The Program keeps a hold on the
+// recording only if it takes a [Builder.Shortcut].
 func (b *Builder) Compile(spec Spec) *Program {
 	g := b.lower(spec)
 	g.rewriteSums()
-	return g.emit(spec.Gradient)
+	p := g.emit(spec.Gradient)
+	if g.shortcuts > 0 {
+		p.fallback = b.newFallback(p, g.shortcuts, spec)
+	}
+	return p
 }
 
 // Cost is roughly the nanoseconds of one run, with its gradient if it has one.
@@ -65,6 +71,9 @@ type Machine struct {
 	kernels                []Kernel
 	crew                   crew
 	careful                bool // zero times NaN is zero in this backward pass
+
+	exact    *Machine // without shortcuts, once that has been needed
+	strained bool     // the last Forward was exact's
 }
 
 // NewMachine allocates the memory for running p.
@@ -89,6 +98,7 @@ func (p *Program) NewMachine() *Machine {
 func (m *Machine) Forward(outputs, x []float64) bool {
 	p, v := m.p, m.values
 	copy(v, x[:p.inputs])
+	m.strained = false
 	for _, s := range p.steps {
 		s.forward(m)
 	}
@@ -99,6 +109,9 @@ func (m *Machine) Forward(outputs, x []float64) bool {
 		if !c.r.containsAll(v[c.from:c.to]) {
 			return false
 		}
+	}
+	if m.strained = m.isStrained(); m.strained {
+		return m.forwardExactly(outputs, v[:p.inputs])
 	}
 	return true
 }
@@ -118,6 +131,10 @@ func (r Range) containsAll(x []float64) bool {
 // Backward stores the gradient of Σ seed[i] × output[i] at the last Forward.
 // It may be called several times.
 func (m *Machine) Backward(dst, seed []float64) {
+	if m.strained {
+		m.exact.Backward(dst, seed)
+		return
+	}
 	gradient := m.adjoints[:m.p.inputs]
 	// A branch not taken has a zero adjoint, but may have NaN slopes. Testing
 	// for that is slow, so it is done only once a NaN has come through.

@@ -42,7 +42,12 @@ func (b *Builder) usages(spec Spec) []usage {
 			u[g.v.ID()] |= used | kept | whole | checked
 		}
 	}
+	shortcuts := b.shortcuts
 	for id := len(u) - 1; id >= 0; id-- {
+		var size Val
+		if last := len(shortcuts) - 1; last >= 0 && int(shortcuts[last].node) == id {
+			size, shortcuts = shortcuts[last].size, shortcuts[:last]
+		}
 		if u[id]&^wild == 0 {
 			continue
 		}
@@ -55,6 +60,9 @@ func (b *Builder) usages(spec Spec) []usage {
 			} else {
 				u[id] |= used | kept | whole | checked
 			}
+		}
+		if u[id]&used != 0 && !size.IsConst() {
+			u[size.ID()] |= used | kept
 		}
 		x := b.operands(n)
 		for i, v := range x {

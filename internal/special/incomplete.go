@@ -13,14 +13,18 @@ func GammaTail(a, x float64, upper bool) Tail {
 	case math.IsInf(x, 1):
 		return Tail{}.flipIf(upper)
 	}
-	// The kernel is xᵃ e⁻ˣ / Γ(a), which is also ∂P / ∂log x.
-	shape, kernel := dual{v: a, a: 1}, dual{a: log(x) - Digamma(a)}
-	if a < large {
-		kernel.v = a*log(x) - x - Lgamma(a)
-	} else {
-		kernel.v = a*deviance(x/a, (x-a)/a) + 0.5*log(a) - LogSqrt2Pi - stirling(a)
-	}
+	// The kernel is also ∂P / ∂log x.
+	shape, kernel := dual{v: a, a: 1}, gammaKernel(a, x-a, log(x))
 
+	if isCentral(a, x-a) { // over s = ±log(t/x), away from the mean
+		side, shift := math.Copysign(1, x-a), 0.0
+		mass := integrateDecay(4/(math.Abs(x-a)+2*math.Sqrt(x)), math.Inf(1), func(s, weight float64) float64 {
+			weight *= exp(-math.Abs(x-a)*s - x*expm1mx(side*s))
+			shift += weight * side * s
+			return weight
+		})
+		return Tail{Log: kernel.v + log(mass), DA: kernel.a + shift/mass, DX: -side / mass}.flipIf(upper != (side > 0))
+	}
 	if x >= a+1 { // Legendre's continued fraction, DLMF 8.9.2 contracted
 		f := fraction(dual{v: x - a + 1, a: -1}, func(m float64) (dual, dual) {
 			return dual{v: m * (a - m), a: m}, dual{v: x - a + 2*m + 1, a: -1}
@@ -45,45 +49,52 @@ func GammaTail(a, x float64, upper bool) Tail {
 	return Tail{Log: p.v, DA: p.a, DX: 1 / ratio.v}.flipIf(upper)
 }
 
+// isCentral reports whether a point is so near the mean of so large a shape that the
+// series would take hundreds of terms, or millions. The density is then integrated.
+func isCentral(shape, gap float64) bool { return shape > 1e3 && math.Abs(gap) < shape/4 }
+
 // Below smallShape the lower tail is close to 1, so it comes from a series whose
 // every term is proportional to the shape; otherwise the upper tail would cancel.
 const smallShape = 0.05
 
 // BetaTail returns the lower tail Iₓ(a, b) of the regularised incomplete beta
-// function, or its complement, for a, b > 0. The caller gives y = 1 − x too,
-// since it often knows the smaller of the two more precisely.
+// function, or its complement, for a, b > 0. The caller gives y = 1 − x too, or a
+// common multiple of both, since it often knows the smaller more precisely.
 func BetaTail(a, b, x, y float64, upper bool) Tail {
-	switch {
-	case !(a > 0 && b > 0 && a+b <= math.MaxFloat64 && x >= 0 && y >= 0):
+	if !(a > 0 && b > 0 && a+b <= math.MaxFloat64 && x >= 0 && y >= 0) {
 		return undefinedTail
-	case x*(b+1) <= y*(a+1):
-		return lowerBeta(a, b, x, y).flipIf(upper)
 	}
-	t := lowerBeta(b, a, y, x).flipIf(!upper)
+	return betaTail(a, b, ChanceOf(x, y), upper)
+}
+
+func betaTail(a, b float64, at Chance, upper bool) Tail {
+	if at.P*(b+1) <= at.Q*(a+1) {
+		return lowerBeta(a, b, at).flipIf(upper)
+	}
+	t := lowerBeta(b, a, at.Not()).flipIf(!upper)
 	return Tail{t.Log, t.DB, t.DA, -t.DX}
 }
 
-// lowerBeta is the lower tail for x below about the mean.
-func lowerBeta(a, b, x, y float64) Tail {
-	if x == 0 {
-		return Tail{Log: math.Inf(-1)}
-	}
-	logX, logY := log(x), math.Log1p(-x)
-	if x > y {
-		logX, logY = math.Log1p(-y), log(y)
+// lowerBeta is the lower tail at a point below about the mean.
+func lowerBeta(a, b float64, at Chance) Tail {
+	x, y, logX := at.P, at.Q, at.LogP
+	if math.IsInf(logX, -1) {
+		return Tail{Log: logX}
 	}
 	p, q := dual{v: a, a: 1}, dual{v: b, b: 1}
 	gap := dual{a*y - b*x, y, -x}
+	kernel := betaKernel(a, b, at) // which is also ∂I / ∂logit x
 
-	// The kernel is xᵃ yᵇ / B(a, b), which is also ∂I / ∂logit x.
-	kernel := dual{a: logX + DigammaDiff(a, b), b: logY + DigammaDiff(b, a)}
-	if s := a + b; min(a, b) < large {
-		kernel.v = a*logX + b*logY - LogBeta(a, b)
-	} else {
-		kernel.v = a*deviance(x*s/a, -gap.v/a) + b*deviance(y*s/b, gap.v/b) +
-			0.5*log(a/s*b) - LogSqrt2Pi + stirling(s) - stirling(a) - stirling(b)
+	if isCentral(min(a, b), gap.v) { // over the fall s in the logit
+		var da, db float64
+		mass := integrateDecay(4/(math.Abs(gap.v)+2*math.Sqrt((a+b)*x*y)), math.Inf(1), func(s, weight float64) float64 {
+			bend := math.Log1p(y*expm1mx(x*s) + x*expm1mx(-y*s))
+			weight *= exp(-gap.v*s - (a+b)*bend)
+			da, db = da-weight*(y*s+bend), db+weight*(x*s-bend)
+			return weight
+		})
+		return Tail{kernel.v + log(mass), kernel.a + da/mass, kernel.b + db/mass, 1 / mass}
 	}
-
 	if a < smallShape { // DLMF 8.17.7
 		term := dual{v: 1}
 		sum := series(func(n float64) dual {

@@ -30,6 +30,9 @@ func (s *massSum) addScaled(mass float64, score Partials) float64 {
 	return mass
 }
 
+// isUnder reports whether the log of the total is below 0 by the given margin.
+func (s *massSum) isUnder(margin float64) bool { return s.scale+log(s.sum) < -margin }
+
 // log returns the log of the total, or of 1 minus it, and the gradient of that.
 func (s *massSum) log(complement bool) (value float64, gradient Partials) {
 	t := Tail{Log: s.scale + log(s.sum), DA: 1 / s.sum}.flipIf(complement)

@@ -22,12 +22,54 @@ func LogPhi(x float64) (value, derivative float64) {
 		p := Phi(x)
 		return log(p), NormalDensity(x) / p
 	}
-	// Laplace's continued fraction for the hazard, DLMF 7.9.1.
-	hazard := -x
-	for k := 12.0; k > 0; k-- {
-		hazard = k/hazard - x
-	}
+	hazard := overshoot(-x) - x
 	return -0.5*x*x - LogSqrt2Pi - log(hazard), hazard
+}
+
+// overshoot returns E[Z − x | Z > x] for a standard normal, which is its hazard less x.
+func overshoot(x float64) float64 {
+	if !(x >= 15) {
+		return NormalDensity(x)/Phi(-x) - x
+	}
+	rest := 0.0
+	for k := 12.0; k > 0; k-- { // Laplace's continued fraction, DLMF 7.9.1
+		rest = k / (x + rest)
+	}
+	return rest
+}
+
+// LogDelayed returns log P(Z ≤ z < Z + E), for a standard normal Z and an
+// exponential E of the given rate, and its derivatives.
+func LogDelayed(z, rate float64) (logP, dz, drate float64) {
+	if u := rate - z; u > 5 {
+		over := overshoot(u)
+		return -z*z/2 - LogSqrt2Pi - log(u+over), over - z, -over
+	}
+	logP, hazard := LogPhi(z - rate)
+	return logP + (rate/2-z)*rate, hazard - rate, rate - z - hazard
+}
+
+// LogArrived returns log P(Z + E ≤ z) for the same two, and its derivatives.
+func LogArrived(z, rate float64) (logP, dz, drate float64) {
+	if math.IsInf(z, 0) {
+		return log(0.5 + math.Copysign(0.5, z)), 0, 0
+	}
+	// The delayed share of Φ(z) is exp(−∫ overshoot), from −z over a length of rate.
+	normal, _ := LogPhi(z)
+	var fall float64
+	switch {
+	case rate < 1+math.Abs(z)/4:
+		for _, n := range panelRule() {
+			fall += rate * n.weight * overshoot(n.x*rate-z)
+		}
+	case z < 0:
+		fall = log((rate - z + overshoot(rate-z)) / (overshoot(-z) - z))
+	default:
+		delayed, _, _ := LogDelayed(z, rate)
+		fall = normal - delayed
+	}
+	odds := 1 / math.Expm1(fall)
+	return normal + Log1mExp(-fall), rate * odds, overshoot(rate-z) * odds
 }
 
 // InvPhi returns the x at which Φ(x) = p.

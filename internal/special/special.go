@@ -46,12 +46,13 @@ func log1pmx(x float64) float64 {
 	return r * (r*r*sum - x)
 }
 
-// deviance returns log(ratio) − (ratio − 1), given both ratio and excess = ratio − 1.
-func deviance(ratio, excess float64) float64 {
-	if ratio < 0.5 {
-		return log(ratio) - excess
+// expm1mx returns eˣ − 1 − x.
+func expm1mx(x float64) float64 {
+	e := math.Expm1(x)
+	if math.Abs(x) < 0.2 {
+		return -log1pmx(e)
 	}
-	return log1pmx(excess)
+	return e - x
 }
 
 // A Tail is the logarithm of a tail probability, with its partial derivatives.

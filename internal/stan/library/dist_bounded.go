@@ -15,7 +15,7 @@ func init() { later(defineBoundedDistributions) }
 // betaDensity takes total = a + b, which may be the same in rows whose shapes differ.
 func betaDensity(y, a, b, total column) column {
 	front := total.lgamma().sub(a.lgamma()).sub(b.lgamma())
-	return a.shift(-1).timesLog(y.log()).add(b.shift(-1).timesLog(y.log1m())).add(front)
+	return a.shift(-1).timesLog(y.log()).add(b.shift(-1).timesLog(y.log1m())).add(front).unlessHuge(total, betaFunc, y, a, b)
 }
 
 var insideUnit = graph.Range{Lo: math.SmallestNonzeroFloat64, Hi: 1 - 0x1p-53}

@@ -139,9 +139,14 @@ func defineCategoricals() {
 			return value.Of(value.Int, c.Draw(drawCategorical, 1, weights(c, args[0])))
 		})
 		define("multinomial"+suffix+"_lpmf", tReal, params(tInts, tVector), func(c *Call, args []value.Value) value.Value {
-			logTheta := all(c, args[1])
-			_, logWays := arrangements(c, args[0], args[1].Len())
-			return c.sumTerms([]graph.Val{c.Add(logWays, c.Sum(c.column(args[0]).countTimes(logTheta).rows...))})
+			n, logTheta := c.column(args[0]), all(c, args[1])
+			total, logWays := arrangements(c, args[0], args[1].Len())
+			quick := c.Add(logWays, c.Sum(n.countTimes(logTheta).rows...))
+			return c.sumTerms([]graph.Val{c.Shortcut(total, quick, func() graph.Val { // Poissons, given their total
+				sum := column{c: c, x: total}
+				each := n.apply(poissonFunc, sum.mul(column{c: c, rows: weights(c, args[1])}), sum.log().add(logTheta))
+				return c.Sub(c.Sum(each.rows...), c.Apply(poissonFunc, total, total, c.Log(total)))
+			})})
 		})
 		define("multinomial"+suffix+"_rng", tInts, params(tVector, tInt), func(c *Call, args []value.Value) value.Value {
 			return multinomialCounts(c, args[1], weights(c, args[0]))
@@ -260,13 +265,18 @@ func dirichletDensity(c *Call, args []value.Value) value.Value {
 	}
 	checkConcentration(c, args[1])
 	c.checkType("simplex", theVariate, args[0])
-	var front graph.Val
+	var total, front graph.Val
 	for i := range terms {
-		a := column{c: c, rows: alpha.vector(i)}
+		a, y := column{c: c, rows: alpha.vector(i)}, column{c: c, rows: theta.vector(i)}
 		if i == 0 || alpha.many {
-			front = c.Sub(scalarLgamma(c.Builder, c.Sum(a.rows...)), c.Sum(a.lgamma().rows...))
+			total = c.Sum(a.rows...)
+			front = c.Sub(scalarLgamma(c.Builder, total), c.Sum(a.lgamma().rows...))
 		}
-		terms[i] = c.Add(front, c.Sum(a.shift(-1).timesLog(column{c: c, rows: theta.vector(i)}.log()).rows...))
+		quick := c.Add(front, c.Sum(a.shift(-1).timesLog(y.log()).rows...))
+		terms[i] = c.Shortcut(total, quick, func() graph.Val { // gammas, given their total
+			each := y.apply(gammaFunc, a, column{c: c, x: total})
+			return c.Sub(c.Sum(each.rows...), c.Apply(gammaFunc, graph.One, total, total))
+		})
 	}
 	return c.sumTerms(terms)
 }
@@ -285,7 +295,15 @@ func defineDirichlets() {
 		checkConcentration(c, alpha)
 		total, logWays := arrangements(c, counts, alpha.Len())
 		each := c.Sum(c.column(alpha).logRising(c.column(counts)).rows...)
-		return c.sumTerms([]graph.Val{c.Sub(c.Add(logWays, each), c.Apply(logRisingFunc, c.Sum(alpha.Data...), total))})
+		quick := c.Sub(c.Add(logWays, each), c.Apply(logRisingFunc, c.Sum(alpha.Data...), total))
+		return c.sumTerms([]graph.Val{c.Shortcut(total, quick, func() (sum graph.Val) { // each category against those before it
+			seen, weight := counts.Data[0], alpha.Data[0]
+			for k := 1; k < alpha.Len(); k++ {
+				sum = c.Add(sum, c.Apply(betaBinomialFunc, counts.Data[k], seen, alpha.Data[k], weight))
+				seen, weight = c.Add(seen, counts.Data[k]), c.Add(weight, alpha.Data[k])
+			}
+			return sum
+		})})
 	})
 	define("dirichlet_multinomial_rng", tInts, params(tVector, tInt), func(c *Call, args []value.Value) value.Value {
 		return multinomialCounts(c, args[1], draw(c, args[0]))

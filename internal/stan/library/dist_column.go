@@ -32,6 +32,9 @@ func (x column) at(i int) graph.Val {
 	return x.rows[i]
 }
 
+// row returns row i in every row.
+func (x column) row(i int) column { return column{c: x.c, x: x.at(i)} }
+
 // constant returns k in every row.
 func (x column) constant(k float64) column { return column{c: x.c, x: graph.Const(k)} }
 

@@ -12,18 +12,22 @@ import (
 
 func init() { later(definePoissons); later(defineNegativeBinomials) }
 
+func poissonMass(n, mean, logMean column) column {
+	return n.countTimes(logMean).sub(mean).sub(n.logFactorial()).unlessHuge(n, poissonFunc, n, mean, logMean)
+}
+
 func definePoissons() {
 	defineDistribution(distribution{
 		name: "poisson", variate: naturalInt, params: []argument{{name: "lambda", allowed: graph.NonNegative}},
 		density: func(n, lambda, _, _ column) column {
-			return n.countTimes(lambda.log()).sub(lambda).sub(n.logFactorial())
+			return poissonMass(n, lambda, lambda.log())
 		},
 		tail: func(upper bool, n, lambda, _, _ column) column { return gammaTail(!upper, n.shift(1), lambda) },
 		draw: func(rng *rand.Rand, lambda, _, _ float64) float64 { return drawPoisson(rng, lambda) },
 	})
 	defineDistribution(distribution{
 		name: "poisson_log", variate: naturalInt, params: []argument{{name: "alpha", allowed: graph.NotNaN}},
-		density: func(n, alpha, _, _ column) column { return n.countTimes(alpha).sub(alpha.exp()).sub(n.logFactorial()) },
+		density: func(n, alpha, _, _ column) column { return poissonMass(n, alpha.exp(), alpha) },
 		draw:    func(rng *rand.Rand, alpha, _, _ float64) float64 { return drawPoisson(rng, math.Exp(alpha)) },
 	})
 }
@@ -47,7 +51,8 @@ func defineNegativeBinomials() {
 	defineDistribution(distribution{
 		name: "neg_binomial", variate: naturalInt, params: []argument{alpha, beta},
 		density: func(n, alpha, beta, _ column) column {
-			return negativeBinomial(n, alpha.log().sub(beta.log()), beta.inv().log1p(), alpha)
+			return negativeBinomial(n, alpha.log().sub(beta.log()), beta.inv().log1p(), alpha).
+				unlessHuge(n, negBinomialFunc, n, alpha.div(beta), alpha)
 		},
 		tail: func(upper bool, n, alpha, beta, _ column) column {
 			return betaTail(upper, alpha, n.shift(1), beta, n.constant(1))
@@ -58,14 +63,16 @@ func defineNegativeBinomials() {
 	})
 	defineDistribution(distribution{
 		name: "neg_binomial_2", variate: naturalInt, params: []argument{positiveArg("mu"), phi},
-		density: func(n, mu, phi, _ column) column { return negativeBinomial(n, mu.log(), mu.div(phi).log1p(), phi) },
-		tail:    func(upper bool, n, mu, phi, _ column) column { return betaTail(upper, phi, n.shift(1), phi, mu) },
-		draw:    func(rng *rand.Rand, mu, phi, _ float64) float64 { return drawPoisson(rng, drawGamma(rng, phi)/phi*mu) },
+		density: func(n, mu, phi, _ column) column {
+			return negativeBinomial(n, mu.log(), mu.div(phi).log1p(), phi).unlessHuge(n, negBinomialFunc, n, mu, phi)
+		},
+		tail: func(upper bool, n, mu, phi, _ column) column { return betaTail(upper, phi, n.shift(1), phi, mu) },
+		draw: func(rng *rand.Rand, mu, phi, _ float64) float64 { return drawPoisson(rng, drawGamma(rng, phi)/phi*mu) },
 	})
 	defineDistribution(distribution{
 		name: "neg_binomial_2_log", variate: naturalInt, params: []argument{finiteArg("eta"), phi},
 		density: func(n, eta, phi, _ column) column {
-			return negativeBinomial(n, eta, eta.sub(phi.log()).log1pExp(), phi)
+			return negativeBinomial(n, eta, eta.sub(phi.log()).log1pExp(), phi).unlessHuge(n, negBinomialLogFunc, n, eta, phi)
 		},
 		draw: func(rng *rand.Rand, eta, phi, _ float64) float64 {
 			return drawPoisson(rng, drawGamma(rng, phi)/phi*math.Exp(eta))
@@ -76,7 +83,8 @@ func defineNegativeBinomials() {
 		density: func(n, r, alpha, beta column) column {
 			total := alpha.add(beta)
 			zero := alpha.logRising(r).sub(total.logRising(r))
-			return r.logRising(n).add(beta.logRising(n)).sub(total.add(r).logRising(n)).sub(n.logFactorial()).add(zero)
+			return r.logRising(n).add(beta.logRising(n)).sub(total.add(r).logRising(n)).sub(n.logFactorial()).add(zero).
+				unlessHuge(n.add(r), betaNegBinomialFunc, n, r, alpha, beta)
 		},
 		tail: func(upper bool, n, r, alpha, beta column) column {
 			return n.apply(betaNegativeBinomialTailFunc.side(upper), r, alpha, beta)
@@ -90,7 +98,10 @@ func defineNegativeBinomials() {
 		name: "yule_simon", variate: variate{true, fromOne, fromOne, graph.NotNaN}, params: []argument{alpha},
 		density: func(n, alpha, _, _ column) column { return n.logBeta(alpha.shift(1)).add(alpha.log()) },
 		tail: func(upper bool, n, alpha, _, _ column) column {
-			return n.constant(1).logRising(alpha).sub(n.shift(1).logRising(alpha)).flipIf(!upper)
+			// The tail is symmetric in n and alpha, and only steps by the lesser do not cancel.
+			swap := alpha.less(n)
+			lesser, greater := swap.choose(alpha, n), swap.choose(n, alpha)
+			return n.constant(1).logRising(lesser).sub(greater.shift(1).logRising(lesser)).flipIf(!upper)
 		},
 		draw: func(rng *rand.Rand, alpha, _, _ float64) float64 {
 			return 1 + math.Floor(drawExponential(rng)/math.Abs(special.Log1mExp(-drawExponential(rng)/alpha)))

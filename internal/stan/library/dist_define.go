@@ -169,14 +169,17 @@ func (d *distribution) sum(c *Call, args []value.Value, allowed graph.Range, for
 	return formula(c.column(args[0]), p[0], p[1], p[2]).total()
 }
 
-func (d *distribution) logTail(upper bool) Eval {
+// wholeTail is the tail at any y, within the support or not.
+func (d *distribution) wholeTail(upper bool, y, a, b, c column) column {
 	below := d.variate.support.Lo
 	if d.variate.integer {
 		below--
 	}
-	formula := func(y, a, b, c column) column {
-		return d.tail(upper, y, a, b, c).cutTail(upper, y, y.constant(below), y.constant(d.variate.support.Hi))
-	}
+	return d.tail(upper, y, a, b, c).cutTail(upper, y, y.constant(below), y.constant(d.variate.support.Hi))
+}
+
+func (d *distribution) logTail(upper bool) Eval {
+	formula := func(y, a, b, c column) column { return d.wholeTail(upper, y, a, b, c) }
 	return func(c *Call, args []value.Value) value.Value { return d.sum(c, args, d.variate.inTail, formula) }
 }
 

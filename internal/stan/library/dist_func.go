@@ -56,7 +56,7 @@ func gammaTail(upper bool, shape, x column) column { return shape.apply(gammaTai
 
 var betaTailFunc = newTailFunc("beta", func(d, x []float64, upper bool) float64 {
 	u, v := x[2], x[3]
-	t := special.BetaTail(x[0], x[1], u/(u+v), v/(u+v), upper)
+	t := special.BetaTail(x[0], x[1], u, v, upper)
 	d[0], d[1], d[2], d[3] = t.DA, t.DB, perUnit(t.DX, u), -perUnit(t.DX, v)
 	return t.Log
 })

@@ -27,10 +27,26 @@ func lkjDensity(c *Call, l mat, eta graph.Val, ofFactor bool) graph.Val {
 			power = c.Shift(later, power)
 		}
 		volume := c.Apply(lbetaFunc, lkjShape(c, eta, l.rows, i-1), graph.Const(0.5))
-		terms = append(terms, c.Mul(power, c.Log(l.at(i, i))), c.Scale(-(later+1), volume))
+		logDiagonal := c.Shortcut(eta, c.Log(l.at(i, i)), func() graph.Val {
+			var rest graph.Val
+			for j := range i {
+				rest = c.Add(rest, c.Square(l.at(i, j)))
+			}
+			return c.Apply(logDiagonalFunc, l.at(i, i), rest)
+		})
+		terms = append(terms, c.Mul(power, logDiagonal), c.Scale(-(later+1), volume))
 	}
 	return c.Sum(terms...)
 }
+
+// logDiagonalFunc is the log of the last entry of a row. If the row has unit length
+// and that entry is near 1, the sum of the other squares gives it more precisely.
+var logDiagonalFunc = newPairFunc("log_diagonal", func(last, rest float64) (y, dlast, drest float64) {
+	if rest < 0.1 && math.Abs(last*last+rest-1) < 1e-13 {
+		return math.Log1p(-rest) / 2, 0, -0.5 / (1 - rest)
+	}
+	return math.Log(last), 1 / last, 0
+})
 
 func drawLKJ(c *Call, args []value.Value) mat {
 	k, eta := c.Int(args[0]), args[1].X
@@ -103,10 +119,14 @@ func (w wishart) density(c *Call, args []value.Value) value.Value {
 	if w.inverse {
 		top, bottom = s, y
 	}
-	terms := []graph.Val{
-		c.Mul(nu, c.Shift(-k*math.Ln2/2, c.Sub(sumLogDiagonal(c, top), sumLogDiagonal(c, bottom)))),
-		c.Scale(-0.5, sumSquares(c, packLower(c.solveLower(bottom, top)))),
-		c.Neg(logMultiGamma(c.Builder, y.rows, c.Scale(0.5, nu))),
+	// By Bartlett's decomposition, the ratio of the factors is normal below its
+	// diagonal, whose squares are chi-square.
+	ratio := c.solveLower(bottom, top)
+	terms := []graph.Val{graph.Const(-k * (k - 1) / 4 * math.Log(2*math.Pi))}
+	for j := range y.rows {
+		square, freedom := column{c: c, x: c.Square(ratio.at(j, j))}, column{c: c, x: c.Shift(-float64(j), nu)}
+		terms = append(terms, gammaDensity(square, freedom.scale(0.5), square.constant(0.5), column{}).x,
+			c.Scale(float64(j+2), c.Log(ratio.at(j, j))), c.Scale(-0.5, sumSquares(c, ratio.col(j)[j+1:])))
 	}
 	for i, d := range y.diagonal() {
 		if w.ofFactor { // with the Jacobian, 2 dᵏ⁻ⁱ

@@ -13,7 +13,7 @@ func init() { later(defineGammaFamily); later(defineLifetimes); later(definePowe
 
 func gammaDensity(y, shape, rate, _ column) column {
 	front := shape.mul(rate.log()).sub(shape.lgamma())
-	return shape.shift(-1).timesLog(y.log()).sub(rate.mul(y)).add(front)
+	return shape.shift(-1).timesLog(y.log()).sub(rate.mul(y)).add(front).unlessHuge(shape, gammaFunc, y, shape, rate)
 }
 
 // inverseGamma defines a family whose reciprocal is gamma, given the way from
@@ -25,7 +25,8 @@ func inverseGamma(name string, params []argument, convert func(a, b column) (sha
 		density: func(y, a, b, _ column) column {
 			shape, scale := convert(a, b)
 			front := shape.mul(scale.log()).sub(shape.lgamma())
-			return front.sub(shape.shift(1).mul(y.log())).sub(scale.div(y)).impossibleIf(y.atMost(y.constant(0)))
+			return front.sub(shape.shift(1).mul(y.log())).sub(scale.div(y)).
+				unlessHuge(shape, inverseGammaFunc, y, shape, scale).impossibleIf(y.atMost(y.constant(0)))
 		},
 		tail: func(upper bool, y, a, b, _ column) column {
 			shape, scale := convert(a, b)

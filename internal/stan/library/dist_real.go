@@ -109,7 +109,7 @@ func defineRealDistributions() {
 		density: func(y, mu, sigma, tau column) column {
 			z := y.standardise(mu, sigma)
 			front := tau.mul(tau.oneMinus()).scale(2).div(sigma).log()
-			return front.sub(z.abs().add(z.mul(tau.scale(2).shift(-1))))
+			return front.sub(z.apply(pinballFunc, tau).scale(2))
 		},
 		tail: func(upper bool, y, mu, sigma, tau column) column {
 			if upper {
@@ -124,15 +124,14 @@ func defineRealDistributions() {
 	defineDistribution(distribution{
 		name: "exp_mod_normal", variate: anyReal, params: []argument{mu, sigma, positiveArg("lambda")},
 		density: func(y, mu, sigma, lambda column) column {
-			return delayedMass(y.standardise(mu, sigma), sigma.mul(lambda)).add(lambda.log())
+			return y.standardise(mu, sigma).apply(delayedFunc, sigma.mul(lambda)).add(lambda.log())
 		},
 		tail: func(upper bool, y, mu, sigma, lambda column) column {
-			z := y.standardise(mu, sigma)
-			delayed := delayedMass(z, sigma.mul(lambda))
+			z, rate := y.standardise(mu, sigma), sigma.mul(lambda)
 			if upper {
-				return z.neg().logPhi().logSumExp(delayed)
+				return z.neg().logPhi().logSumExp(z.apply(delayedFunc, rate))
 			}
-			return z.logPhi().zip(delayed, scalarLogDiffExp)
+			return z.apply(arrivedFunc, rate)
 		},
 		draw: func(rng *rand.Rand, mu, sigma, lambda float64) float64 {
 			return mu + sigma*rng.NormFloat64() + drawExponential(rng)/lambda
@@ -153,10 +152,18 @@ func defineRealDistributions() {
 	})
 }
 
-// delayedMass is log P(Z ≤ z < Z + E), for a standard normal Z and an exponential E.
-func delayedMass(z, rate column) column {
-	return z.sub(rate).logPhi().add(rate.scale(0.5).sub(z).mul(rate))
-}
+var (
+	delayedFunc = newPairFunc("log_delayed", special.LogDelayed)
+	arrivedFunc = newPairFunc("exp_mod_normal_lcdf", special.LogArrived)
+)
+
+// pinballFunc is the loss of a residual z at the quantile tau.
+var pinballFunc = newPairFunc("pinball", func(z, tau float64) (loss, dz, dtau float64) {
+	if z < 0 {
+		tau--
+	}
+	return z * tau, tau, z
+})
 
 var skewNormalTailFunc = graph.NewFunc("skew_normal_lcdf", func(d, x []float64, _ graph.Wanted) (y float64) {
 	y, d[0], d[1] = special.SkewNormalTail(x[0], x[1])

@@ -58,7 +58,9 @@ func defineBinomials() {
 		name: "binomial", variate: naturalInt, params: []argument{trials, theta},
 		density: func(n, trials, theta, _ column) column {
 			ensureWithinTrials(n, trials)
-			return n.countTimes(theta.log()).add(trials.sub(n).countTimes(theta.log1m())).add(trials.logChoose(n))
+			failures := trials.sub(n)
+			return n.countTimes(theta.log()).add(failures.countTimes(theta.log1m())).add(trials.logChoose(n)).
+				unlessHuge(failures.less(n).choose(failures, n), binomialFunc, n, failures, theta)
 		},
 		tail: func(upper bool, n, trials, theta, _ column) column {
 			return betaTail(upper, trials.sub(n), n.shift(1), theta.oneMinus(), theta).cutTail(upper, n, n.constant(-1), trials)
@@ -72,15 +74,17 @@ func defineBinomials() {
 			// Counting the rarer outcome takes one logarithm, and nothing cancels at 0 or N.
 			failures := trials.sub(n)
 			mirrored := failures.less(n)
-			logit := mirrored.scale(-2).shift(1).mul(alpha)
-			return mirrored.choose(failures, n).mul(logit).sub(trials.mul(logit.log1pExp())).add(trials.logChoose(n))
+			rarer, logit := mirrored.choose(failures, n), mirrored.scale(-2).shift(1).mul(alpha)
+			return rarer.mul(logit).sub(trials.mul(logit.log1pExp())).add(trials.logChoose(n)).
+				unlessHuge(rarer, binomialLogitFunc, n, failures, alpha)
 		},
 	})
 	defineDistribution(distribution{
 		name: "beta_binomial", variate: anyInt, params: []argument{trials, positiveArg("alpha"), positiveArg("beta")},
 		density: func(n, trials, alpha, beta column) column {
 			return alpha.logRising(n).add(beta.logRising(trials.sub(n))).sub(alpha.add(beta).logRising(trials)).
-				add(trials.logChoose(n)).impossibleIf(n.less(n.constant(0)).or(trials.less(n)))
+				add(trials.logChoose(n)).unlessHuge(trials, betaBinomialFunc, n, trials.sub(n), alpha, beta).
+				impossibleIf(n.less(n.constant(0)).or(trials.less(n)))
 		},
 		tail: func(upper bool, n, trials, alpha, beta column) column {
 			return n.apply(betaBinomialTailFunc.side(upper), trials, alpha, beta).cutTail(upper, n, n.constant(-1), trials)
@@ -125,7 +129,11 @@ func defineUrns() {
 			n.ensure((*graph.Builder).LessEqual, a, "the variate is %g, but must be at most a, %g")
 			rest := draws.sub(n)
 			rest.ensure((*graph.Builder).LessEqual, b, "N less the variate is %g, but must be at most b, %g")
-			return a.logChoose(n).add(b.logChoose(rest)).sub(a.add(b).logChoose(draws))
+			// Two binomials given their total, at the chance that makes it likeliest.
+			total := a.add(b)
+			p := total.choose(draws.div(total), total)
+			return n.apply(binomialFunc, a.sub(n), p).add(rest.apply(binomialFunc, b.sub(rest), p)).
+				sub(draws.apply(binomialFunc, total.sub(draws), p))
 		},
 		draw: func(rng *rand.Rand, draws, a, b float64) float64 {
 			successes := 0.0

@@ -23,7 +23,8 @@ type Term struct {
 	Elements []graph.Val
 	// Uses[FirstUse:EndUse] are the calls made by the statement. Value may also
 	// depend on earlier ones, through variables. A Tilde's density is its last.
-	// A Truncation follows its Tilde, and has the calls of the CDFs.
+	// A Truncation follows its Tilde, and has the calls of the CDFs, unless
+	// they are built in and both bounds are given.
 	FirstUse, EndUse int
 	// Lower and Upper are a Truncation's bounds, or nil.
 	Lower, Upper *value.Value
@@ -147,8 +148,8 @@ func (m *machine) truncate(s *check.Tilde, args []value.Value) {
 			}
 		}
 	}
-	// tail returns the log probability beyond a bound: once, or for each element.
-	tail := func(call *check.Call, lower bool) []graph.Val {
+	// cut evaluates a bound, and returns the place at which the tails are taken.
+	cut := func(call *check.Call, lower bool) value.Value {
 		bound := m.eval(call.Args[0])
 		m.at, m.call.Name = &s.Span, "truncation"
 		var limit library.Constraint
@@ -161,7 +162,11 @@ func (m *machine) truncate(s *check.Tilde, args []value.Value) {
 		if lower && s.Discrete {
 			bound.X = m.Shift(-1, bound.X)
 		}
-		operands := []value.Value{bound}
+		return bound
+	}
+	// tail returns the log probability beyond a bound: once, or for each element.
+	tail := func(call *check.Call, lower bool) []graph.Val {
+		operands := []value.Value{cut(call, lower)}
 		for i, arg := range args[1:] {
 			operands = append(operands, arg.Promote(call.Args[i+1].Info().Type))
 		}
@@ -170,12 +175,16 @@ func (m *machine) truncate(s *check.Tilde, args []value.Value) {
 		}
 		return slices.Clone(m.call.Terms)
 	}
-	var below, mass []graph.Val
-	if s.Lower != nil {
-		below = tail(s.Lower, true)
-		mass = below
-	}
-	if s.Upper != nil {
+	var mass []graph.Val
+	switch {
+	case s.Upper == nil:
+		mass = tail(s.Lower, true)
+	case s.Lower == nil:
+		mass = tail(s.Upper, false)
+	case s.Lower.User == nil && s.Upper.User == nil:
+		mass = m.call.LogMassBetween(strings.TrimSuffix(s.Upper.Name, "_lcdf"), cut(s.Lower, true).X, cut(s.Upper, false).X, args[1:])
+	default:
+		below := tail(s.Lower, true)
 		mass = tail(s.Upper, false)
 		for i := range min(len(below), len(mass)) {
 			mass[i] = m.logDiffExp(mass[i], below[i])
