@@ -96,6 +96,7 @@ func (c *Call) New(k value.Kind, shape ...int) value.Value {
 	if count > MaxElements {
 		c.Fail("a value of sizes %v would hold %.0f numbers; the limit is %d", shape, count, MaxElements)
 	}
+	c.Expect(int(count))
 	return value.Zeros(k, shape...)
 }
 
