@@ -52,6 +52,17 @@ func isWeightedSum(pairs []Val) bool {
 	return true
 }
 
+// ArgumentOf returns x, if v was recorded as f(x).
+func (b *Builder) ArgumentOf(f *Func, v Val) (x Val, ok bool) {
+	if v.IsConst() {
+		return x, false
+	}
+	if n := b.nodes[v.ID()]; n.op == opFunc && b.funcs[n.aux] == f {
+		return b.args[n.start], true
+	}
+	return x, false
+}
+
 // Fingerprints returns a function that hashes how a value is computed, so that
 // an expression recorded twice has one hash. It serves the nodes recorded so far.
 func (b *Builder) Fingerprints() func(Val) uint64 {

@@ -7,7 +7,7 @@ import (
 )
 
 // maxStrain is how many times larger than their sum the terms of a shortcut may
-// be. Up to it, about nine digits are left.
+// be. Up to it, about eight digits are left.
 const maxStrain = 1e6
 
 // A shortcut is a node that passes on a quick formula in place of an exact one.
@@ -79,7 +79,7 @@ func (m *Machine) isStrained() bool {
 	}
 	scale := float64(f.shortcuts)
 	if outputs := m.p.outputs; len(outputs) == 1 && Finite.Contains(m.values[outputs[0]]) {
-		scale += math.Abs(m.values[outputs[0]])
+		scale += math.Abs(m.values[outputs[0]]) / 16
 	}
 	return !(math.Abs(m.values[f.strain]) <= maxStrain*scale)
 }

@@ -99,15 +99,24 @@ func betaOrder(a, b, c, d float64, reversed bool) (float64, Partials) {
 // betaOrderSum integrates the density of logit X times a tail of Y. That product
 // is log-concave, so it has one peak, about which a trapezoid rule is refined.
 func betaOrderSum(a, b, c, d float64, above bool) (s massSum) {
+	centre, logTotal, peak := log(a)-log(b), log(a+b), betaPeak(a, b)
 	at := func(t float64) (logF, slope float64, score Partials) {
-		x := ChanceOfLogit(t)
-		k, tail := betaKernel(a, b, x), betaTail(c, d, x, !above)
-		return k.v + tail.Log, tail.DX - x.gap(a, b), Partials{k.a, k.b, tail.DA, tail.DB}
+		x := ChanceOfLogit(centre + t)
+		gap := a * x.Q * math.Expm1(t) // from t itself, since X may be narrower than the rounding of x
+		if t > 0 {
+			gap = -b * x.P * math.Expm1(-t)
+		}
+		first, _ := offPeak(a, gap, logTotal+x.LogP)
+		second, _ := offPeak(b, -gap, logTotal+x.LogQ)
+		tail := betaTail(c, d, x, !above)
+		// X's scores have the terms ±gap, which would cancel. By parts, they integrate as the tail's slope does.
+		score = Partials{peak.a + (first+tail.DX)/a, peak.b + (second-tail.DX)/b, tail.DA, tail.DB}
+		return peak.v + first + second + tail.Log, tail.DX - gap, score
 	}
-	mode := fallingRoot(log(a)-log(b), func(t float64) float64 { _, slope, _ := at(t); return slope })
+	mode := fallingRoot(0.1/math.Sqrt(1+a+b+c+d), func(t float64) float64 { _, slope, _ := at(t); return slope })
 	top, _, score := at(mode)
 	// The width is at most that of either factor's bend.
-	x := ChanceOfLogit(mode)
+	x := ChanceOfLogit(centre + mode)
 	width := 1 / math.Sqrt(1+(a+b+c+d)*x.P*x.Q)
 	if top < -1e13 { // the rounding of the integrand exceeds the log of its width
 		s.add(top+log(width), score)
@@ -134,16 +143,16 @@ func betaOrderSum(a, b, c, d float64, above bool) (s massSum) {
 }
 
 // fallingRoot returns where a decreasing function crosses 0.
-func fallingRoot(start float64, f func(float64) float64) float64 {
-	lo, hi := start-1, start+1
+func fallingRoot(tolerance float64, f func(float64) float64) float64 {
+	lo, hi := -1.0, 1.0
 	for reach := 2.0; reach < 1e300 && f(lo) < 0; reach *= 2 {
 		lo, hi = lo-reach, lo
 	}
 	for reach := 2.0; reach < 1e300 && f(hi) > 0; reach *= 2 {
 		lo, hi = hi, hi+reach
 	}
-	for range 60 {
-		if mid := (lo + hi) / 2; f(mid) > 0 {
+	for mid := (lo + hi) / 2; hi-lo > tolerance && lo < mid && mid < hi; mid = (lo + hi) / 2 {
+		if f(mid) > 0 {
 			lo = mid
 		} else {
 			hi = mid

@@ -8,6 +8,9 @@ import (
 // large is where Stirling's series reach full precision.
 const large = 10
 
+// Over a tinyStep the differences of those series cancel, so their slopes are used.
+const tinyStep = 1e-4
+
 // Lgamma returns log |Γ(x)|.
 func Lgamma(x float64) float64 {
 	y, _ := math.Lgamma(x)
@@ -94,6 +97,9 @@ func DigammaDiff(x, n float64) float64 {
 }
 
 func digammaRest(x, n float64) float64 {
+	if h := tinyStep; math.Abs(n) < h {
+		return n/(x+n)/(2*x) + n/h*(stirlingSlope(x+(n+h)/2)-stirlingSlope(x+(n-h)/2))
+	}
 	return n/(x+n)/(2*x) + (stirlingSlope(x+n) - stirlingSlope(x))
 }
 
@@ -122,7 +128,11 @@ func LogRisingRatio(x, n float64) (value, dx float64) {
 }
 
 func risingExcess(x, n float64) float64 {
-	return x*log1pmx(n/x) + (n-0.5)*math.Log1p(n/x) + (stirling(x+n) - stirling(x))
+	rest := stirling(x+n) - stirling(x)
+	if math.Abs(n) < tinyStep {
+		rest = n * stirlingSlope(x+n/2)
+	}
+	return x*log1pmx(n/x) + (n-0.5)*math.Log1p(n/x) + rest
 }
 
 // LogBeta returns log B(a, b) for a, b ≥ 0. Its derivative for a is −DigammaDiff(a, b).
@@ -165,9 +175,9 @@ var logFactorials = sync.OnceValue(func() []float64 {
 	return table
 })
 
-// LogFactorial returns log n! for a whole number n.
+// LogFactorial returns log Γ(n + 1), quickly for a small count.
 func LogFactorial(n float64) float64 {
-	if table := logFactorials(); n >= 0 && n < float64(len(table)) {
+	if table := logFactorials(); n >= 0 && n < float64(len(table)) && n == math.Floor(n) {
 		return table[int(n)]
 	}
 	return Lgamma(n + 1)

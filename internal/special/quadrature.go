@@ -40,22 +40,20 @@ func integrateDecay(width, length float64, f func(t, weight float64) float64) fl
 	return sum
 }
 
-// logOwen returns log ∫ exp(−h²(1 + x²)/2) / (1 + x²) dx from a to b, for 0 ≤ a ≤ b.
-func logOwen(h, a, b float64) float64 {
+// scaledOwen returns ∫ exp(−h²(x² − a²)/2) / (1 + x²) dx from a to b, for 0 ≤ a ≤ b.
+func scaledOwen(h, a, b float64) float64 {
 	h = math.Abs(h)
 	if math.IsInf(h*h*(1+a*a), 1) {
-		return math.Inf(-1)
+		return 0
 	}
-	width := min(1+a, 4/(h*(h*a+2)))
-	rest := integrateDecay(width, b-a, func(t, weight float64) float64 {
+	return integrateDecay(min(1+a, 4/(h*(h*a+2))), b-a, func(t, weight float64) float64 {
 		return weight * exp(-h*h*t*(a+t/2)) / (1 + (a+t)*(a+t))
 	})
-	return log(rest) - h*h*(1+a*a)/2
 }
 
 // OwensT returns Owen's T function and its derivatives.
 func OwensT(h, a float64) (t, dh, da float64) {
-	t = math.Copysign(exp(logOwen(h, 0, math.Abs(a))), a) / (2 * math.Pi)
+	t = math.Copysign(exp(-h*h/2)*scaledOwen(h, 0, math.Abs(a)), a) / (2 * math.Pi)
 	if math.IsNaN(h + a) {
 		t = math.NaN()
 	}
@@ -71,24 +69,32 @@ func SkewNormalTail(z, alpha float64) (logP, dz, dalpha float64) {
 	case math.IsInf(z, 0):
 		return log(0.5 + math.Copysign(0.5, z)), 0, 0
 	case z <= 0:
-		logP = skewNormalLeft(z, alpha)
-	default:
-		if logP = Log1mExp(skewNormalLeft(-z, -alpha)); logP < -1 {
-			logP = log(math.Erf(z/math.Sqrt2) + exp(skewNormalLeft(-z, alpha)))
-		}
+		t := skewNormalLeft(z, alpha)
+		return t.Log, t.DX, t.DA
 	}
-	slant, _ := LogPhi(alpha * z)
-	return logP, 2 * exp(slant-z*z/2-LogSqrt2Pi-logP), -exp(-z*z*(1+alpha*alpha)/2-logP) / (math.Pi * (1 + alpha*alpha))
+	if t := skewNormalLeft(-z, -alpha).flipIf(true); t.Log > -1 {
+		return t.Log, -t.DX, -t.DA
+	}
+	p := math.Erf(z/math.Sqrt2) + skewNormalLeft(-z, alpha).Prob()
+	return log(p), 2 * NormalDensity(z) * Phi(alpha*z) / p, -exp(-z*z*(1+alpha*alpha)/2) / (math.Pi * (1 + alpha*alpha) * p)
 }
 
 // skewNormalLeft is log(Φ(z) − 2T(z, α)) for z ≤ 0, as a sum of positive parts.
-func skewNormalLeft(z, alpha float64) float64 {
-	const logPi = 2*LogSqrt2Pi - math.Ln2
+// The derivatives, for α and z, are ratios from which the exponentials have been cancelled.
+func skewNormalLeft(z, alpha float64) Tail {
 	if alpha > 0 {
-		return logOwen(z, alpha, math.Inf(1)) - logPi
+		owen := scaledOwen(z, alpha, math.Inf(1))
+		if owen == 0 {
+			return Tail{Log: math.Inf(-1)}
+		}
+		_, hazard := LogPhi(alpha * z)
+		return Tail{Log: log(owen/math.Pi) - z*z*(1+alpha*alpha)/2, DA: -1 / (owen * (1 + alpha*alpha)), DX: 1 / (owen * hazard)}
 	}
-	normal, _ := LogPhi(z)
-	return normal + math.Log1p(exp(logOwen(z, 0, -alpha)-logPi-normal))
+	normal, hazard := LogPhi(z)
+	unit := hazard * math.Sqrt(2/math.Pi)
+	extra := unit * scaledOwen(z, 0, -alpha)
+	return Tail{Log: normal + math.Log1p(extra), DA: -unit * exp(-z*z*alpha*alpha/2) / ((1 + alpha*alpha) * (1 + extra)),
+		DX: 2 * hazard * Phi(alpha*z) / (1 + extra)}
 }
 
 // VonMisesTail returns the log of the mass of a centred von Mises distribution

@@ -50,10 +50,18 @@ func (c *Call) Fail(format string, args ...any) {
 func (c *Call) Check(what string, x graph.Val, r graph.Range) {
 	known, ok := c.Known(x)
 	if !ok {
-		c.Guard(x, r)
+		c.guard(x, r)
 	} else if !r.Contains(known) {
 		c.Reject("%s is %g, but must be %s", what, known, describe(r))
 	}
+}
+
+// guard checks a probit by its argument, since the density may not need Φ(z) itself.
+func (c *Call) guard(x graph.Val, r graph.Range) {
+	if z, ok := c.ArgumentOf(phiFunc, x); ok && r == graph.Probability {
+		x, r = z, graph.NotNaN
+	}
+	c.Guard(x, r)
 }
 
 // CheckAll is Check for each scalar of v, naming the one at fault.
@@ -64,7 +72,7 @@ func (c *Call) CheckAll(what string, v value.Value, r graph.Range) {
 	}
 	for i, x := range v.Data {
 		if known, ok := c.Known(x); !ok {
-			c.Guard(x, r)
+			c.guard(x, r)
 		} else if !r.Contains(known) {
 			c.Check(fmt.Sprintf("%s[%d]", what, i+1), x, r)
 		}

@@ -133,8 +133,11 @@ func (x column) logChoose(k column) column {
 // logPhiGapFunc is log(Φ(x) − Φ(y)) for x > y.
 var logPhiGapFunc = newPairFunc("log_Phi_gap", func(x, y float64) (gap, dx, dy float64) {
 	// By symmetry, work on the side where the probabilities are small.
-	near, _ := special.LogPhi(min(x, -y))
-	far, _ := special.LogPhi(min(y, -x))
-	gap = near + special.Log1mExp(far-near)
-	return gap, math.Exp(-x*x/2 - special.LogSqrt2Pi - gap), -math.Exp(-y*y/2 - special.LogSqrt2Pi - gap)
+	near, nearSlope := special.LogPhi(min(x, -y))
+	far, farSlope := special.LogPhi(min(y, -x))
+	odds := 1 / math.Expm1(near-far)
+	if dx, dy = nearSlope*(1+odds), -farSlope*odds; x > -y {
+		dx, dy = -dy, -dx
+	}
+	return near + special.Log1mExp(far-near), dx, dy
 })

@@ -76,16 +76,37 @@ var cancellationFunc = graph.NewStep("cancellation", func(x []float64) float64 {
 })
 
 // exactMass is the log mass of an interval, given the log CDFs at its two ends. It
-// takes the difference of the smaller tails, or if the density is nearly flat
-// across the interval, uses Simpson's rule.
+// takes the difference of the smaller tails, or where even that cancels, integrates.
 func (d *distribution) exactMass(from, to, near, far, a, b, c column) column {
-	above := d.wholeTail(true, from, a, b, c).zip(d.wholeTail(true, to, a, b, c), scalarLogDiffExp)
-	mass := far.less(far.constant(-math.Ln2)).choose(near.zip(far, scalarLogDiffExp), above)
-	if d.variate.integer || math.IsInf(to.x.Float(), 1) {
+	left, over := far.less(far.constant(-math.Ln2)), d.wholeTail(true, to, a, b, c)
+	near, far = left.choose(near, d.wholeTail(true, from, a, b, c)), left.choose(far, over)
+	mass, loss := near.zip(far, scalarLogDiffExp), near.apply(cancellationFunc, far)
+	// An end beyond the support has no density, and may not be asked for one.
+	narrow := from.c.And(far.constant(math.Inf(-1)).less(over).x, far.constant(1e6).less(loss).x)
+	if known, ok := from.c.Known(narrow); ok && known == 0 || over.x.Is(math.Inf(-1)) {
 		return mass
 	}
-	middle := d.density(from.add(to).scale(0.5), a, b, c)
-	left, right := d.density(from, a, b, c).sub(middle), d.density(to, a, b, c).sub(middle)
-	simpson := left.exp().add(right.exp()).shift(4).mul(to.sub(from)).scale(1.0 / 6).log().add(middle)
-	return left.abs().add(right.abs()).less(middle.constant(1e-5)).choose(simpson, mass)
+	defer from.c.Restore(from.c.Assume(narrow))
+	integral, change := d.simpson(from, to, func(y column) column { return d.density(y, a, b, c) })
+	better := change.square().square().less(loss.scale(1e-12)) // its error is a fourth power over 2880
+	return column{c: from.c, x: from.c.And(narrow, better.x)}.choose(integral, mass)
+}
+
+// simpson returns the log mass of an interval from the density at its ends and its
+// middle, and how much the log density changes among the three.
+func (d *distribution) simpson(from, to column, density func(column) column) (mass, change column) {
+	width, weight := to.sub(from), to.constant(1.0/6)
+	at, centre := density, from.add(to).scale(0.5)
+	switch {
+	case d.variate.integer: // the weight that sums a quadratic
+		from, centre = from.shift(1), centre.shift(0.5)
+		weight = width.shift(-1).choose(width.shift(1).div(width.shift(-1)).scale(1.0/6), weight)
+	case d.variate.support == graph.NonNegative: // over log y, in which a tiny shape is flat
+		width = width.div(from).log1p()
+		at, centre = func(y column) column { return density(y).add(y.log()) }, width.scale(0.5).exp().mul(from)
+	}
+	middle := at(centre)
+	left, right := at(from).sub(middle), at(to).sub(middle)
+	mean := left.exp().add(right.exp()).shift(-2).mul(weight).log1p()
+	return mean.add(middle).add(width.log()), left.abs().add(right.abs())
 }

@@ -17,11 +17,9 @@ func normalDensity(y, mu, sigma, _ column) column {
 }
 
 // laplaceTail is the log lower tail of the asymmetric Laplace distribution that
-// has the masses left and right on the two sides of 0.
-func laplaceTail(z, left, right column) column {
-	return z.less(z.constant(0)).choose(
-		z.mul(right.scale(2)).add(left.log()),
-		z.mul(left.scale(-2)).exp().mul(right).log1m())
+// has the masses left and right on the two sides of 0, given their logs too.
+func laplaceTail(z, left, right, logLeft, logRight column) column {
+	return z.less(z.constant(0)).choose(z.mul(right.scale(2)).add(logLeft), z.mul(left.scale(-2)).add(logRight).log1mExp())
 }
 
 func defineRealDistributions() {
@@ -98,7 +96,8 @@ func defineRealDistributions() {
 			return sigma.scale(2).log().neg().sub(y.sub(mu).abs().div(sigma))
 		},
 		tail: func(upper bool, y, mu, sigma, _ column) column {
-			return laplaceTail(y.standardise(mu, sigma).negIf(upper), y.constant(0.5), y.constant(0.5))
+			half := y.constant(0.5)
+			return laplaceTail(y.standardise(mu, sigma).negIf(upper), half, half, half.log(), half.log())
 		},
 		draw: func(rng *rand.Rand, mu, sigma, _ float64) float64 {
 			return mu + sigma*(drawExponential(rng)-drawExponential(rng))
@@ -113,9 +112,9 @@ func defineRealDistributions() {
 		},
 		tail: func(upper bool, y, mu, sigma, tau column) column {
 			if upper {
-				return laplaceTail(mu.standardise(y, sigma), tau.oneMinus(), tau)
+				return laplaceTail(mu.standardise(y, sigma), tau.oneMinus(), tau, tau.log1m(), tau.log())
 			}
-			return laplaceTail(y.standardise(mu, sigma), tau, tau.oneMinus())
+			return laplaceTail(y.standardise(mu, sigma), tau, tau.oneMinus(), tau.log(), tau.log1m())
 		},
 		draw: func(rng *rand.Rand, mu, sigma, tau float64) float64 {
 			return mu + sigma/2*(drawExponential(rng)/tau-drawExponential(rng)/(1-tau))

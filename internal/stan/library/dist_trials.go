@@ -16,6 +16,22 @@ func ensureWithinTrials(n, trials column) {
 	n.ensure((*graph.Builder).LessEqual, trials, "the variate is %g, but must be at most N, %g")
 }
 
+// logSuccess is log θ. A probit's Φ(z) underflows long before its logarithm would.
+func logSuccess(b *graph.Builder, theta graph.Val) graph.Val {
+	if z, ok := b.ArgumentOf(phiFunc, theta); ok {
+		return b.Shortcut(b.Scale(1e-90, b.Inv(theta)), b.Log(theta), func() graph.Val { return b.Apply(logPhiFunc, z) })
+	}
+	return b.Log(theta)
+}
+
+// logFailure is log(1 − θ), for which a probit's Φ(z) would round to 1 from z = 8.3.
+func logFailure(b *graph.Builder, theta graph.Val) graph.Val {
+	if z, ok := b.ArgumentOf(phiFunc, theta); ok {
+		return logSuccess(b, b.Apply(phiFunc, b.Neg(z)))
+	}
+	return b.Log1p(b.Neg(theta))
+}
+
 var betaBinomialTailFunc = newTailFunc("beta_binomial", func(d, x []float64, upper bool) float64 {
 	t := special.BetaBinomialTail(x[0], x[1], x[2], x[3], upper)
 	d[0], d[1], d[2], d[3] = 0, 0, t.DA, t.DB
@@ -29,16 +45,16 @@ func defineBinomials() {
 		name: "bernoulli", variate: binaryInt, params: []argument{theta},
 		density: func(y, theta, _, _ column) column {
 			if theta.rows == nil && y.rows != nil {
-				return y.choose(theta.log(), theta.log1m())
+				return y.choose(theta.each(logSuccess), theta.each(logFailure))
 			}
 			return y.zip(theta, func(b *graph.Builder, y, theta graph.Val) graph.Val {
 				switch {
 				case y.Is(0):
-					return b.Log1p(b.Neg(theta))
+					return logFailure(b, theta)
 				case y.Is(1):
-					return b.Log(theta)
+					return logSuccess(b, theta)
 				}
-				return b.Select(y, b.Log(theta), b.Log1p(b.Neg(theta)))
+				return b.Select(y, logSuccess(b, theta), logFailure(b, theta))
 			})
 		},
 		tail: func(upper bool, y, theta, _, _ column) column {
@@ -59,7 +75,7 @@ func defineBinomials() {
 		density: func(n, trials, theta, _ column) column {
 			ensureWithinTrials(n, trials)
 			failures := trials.sub(n)
-			return n.countTimes(theta.log()).add(failures.countTimes(theta.log1m())).add(trials.logChoose(n)).
+			return n.countTimes(theta.each(logSuccess)).add(failures.countTimes(theta.each(logFailure))).add(trials.logChoose(n)).
 				unlessHuge(failures.less(n).choose(failures, n), binomialFunc, n, failures, theta)
 		},
 		tail: func(upper bool, n, trials, theta, _ column) column {
