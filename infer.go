@@ -37,14 +37,7 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 	if method.optimizer != nil {
 		return s.estimate(ctx, method, job, spec)
 	}
-	draws, err := s.sample(ctx, method, job, spec)
-	if err == nil && job.present != nil {
-		draws, err = job.present(draws)
-	}
-	if err != nil {
-		return nil, err
-	}
-	f, err := fit.FromDraws(ctx, draws, spec.Threads)
+	f, err := s.draw(ctx, method, job, spec)
 	if err != nil {
 		return nil, err
 	}

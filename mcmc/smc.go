@@ -48,7 +48,7 @@ func (m SMC) Sample(ctx context.Context, target density.Target, s Settings) (*po
 	}
 	return sampling.Run(ctx, "smc", target, s.plan(), func(j *sampling.Job) error {
 		n := cmp.Or(m.Particles, max(2000, 2*j.Draws))
-		if err := cmp.Or(j.NoChain("smc"), sampling.InRange("the number of particles", n, max(j.Draws, 50), sampling.MaxStored/8/j.Chains/j.Dim)); err != nil {
+		if err := cmp.Or(j.NoChain("smc"), sampling.InRange("the number of particles", n, max(j.Draws, 50), sampling.MaxIterations), j.Afford(float64(n)*float64(3*j.Dim+8), n, "particles")); err != nil {
 			return err
 		}
 		points, err := drawPrior(j, prior, n)

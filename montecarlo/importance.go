@@ -30,7 +30,7 @@ func (m Importance) Sample(ctx context.Context, target density.Target, s mcmc.Se
 	}
 	return run(ctx, "importance", target, s, 200, func(j *sampling.Job) error {
 		n := cmp.Or(m.Points, 25*j.Draws)
-		if err := sampling.InRange("the number of points", n, 25, sampling.MaxStored/8/j.Chains/j.Dim); err != nil {
+		if err := cmp.Or(sampling.InRange("the number of points", n, 25, sampling.MaxIterations), j.Afford(float64(n)*float64(j.Dim+6), n, "points")); err != nil {
 			return err
 		}
 		newSource := func() source { return sourceOf(m.Proposal, target) }
