@@ -234,17 +234,6 @@ func (c *Coding) readAlike(column *table.Column) *table.Column {
 	return column
 }
 
-// completeRows returns the rows with no missing cell, and says where the others
-// lack one.
-func completeRows(t *table.Table) (rows []int, why string) {
-	var nodes []*expr.Node
-	for _, name := range t.Names() {
-		nodes = append(nodes, &expr.Node{Kind: expr.Name, Text: name, Quoted: true})
-	}
-	rows, gaps, _ := new(Coding).complete(t, nodes, false)
-	return rows, explain(gaps, t)
-}
-
 // MarshalJSON implements [json.Marshaler].
 func (c *Coding) MarshalJSON() ([]byte, error) { return json.Marshal(c.saved) }
 

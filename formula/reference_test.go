@@ -45,7 +45,7 @@ type reference struct {
 
 func lines(t testing.TB, lines ...string) *table.Table {
 	t.Helper()
-	tb, err := table.Read(strings.NewReader(strings.Join(lines, "\n")), table.Settings{})
+	tb, err := table.Read(strings.NewReader(strings.Join(lines, "\n")), table.Settings{Missing: "drop"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +57,7 @@ func (r reference) table(t testing.TB, name string) *table.Table {
 	if inline, ok := r.InlineData[name]; ok {
 		return lines(t, inline...)
 	}
-	tb, err := table.ReadFile(reftest.Path(t, "data/"+name), table.Settings{})
+	tb, err := table.ReadFile(reftest.Path(t, "data/"+name), table.Settings{Missing: "drop"})
 	if err != nil {
 		t.Fatal(err)
 	}

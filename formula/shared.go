@@ -38,9 +38,12 @@ func (f *Formula) Share(t *table.Table) (*Shared, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, why := completeRows(used)
+	rows, gaps, err := c.complete(used, c.inputs(Use{Response: true}), true)
+	if err != nil {
+		return nil, err
+	}
 	if len(rows) == 0 {
-		return nil, errors.New("no row has a value in every column that the formula uses; missing are " + why)
+		return nil, errors.New("no row has a value in every column that the formula uses; missing are " + explain(gaps, t))
 	}
 	e := &coder{coding: c, table: used.Subset(rows), learning: true, notes: new([]string)}
 	s := &Shared{learnt: c.saved.Learnt}
@@ -147,7 +150,7 @@ func (s *Shared) Learn(f *Formula, part *table.Table, how Sharing) (*Coding, *De
 func levelsKey(n *expr.Node) string { return "levels " + n.String() }
 
 func (s *Shared) checkBaselines(c *Coding, m *model) error {
-	spanned := m.intercept // as in [coder.columns]
+	spanned := m.intercept || c.hasOnes(m) // as in [coder.columns]
 	for i, t := range m.terms {
 		for _, k := range t {
 			n := m.variables[k]
