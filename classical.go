@@ -12,8 +12,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/internal/stash"
 	"github.com/occam-bayes/occam/table"
 )
@@ -21,146 +21,102 @@ import (
 // Scaling is the setting that the classical models share.
 type Scaling struct {
 	// Standardize centres each column of the design, and divides it by its
-	// standard deviation with divisor n. Nil means the kind's default.
-	Standardize *bool `json:"standardize,omitzero" help:"centre and scale the columns (default: on for ridge, lasso, basis, kernel-ridge, svm, knn, mlp and rnn)"`
+	// standard deviation with divisor n. Nil means the kind's default. A model that
+	// passes through the origin has its columns divided, but not centred.
+	Standardize *bool `json:"standardize,omitzero" help:"centre and scale the columns (default: on for ridge, lasso, basis, kernel-ridge, gp, svm, knn, mlp and rnn)"`
 }
 
-// A demand is what a classical kind asks of its formula.
-type demand struct {
-	kind        Kind
-	task        fit.Task // "" means classes or numbers, as the response has
-	features    formula.Features
-	standardize bool // by default
-	bare        bool // it can do without columns
+// units returns what is to be done to the columns, given the kind's default.
+func (s Scaling) units(standardize bool) design.Units {
+	if s.Standardize == nil && standardize || s.Standardize != nil && *s.Standardize {
+		return design.Standardised
+	}
+	return design.Raw
 }
+
+// Balancing is the setting that the classifiers share.
+type Balancing struct {
+	ClassWeights ClassWeights `json:"class-weights,omitzero" help:"for classes: the ‹weights› balanced give every class the same total weight (default: none)"`
+}
+
+// ClassWeights is a way to weigh classes. The zero value leaves the rows' weights alone.
+type ClassWeights string
+
+// Balanced weighs each row by the inverse of its class's share.
+const Balanced ClassWeights = "balanced"
 
 // A study is a table coded for a classical kind, with the fit that is being made of it.
 type study struct {
 	*fit.Fit
-	coded
-	table  *table.Table
-	design *formula.Design
-	x      *mat.Dense // nil if there are no columns
-	names  []string
-	y      []float64
-	labels []int // of a response of classes
+	*design.Design
 }
 
-// coded is the part of a classical fit's state that turns rows into a design.
-type coded struct {
-	Coding  *formula.Coding `json:"coding"`
-	Scaler  *learn.Scaler   `json:"scaler,omitempty"`
-	Classes []string        `json:"classes,omitempty"`
-	Model   json.RawMessage `json:"model"`
+// state is what a classical fit predicts by, beside its arrays.
+type state struct {
+	design.Coder
+	Model json.RawMessage `json:"model"`
 }
 
-func (d demand) parse(text string) (*formula.Formula, error) {
+func parse(kind Kind, text string) (*formula.Formula, error) {
 	f, err := formula.Parse(text)
 	switch {
 	case err != nil:
 		return nil, err
-	case d.kind.Input == Supervised && !f.HasResponse():
-		return nil, fmt.Errorf("%s needs a response before the ~, as in: %s", d.kind.Name, d.kind.Example)
-	case d.kind.Input == Unsupervised && f.HasResponse():
-		return nil, fmt.Errorf("%s takes no response; list its columns after the ~, as in '~ a + b' or '~ . - label'", d.kind.Name)
+	case kind.Input == Supervised && !f.HasResponse():
+		return nil, fmt.Errorf("%s needs a response before the ~, as in: %s", kind.Name, kind.Example)
+	case kind.Input == Unsupervised && f.HasResponse():
+		return nil, fmt.Errorf("%s takes no response; list its columns after the ~, as in '~ a + b' or '~ . - label'", kind.Name)
 	}
-	return f, f.Allow(d.kind.Name, d.features)
+	return f, nil
 }
 
-func (s Scaling) prepare(t *table.Table, spec Spec, d demand) (*study, error) {
-	f, err := d.parse(spec.Formula)
+// prepare codes a table as a model demands.
+func prepare(ctx context.Context, t *table.Table, spec Spec, m Model, want design.Demand) (*study, error) {
+	f, err := parse(m.Kind(), spec.Formula)
 	if err != nil {
 		return nil, err
 	}
-	p := &study{Fit: &fit.Fit{}, table: t}
-	if p.Coding, p.design, err = f.Learn(t); err != nil {
-		return nil, err
-	}
-	p.x, p.names, p.Summary.Warnings = p.design.X, p.design.Names, slices.Clone(p.design.Notes)
-	if p.x == nil && !d.bare {
-		return nil, fmt.Errorf("%s needs at least one column after the ~", d.kind.Name)
-	}
-	if d.kind.Input == Supervised {
-		if d.task, err = p.readResponse(d); err != nil {
+	if b, ok := m.(interface{ balanced() (bool, error) }); ok {
+		if want.Balanced, err = b.balanced(); err != nil {
 			return nil, err
 		}
 	}
-	if p.Data, err = observe(t, p.Coding, p.design, d.task); err != nil || p.x == nil {
-		return p, err
+	want.Kind, want.Task = m.Kind().Name, spec.shared.task(want.Task)
+	d, err := design.New(ctx, t, f, want, design.Teacher{Learn: spec.shared.learn, Scaler: spec.shared.scaler})
+	if err == nil {
+		err = spec.shared.checkClasses(d.Classes)
 	}
-	p.Data.Discrete = d.task == fit.Classification
-	scaler := learn.NewScaler(p.x)
-	p.checkColumns(d, scaler)
-	if s.Standardize == nil && d.standardize || s.Standardize != nil && *s.Standardize {
-		p.Scaler = &scaler
-		p.x = p.scale(p.x)
+	if err != nil {
+		return nil, err
 	}
+	p := &study{&fit.Fit{Summary: fit.Summary{Warnings: d.Warnings, Notes: d.Notes}}, d}
+	if p.Data, err = observe(t, d.Coding, d.Coded, d.Task); err != nil {
+		return nil, err
+	}
+	p.Data.Discrete = d.Task == fit.Classification
 	return p, nil
 }
 
-// scale returns a standardised copy of x, or x if the fit does not standardise.
-func (c coded) scale(x *mat.Dense) *mat.Dense {
-	if c.Scaler != nil && x != nil {
-		x = mat.DenseCopyOf(x)
-		c.Scaler.Apply(x)
+func (b Balancing) balanced() (bool, error) {
+	if b.ClassWeights != "" && b.ClassWeights != Balanced {
+		return false, fmt.Errorf("--class-weights %.40q: the only choice is balanced; for weights of your own, write y | weights(w) ~ x", b.ClassWeights)
 	}
-	return x
-}
-
-func (p *study) readResponse(d demand) (fit.Task, error) {
-	r := p.design.Responses[0]
-	p.y = r.Values
-	zeroOrOne := !slices.ContainsFunc(p.y, func(y float64) bool { return y != 0 && y != 1 })
-	if d.task == "" && r.Levels == nil && !zeroOrOne || d.task == fit.Regression {
-		for _, r := range p.design.Responses {
-			if r.Levels != nil && !slices.Equal(r.Levels, []string{"false", "true"}) {
-				return "", fmt.Errorf("%s holds labels (%s), and this model needs numbers; for classes use glm, svm, knn, tree or mlp", r.Name, spell.List(r.Levels))
-			}
-		}
-		if d.task == "" && len(p.y) >= 50 && !slices.ContainsFunc(p.y, func(y float64) bool { return y != math.Trunc(y) || math.Abs(y) > 20 }) {
-			note(p.Fit, "%s is taken as a number; if its values are classes, write factor(%[1]s)", r.Name)
-		}
-		return fit.Regression, nil
-	}
-	if p.Classes, p.labels = r.Classes(); len(p.Classes) < 2 {
-		return "", fmt.Errorf("%s has a single class, %q; a classifier needs rows of at least two", r.Name, p.Classes[0])
-	}
-	return fit.Classification, nil
-}
-
-func (p *study) checkColumns(d demand, scaler learn.Scaler) {
-	if d.kind.checksColumns {
-		return
-	}
-	var constant, labelled []string
-	for j, sd := range scaler.SD {
-		if sd == 0 {
-			constant = append(constant, p.names[j])
-		}
-	}
-	if constant != nil {
-		warn(p.Fit, "these columns are constant, and so tell nothing: %s", spell.List(constant))
-	}
-	if collinear := learn.Collinear(p.x); len(collinear) > 0 && d.kind.Name != "pca" {
-		warn(p.Fit, "these columns are nearly collinear with earlier ones, so they add little but weight: %s", spell.List(learn.Pick(p.names, collinear)))
-	}
-	for _, name := range p.Data.Inputs {
-		if c, err := p.table.Column(name); err == nil && c.Kind() == table.Text && d.kind.Input == Unsupervised {
-			labelled = append(labelled, name)
-		}
-	}
-	if labelled != nil {
-		warn(p.Fit, "%s holds labels, which enter as columns of 0 and 1; to leave it out, write '~ . - %s'", spell.List(labelled), labelled[0])
-	}
+	return b.ClassWeights == Balanced, nil
 }
 
 // finish stores the fitted model.
-func finish[M any](p *study, title string, model *M) (_ *fit.Fit, err error) {
+func finish[M any](p *study, title string, model *M) (*fit.Fit, error) {
 	p.Summary.Title = title
-	if p.Model, err = stash.Put(p.Fit, model); err == nil {
-		p.State, err = json.Marshal(p.coded)
+	scalars, err := stash.Put(p.Fit, model)
+	if err == nil {
+		p.State, err = json.Marshal(state{p.Coder, scalars})
 	}
 	return p.Fit, err
+}
+
+// holds tells that the saved model gives away rows, or parts of them.
+func (p *study) holds(what string) {
+	note(p.Fit, "the model is made of rows, so its saved fit holds %s; share it as you would the table", what)
 }
 
 func (p *study) point(name string, estimate float64) {
@@ -197,20 +153,21 @@ func (p *study) addTable(name, title string, rows, columns []string, cells mat.M
 // costly a sample.
 func score[M any](ctx context.Context, p *study, model *M, predict forecaster[M], costly bool) error {
 	const most = 2000
-	rows, design := learn.Sequence(len(p.y)), query{coded: p.coded, x: p.x, design: p.design}
+	rows, q := learn.Sequence(len(p.Rows)), query{Coder: &p.Coder, Query: &design.Query{Table: p.Table, X: p.X, Offset: p.Offset}}
 	if costly && len(rows) > most {
 		rows = learn.Rand(0, 0).Perm(len(rows))[:most]
-		design.x = learn.Rows(p.x, rows)
+		q.X, q.Offset = learn.Rows(p.X, rows), learn.Pick(p.Offset, rows)
 		note(p.Fit, "the scores are of a sample of %d of the rows", most)
 	}
-	predicted, err := predict(ctx, model, design)
+	q.Rows, q.EveryRow = learn.Pick(p.Rows, rows), true
+	predicted, err := predict(ctx, model, q)
 	if err != nil {
 		return err
 	}
 	note(p.Fit, "the scores are on the rows that were fitted, which flatters them; occam cv scores rows left out")
-	if p.labels == nil {
-		y := learn.Pick(p.y, rows)
-		p.metrics(map[string]float64{"r2": learn.R2(y, predicted.Value), "rmse": math.Sqrt(learn.MSE(y, predicted.Value))})
+	weights := learn.Pick(p.Weights, rows)
+	if p.Labels == nil {
+		p.metrics(map[string]float64{"r2": p.R2(rows, predicted.Value), "rmse": math.Sqrt(learn.WeightedMSE(learn.Pick(p.Y(), rows), predicted.Value, weights))})
 		return nil
 	}
 	if predicted.Label == nil {
@@ -220,10 +177,19 @@ func score[M any](ctx context.Context, p *study, model *M, predict forecaster[M]
 	for i, label := range predicted.Label {
 		guesses[i] = slices.Index(p.Classes, label)
 	}
-	confusion := learn.NewConfusion(learn.Pick(p.labels, rows), guesses, len(p.Classes))
+	confusion := learn.NewConfusion(learn.Pick(p.Labels, rows), guesses, len(p.Classes), weights)
 	setMetric(p.Fit, "accuracy", confusion.Accuracy())
 	p.addTable(fit.Confusion, "True class (row) by predicted class", p.Classes, p.Classes, confusion.Dense())
 	return nil
+}
+
+// fitPromptly is model.fit. A classical kind may be inside a factorisation that
+// cannot be interrupted, and is then left to end by itself.
+func fitPromptly(ctx context.Context, model Model, t *table.Table, spec Spec) (*fit.Fit, error) {
+	if kind := model.Kind(); kind.Input == NoTable || kind.Name == formulaKind {
+		return model.fit(ctx, t, spec)
+	}
+	return learn.Await(ctx, func() (*fit.Fit, error) { return model.fit(ctx, t, spec) })
 }
 
 // errConflict is the error of two flags that cannot both be honoured.

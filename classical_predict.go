@@ -5,30 +5,29 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/stash"
 	"github.com/occam-bayes/occam/table"
 )
 
-// A query is some complete rows, coded as the fitted ones were.
+// A query is some rows to be predicted, coded as the fitted ones were.
 type query struct {
-	coded
+	*design.Coder
+	*design.Query
 	fit.PredictSettings
-	table  *table.Table // nil for the fitted rows
-	design *formula.Design
-	x      *mat.Dense
 }
 
 // A forecaster predicts the rows of a query by a model.
 type forecaster[M any] func(context.Context, *M, query) (*fit.Prediction, error)
 
 type classicalPredictor[M any] struct {
-	coded
+	state
 	model   *M
 	predict forecaster[M]
 }
@@ -36,60 +35,66 @@ type classicalPredictor[M any] struct {
 // restore returns the predictor of a fit that [finish] made.
 func restore[M any](f *fit.Fit, predict forecaster[M]) (_ fit.Predictor, err error) {
 	p := classicalPredictor[M]{predict: predict}
-	if err := readState(f, &p.coded, &p.Coding); err != nil {
+	if err := readState(f, &p.state, &p.Coding); err != nil {
 		return nil, err
 	}
 	p.model, err = stash.Get[M](f, p.Model)
 	return p, err
 }
 
+// fits reports whether a model, which may come from a file, is of the query's shape.
+func fits[M any](model *M, q query) bool {
+	_, columns := q.X.Dims()
+	switch m := any(model).(type) {
+	case interface {
+		Fits(columns, classes int) bool
+	}:
+		return m.Fits(columns, len(q.Classes))
+	case interface{ Fits(columns int) bool }:
+		return m.Fits(columns) && q.Classes == nil
+	}
+	return false
+}
+
 func (p classicalPredictor[M]) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
-	d, err := p.Coding.Design(t, formula.Use{NoTrials: slices.ContainsFunc(p.Coding.Columns(formula.Use{}), func(name string) bool { return !t.Has(name) })})
+	rows, err := p.Code(t, s.EveryRow)
 	if err != nil {
 		return nil, err
 	}
-	q := query{p.coded, s, t, d, p.scale(d.X)}
-	if len(d.Rows) == 0 {
-		return p.blank(ctx, q)
+	q := query{&p.Coder, rows, s}
+	if !fits(p.model, q) {
+		return nil, design.ErrShape
 	}
-	out, err := p.predict(ctx, p.model, q)
+	out, err := learn.Await(ctx, func() (*fit.Prediction, error) { return p.predict(ctx, p.model, q) })
 	if err != nil {
 		return nil, err
 	}
-	if out.Warnings = append(out.Warnings, d.Notes...); len(d.Rows) < t.Len() {
-		spreadRows(out, d.Rows, t.Len())
-	}
+	out.Warnings, out.Averaged = q.Warnings, q.Averaged
+	q.place(out)
 	return out, nil
 }
 
-// blank answers a query that has no complete row. It predicts a row of zeros,
-// only to learn which columns the model gives.
-func (p classicalPredictor[M]) blank(ctx context.Context, q query) (*fit.Prediction, error) {
-	d := q.design
-	if len(d.Names) > 0 {
-		q.x, d.Offset, d.Trials = mat.NewDense(1, len(d.Names), nil), nil, nil
-	}
-	out, err := p.predict(ctx, p.model, q)
-	if err != nil {
-		return nil, err
-	}
-	out.Warnings = d.Notes
-	spreadRows(out, nil, q.table.Len())
-	return out, nil
-}
-
-// spreadRows moves the predictions of some rows to their places among n.
-func spreadRows(p *fit.Prediction, rows []int, n int) {
-	numbers := func(x []float64) []float64 { return spread(x, rows, n, math.NaN()) }
-	p.Value, p.SD, p.Q5, p.Q95, p.Label = numbers(p.Value), numbers(p.SD), numbers(p.Q5), numbers(p.Q95), spread(p.Label, rows, n, "")
-	for _, all := range [][][]float64{p.Probabilities, p.Replicates} {
-		for i := range all {
-			all[i] = numbers(all[i])
+// place moves predictions to their rows of the table, and gives back any offset
+// that was taken off the response.
+func (q query) place(p *fit.Prediction) {
+	numbers := func(x []float64) []float64 { return spread(x, q.Rows, q.Table.Len(), math.NaN()) }
+	responses := func(x []float64) []float64 {
+		if q.Shifted && x != nil && q.Offset != nil {
+			x = floats.AddTo(make([]float64, len(x)), x, q.Offset)
 		}
+		return numbers(x)
 	}
-	for i, c := range p.Extra {
-		values, _ := c.Numbers()
-		p.Extra[i] = table.Numbers(c.Name(), numbers(values))
+	p.Value, p.Q5, p.Q50, p.Q95 = responses(p.Value), responses(p.Q5), responses(p.Q50), responses(p.Q95)
+	p.SD, p.Label = numbers(p.SD), spread(p.Label, q.Rows, q.Table.Len(), "")
+	for i, x := range p.Probabilities {
+		p.Probabilities[i] = numbers(x)
+	}
+	for i, x := range p.Replicates {
+		p.Replicates[i] = responses(x)
+	}
+	for i, c := range p.Extra { // beside an offset, these are further responses
+		x, _ := c.Numbers()
+		p.Extra[i] = table.Numbers(c.Name(), responses(x))
 	}
 }
 
@@ -99,7 +104,9 @@ func spread[T any](x []T, rows []int, n int, blank T) []T {
 	}
 	all := slices.Repeat([]T{blank}, n)
 	for i, row := range rows {
-		all[row] = x[i]
+		if row >= 0 {
+			all[row] = x[i]
+		}
 	}
 	return all
 }
@@ -124,19 +131,25 @@ func (q query) outputs(values *mat.Dense, err error) (*fit.Prediction, error) {
 func values(x []float64, err error) (*fit.Prediction, error) { return &fit.Prediction{Value: x}, err }
 
 // interval returns the prediction whose errors are t with df degrees of freedom,
-// or normal if that is infinite. sd is of the mean, and noise a variance.
-func (q query) interval(mean, sd []float64, noise, df float64) *fit.Prediction {
-	p := &fit.Prediction{Value: mean}
+// or normal if that is infinite. sd is of the mean, and noise is the variance of
+// a row of weight 1.
+func (q query) interval(mean, sd []float64, noise, df float64) (*fit.Prediction, error) {
+	noises := make([]float64, len(mean))
+	if !q.Mean {
+		relative, err := q.Noises(q.Query)
+		if err != nil {
+			return nil, err
+		}
+		floats.ScaleTo(noises, noise, relative)
+	}
+	p := &fit.Prediction{Value: mean, Q50: slices.Clone(mean)}
 	errors := distuv.StudentsT{Sigma: 1, Nu: min(df, 1e12), Src: learn.Rand(q.Seed, 0)}
 	reach := distuv.UnitNormal.Quantile(0.95)
 	if df < 1e7 {
 		reach = errors.Quantile(0.95)
 	}
-	if q.Mean {
-		noise = 0
-	}
 	for i, m := range mean {
-		s := math.Sqrt(sd[i]*sd[i] + noise)
+		s := math.Sqrt(sd[i]*sd[i] + noises[i])
 		p.SD, p.Q5, p.Q95 = append(p.SD, s), append(p.Q5, m-reach*s), append(p.Q95, m+reach*s)
 	}
 	for range q.Replicates {
@@ -146,5 +159,5 @@ func (q query) interval(mean, sd []float64, noise, df float64) *fit.Prediction {
 		}
 		p.Replicates = append(p.Replicates, replicate)
 	}
-	return p
+	return p, nil
 }

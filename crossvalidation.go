@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/crossval"
 	"github.com/occam-bayes/occam/table"
 )
@@ -38,11 +39,50 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 		return nil, errConflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
 	}
 	folds.Ordered, folds.Count = folds.Ordered || kind.Series, cmp.Or(folds.Count, 5)
-	plan, err := crossval.New(t, spec.Formula, crossval.Settings(folds), spec.Seed)
+	f, err := formula.Parse(spec.Formula)
+	if err == nil && f.Has(formula.SeveralResponses) && kind != (OLS{}).Kind() {
+		f, err = f.Binomial(t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan, err := crossval.New(t, f, crossval.Settings(folds), spec.Seed)
 	if err != nil {
 		return nil, err
 	}
 	return newBatch("folds", plan.Len(), spec, func(ctx context.Context, i int) (crossval.Score, error) {
-		return plan.Score(ctx, i, spec.Seed, func(train *table.Table) (*fit.Fit, error) { return Fit(ctx, train, each) })
+		return plan.Score(ctx, i, spec.Seed, func(train *table.Table) (crossval.Model, error) {
+			f, err := Fit(ctx, train, each)
+			if err != nil {
+				return crossval.Model{}, err
+			}
+			return scorable(f)
+		})
 	}, plan.Conclude), nil
+}
+
+// Score returns the scores of [CrossValidation] for a fit on rows that it has not
+// seen, as a fit that has only a summary. Of the settings it heeds Population,
+// Seed and Threads.
+func Score(ctx context.Context, f *fit.Fit, t *table.Table, s fit.PredictSettings) (*fit.Fit, error) {
+	m, err := scorable(f)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := crossval.HeldOut(ctx, m, t, fit.PredictSettings{Population: s.Population, Seed: s.Seed, Threads: s.Threads})
+	if err != nil {
+		return nil, err
+	}
+	scores.Origin, scores.Summary.Formula = fit.Origin{Version: Version(), Kernels: Kernels()}, f.Summary.Formula
+	return scores, nil
+}
+
+func scorable(f *fit.Fit) (crossval.Model, error) {
+	if f.Predictor == nil || f.Data == nil || f.State == nil {
+		return crossval.Model{}, fmt.Errorf("this %s fit does not predict the rows of a table, so it cannot be scored on any", f.Summary.Kind)
+	}
+	// Every kind's state has its coding under the same name.
+	var s state
+	err := readState(f, &s, &s.Coding)
+	return crossval.Model{Fit: f, Coding: s.Coding, Classes: s.Classes}, err
 }

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
@@ -36,32 +38,48 @@ func (Basis) Kind() Kind {
 func (m Basis) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	// Places are given in the columns' own units.
 	placed := m.Centres != nil || m.Width != 0 || m.Period != 0
-	p, err := m.prepare(t, spec, demand{kind: m.Kind(), task: fit.Regression, standardize: !placed})
+	p, err := prepare(ctx, t, spec, m, design.Demand{Task: fit.Regression, Features: formula.Offsets, Intercept: design.Optional, Units: m.units(!placed)})
 	if err != nil {
 		return nil, err
 	}
 	s := linear.BasisSettings{Basis: m.Basis, Centres: m.Centres, Width: m.Width, Period: m.Period,
 		PriorVariance: m.PriorVariance, NoiseVariance: m.NoiseVariance, LearnDecay: m.Decay.IsAuto()}
+	// Raw columns or a given prior variance spell out a model whose constant is a
+	// weight like any other, which suits only a response near 0.
+	if p.NoConstant {
+		s.Intercept = linear.None
+	} else if m.PriorVariance == 0 && (p.Scaler != nil || p.FarFromZero()) {
+		s.Intercept = linear.Free
+	}
 	s.Decay, _ = m.Decay.Value()
 	if order, fixed := m.Order.Value(); fixed {
 		s.Orders = []int{order}
 	} else if m.Order.IsAuto() && m.Basis == "" {
 		s.Basis = linear.Polynomial
 	}
-	model, err := linear.BasisRegression(ctx, p.x, p.y, s)
+	model, err := linear.BasisRegression(ctx, p.X, p.Y(), s)
 	if err != nil {
 		return nil, err
 	}
 	covariance := model.Covariance()
-	for j, name := range model.Expansion.Names(p.names) {
-		if name = "b[" + name + "]"; name == "b[]" {
-			name = "intercept"
+	add := func(name string, mean, sd float64) {
+		p.Summary.Parameters = append(p.Summary.Parameters, fit.ExactParameter(name, mean, sd, distuv.Normal{Mu: mean, Sigma: sd}.Quantile))
+	}
+	free := model.Centre != nil
+	if free {
+		mean, sd := model.Intercept()
+		add("intercept", mean, sd)
+	}
+	for j, name := range model.Expansion.Names(p.Names) {
+		if sd := math.Sqrt(covariance.At(j, j)); name != "" {
+			add("b["+name+"]", model.Mean[j], sd)
+		} else if !free {
+			add("intercept", model.Mean[j], sd)
 		}
-		d := distuv.Normal{Mu: model.Mean[j], Sigma: math.Sqrt(covariance.At(j, j))}
-		p.Summary.Parameters = append(p.Summary.Parameters, fit.ExactParameter(name, d.Mu, d.Sigma, d.Quantile))
 	}
 	p.Summary.Evidence = &fit.Evidence{Log: fit.Number(model.LogEvidence), Method: fit.EvidenceMaximised, Reliable: true}
-	if m.PriorVariance > 0 && m.NoiseVariance > 0 && !s.LearnDecay && model.Curve == nil {
+	// A free intercept is set at its best value, not integrated over.
+	if !free && m.PriorVariance > 0 && m.NoiseVariance > 0 && !s.LearnDecay && model.Curve == nil {
 		p.Summary.Evidence.Method = fit.EvidenceExact
 	}
 	if p.Scaler != nil {
@@ -79,9 +97,13 @@ func (m Basis) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, er
 func (Basis) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictBasis) }
 
 func predictBasis(_ context.Context, m *linear.Posterior, q query) (*fit.Prediction, error) {
-	mean, sd, err := m.Predict(q.x)
+	mean, sd, err := m.Predict(q.X)
 	if err != nil {
 		return nil, err
 	}
-	return q.interval(mean, sd, m.NoiseVariance, math.Inf(1)), nil
+	// The level's own doubt is little beside the noise, but is all that the mean has at the centre.
+	for i := 0; q.Mean && i < len(sd); i++ {
+		sd[i] = math.Sqrt(sd[i]*sd[i] + m.LevelVariance())
+	}
+	return q.interval(mean, sd, m.NoiseVariance, math.Inf(1))
 }

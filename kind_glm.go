@@ -11,25 +11,28 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
 
 // GLM is a generalised linear model by maximum likelihood, perhaps penalised.
-// Its formula may have weights(), trials() and offset().
+// Its formula may have weights(), trials() and offset(). As in R, a binomial
+// response may also be cbind(successes, failures), or a share with its trials as weights.
 type GLM struct {
 	Family Family          `json:"family,omitzero" help:"the response's ‹family›: gaussian, bernoulli, binomial, poisson, gamma, negbinomial or categorical (default: gaussian for numbers, else by the classes)"`
 	Link   Link            `json:"link,omitzero" help:"the ‹link›: identity, log, logit, probit, cloglog, inverse or sqrt (default: the family's)"`
 	Lambda Choice[float64] `json:"lambda,omitzero" help:"adds λ‖w‖² to the deviance: a ‹number›, or auto to choose by the evidence (default: none)"`
 	SGD    bool            `json:"sgd,omitzero" help:"solve by stochastic gradient descent, which suits very many columns and gives no standard errors"`
 	Epochs int             `json:"epochs,omitzero" help:"with --sgd: passes over the rows"`
+	Balancing
 	Scaling
 }
 
 // Kind implements [Model].
 func (GLM) Kind() Kind {
-	return Kind{Name: "glm", About: "logistic, softmax, Poisson and other generalised linear models", checksColumns: true,
+	return Kind{Name: "glm", About: "logistic, softmax, Poisson and other generalised linear models",
 		Example: "glm 'breaks ~ wool + tension' warpbreaks.csv --family poisson"}
 }
 
@@ -37,15 +40,31 @@ func (GLM) Kind() Kind {
 type generalised struct {
 	Single  *linear.Generalised `json:"single"`
 	Softmax *linear.Multinomial `json:"softmax"`
+	// Student says that intervals allow for an estimated dispersion, as the tests do.
+	Student bool `json:"student,omitzero"`
+}
+
+func (m *generalised) Fits(columns, classes int) bool {
+	if m.Softmax != nil {
+		return m.Softmax.Fits(columns, classes)
+	}
+	return m.Single != nil && m.Single.Fits(columns) && (classes == 0 || classes == 2)
 }
 
 var glmFamilies = map[Family]Family{"normal": Gaussian, "logistic": Bernoulli, "softmax": Categorical, "multinomial": Categorical, "negative_binomial": NegBinomial}
 
 func (m GLM) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	d := demand{kind: m.Kind(), task: fit.Regression, features: formula.Weights | formula.Trials | formula.Offsets}
+	want := design.Demand{Task: fit.Regression, Features: formula.Weights | formula.Trials | formula.Offsets, Link: true,
+		Intercept: design.Optional, Units: m.units(false), Bare: !m.SGD, Sorted: m.SGD}
+	if lambda, _ := m.Lambda.Value(); lambda == 0 && !m.Lambda.IsAuto() && !m.SGD {
+		want.Levels = design.Estimable
+	}
 	m.Family = Family(strings.ReplaceAll(strings.ToLower(string(m.Family)), "-", "_"))
 	m.Family = cmp.Or(glmFamilies[m.Family], m.Family)
-	f, err := d.parse(spec.Formula)
+	f, err := parse(m.Kind(), spec.Formula)
+	if err == nil && f.Has(formula.SeveralResponses) && cmp.Or(m.Family, Binomial) == Binomial {
+		f, err = f.Binomial(t)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -54,12 +73,13 @@ func (m GLM) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 		return nil, fmt.Errorf("trials() is for the binomial family, not %s", m.Family)
 	case trials:
 		m.Family = Binomial
-	case m.Family == "":
-		d.task = ""
-	case m.Family == Bernoulli || m.Family == Categorical || m.Family == Binomial && !f.Has(formula.Weights):
-		d.task = fit.Classification
+	case m.Family == "" || m.Family == Binomial && f.Has(formula.Weights):
+		want.Task = ""
+	case m.Family == Bernoulli || m.Family == Categorical || m.Family == Binomial:
+		want.Task = fit.Classification
 	}
-	p, err := m.prepare(t, spec, d)
+	spec.Formula = f.String()
+	p, err := prepare(ctx, t, spec, m, want)
 	if err != nil {
 		return nil, err
 	}
@@ -75,75 +95,86 @@ func (m GLM) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 }
 
 func (m GLM) single(ctx context.Context, p *study, spec Spec) (*fit.Fit, error) {
-	s := linear.GLMSettings{Family: linear.Family(m.Family), Link: linear.Link(m.Link), Names: p.names, NoIntercept: !p.design.Intercept,
-		Weights: p.design.Weights, Offset: p.design.Offset, AutoLambda: m.Lambda.IsAuto()}
+	s := linear.GLMSettings{Family: linear.Family(m.Family), Link: linear.Link(m.Link), Names: p.Names, NoIntercept: p.NoIntercept,
+		Weights: p.Balanced, Trials: p.Trials, Offset: p.Offset, AutoLambda: m.Lambda.IsAuto()}
 	s.Lambda, _ = m.Lambda.Value()
-	y := slices.Clone(p.y)
+	y := slices.Clone(p.Y())
 	if p.Classes != nil {
-		for i, label := range p.labels {
+		for i, label := range p.Labels {
 			y[i] = float64(label)
 		}
 		s.Family = linear.Binomial
 		note(p.Fit, "success is %s = %q, and failure %q", p.Data.Response, p.Classes[1], p.Classes[0])
 	}
-	if trials := p.design.Trials; trials != nil {
-		s.Weights = slices.Clone(trials)
-		for i := range y {
-			if y[i] /= cmp.Or(trials[i], 1); p.design.Weights != nil {
-				s.Weights[i] *= p.design.Weights[i]
-			}
-		}
+	for i, trials := range p.Trials {
+		y[i] /= trials
+	}
+	if m.ClassWeights != "" {
+		s.Trials = slices.Repeat([]float64{1}, len(y))
 	}
 	var model *linear.Generalised
 	var err error
 	switch {
 	case !m.SGD:
-		model, err = linear.GLM(ctx, p.x, y, s)
-	case s.Link != "" || s.AutoLambda || s.NoIntercept || s.Weights != nil || s.Offset != nil:
-		err = errConflict("--sgd", "with a link, --lambda auto, weights, trials, an offset or no intercept")
+		model, err = linear.GLM(ctx, p.X, y, s)
+	case s.Link != "" || s.AutoLambda || s.NoIntercept || s.Trials != nil && p.Labels == nil || s.Offset != nil:
+		err = errConflict("--sgd", "with a link, --lambda auto, trials, an offset or no intercept")
 	default:
-		model, err = linear.StochasticGLM(ctx, p.x, y, linear.StochasticSettings{Family: s.Family, Lambda: s.Lambda, Epochs: m.Epochs, Seed: spec.Seed})
+		model, err = linear.StochasticGLM(ctx, p.X, y, linear.StochasticSettings{Family: s.Family, Weights: s.Weights, Lambda: s.Lambda, Epochs: m.Epochs, Seed: spec.Seed})
 	}
 	if bad, ok := errors.AsType[*linear.ResponseError](err); ok {
-		return nil, fmt.Errorf("%s is %g at %s; %s", p.Data.Response, p.y[bad.Row], p.table.Where(p.design.Rows[bad.Row]), bad.Cure())
+		return nil, fmt.Errorf("%s is %g at %s; %s", p.Data.Response, p.Y()[bad.Row], p.Table.Where(p.Rows[bad.Row]), bad.Cure())
 	} else if err != nil {
 		return nil, err
 	}
-	if p.metrics(map[string]float64{"deviance": model.Deviance, "objective": model.Objective, "log_likelihood": model.LogLikelihood, "aic": model.AIC}); m.SGD {
+	if m.ClassWeights != "" {
+		model.Uncertainty, model.AIC = linear.Uncertainty{}, math.NaN()
+		note(p.Fit, noErrors)
+	}
+	if p.metrics(map[string]float64{"deviance": model.Deviance, "objective": model.Objective, "log_likelihood": model.LogLikelihood, "aic": model.AIC}); model.Root == nil {
 		p.coefficients("", model.Coefficients, nil)
 	} else {
 		p.coefficients("", model.Coefficients, new(model.SE()))
 		p.metrics(map[string]float64{"null_deviance": model.NullDeviance, "pearson_chi2": model.PearsonChi2, "dispersion": model.Dispersion, "residual_df": float64(model.DF)})
 	}
 	if model.Family == linear.NegativeBinomial {
-		p.point("shape", model.Shape)
+		if p.point("shape", model.Shape); math.IsInf(model.Shape, 1) {
+			note(p.Fit, "the counts vary no more than a Poisson allows, so the shape is infinite, and this is the Poisson fit")
+		}
 	}
 	if model.Lambda > 0 {
 		setMetric(p.Fit, "lambda", model.Lambda)
-	} else if !m.SGD {
+	} else if model.Root != nil {
 		p.tests("", model.P())
 	}
 	p.curve("lambda", model.Curve, model.Lambda)
 	p.report(model.Report)
-	return m.finish(ctx, p, fmt.Sprintf("Generalised linear model, %s family, %s link", model.Family, model.Link), &generalised{Single: model})
+	return m.finish(ctx, p, fmt.Sprintf("Generalised linear model, %s family, %s link", model.Family, model.Link), &generalised{Single: model, Student: model.Family == linear.Gaussian || model.Family == linear.Gamma})
 }
 
+const noErrors = "class weights count no observations, so there are no standard errors"
+
 func (m GLM) softmax(ctx context.Context, p *study) (*fit.Fit, error) {
-	if m.SGD || m.Link != "" && m.Link != Logit || p.design.Offset != nil {
+	if m.SGD || m.Link != "" && m.Link != Logit || p.Offset != nil {
 		return nil, errConflict("--sgd, --link or offset()", "to more than two classes")
 	}
-	s := linear.SoftmaxSettings{Names: p.names, NoIntercept: !p.design.Intercept, Weights: p.design.Weights, AutoLambda: m.Lambda.IsAuto()}
+	s := linear.SoftmaxSettings{Names: p.Names, NoIntercept: p.NoIntercept, Weights: p.Balanced, AutoLambda: m.Lambda.IsAuto()}
 	s.Lambda, _ = m.Lambda.Value()
-	model, err := linear.Softmax(ctx, p.x, p.labels, s)
+	model, err := linear.Softmax(ctx, p.X, p.Labels, s)
 	if err != nil {
 		return nil, err
 	}
 	for c, coefficients := range model.Classes {
-		if model.SE == nil {
+		switch {
+		case model.SE != nil && c == 0:
+		case model.SE == nil || m.ClassWeights != "":
 			p.coefficients(p.Classes[c], coefficients, nil)
-		} else if c > 0 {
+		default:
 			p.coefficients(p.Classes[c], coefficients, &model.SE[c])
 		}
+	}
+	if m.ClassWeights != "" {
+		note(p.Fit, noErrors)
 	}
 	if model.SE != nil {
 		note(p.Fit, "each class of %s is set against %q", p.Data.Response, p.Classes[0])
@@ -167,36 +198,35 @@ func (GLM) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, pred
 
 func predictGLM(_ context.Context, m *generalised, q query) (*fit.Prediction, error) {
 	if m.Softmax != nil {
-		return q.outputs(m.Softmax.Predict(q.x))
+		return q.outputs(m.Softmax.Predict(q.X))
 	}
 	g := m.Single
-	mean, err := g.Predict(q.x, q.design.Offset)
+	mean, err := g.Predict(q.X, q.Offset)
 	if err != nil {
 		return nil, err
 	}
-	out := &fit.Prediction{Value: mean}
+	out := &fit.Prediction{}
 	if g.Root != nil && (q.Mean || g.Family == linear.Gaussian && g.Link == linear.Identity) {
-		eta, err := g.Linear(q.x)
-		sd, sdErr := g.SD(q.x)
-		if err := errors.Join(err, sdErr); err != nil {
+		if out, err = m.interval(q); err != nil {
 			return nil, err
 		}
-		for i, offset := range q.design.Offset {
-			eta[i] += offset
-		}
-		// The interval is that of the linear predictor, carried through the link.
-		out = q.interval(eta, sd, g.Dispersion, math.Inf(1))
-		for i, at := range eta {
-			low, high := g.Link.Mean(out.Q5[i]), g.Link.Mean(out.Q95[i])
-			out.Q5[i], out.Q95[i], out.SD[i] = min(low, high), max(low, high), math.Abs(g.Link.Mean(at+out.SD[i]/100)-g.Link.Mean(at-out.SD[i]/100))*50
-			for _, replicate := range out.Replicates {
-				replicate[i] = g.Link.Mean(replicate[i])
-			}
-		}
-		out.Value = mean
+		out.Q50 = slices.Clone(mean)
 	}
-	for i, trials := range q.design.Trials {
-		for _, x := range append([][]float64{out.Value, out.SD, out.Q5, out.Q95}, out.Replicates...) {
+	var beyond, cut []int
+	low, high := g.Range()
+	for i, mu := range mean {
+		if !(mu >= low && mu <= high) && !q.EveryRow {
+			beyond = append(beyond, i)
+		} else if out.Q5 != nil && !slices.Contains([]linear.Link{linear.Logit, linear.Probit, linear.CLogLog}, g.Link) && (out.Q5[i] == low || out.Q95[i] == high) {
+			cut = append(cut, i)
+		}
+		mean[i] = min(max(mu, low), high)
+	}
+	q.Withhold(beyond, fmt.Sprintf("there the %s link gives a mean that the %s family cannot have; fit with the family's usual link", g.Link, g.Family))
+	q.Warn(cut, fmt.Sprintf("has an interval that is cut short where the %s link leaves the range of the %s family", g.Link, g.Family))
+	out.Value = mean
+	for i, trials := range q.Trials {
+		for _, x := range append([][]float64{out.Value, out.SD, out.Q5, out.Q50, out.Q95}, out.Replicates...) {
 			if x != nil {
 				x[i] *= trials
 			}
@@ -206,6 +236,34 @@ func predictGLM(_ context.Context, m *generalised, q query) (*fit.Prediction, er
 		out.Classes, out.Probabilities = q.Classes, [][]float64{make([]float64, len(mean)), slices.Clone(mean)}
 		for i, p := range mean {
 			out.Probabilities[0][i] = 1 - p
+		}
+	}
+	return out, nil
+}
+
+// interval returns that of the linear predictor, carried through the link.
+func (m *generalised) interval(q query) (*fit.Prediction, error) {
+	g, df := m.Single, math.Inf(1)
+	eta, err := g.Linear(q.X)
+	sd, sdErr := g.SD(q.X)
+	if err := errors.Join(err, sdErr); err != nil {
+		return nil, err
+	}
+	for i, offset := range q.Offset {
+		eta[i] += offset
+	}
+	if m.Student {
+		df = float64(max(g.DF, 1))
+	}
+	out, err := q.interval(eta, sd, g.Dispersion, df)
+	if err != nil {
+		return nil, err
+	}
+	for i, at := range eta {
+		low, high := g.Beside(at, out.Q5[i]), g.Beside(at, out.Q95[i])
+		out.Q5[i], out.Q95[i], out.SD[i] = min(low, high), max(low, high), math.Abs(g.Link.Mean(at+out.SD[i]/100)-g.Link.Mean(at-out.SD[i]/100))*50
+		for _, replicate := range out.Replicates {
+			replicate[i] = g.Beside(at, replicate[i])
 		}
 	}
 	return out, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/model/neighbors"
 	"github.com/occam-bayes/occam/model/neural"
@@ -18,15 +19,20 @@ import (
 	"github.com/occam-bayes/occam/table"
 )
 
+// learnerDemand is that of a model for classes or numbers that takes weights.
+func learnerDemand(units design.Units, intercept design.Intercept) design.Demand {
+	return design.Demand{Features: formula.Weights | formula.Offsets, Intercept: intercept, Levels: design.EveryLevel, Units: units, Sorted: true}
+}
+
 // either fits classes or numbers, as the response holds, and scores the result.
 func either[M, S any](ctx context.Context, p *study, s S, predict forecaster[M], costly bool,
 	classify func(context.Context, mat.Matrix, []int, S) (*M, error),
 	regress func(context.Context, mat.Matrix, []float64, S) (*M, error),
 ) (model *M, err error) {
 	if p.Classes != nil {
-		model, err = classify(ctx, p.x, p.labels, s)
+		model, err = classify(ctx, p.X, p.Labels, s)
 	} else {
-		model, err = regress(ctx, p.x, p.y, s)
+		model, err = regress(ctx, p.X, p.Y(), s)
 	}
 	if err != nil {
 		return nil, err
@@ -45,6 +51,7 @@ func (p *study) squaredLoss() string {
 // KNN is k nearest neighbours, for classes or numbers.
 type KNN struct {
 	K Choice[int] `json:"k,omitzero" help:"the neighbours, a ‹number› or auto (default: by cross-validation)"`
+	Balancing
 	Scaling
 }
 
@@ -55,14 +62,17 @@ func (KNN) Kind() Kind {
 
 func (m KNN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	k, kErr := positive("k", m.K)
-	p, err := m.prepare(t, spec, demand{kind: m.Kind(), standardize: true})
+	want := learnerDemand(m.units(true), design.Irrelevant)
+	want.Features &^= formula.Weights // k counts rows
+	p, err := prepare(ctx, t, spec, m, want)
 	if err := cmp.Or(kErr, err); err != nil {
 		return nil, err
 	}
-	model, err := either(ctx, p, neighbors.Settings{K: k}, predictKNN, true, neighbors.Classify, neighbors.Regress)
+	model, err := either(ctx, p, neighbors.Settings{K: k, Balanced: m.ClassWeights == Balanced}, predictKNN, true, neighbors.Classify, neighbors.Regress)
 	if err != nil {
 		return nil, err
 	}
+	p.holds("every fitted row")
 	setMetric(p.Fit, "k", float64(model.K))
 	p.choice("k", p.squaredLoss(), true, 1, nil, model.Losses, float64(model.K))
 	return finish(p, "Nearest neighbours", model)
@@ -71,7 +81,7 @@ func (m KNN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 func (KNN) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictKNN) }
 
 func predictKNN(ctx context.Context, m *neighbors.Model, q query) (*fit.Prediction, error) {
-	return q.outputs(m.Predict(ctx, q.x))
+	return q.outputs(m.Predict(ctx, q.X))
 }
 
 // Tree is a decision tree, for classes or numbers.
@@ -79,6 +89,7 @@ type Tree struct {
 	MaxDepth  Choice[int]    `json:"max-depth,omitzero" help:"the most splits on the way to a leaf, a ‹number› or auto (default: by cross-validation)"`
 	MinLeaf   int            `json:"min-leaf,omitzero" help:"the fewest rows of a leaf (default 1)"`
 	Criterion tree.Criterion `json:"criterion,omitzero" help:"the ‹impurity› of classes: gini (default) or entropy"`
+	Balancing
 	Scaling
 }
 
@@ -89,20 +100,23 @@ func (Tree) Kind() Kind {
 
 func (m Tree) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	depth, depthErr := positive("max-depth", m.MaxDepth)
-	p, err := m.prepare(t, spec, demand{kind: m.Kind()})
+	p, err := prepare(ctx, t, spec, m, learnerDemand(m.units(false), design.Irrelevant))
 	if err := cmp.Or(depthErr, err); err != nil {
 		return nil, err
 	}
-	model, err := either(ctx, p, tree.Settings{MaxDepth: depth, MinLeaf: m.MinLeaf, Criterion: m.Criterion, Seed: spec.Seed}, predictTree, false, tree.Classify, tree.Regress)
+	model, err := either(ctx, p, tree.Settings{MaxDepth: depth, MinLeaf: m.MinLeaf, Criterion: m.Criterion, Weights: p.Balanced, Seed: spec.Seed}, predictTree, false, tree.Classify, tree.Regress)
 	if err != nil {
 		return nil, err
 	}
 	for j, share := range model.Importance() {
 		if share > 0 {
-			p.point("importance["+p.names[j]+"]", share)
+			p.point("importance["+p.Names[j]+"]", share)
 		}
 	}
-	p.Summary.Rules = model.Rules(p.names, p.Classes)
+	if slices.Contains(model.Rows, 1) {
+		p.holds("the response of each row that has a leaf to itself, which --min-leaf prevents")
+	}
+	p.Summary.Rules = model.Rules(p.Names, p.Classes)
 	p.metrics(map[string]float64{"depth": float64(model.Depth), "leaves": float64(len(model.Left)/2 + 1), "root_impurity": model.Impurity[0]})
 	if model.Losses != nil {
 		p.choice("max-depth", p.squaredLoss(), true, 1, nil, model.Losses, float64(1+slices.Index(model.Losses, slices.Min(model.Losses))))
@@ -113,7 +127,7 @@ func (m Tree) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, err
 func (Tree) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictTree) }
 
 func predictTree(_ context.Context, m *tree.Model, q query) (*fit.Prediction, error) {
-	return q.outputs(m.Predict(q.x))
+	return q.outputs(m.Predict(q.X))
 }
 
 // Training holds the settings that the networks share.
@@ -158,7 +172,10 @@ func (p *study) history(h neural.History, weights int) {
 }
 
 // MLP is a feed-forward neural network, for classes or numbers.
-type MLP struct{ Training }
+type MLP struct {
+	Training
+	Balancing
+}
 
 // Kind implements [Model].
 func (MLP) Kind() Kind {
@@ -166,11 +183,13 @@ func (MLP) Kind() Kind {
 }
 
 func (m MLP) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, err := m.prepare(t, spec, demand{kind: m.Kind(), standardize: true})
+	p, err := prepare(ctx, t, spec, m, learnerDemand(m.units(true), design.BuiltIn))
 	if err != nil {
 		return nil, err
 	}
-	model, err := either(ctx, p, m.settings(len(p.y), spec.Seed), predictMLP, false, neural.Classify, neural.Regress)
+	s := m.settings(len(p.Rows), spec.Seed)
+	s.Weights = p.Balanced
+	model, err := either(ctx, p, s, predictMLP, false, neural.Classify, neural.Regress)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +200,7 @@ func (m MLP) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 func (MLP) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictMLP) }
 
 func predictMLP(_ context.Context, m *neural.Network, q query) (*fit.Prediction, error) {
-	return q.outputs(m.Predict(q.x))
+	return q.outputs(m.Predict(q.X))
 }
 
 // RNN is an Elman recurrent network, which predicts each row of a series from the
@@ -195,44 +214,53 @@ func (RNN) Kind() Kind {
 }
 
 func (m RNN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, err := m.prepare(t, spec, demand{kind: m.Kind(), task: fit.Regression, standardize: true, bare: true})
+	p, err := prepare(ctx, t, spec, m, design.Demand{Task: fit.Regression, Intercept: design.BuiltIn, Levels: design.EveryLevel, Units: m.units(true), Bare: true})
 	if err != nil {
 		return nil, err
 	}
 	// A column that only rises is the time, which new rows take beyond all that was seen.
-	for j, name := range p.names {
-		if column := mat.Col(nil, j, p.x); slices.IsSorted(column) && len(slices.Compact(column)) == len(p.y) && p.Scaler != nil {
+	for j, name := range p.Names {
+		if column := mat.Col(nil, j, p.X); slices.IsSorted(column) && len(slices.Compact(column)) == len(p.Y()) && p.Scaler != nil {
 			p.Scaler.SD[j] = 0
-			p.x.SetCol(j, make([]float64, len(p.y)))
+			p.X.SetCol(j, make([]float64, len(p.Y())))
 			note(p.Fit, "%s only rises, so it is taken as the time and not as an input", name)
 		}
 	}
-	model, err := neural.Sequence(ctx, columns(p.x), p.y, m.settings(len(p.y), spec.Seed))
+	model, err := neural.Sequence(ctx, columns(p.X), p.Y(), m.settings(len(p.Y()), spec.Seed))
 	if err != nil {
 		return nil, err
 	}
 	p.history(model.History, len(model.Weights))
-	p.metrics(map[string]float64{"r2": learn.R2(p.y[1:], model.Fitted[1:]), "rmse": math.Sqrt(learn.MSE(p.y[1:], model.Fitted[1:])),
-		"rmse_of_last_value": math.Sqrt(learn.MSE(p.y[1:], p.y[:len(p.y)-1]))})
-	first := max(1, len(p.y)-400)
-	steps := make([]fit.Number, len(p.y)-first)
+	p.metrics(map[string]float64{"r2": learn.R2(p.Y()[1:], model.Fitted[1:], nil), "rmse": math.Sqrt(learn.MSE(p.Y()[1:], model.Fitted[1:])),
+		"rmse_of_last_value": math.Sqrt(learn.MSE(p.Y()[1:], p.Y()[:len(p.Y())-1]))})
+	p.holds("the last value of the series, and the predictions of its last 400")
+	first := max(1, len(p.Y())-400)
+	steps := make([]fit.Number, len(p.Y())-first)
 	for i := range steps {
 		steps[i] = fit.Number(first + i + 1)
 	}
 	p.Curves = append(p.Curves, fit.Curve{Name: "series", Title: "The series, one step ahead", XLabel: "row", YLabel: p.Data.Response,
 		Reading: "Each prediction is made from the rows before it. One that merely trails the data has learnt only to repeat the last value.",
-		Series:  []fit.Series{{Name: "observed", X: steps, Y: fit.Numbers(p.y[first:])}, {Name: "predicted", X: steps, Y: fit.Numbers(model.Fitted[first:])}}})
+		Series:  []fit.Series{{Name: "observed", Observed: true, X: steps, Y: fit.Numbers(p.Y()[first:])}, {Name: "predicted", X: steps, Y: fit.Numbers(model.Fitted[first:])}}})
 	return finish(p, "Recurrent network", model)
+}
+
+// columns returns x, or nil if it has none.
+func columns(x *mat.Dense) mat.Matrix {
+	if x.RawMatrix().Cols == 0 {
+		return nil
+	}
+	return x
 }
 
 func (RNN) predictor(f *fit.Fit) (fit.Predictor, error) {
 	return restore(f, func(_ context.Context, m *neural.Recurrent, q query) (*fit.Prediction, error) {
-		if len(q.design.Rows) == 0 {
-			return values([]float64{}, nil)
+		if q.Rows[0] < 0 {
+			return values([]float64{0}, nil)
 		}
-		y := slices.Repeat([]float64{math.NaN()}, q.table.Len())
-		if use := (formula.Use{Response: true}); !slices.ContainsFunc(q.Coding.Columns(use), func(name string) bool { return !q.table.Has(name) }) {
-			known, err := q.Coding.Design(q.table, use)
+		y := slices.Repeat([]float64{math.NaN()}, q.Table.Len())
+		if use := (formula.Use{Response: true}); !slices.ContainsFunc(q.Coding.Columns(use), func(name string) bool { return !q.Table.Has(name) }) {
+			known, err := q.Coding.Design(q.Table, use)
 			if err != nil {
 				return nil, err
 			}
@@ -240,6 +268,6 @@ func (RNN) predictor(f *fit.Fit) (fit.Predictor, error) {
 				y[row] = known.Responses[0].Values[i]
 			}
 		}
-		return values(m.Predict(columns(q.x), learn.Pick(y, q.design.Rows)))
+		return values(m.Predict(columns(q.X), learn.Pick(y, q.Rows)))
 	})
 }

@@ -11,13 +11,13 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
 
-// OLS is least squares. Its formula may have weights() and, with cbind(), several responses.
+// OLS is least squares. Its formula may have weights(), offset() and, with cbind(), several responses.
 type OLS struct {
 	AR1        *float64 `json:"ar1,omitzero" help:"generalised least squares, in which the noise of neighbouring rows has this correlation"`
 	KnownNoise bool     `json:"known-noise,omitzero" help:"take the weights as the inverse variances of the noise, not only in proportion to them"`
@@ -26,47 +26,44 @@ type OLS struct {
 
 // Kind implements [Model].
 func (OLS) Kind() Kind {
-	return Kind{Name: "ols", About: "least squares, with standard errors", Example: "ols 'mpg ~ wt + hp' mtcars.csv", checksColumns: true}
+	return Kind{Name: "ols", About: "least squares, with standard errors", Example: "ols 'mpg ~ wt + hp' mtcars.csv"}
 }
 
 type leastSquares struct {
-	Fits []linear.LeastSquares `json:"fits"`
+	Each []linear.LeastSquares `json:"fits"`
 }
 
-// columns returns the design, which for none is nil and not a nil *mat.Dense.
-func columns(x *mat.Dense) mat.Matrix {
-	if x == nil {
-		return nil
+func (m *leastSquares) Fits(columns int) bool {
+	return len(m.Each) > 0 && !slices.ContainsFunc(m.Each, func(f linear.LeastSquares) bool { return !f.Fits(columns) })
+}
+
+func (m OLS) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+	if m.AR1 != nil && !(math.Abs(*m.AR1) < 1) {
+		return nil, errors.New("--ar1 is a correlation, strictly between -1 and 1")
 	}
-	return x
-}
-
-func (m OLS) fit(_ context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, err := m.prepare(t, spec, demand{kind: m.Kind(), task: fit.Regression, features: formula.Weights | formula.SeveralResponses})
+	p, err := prepare(ctx, t, spec, m, design.Demand{Task: fit.Regression, Features: formula.Weights | formula.Offsets | formula.SeveralResponses,
+		Intercept: design.Optional, Levels: design.Estimable, Units: m.units(false), Bare: true})
 	if err != nil {
 		return nil, err
 	}
-	s := linear.OLSSettings{Names: p.names, NoIntercept: !p.design.Intercept, Weights: p.design.Weights, KnownNoise: m.KnownNoise}
+	s := linear.OLSSettings{Names: p.Names, NoIntercept: p.NoIntercept, Weights: p.Weights, KnownNoise: m.KnownNoise}
 	if m.AR1 != nil {
-		if s.Covariance, err = autoregressive(*m.AR1, len(p.y), s.Weights); err != nil {
-			return nil, err
-		}
-		s.Weights = nil
+		s.Correlations = p.Correlations(*m.AR1)
 	}
-	y := mat.NewDense(len(p.y), len(p.design.Responses), nil)
-	for j, r := range p.design.Responses {
-		y.SetCol(j, r.Values)
+	y := mat.NewDense(len(p.Rows), len(p.Responses), nil)
+	for j, values := range p.Responses {
+		y.SetCol(j, values)
 	}
-	fits, err := linear.MultiOLS(p.x, y, s)
+	fits, err := linear.MultiOLSContext(ctx, p.X, y, s)
 	if err != nil {
 		return nil, err
 	}
 	var model leastSquares
 	for j, f := range fits {
-		model.Fits = append(model.Fits, *f)
+		model.Each = append(model.Each, *f)
 		prefix, suffix := "", ""
 		if len(fits) > 1 {
-			prefix, suffix = p.design.Responses[j].Name, "["+p.design.Responses[j].Name+"]"
+			prefix, suffix = p.Coded.Responses[j].Name, "["+p.Coded.Responses[j].Name+"]"
 		}
 		p.coefficients(prefix, f.Coefficients, new(f.SE()))
 		p.tests(prefix, f.P())
@@ -80,41 +77,22 @@ func (m OLS) fit(_ context.Context, t *table.Table, spec Spec) (*fit.Fit, error)
 	return finish(p, "Least squares", &model)
 }
 
-func autoregressive(rho float64, n int, weights []float64) (*mat.SymDense, error) {
-	if !(math.Abs(rho) < 1) {
-		return nil, errors.New("--ar1 is a correlation, strictly between -1 and 1")
-	}
-	if err := memory.Afford(3*float64(n)*float64(n), fmt.Sprintf("the covariance of %d rows", n), "put the previous response among the columns instead"); err != nil {
-		return nil, err
-	}
-	if err := learn.Weights(weights, n); err != nil {
-		return nil, err
-	}
-	c := mat.NewSymDense(n, nil)
-	for i := range n {
-		for j, x := i, 1.0; j < n; j, x = j+1, x*rho {
-			if c.SetSym(i, j, x); weights != nil {
-				c.SetSym(i, j, x/math.Sqrt(weights[i]*weights[j]))
-			}
-		}
-	}
-	return c, nil
-}
-
 func (OLS) predictor(f *fit.Fit) (fit.Predictor, error) {
 	return restore(f, func(_ context.Context, m *leastSquares, q query) (out *fit.Prediction, err error) {
-		for j, ls := range m.Fits {
-			mean, err := ls.Predict(q.x)
-			sd, sdErr := ls.SD(q.x)
+		for j, ls := range m.Each {
+			mean, err := ls.Predict(q.X)
+			sd, sdErr := ls.SD(q.X)
 			if err := errors.Join(err, sdErr); err != nil {
 				return nil, err
 			}
-			if noise, df := ls.Variance, float64(ls.DF); j == 0 && ls.KnownNoise {
-				out = q.interval(mean, sd, 1, math.Inf(1))
-			} else if j == 0 {
-				out = q.interval(mean, sd, noise, max(df, 1))
-			} else {
+			noise, df := ls.Variance, float64(max(ls.DF, 1))
+			if ls.KnownNoise {
+				noise, df = 1, math.Inf(1)
+			}
+			if j > 0 {
 				out.Extra = append(out.Extra, table.Numbers(fmt.Sprintf("prediction[%d]", j+1), mean))
+			} else if out, err = q.interval(mean, sd, noise, df); err != nil {
+				return nil, err
 			}
 		}
 		return out, nil
@@ -127,7 +105,7 @@ func (p *study) coefficientNames(of string) []string {
 	if of != "" {
 		names[0], prefix = "intercept["+of+"]", of+":"
 	}
-	for _, name := range p.names {
+	for _, name := range p.Names {
 		names = append(names, "b["+prefix+name+"]")
 	}
 	return names
@@ -141,7 +119,7 @@ func (p *study) coefficients(of string, c linear.Coefficients, se *linear.Coeffi
 		errors = listed(*se)
 	}
 	for j, name := range p.coefficientNames(of) {
-		if j > 0 || p.design.Intercept {
+		if j > 0 || p.Coded.Intercept {
 			p.Summary.Parameters = append(p.Summary.Parameters, fit.PointParameter(name, estimates[j], errors[j]))
 		}
 	}
@@ -152,7 +130,7 @@ func (p *study) coefficients(of string, c linear.Coefficients, se *linear.Coeffi
 
 func (p *study) tests(of string, c linear.Coefficients) {
 	first := 1
-	if p.design.Intercept {
+	if p.Coded.Intercept {
 		first = 0
 	}
 	values := listed(c)[first:]
@@ -178,7 +156,8 @@ func (p *study) curve(over string, c *linear.Curve, best float64) {
 	}
 }
 
-// Ridge is least squares with the penalty λ‖w‖².
+// Ridge is least squares with the penalty λ‖w‖². Its formula, like that of [Lasso],
+// may have weights() and offset().
 type Ridge struct {
 	Lambda Choice[float64] `json:"lambda,omitzero" help:"the penalty, a ‹number› or auto (default: by the evidence)"`
 	Scaling
@@ -204,37 +183,40 @@ func (Lasso) Kind() Kind {
 type penaliser func(context.Context, mat.Matrix, []float64, linear.PenaltySettings) (*linear.Penalised, error)
 
 func (m Ridge) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	return m.penalise(ctx, t, spec, m.Kind(), "Ridge regression", m.Lambda, linear.Ridge)
+	return m.penalise(ctx, t, spec, m, "Ridge regression", m.Lambda, linear.Ridge)
 }
 
 func (m Lasso) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	if m.L1Ratio == 0 || m.L1Ratio == 1 {
-		return m.penalise(ctx, t, spec, m.Kind(), "Lasso", m.Lambda, linear.Lasso)
+		return m.penalise(ctx, t, spec, m, "Lasso", m.Lambda, linear.Lasso)
 	}
-	return m.penalise(ctx, t, spec, m.Kind(), "Elastic net", m.Lambda, func(ctx context.Context, x mat.Matrix, y []float64, s linear.PenaltySettings) (*linear.Penalised, error) {
+	return m.penalise(ctx, t, spec, m, "Elastic net", m.Lambda, func(ctx context.Context, x mat.Matrix, y []float64, s linear.PenaltySettings) (*linear.Penalised, error) {
 		return linear.ElasticNet(ctx, x, y, m.L1Ratio, s)
 	})
 }
 
-func (s Scaling) penalise(ctx context.Context, t *table.Table, spec Spec, kind Kind, title string, lambda Choice[float64], solve penaliser) (*fit.Fit, error) {
-	p, err := s.prepare(t, spec, demand{kind: kind, task: fit.Regression, standardize: true})
+func (s Scaling) penalise(ctx context.Context, t *table.Table, spec Spec, m Model, title string, lambda Choice[float64], solve penaliser) (*fit.Fit, error) {
+	x, fixed := lambda.Value()
+	_, ridge := m.(Ridge)
+	p, err := prepare(ctx, t, spec, m, design.Demand{Task: fit.Regression, Features: formula.Weights | formula.Offsets,
+		Intercept: design.Optional, Units: s.units(true), Sorted: !fixed && !ridge})
 	if err != nil {
 		return nil, err
 	}
-	settings := linear.PenaltySettings{NoIntercept: !p.design.Intercept, Seed: spec.Seed}
-	if x, fixed := lambda.Value(); fixed {
+	settings := linear.PenaltySettings{NoIntercept: p.NoIntercept, Weights: p.Weights, Seed: spec.Seed}
+	if fixed {
 		settings.Lambdas = []float64{x}
 	}
-	model, err := solve(ctx, p.x, p.y, settings)
+	model, err := solve(ctx, p.X, p.Y(), settings)
 	if err != nil {
 		return nil, err
 	}
 	p.coefficients("", model.Coefficients, nil)
-	p.metrics(map[string]float64{"lambda": model.Lambda, "objective": model.Objective, map[bool]string{true: "effective_df", false: "nonzero"}[kind.Name == "ridge"]: model.DF})
+	p.metrics(map[string]float64{"lambda": model.Lambda, "objective": model.Objective, map[bool]string{true: "effective_df", false: "nonzero"}[ridge]: model.DF})
 	p.curve("lambda", model.Curve, model.Lambda)
 	p.report(model.Report)
 	if model.Path != nil {
-		p.Curves = append(p.Curves, path(model, p.names))
+		p.Curves = append(p.Curves, path(model, p.Names))
 	}
 	if err := score(ctx, p, model, predictPenalised, false); err != nil {
 		return nil, err
@@ -265,7 +247,7 @@ func path(m *linear.Penalised, names []string) fit.Curve {
 }
 
 func predictPenalised(_ context.Context, m *linear.Penalised, q query) (*fit.Prediction, error) {
-	return values(m.Predict(q.x))
+	return values(m.Predict(q.X))
 }
 
 func (Ridge) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictPenalised) }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/model/cluster"
 	"github.com/occam-bayes/occam/model/mixture"
 	"github.com/occam-bayes/occam/model/pca"
@@ -26,12 +27,22 @@ func numbered(prefix string, n int) []string {
 	return names
 }
 
-// explore prepares columns with no response, and reads the number of components.
-func (s Scaling) explore(t *table.Table, spec Spec, kind Kind, task fit.Task, components Choice[int]) (*study, int, error) {
+// explore prepares columns for a model of their distances, and reads the number
+// of components.
+func (s Scaling) explore(ctx context.Context, t *table.Table, spec Spec, m Model, components Choice[int], want design.Demand) (*study, int, error) {
 	k, kErr := positive("components", components)
-	p, err := s.prepare(t, spec, demand{kind: kind, task: task})
-	return p, k, cmp.Or(kErr, err)
+	want.Units = s.units(false)
+	p, err := prepare(ctx, t, spec, m, want)
+	if err := cmp.Or(kErr, err); err != nil {
+		return nil, 0, err
+	}
+	if name, share := p.Dominant(); name != "" && want.Levels == design.EveryLevel {
+		warn(p.Fit, "in the columns' own units %s has %.4g%% of the variance, so it all but decides the result; add --standardize to let every column count alike", name, math.Floor(1000*share)/10)
+	}
+	return p, k, nil
 }
+
+var clustering = design.Demand{Task: fit.Clustering, Levels: design.EveryLevel, Sorted: true}
 
 // PCA is principal component analysis. Its predictions are the scores, and the
 // log density under the probabilistic model.
@@ -48,13 +59,13 @@ func (PCA) Kind() Kind {
 }
 
 func (m PCA) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, k, err := m.explore(t, spec, m.Kind(), fit.Projection, m.Components)
+	p, k, err := m.explore(ctx, t, spec, m, m.Components, design.Demand{Task: fit.Projection, Levels: design.EveryLevel, Sorted: m.Criterion == pca.ByCrossValidation})
 	if err != nil {
 		return nil, err
 	} else if k > 0 && m.Criterion != "" {
 		return nil, errConflict("--criterion", "when --components is given")
 	}
-	model, err := pca.Fit(ctx, p.x, pca.Settings{Components: k, Criterion: m.Criterion, Whiten: m.Whiten, Seed: spec.Seed})
+	model, err := pca.Fit(ctx, p.X, pca.Settings{Components: k, Criterion: m.Criterion, Whiten: m.Whiten, Constraints: p.Partitions(), Seed: spec.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +77,7 @@ func (m PCA) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 		shares.SetRow(i, []float64{v, v / total, kept / total})
 	}
 	p.addTable("variances", "Components", numbered("pc", k), []string{"variance", "share", "cumulative"}, shares)
-	p.addTable("loadings", "Loadings", p.names, numbered("pc", k), model.Loadings.T())
+	p.addTable("loadings", "Loadings", p.Names, numbered("pc", k), model.Loadings.T())
 	p.SetVector(fit.Variances, model.Variances)
 	p.metrics(map[string]float64{"components": float64(k), "explained_variance": kept / total, "noise_variance": model.Noise(k), "log_likelihood": model.LogLikelihood(k)})
 	score := map[pca.Criterion]string{pca.ByBIC: "−BIC/2", pca.ByCrossValidation: "held-out log likelihood"}[m.Criterion]
@@ -76,7 +87,7 @@ func (m PCA) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 
 func (PCA) predictor(f *fit.Fit) (fit.Predictor, error) {
 	return restore(f, func(_ context.Context, m *pca.Model, q query) (*fit.Prediction, error) {
-		scores, err := m.Transform(q.x)
+		scores, err := m.Transform(q.X)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +95,7 @@ func (PCA) predictor(f *fit.Fit) (fit.Predictor, error) {
 		for j, name := range numbered("pc", scores.RawMatrix().Cols) {
 			out.Extra = append(out.Extra, table.Numbers(name, mat.Col(nil, j, scores)))
 		}
-		densities, err := m.LogDensity(q.x)
+		densities, err := m.LogDensity(q.X)
 		out.Extra = append(out.Extra, table.Numbers(fit.LogDensity, densities))
 		return out, err
 	})
@@ -103,15 +114,18 @@ func (KMeans) Kind() Kind {
 }
 
 func (m KMeans) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, k, err := m.explore(t, spec, m.Kind(), fit.Clustering, m.Components)
+	p, k, err := m.explore(ctx, t, spec, m, m.Components, clustering)
 	if err != nil {
 		return nil, err
 	}
-	model, err := cluster.KMeans(ctx, p.x, cluster.KMeansSettings{Clusters: k, Restarts: m.Restarts, Seed: spec.Seed, Threads: spec.Threads})
+	model, err := cluster.KMeans(ctx, p.X, cluster.KMeansSettings{Clusters: k, Restarts: m.Restarts, Seed: spec.Seed, Threads: spec.Threads})
 	if err != nil {
 		return nil, err
 	}
 	setMetric(p.Fit, "inertia", model.Inertia)
+	if slices.Contains(model.Sizes, 1) {
+		p.holds("each row that is a cluster by itself")
+	}
 	return p.clusters("k-means", model)
 }
 
@@ -128,11 +142,11 @@ func (HClust) Kind() Kind {
 }
 
 func (m HClust) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, k, err := m.explore(t, spec, m.Kind(), fit.Clustering, m.Components)
+	p, k, err := m.explore(ctx, t, spec, m, m.Components, clustering)
 	if err != nil {
 		return nil, err
 	}
-	model, err := cluster.Hierarchy(ctx, p.x, cluster.HierarchySettings{Clusters: k, Linkage: m.Linkage})
+	model, err := cluster.Hierarchy(ctx, p.X, cluster.HierarchySettings{Clusters: k, Linkage: m.Linkage})
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +157,7 @@ func (m HClust) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, e
 	p.Curves = append(p.Curves, fit.Curve{Name: "merges", Title: "The last merges", XLabel: "clusters before the merge", YLabel: "distance merged",
 		Reading: "A steep fall after some number of clusters means that those are well apart; the vertical line is the number kept.",
 		Mark:    new(fit.Number(len(model.Sizes))), Series: []fit.Series{heights}})
+	p.holds("every fitted row")
 	return p.clusters("Hierarchical clusters, "+string(cmp.Or(m.Linkage, cluster.Ward))+" linkage", model)
 }
 
@@ -159,11 +174,11 @@ func (DBSCAN) Kind() Kind {
 }
 
 func (m DBSCAN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, _, err := m.explore(t, spec, m.Kind(), fit.Clustering, Choice[int]{})
+	p, _, err := m.explore(ctx, t, spec, m, Choice[int]{}, clustering)
 	if err != nil {
 		return nil, err
 	}
-	model, err := cluster.DBSCAN(ctx, p.x, cluster.DBSCANSettings{Radius: m.Radius, MinPoints: m.MinPoints})
+	model, err := cluster.DBSCAN(ctx, p.X, cluster.DBSCANSettings{Radius: m.Radius, MinPoints: m.MinPoints})
 	if err != nil {
 		return nil, err
 	}
@@ -175,11 +190,12 @@ func (m DBSCAN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, e
 	if len(model.Sizes) == 0 {
 		warn(p.Fit, "every row is noise; raise --eps, or lower --min-points")
 	}
+	p.holds("the core rows")
 	return p.clusters("DBSCAN", model)
 }
 
 func (p *study) clusters(title string, m *cluster.Model) (*fit.Fit, error) {
-	silhouette, err := cluster.Silhouette(p.x, m.Labels)
+	silhouette, err := cluster.Silhouette(p.X, m.Labels)
 	if err != nil {
 		return nil, err
 	}
@@ -187,15 +203,18 @@ func (p *study) clusters(title string, m *cluster.Model) (*fit.Fit, error) {
 	p.metrics(map[string]float64{"clusters": float64(k), "silhouette": silhouette})
 	p.choice("components", "silhouette", false, 2, nil, m.Silhouettes, float64(k))
 	if k > 0 {
-		centres := mat.NewDense(k, 1+len(p.names), nil)
+		centres := mat.NewDense(k, 1+len(p.Names), nil)
 		for i, label := range m.Labels {
 			if label != cluster.Noise {
 				row := centres.RawRowView(label)
-				floats.AddScaled(row[1:], 1/float64(m.Sizes[label]), p.design.X.RawRowView(i))
+				floats.AddScaled(row[1:], 1/float64(m.Sizes[label]), p.X.RawRowView(i))
 				row[0]++
 			}
 		}
-		p.addTable("centres", "Clusters, with their means in the columns' own units", numbered("", k), append([]string{"rows"}, p.names...), centres)
+		for label := range k {
+			p.Unscale(centres.RawRowView(label)[1:])
+		}
+		p.addTable("centres", "Clusters, with their means in the columns' own units", numbered("", k), append([]string{"rows"}, p.Names...), centres)
 	}
 	return finish(p, title, m)
 }
@@ -205,7 +224,7 @@ func (HClust) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, p
 func (DBSCAN) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictCluster) }
 
 func predictCluster(_ context.Context, m *cluster.Model, q query) (*fit.Prediction, error) {
-	labels, distances, err := m.Predict(q.x)
+	labels, distances, err := m.Predict(q.X)
 	out := &fit.Prediction{Label: make([]string, len(labels)), Extra: []*table.Column{table.Numbers(fit.Distance, distances)}}
 	for i, label := range labels {
 		if out.Label[i] = "noise"; label != cluster.Noise {
@@ -232,17 +251,18 @@ func (Mixture) Kind() Kind {
 }
 
 func (m Mixture) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	p, k, err := m.explore(t, spec, m.Kind(), fit.Clustering, m.Components)
+	// A full covariance makes up for any units, and any baseline of a factor.
+	p, k, err := m.explore(ctx, t, spec, m, m.Components, design.Demand{Task: fit.Clustering, Sorted: true})
 	if err != nil {
 		return nil, err
 	}
-	model, err := mixture.Fit(ctx, p.x, mixture.Settings{Components: k, Method: m.Sampler, Restarts: m.Restarts,
-		Chains: m.Chains, Draws: m.Draws, Names: p.names, Seed: spec.Seed, Threads: spec.Threads})
+	model, err := mixture.Fit(ctx, p.X, mixture.Settings{Components: k, Method: m.Sampler, Restarts: m.Restarts,
+		Chains: m.Chains, Draws: m.Draws, Names: p.Names, Seed: spec.Seed, Threads: spec.Threads})
 	if err != nil {
 		return nil, err
 	}
 	if model.Draws == nil {
-		names, estimates := model.Describe(p.names)
+		names, estimates := model.Describe(p.Names)
 		for i, name := range names {
 			p.point(name, estimates[i])
 		}
@@ -276,8 +296,8 @@ func (m Mixture) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, 
 
 func (Mixture) predictor(f *fit.Fit) (fit.Predictor, error) {
 	return restore(f, func(_ context.Context, m *mixture.Model, q query) (*fit.Prediction, error) {
-		memberships, densities, err := m.Predict(q.x)
-		q.Classes = numbered("", m.Weights.RawMatrix().Cols)
+		memberships, densities, err := m.Predict(q.X)
+		q.Coder = &design.Coder{Classes: numbered("", m.Weights.RawMatrix().Cols)}
 		out, err := q.outputs(memberships, err)
 		if err == nil {
 			out.Extra = []*table.Column{table.Numbers(fit.LogDensity, densities)}

@@ -46,8 +46,7 @@ type Kind struct {
 
 	Series bool // its rows are in time order, and each prediction depends on the rows before
 
-	checksColumns bool // its own package warns of constant and collinear ones
-	groups        bool // its predictor honours PredictSettings.Population
+	groups bool // its predictor honours PredictSettings.Population
 }
 
 // An Input is what a kind of model is fitted to.

@@ -56,7 +56,7 @@ func (s sampleFit) table(t testing.TB) *table.Table {
 }
 
 func predicted(t testing.TB, f *fit.Fit, rows *table.Table) string {
-	return asCSV(must(must(f.Predict(t.Context(), rows, fit.PredictSettings{})).Table()))
+	return asCSV(must(must(f.Force().Predict(t.Context(), rows, fit.PredictSettings{})).Table()))
 }
 
 // spoil returns the table with one cell of a column replaced.
@@ -102,7 +102,7 @@ func TestContractOfEveryKind(t *testing.T) {
 			// A service reads the same columns whether or not any row can be predicted.
 			header, _, _ := strings.Cut(all, "\n")
 			for _, few := range []*table.Table{rows.Subset([]int{}), spoil(rows.Subset([]int{20}), s.hole, 0, math.NaN())} {
-				p := must(f.Predict(t.Context(), few, fit.PredictSettings{}))
+				p := must(f.Force().Predict(t.Context(), few, fit.PredictSettings{}))
 				if got := must(p.Table()); !strings.HasPrefix(asCSV(got), header+"\n") || got.Len() != few.Len() {
 					t.Errorf("%d rows give %q, and all have the header %q", few.Len(), asCSV(got), header)
 				}
@@ -133,7 +133,6 @@ func sameCells(t *testing.T, got, want string) {
 	}
 }
 
-// A file under testdata/fits is never rewritten: each folder is a released format.
 func TestRecurrentNetworkBeatsLastYear(t *testing.T) {
 	rows := data(t, "sunspots.csv")
 	y, all := must(must(rows.Column("sunspots")).Numbers()), learn.Sequence(rows.Len())

@@ -23,6 +23,14 @@ type piece struct {
 	values []float64
 	index  []int
 	level  int
+	term   int // the number of the term that it serves
+	// shares, if unseen levels are averaged, has each level's share of the training rows.
+	shares []float64
+}
+
+// unseen reports whether a row has a level that no training row had.
+func (p piece) unseen(level int) bool {
+	return p.shares != nil && (level >= len(p.shares) || p.shares[level] == 0)
 }
 
 func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
@@ -35,6 +43,7 @@ func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
 	if p.X, p.Names, err = e.matrix(columns); err != nil {
 		return p, err
 	}
+	p.Sources, p.Averaged = sources(columns)
 	for _, n := range m.offsets {
 		x, err := e.finite(n)
 		if err != nil {
@@ -51,17 +60,41 @@ func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
 	return p, err
 }
 
+// sources says what the columns are made of, and in which rows a level is averaged.
+func sources(columns []column) (all []Source, averaged []int) {
+	for j, c := range columns {
+		source := Source{Term: c.pieces[0].term}
+		for _, p := range c.pieces {
+			if p.index == nil {
+				source.Numbers++
+			} else {
+				source.Factors++
+			}
+			if p.shares == nil || j > 0 && all[j-1].Term == p.term {
+				continue
+			}
+			for i, level := range p.index {
+				if p.unseen(level) {
+					averaged = append(averaged, i)
+				}
+			}
+		}
+		all = append(all, source)
+	}
+	return all, averaged
+}
+
 // columns lists the columns of a model's terms, without computing them.
 func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
 	variables := map[int]variable{}
-	spanned := m.intercept // without one, the first factor keeps all its levels
+	spanned := m.intercept || e.coding.hasOnes(m) // without one, the first factor keeps all its levels
 	for i, t := range m.terms {
 		if n := m.variables[t[0]]; isSmooth(n) {
 			lines, curves, err := e.smooth(n)
 			if err != nil {
 				return nil, nil, err
 			}
-			all, smooths = append(all, lines...), append(smooths, curves...)
+			all, smooths = append(all, ofTerm(i, lines, nil)...), append(smooths, curves...)
 			continue
 		}
 		product := []column{{}}
@@ -73,7 +106,9 @@ func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
 				}
 				variables[k] = v
 			}
-			own := v.expand(v.levels != nil && spanned && m.contrasted(i, k))
+			// One column treats two levels alike, unless it is multiplied by another.
+			every := e.coding.saved.EveryLevel && (len(v.levels) > 2 || len(t) > 1)
+			own := ofTerm(i, v.expand(v.levels != nil && spanned && !every && m.contrasted(i, k)), e.shares(m.variables[k], v))
 			spanned = spanned || v.levels != nil
 			if len(all)+len(product)*len(own) > MaxColumns {
 				return nil, nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, MaxColumns)
@@ -85,12 +120,45 @@ func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
 	return all, smooths, nil
 }
 
+// ofTerm marks the columns of one variable.
+func ofTerm(term int, columns []column, shares []float64) []column {
+	for _, c := range columns {
+		c.pieces[0].term, c.pieces[0].shares = term, shares
+	}
+	return columns
+}
+
+// shares learns each level's share of the rows, and returns them if unseen
+// levels are averaged. In file format 1, which lacks them, they are equal.
+func (e *coder) shares(n *expr.Node, v variable) []float64 {
+	if v.levels == nil {
+		return nil
+	}
+	key := "shares " + n.String()
+	l := e.coding.saved.Learnt[key]
+	if e.learning && l == nil {
+		l = &learnt{Numbers: make([]float64, len(v.levels))}
+		for _, level := range v.index {
+			l.Numbers[level]++
+		}
+		floats.Scale(1/float64(len(v.index)), l.Numbers)
+		e.coding.saved.Learnt[key] = l
+	}
+	switch {
+	case !e.averageUnseen:
+		return nil
+	case l == nil || len(l.Numbers) != len(v.levels):
+		return slices.Repeat([]float64{1 / float64(len(v.levels))}, len(v.levels))
+	}
+	return l.Numbers
+}
+
 // term evaluates a variable of a term, and judges its levels.
 func (e *coder) term(n *expr.Node) (variable, error) {
 	v, err := e.variable(n)
 	switch count := len(v.levels); {
 	case err != nil || v.levels == nil:
-	case count == 1:
+	case count == 1 && e.learning && !e.table.IsPart(): // a fold may lack a rare level
 		err = fmt.Errorf("%s has the one level %q, which cannot be compared with another; leave it out", describe(n), v.levels[0])
 	case count > MaxLevels:
 		err = fmt.Errorf("%s has %d levels, such as %q, and the limit for a predictor is %d; leave it out, or make it a group term: (1 | %s)", describe(n), count, v.levels[0], MaxLevels, n)
@@ -108,11 +176,11 @@ func (v variable) expand(contrasted bool) []column {
 		if v.wide {
 			name += strconv.Itoa(j + 1)
 		}
-		columns = append(columns, column{name, []piece{{values: x}}})
+		columns = append(columns, column{name: name, pieces: []piece{{values: x}}})
 	}
 	for k, level := range v.levels {
 		if k > 0 || !contrasted {
-			columns = append(columns, column{v.name + "=" + level, []piece{{index: v.index, level: k}}})
+			columns = append(columns, column{name: v.name + "=" + level, pieces: []piece{{index: v.index, level: k}}})
 		}
 	}
 	return columns
@@ -125,7 +193,7 @@ func interact(left, right []column) []column {
 		for _, l := range left {
 			c := r
 			if l.pieces != nil {
-				c = column{l.name + ":" + r.name, slices.Concat(l.pieces, r.pieces)}
+				c = column{name: l.name + ":" + r.name, pieces: slices.Concat(l.pieces, r.pieces)}
 			}
 			product = append(product, c)
 		}
@@ -185,7 +253,9 @@ func (c column) compute(dst []float64, start int) []float64 {
 			continue
 		}
 		for i, k := range p.index[start:][:len(dst)] {
-			if k != p.level {
+			if p.unseen(k) {
+				dst[i] *= p.shares[p.level]
+			} else if k != p.level {
 				dst[i] = 0
 			}
 		}

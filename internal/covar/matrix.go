@@ -74,6 +74,12 @@ func (v *Evaluator) Expand(dst []float64, tiles []linalg.Matrix, centres linalg.
 	}
 }
 
+// Fits reports whether a kernel is ready for so many centres of so many columns.
+func Fits(kernel string, centres *mat.Dense, rows, columns int) bool {
+	_, err := Ready(kernel, columns)
+	return err == nil && learn.Shaped(centres, rows, columns)
+}
+
 // Expansion returns Σ weights[j]·k(centres[j], ·) at each row of x, after checking
 // all its arguments, which may come from a file.
 func Expansion(kernel string, centres *mat.Dense, weights []float64, x mat.Matrix) ([]float64, error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/table"
 )
@@ -25,37 +26,41 @@ const maxCells = 200_000_000
 
 // A Plan is a table divided into folds.
 type Plan struct {
-	formula *formula.Formula
-	table   *table.Table // only the rows that the formula can use
-	folds   []learn.Fold
-	scheme  string
-	notes   []string
+	table  *table.Table // only the rows that the formula can use
+	folds  []learn.Fold
+	scheme string
+	notes  []string
+
+	weights []float64
 
 	// The response as classes, whether or not the model takes it so.
 	classes []string
 	labels  []int
 }
 
-// New divides the rows of t that the formula can use.
-func New(t *table.Table, text string, s Settings, seed uint64) (*Plan, error) {
-	f, err := formula.Parse(text)
+// New divides the rows of t that the formula can use, and gives some weight.
+func New(t *table.Table, f *formula.Formula, s Settings, seed uint64) (*Plan, error) {
+	if err := scorable(f); err != nil {
+		return nil, err
+	}
+	_, d, err := f.Learn(t)
 	if err != nil {
 		return nil, err
 	}
-	if f.Has(formula.SeveralResponses | formula.Censoring) {
-		return nil, errors.New("cross-validation needs one response that is not censored; for a Bayesian regression, compare by its elpd")
+	rows := design.Counting(d)
+	p, n := &Plan{table: t.Subset(rows), notes: d.Notes}, len(rows)
+	if n < len(d.Rows) {
+		if _, d, err = f.Learn(p.table); err != nil {
+			return nil, err
+		}
 	}
-	_, design, err := f.Learn(t)
-	if err != nil {
-		return nil, err
-	}
-	p, n := &Plan{formula: f, table: t.Subset(design.Rows), notes: design.Notes}, len(design.Rows)
+	p.weights = d.Weights
 	if s.Count < 2 || s.Count > n || s.Count*n > maxCells {
 		return nil, fmt.Errorf("--folds %d: with %d rows, give from 2 to %d", s.Count, n, min(n, maxCells/n))
 	}
 	var response formula.Response
 	if f.HasResponse() {
-		response = design.Responses[0]
+		response = d.Responses[0]
 		p.classes, p.labels = response.Classes()
 	}
 	if err := p.deal(s, response, seed); err != nil {

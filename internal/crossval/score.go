@@ -2,6 +2,7 @@ package crossval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,19 +14,33 @@ import (
 	"github.com/occam-bayes/occam/table"
 )
 
-// A Score is what a fit predicted for the rows of one fold. It holds the slices
-// that its task has.
+// A Model is a fit with what it learnt of its table.
+type Model struct {
+	*fit.Fit
+	Coding  *formula.Coding
+	Classes []string // those that it can predict, if its predictions may not list them
+}
+
+// A Score is what a fit predicted for some rows. It holds the slices that its
+// task has.
 type Score struct {
 	Title    string
 	Rows     int
-	Skipped  int // rows that the fit could not code
+	Averaged int    // rows that were given an average effect
+	Skipped  int    // rows that the fit could not code,
+	Cause    string // and why
 	Problems []string
+	Unusable string
+
+	Weights []float64
 
 	Observed, Predicted, Q5, Q95 []float64
 	Baseline                     []float64 // the training rows' mean, for each row
 
+	Classes         []string
+	Seen            []bool // whether the fit knew each class
 	Labels, Guesses []int
-	Probabilities   []float64 // row by row, for the plan's classes
+	Probabilities   []float64 // row by row
 	Decisions       []float64 // which rank rows for the second class, where there are no probabilities
 	Rates           []float64 // of each class in the training rows
 
@@ -33,63 +48,92 @@ type Score struct {
 }
 
 // Score fits the rows outside fold i, and predicts those in it.
-func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*table.Table) (*fit.Fit, error)) (s Score, err error) {
+func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*table.Table) (Model, error)) (s Score, err error) {
 	defer func() {
 		if err != nil && ctx.Err() == nil {
 			err = fmt.Errorf("fold %d: %w", i+1, err)
 		}
 	}()
 	fold := p.folds[i]
-	train := p.table.Subset(fold.Train)
-	f, err := fitRows(train)
+	train := p.table.Part(fold.Train)
+	m, err := fitRows(train)
 	if err != nil {
 		return s, err
 	}
-	coding, design, err := p.formula.Learn(train)
-	if err != nil {
-		return s, err
-	}
-	use := formula.Use{Response: f.Data.Task == fit.Regression}
-	rows, cause := p.codable(coding, use, fold.Test)
+	m.Fit = m.Force() // the conclusion passes its verdict on
+	rows, cause := codable(m.Coding, p.table, fold.Test)
 	if len(rows) == 0 {
 		return s, fmt.Errorf("none of its rows can be predicted: %w", cause)
 	}
-	test := p.table.Subset(rows)
-	predicted, err := f.Predict(ctx, test, fit.PredictSettings{Seed: seed, Threads: 1})
-	if err != nil {
+	if s, err = m.score(ctx, p.table.Part(rows), p.classes, fit.PredictSettings{Seed: seed, Threads: 1}); err != nil {
 		return s, err
 	}
-	s = Score{Title: f.Summary.Title, Rows: len(rows), Skipped: len(fold.Test) - len(rows), Problems: f.Summary.Verdict.Problems}
-	switch f.Data.Task {
-	case fit.Regression:
+	if s.Skipped = len(fold.Test) - len(rows); cause != nil {
+		s.Cause = cause.Error()
+	}
+	if s.Labels != nil {
+		s.setRates(learn.Pick(p.labels, fold.Train), learn.Pick(p.weights, fold.Train))
+	} else if s.Observed != nil {
 		// The response is as this fold's coding has it, which scale(y) learns.
-		truth, err := coding.Design(test, use)
+		d, err := m.Coding.Design(train, withResponse)
 		if err != nil {
 			return s, err
 		}
-		s.Observed, s.Predicted, s.Q5, s.Q95 = truth.Responses[0].Values, predicted.Value, predicted.Q5, predicted.Q95
-		s.Baseline = slices.Repeat([]float64{stat.Mean(design.Responses[0].Values, nil)}, len(rows))
-	case fit.Classification:
-		s.Labels, s.Decisions = learn.Pick(p.labels, rows), extra(predicted, "decision")
-		p.classify(&s, predicted, fold.Train)
-	default:
-		s.LogDensity, s.Distance = extra(predicted, fit.LogDensity), extra(predicted, fit.Distance)
+		s.setBaseline(d.Responses[0].Values, d.Weights)
 	}
 	return s, nil
 }
 
+var withResponse = formula.Use{Response: true, AverageUnseen: true}
+
 // codable returns the rows that a coding can take, and why it refuses one that
-// it cannot: a fold may hold every row of a rare level.
-func (p *Plan) codable(coding *formula.Coding, use formula.Use, rows []int) (kept []int, cause error) {
-	d, err := coding.Design(p.table.Subset(rows), use)
+// it cannot, as when a number is beyond all that cut() has seen.
+func codable(coding *formula.Coding, t *table.Table, rows []int) (kept []int, cause error) {
+	d, err := coding.Design(t.Part(rows), withResponse)
 	if err == nil {
 		return learn.Pick(rows, d.Rows), nil
 	} else if len(rows) == 1 {
 		return nil, err
 	}
-	first, _ := p.codable(coding, use, rows[:len(rows)/2])
-	second, _ := p.codable(coding, use, rows[len(rows)/2:])
+	first, _ := codable(coding, t, rows[:len(rows)/2])
+	second, _ := codable(coding, t, rows[len(rows)/2:])
 	return append(first, second...), err
+}
+
+// score predicts rows that are complete. Any classes come first in the score's.
+func (m Model) score(ctx context.Context, t *table.Table, classes []string, settings fit.PredictSettings) (s Score, err error) {
+	truth, err := m.Coding.Design(t, withResponse)
+	if err != nil {
+		return s, err
+	}
+	settings.EveryRow = true
+	predicted, err := m.Predict(ctx, t, settings)
+	if err != nil {
+		return s, err
+	}
+	s = Score{Title: m.Summary.Title, Rows: t.Len(), Problems: m.Summary.Verdict.Problems, Unusable: m.Summary.Unusable(),
+		Averaged: len(slices.Compact(slices.Sorted(slices.Values(predicted.Averaged)))), Weights: truth.Weights}
+	switch m.Data.Task {
+	case fit.Regression:
+		if predicted.Value == nil {
+			return s, errors.New("the fit predicts no numbers")
+		}
+		s.Observed, s.Predicted, s.Q5, s.Q95 = truth.Responses[0].Values, predicted.Value, predicted.Q5, predicted.Q95
+	case fit.Classification:
+		labels, err := m.Coding.Labels(t, truth)
+		if err != nil {
+			return s, err
+		}
+		known := predicted.Classes
+		if known == nil {
+			known = m.Classes
+		}
+		s.Classes, s.Decisions = slices.Clone(classes), extra(predicted, "decision")
+		s.classify(labels, known, predicted, m.Summary.Rows)
+	default:
+		s.LogDensity, s.Distance = extra(predicted, fit.LogDensity), extra(predicted, fit.Distance)
+	}
+	return s, nil
 }
 
 func extra(p *fit.Prediction, name string) (values []float64) {
@@ -101,32 +145,65 @@ func extra(p *fit.Prediction, name string) (values []float64) {
 	return values
 }
 
-// classify restates a prediction in the plan's classes, of which the fit may
-// have seen only some.
-func (p *Plan) classify(s *Score, predicted *fit.Prediction, train []int) {
-	k := len(p.classes)
-	s.Rates = make([]float64, k)
-	for _, i := range train {
-		s.Rates[p.labels[i]] += 1 / float64(len(train))
-	}
-	if predicted.Probabilities != nil {
-		s.Probabilities = make([]float64, s.Rows*k)
-	}
-	for c, column := range predicted.Probabilities {
-		own := slices.Index(p.classes, predicted.Classes[c])
-		for i := 0; own >= 0 && i < s.Rows; i++ {
-			s.Probabilities[i*k+own] = column[i]
+// number returns the places of labels among the classes, to which it adds new ones.
+func (s *Score) number(labels []string) []int {
+	places := make([]int, len(labels))
+	for i, label := range labels {
+		if places[i] = slices.Index(s.Classes, label); places[i] < 0 {
+			places[i], s.Classes = len(s.Classes), append(s.Classes, label)
 		}
 	}
-	for i := range s.Rows {
-		guess := -1
-		if predicted.Label != nil {
-			guess = slices.Index(p.classes, predicted.Label[i])
+	return places
+}
+
+// classify restates a prediction in the score's classes, of which a fit to so
+// many rows knew only some.
+func (s *Score) classify(labels, known []string, predicted *fit.Prediction, fitted int) {
+	places := s.number(known)
+	s.Labels = s.number(labels)
+	k := len(s.Classes)
+	s.Seen = make([]bool, k)
+	for _, c := range places {
+		s.Seen[c] = true
+	}
+	if predicted.Label != nil {
+		s.Guesses = s.number(predicted.Label)
+	}
+	if predicted.Probabilities == nil {
+		return
+	}
+	s.Probabilities = make([]float64, s.Rows*k)
+	for i, label := range s.Labels {
+		row := s.Probabilities[i*k:][:k]
+		for c, column := range predicted.Probabilities {
+			row[places[c]] = column[i]
 		}
-		if guess < 0 {
-			row := s.Probabilities[i*k:][:k]
-			guess = slices.Index(row, slices.Max(row))
+		if predicted.Label == nil {
+			s.Guesses = append(s.Guesses, slices.Index(row, slices.Max(row)))
 		}
-		s.Guesses = append(s.Guesses, guess)
+		if !s.Seen[label] {
+			row[label] = surprise(fitted)
+		}
+	}
+}
+
+// surprise is the chance, by the rule of succession, of a class that none of so
+// many rows had. With a chance of 0, one such row would decide the log loss.
+func surprise(rows int) float64 { return 1 / float64(rows+2) }
+
+func (s *Score) setBaseline(y, weights []float64) {
+	s.Baseline = slices.Repeat([]float64{stat.Mean(y, weights)}, s.Rows)
+}
+
+func (s *Score) setRates(labels []int, weights []float64) {
+	s.Rates = make([]float64, len(s.Classes))
+	total := learn.TotalWeight(weights, len(labels))
+	for i, label := range labels {
+		s.Rates[label] += learn.Weight(weights, i) / total
+	}
+	for c, rate := range s.Rates {
+		if rate == 0 {
+			s.Rates[c] = surprise(len(labels))
+		}
 	}
 }

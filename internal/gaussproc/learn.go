@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/learn"
@@ -50,8 +50,6 @@ const (
 	defaultStarts = 5
 	// Inducing points are chosen among at most this many rows for each.
 	candidatesEach = 20
-	// maxRestarts bounds Settings.Restarts.
-	maxRestarts = 10000
 )
 
 type data struct {
@@ -70,10 +68,17 @@ func (d data) sample(k int, seed uint64) (linalg.Matrix, []float64) {
 	return linalg.Of(learn.Rows(d.x.Dense(), rows)), learn.Pick(d.y, rows)
 }
 
+// Centre returns the mean of y, and y less that.
+func Centre(y []float64) (level float64, centred []float64) {
+	level, centred = stat.Mean(y, nil), make([]float64, len(y))
+	simd.Affine(centred, 1, y, -level)
+	return level, centred
+}
+
 // Learn maximises the evidence of y over the kernels and what they leave open.
 func Learn(ctx context.Context, x *mat.Dense, y []float64, s Settings) (*Result, error) {
-	if s.Restarts < 0 || s.Restarts > maxRestarts {
-		return nil, fmt.Errorf("restarts is %d; give a number of starts from 1 to %d", s.Restarts, maxRestarts)
+	if err := learn.Restarts(s.Restarts); err != nil {
+		return nil, err
 	}
 	d := data{x: linalg.Of(x), y: y, sd: learn.NewScaler(x).SD, power: cmp.Or(simd.Dot(y, y)/float64(len(y)), 1)}
 	if !covar.Finite(append([]float64{1e30 * d.power, 1e30 / d.power}, d.sd...)) {
@@ -141,7 +146,7 @@ func (s *search) explore(ctx context.Context, d data, work linalg.Matrix, set Se
 	}
 	pilot := newExact(s.process, d.pilot, d.pilotY, linalg.New(d.pilot.Rows, d.pilot.Rows))
 	var tops []summit
-	for i, rng := 0, learn.Rand(set.Seed, 1); i < starts; i++ {
+	for i, rng := 0, learn.Rand(set.Seed, 1); i == 0 || i < starts && ctx.Err() == nil; i++ {
 		tops = append(tops, s.climb(ctx, pilot, s.start(ctx, pilot, i, rng)))
 	}
 	slices.SortStableFunc(tops, func(a, b summit) int { return cmp.Compare(b.value, a.value) })
@@ -181,7 +186,7 @@ func (s *search) place(e evidence, d data, at summit, set Settings) bool {
 // finish climbs on all rows, from the given point and from any further starts.
 func (s *search) finish(ctx context.Context, all evidence, d data, from summit, set Settings) summit {
 	best := s.climb(ctx, all, from)
-	for i, rng := 1, learn.Rand(set.Seed, 2); i < set.Restarts && len(s.learnt) > 0; i++ {
+	for i, rng := 1, learn.Rand(set.Seed, 2); i < set.Restarts && len(s.learnt) > 0 && ctx.Err() == nil; i++ {
 		if top := s.climb(ctx, all, s.start(ctx, all, i, rng)); top.value > best.value {
 			best = top
 		}
@@ -206,7 +211,7 @@ func (s *search) warnings(top summit) []string {
 	}
 	for i, p := range s.learnt {
 		if p.Role == covar.Length && top.at[i] <= s.low[i] {
-			warnings = append(warnings, fmt.Sprintf("a length fell to its lower limit, %.3g; give it a start, as in length~%.3g, or drop that kernel", p.Value, p.Value))
+			warnings = append(warnings, "a length fell to its lower limit; give it a shorter start, as in length~0.001, or drop that kernel")
 		}
 	}
 	return warnings

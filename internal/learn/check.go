@@ -82,6 +82,26 @@ func Weights(w []float64, n int) error {
 	return nil
 }
 
+// MaxRestarts is the most starts that a search takes.
+const MaxRestarts = 10_000
+
+// Restarts checks a number of starts, of which 0 means the default.
+func Restarts(starts int) error {
+	if starts < 0 || starts > MaxRestarts {
+		return fmt.Errorf("restarts is %d, and the limit is %d; give a number of starts from 1 to that", starts, MaxRestarts)
+	}
+	return nil
+}
+
+// Shaped reports whether x has the given shape, in which −1 is any size.
+func Shaped(x *mat.Dense, rows, columns int) bool {
+	if x == nil {
+		return false
+	}
+	n, p := x.Dims()
+	return (rows < 0 || n == rows) && (columns < 0 || p == columns)
+}
+
 // Regression is Matrix and Vector for a design and its response.
 func Regression(x mat.Matrix, y []float64) (*mat.Dense, error) {
 	d, err := Matrix(x)

@@ -114,8 +114,11 @@ func Rows(x *mat.Dense, rows []int) *mat.Dense {
 	return out
 }
 
-// Pick copies the given elements of v.
+// Pick copies the given elements of v, and leaves a nil v nil.
 func Pick[T any](v []T, rows []int) []T {
+	if v == nil {
+		return nil
+	}
 	out := make([]T, len(rows))
 	for to, from := range rows {
 		out[to] = v[from]

@@ -10,15 +10,18 @@ import (
 
 // Means returns the mean of each column. A constant column's is that constant
 // exactly, so that centring leaves zeros rather than rounding error.
-func Means(x *mat.Dense) []float64 {
+func Means(x *mat.Dense) []float64 { return WeightedMeans(x, nil) }
+
+// WeightedMeans is Means for rows that have weights.
+func WeightedMeans(x *mat.Dense, weights []float64) []float64 {
 	n, p := x.Dims()
 	first := x.RawRowView(0)
 	sum, row := make([]float64, p), make([]float64, p)
 	for i := range n {
 		simd.AddScaled(row, x.RawRowView(i), -1, first)
-		simd.Axpy(sum, 1, row)
+		simd.Axpy(sum, Weight(weights, i), row)
 	}
-	simd.AddScaled(sum, first, 1/float64(n), sum)
+	simd.AddScaled(sum, first, 1/TotalWeight(weights, n), sum)
 	return sum
 }
 
@@ -29,20 +32,25 @@ type Scaler struct {
 }
 
 // NewScaler learns each column's mean and standard deviation.
-func NewScaler(x *mat.Dense) Scaler {
+func NewScaler(x *mat.Dense) Scaler { return NewWeightedScaler(x, nil) }
+
+// NewWeightedScaler is NewScaler as if each row were repeated by its weight.
+func NewWeightedScaler(x *mat.Dense, weights []float64) Scaler {
 	n, p := x.Dims()
-	s := Scaler{Mean: Means(x), SD: make([]float64, p)}
+	s := Scaler{Mean: WeightedMeans(x, weights), SD: make([]float64, p)}
 	// The sum is compensated (Kahan 1965), because its last bits settle ties of distance.
 	lost := make([]float64, p)
 	for i := range n {
+		w := Weight(weights, i)
 		for j, v := range x.RawRowView(i) {
-			term := float64((v-s.Mean[j])*(v-s.Mean[j])) - lost[j]
+			term := float64(w*(v-s.Mean[j])*(v-s.Mean[j])) - lost[j]
 			sum := s.SD[j] + term
 			s.SD[j], lost[j] = sum, sum-s.SD[j]-term
 		}
 	}
+	total := TotalWeight(weights, n)
 	for j, squares := range s.SD {
-		s.SD[j] = math.Sqrt(squares / float64(n))
+		s.SD[j] = math.Sqrt(squares / total)
 	}
 	return s
 }

@@ -11,18 +11,24 @@ import (
 )
 
 // MSE returns the mean squared error of predictions of y.
-func MSE(y, predicted []float64) float64 {
-	d := floats.Distance(y, predicted, 2)
-	return d * d / float64(len(y))
+func MSE(y, predicted []float64) float64 { return WeightedMSE(y, predicted, nil) }
+
+// WeightedMSE is MSE for rows that have weights.
+func WeightedMSE(y, predicted, weights []float64) float64 {
+	var sum float64
+	for i, v := range y {
+		sum += Weight(weights, i) * (v - predicted[i]) * (v - predicted[i])
+	}
+	return sum / TotalWeight(weights, len(y))
 }
 
 // R2 returns the share of y's variance that the predictions explain, or NaN for
 // a constant y.
-func R2(y, predicted []float64) float64 {
+func R2(y, predicted, weights []float64) float64 {
 	if slices.Min(y) == slices.Max(y) {
 		return math.NaN()
 	}
-	return 1 - MSE(y, predicted)/stat.PopVariance(y, nil)
+	return 1 - WeightedMSE(y, predicted, weights)/stat.PopVariance(y, weights)
 }
 
 // leastProbability caps the loss of a class that was given no chance at all, as
@@ -31,12 +37,12 @@ const leastProbability = 1e-15
 
 // LogLoss returns the mean cross-entropy, in nats, of rows of class
 // probabilities.
-func LogLoss(labels []int, probabilities *mat.Dense) float64 {
+func LogLoss(labels []int, probabilities *mat.Dense, weights []float64) float64 {
 	var loss float64
 	for i, c := range labels {
-		loss -= math.Log(max(probabilities.At(i, c), leastProbability))
+		loss -= Weight(weights, i) * math.Log(max(probabilities.At(i, c), leastProbability))
 	}
-	return loss / float64(len(labels))
+	return loss / TotalWeight(weights, len(labels))
 }
 
 // Likeliest returns each row's most probable class, the first of equals.
@@ -64,15 +70,15 @@ func Softmax(scores []float64) float64 {
 
 // AUC returns the chance that a row of the class scores above a row outside it,
 // counting ties as half. It is NaN unless there are rows of both sorts.
-func AUC(labels []int, class int, scores []float64) float64 {
+func AUC(labels []int, class int, scores, weights []float64) float64 {
 	order := Sequence(len(labels))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
 	var wins, in, out, tiedIn, tiedOut float64
 	for rank, i := range order {
 		if labels[i] == class {
-			tiedIn++
+			tiedIn += Weight(weights, i)
 		} else {
-			tiedOut++
+			tiedOut += Weight(weights, i)
 		}
 		if rank+1 == len(order) || scores[order[rank+1]] != scores[i] {
 			wins += tiedIn * (out + tiedOut/2)
@@ -82,17 +88,17 @@ func AUC(labels []int, class int, scores []float64) float64 {
 	return wins / (in * out)
 }
 
-// A Confusion counts, at [i][j], the rows of class i that were predicted as j.
-type Confusion [][]int
+// A Confusion holds, at [i][j], the weight of the rows of class i that were predicted as j.
+type Confusion [][]float64
 
 // NewConfusion counts predictions of labels.
-func NewConfusion(labels, predicted []int, classes int) Confusion {
+func NewConfusion(labels, predicted []int, classes int, weights []float64) Confusion {
 	c := make(Confusion, classes)
 	for i := range c {
-		c[i] = make([]int, classes)
+		c[i] = make([]float64, classes)
 	}
 	for i, label := range labels {
-		c[label][predicted[i]]++
+		c[label][predicted[i]] += Weight(weights, i)
 	}
 	return c
 }
@@ -102,7 +108,7 @@ func (c Confusion) Accuracy() float64 {
 	var right, all float64
 	for k := range c {
 		actual, _ := c.margins(k)
-		right, all = right+float64(c[k][k]), all+actual
+		right, all = right+c[k][k], all+actual
 	}
 	return right / all
 }
@@ -111,21 +117,17 @@ func (c Confusion) Accuracy() float64 {
 // is NaN for a class never predicted, and recall for one that never occurs.
 func (c Confusion) Rates(class int) (precision, recall, f1 float64) {
 	actual, predicted := c.margins(class)
-	right := float64(c[class][class])
+	right := c[class][class]
 	return right / predicted, right / actual, 2 * right / (actual + predicted)
 }
 
 func (c Confusion) margins(class int) (actual, predicted float64) {
 	for k := range c {
-		actual += float64(c[class][k])
-		predicted += float64(c[k][class])
+		actual += c[class][k]
+		predicted += c[k][class]
 	}
 	return actual, predicted
 }
 
 // Dense returns the counts as a matrix.
-func (c Confusion) Dense() *mat.Dense {
-	d := mat.NewDense(len(c), len(c), nil)
-	d.Apply(func(i, j int, _ float64) float64 { return float64(c[i][j]) }, d)
-	return d
-}
+func (c Confusion) Dense() *mat.Dense { return mat.NewDense(len(c), len(c), slices.Concat(c...)) }

@@ -1,6 +1,7 @@
 // Package stash stores a fitted model, which is a struct of numbers and
 // matrices, in a fit: its arrays as arrays, and the rest as JSON. Fields go by
-// their JSON names, so those may never change.
+// their JSON names, so those may never change. One that is added later has the
+// option omitzero, and is zero in the files that lack it.
 package stash
 
 import (
@@ -19,7 +20,10 @@ import (
 // Put stores the arrays of a model in f, under names that begin "model", and returns the rest.
 func Put[M any](f *fit.Fit, model *M) (json.RawMessage, error) {
 	scalars := map[string]string{}
-	err := walk("model", reflect.ValueOf(model).Elem(), func(name string, v reflect.Value) error {
+	err := walk("model", reflect.ValueOf(model).Elem(), false, func(name string, v reflect.Value, optional bool) error {
+		if optional && v.IsZero() {
+			return nil
+		}
 		switch x := v.Addr().Interface().(type) {
 		case **mat.Dense:
 			if *x != nil {
@@ -59,7 +63,13 @@ func Get[M any](f *fit.Fit, rest json.RawMessage) (*M, error) {
 	var scalars map[string]string
 	model, err := new(M), json.Unmarshal(rest, &scalars)
 	if err == nil {
-		err = walk("model", reflect.ValueOf(model).Elem(), func(name string, v reflect.Value) error { return read(f, name, scalars[name], v) })
+		err = walk("model", reflect.ValueOf(model).Elem(), false, func(name string, v reflect.Value, optional bool) error {
+			text, isScalar := scalars[name]
+			if _, isArray := f.Arrays[name]; optional && !isScalar && !isArray {
+				return nil
+			}
+			return read(f, name, text, v)
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: its model is unreadable: %w", fit.ErrDamaged, err)
@@ -105,29 +115,29 @@ func read(f *fit.Fit, name, text string, v reflect.Value) (err error) {
 }
 
 // walk visits each value, and then what a pointer or a slice of structs holds.
-func walk(name string, v reflect.Value, visit func(name string, v reflect.Value) error) error {
+func walk(name string, v reflect.Value, optional bool, visit func(name string, v reflect.Value, optional bool) error) error {
 	switch v.Addr().Interface().(type) {
 	case **mat.Dense, *[]float64, *[]int, encoding.TextMarshaler:
-		return visit(name, v)
+		return visit(name, v, optional)
 	}
 	if v.Kind() == reflect.Struct {
 		for field, value := range v.Fields() {
-			tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			tag, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if tag == "-" || !field.IsExported() {
 				continue
 			}
-			if err := walk(strings.TrimSuffix(name+"_"+tag, "_"), value, visit); err != nil {
+			if err := walk(strings.TrimSuffix(name+"_"+tag, "_"), value, options == "omitzero", visit); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	err := visit(name, v)
+	err := visit(name, v, optional)
 	if err == nil && v.Kind() == reflect.Pointer && !v.IsNil() {
-		return walk(name+"_0", v.Elem(), visit)
+		return walk(name+"_0", v.Elem(), false, visit)
 	}
 	for i := 0; err == nil && v.Kind() == reflect.Slice && i < v.Len(); i++ {
-		err = walk(name+"_"+strconv.Itoa(i), v.Index(i), visit)
+		err = walk(name+"_"+strconv.Itoa(i), v.Index(i), false, visit)
 	}
 	return err
 }

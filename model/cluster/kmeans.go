@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/parallel"
 	"github.com/occam-bayes/occam/internal/simd"
 )
@@ -34,8 +34,8 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
-	if s.Restarts < 0 {
-		return nil, errors.New("the number of starts cannot be negative")
+	if err := learn.Restarts(s.Restarts); err != nil {
+		return nil, err
 	}
 	points := linalg.Of(d)
 	tiles, spread := linalg.Tiles(points), learn.NewScaler(d).SD
@@ -43,6 +43,9 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 	tolerance := 1e-4 * floats.Dot(spread, spread) / float64(len(spread))
 	return choose(ctx, d, s.Clusters, func(k int) (*Model, error) {
 		starts := cmp.Or(s.Restarts, 10)
+		if err := memory.Afford(float64(points.Cols)*(float64(starts)*float64(k)+2*float64(points.Rows)), fmt.Sprintf("%d starts of %d centres", starts, k), "use fewer restarts"); err != nil {
+			return nil, err
+		}
 		centres, inertias := make([]linalg.Matrix, starts), make([]float64, starts)
 		err := parallel.For(ctx, starts, s.Threads, func() func(int) error {
 			l := newLloyd(points, tiles, k)

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -36,6 +35,8 @@ type Settings struct {
 	Kernel kernel.Kernel
 	// PerColumn gives each column its own length wherever one is learnt.
 	PerColumn bool
+	// NoIntercept gives the process the mean 0, in place of that of y.
+	NoIntercept bool
 	// Noise fixes the variance of the noise; 0 means that it is learnt.
 	Noise float64
 	// Inducing is the most inducing points to use; 0 means the exact process.
@@ -80,8 +81,10 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	level, centred := stat.Mean(y, nil), slices.Clone(y)
-	floats.AddConst(-level, centred)
+	level, centred := 0.0, y
+	if !s.NoIntercept {
+		level, centred = gaussproc.Centre(y)
+	}
 	r, err := gaussproc.Learn(ctx, d, centred, settings)
 	if errors.Is(err, ErrSingular) {
 		return nil, fmt.Errorf("%w with the noise variance %g; raise the noise, or leave it to be learnt", err, s.Noise)
@@ -109,6 +112,13 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 		m.Warnings = append(m.Warnings, "the process finds only noise; try other columns or another kernel")
 	}
 	return m, nil
+}
+
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with rows of so many columns.
+func (m *Model) Fits(columns int) bool {
+	n := len(m.Weights)
+	return covar.Fits(m.Kernel.String(), m.Centres, n, columns) && (m.InducingRoot == nil || learn.Shaped(m.InducingRoot, n, n))
 }
 
 // search checks the settings.

@@ -1,6 +1,5 @@
 // Package kernelridge is kernel ridge regression: the prediction at x is
-// Σ aᵢ·k(xᵢ, x), where a = (K + λI)⁻¹y. It has no intercept, and does not centre
-// y. It takes time n³ and memory n² for n rows.
+// level + Σ aᵢ·k(xᵢ, x), where a = (K + λI)⁻¹(y − level). It takes time n³ and memory n² for n rows.
 //
 // What the settings leave open is set where the evidence is greatest: that of a
 // Gaussian process with the covariance s²(K + λI), at the best s².
@@ -13,6 +12,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/covar"
@@ -26,13 +26,17 @@ import (
 type Settings struct {
 	Kernel kernel.Kernel // zero means rbf
 	Lambda float64       // 0 means that it is learnt
-	Seed   uint64
+	// Intercept makes the level the mean of y. Otherwise it is 0, to which the
+	// predictions fall away from the rows.
+	Intercept bool
+	Seed      uint64
 }
 
 // A Model is a fitted function.
 type Model struct {
 	Kernel  kernel.Kernel `json:"kernel"` // with every parameter at its fitted value
 	Lambda  float64       `json:"lambda"`
+	Level   float64       `json:"level,omitzero"`
 	Centres *mat.Dense    `json:"centres"` // the rows xᵢ
 	Weights []float64     `json:"weights"` // the dual coefficients aᵢ
 
@@ -61,13 +65,17 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 	if s.Lambda > 0 {
 		settings.Noise = covar.Param{State: covar.Fixed, Value: s.Lambda}
 	}
+	var level float64
+	if s.Intercept {
+		level, y = gaussproc.Centre(y)
+	}
 	r, err := gaussproc.Learn(ctx, d, y, settings)
 	if errors.Is(err, gaussproc.ErrSingular) {
 		return nil, fmt.Errorf("%w with lambda %g; raise lambda, or leave it to be learnt", err, s.Lambda)
 	} else if err != nil {
 		return nil, err
 	}
-	m := &Model{Lambda: r.Noise, Centres: r.Centres.Dense(), LogEvidence: r.LogEvidence, Converged: r.Converged, Warnings: r.Warnings}
+	m := &Model{Lambda: r.Noise, Level: level, Centres: r.Centres.Dense(), LogEvidence: r.LogEvidence, Converged: r.Converged, Warnings: r.Warnings}
 	if m.Kernel, err = kernel.Parse(r.Kernel.Settled(-1)); err != nil {
 		return nil, fmt.Errorf("%w; rescale the columns", err)
 	}
@@ -80,5 +88,13 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 
 // Predict returns the function's value at each row of x.
 func (m *Model) Predict(x mat.Matrix) ([]float64, error) {
-	return covar.Expansion(m.Kernel.String(), m.Centres, m.Weights, x)
+	values, err := covar.Expansion(m.Kernel.String(), m.Centres, m.Weights, x)
+	floats.AddConst(m.Level, values)
+	return values, err
+}
+
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with rows of so many columns.
+func (m *Model) Fits(columns int) bool {
+	return covar.Fits(m.Kernel.String(), m.Centres, len(m.Weights), columns)
 }

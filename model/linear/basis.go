@@ -16,7 +16,7 @@ type Basis string
 
 // The bases, at order J. The empty Basis is Linear.
 const (
-	Linear     Basis = "linear"     // x alone; the response is centred
+	Linear     Basis = "linear"     // x alone
 	Polynomial Basis = "polynomial" // x, x², …, xᴶ
 	Radial     Basis = "radial"     // exp(−(x − c)²/2ℓ²) at J centres c
 	Fourier    Basis = "fourier"    // sin 2πjx/P and cos 2πjx/P for j = 1, …, J
@@ -116,6 +116,19 @@ func evaluate(dst []float64, features []feature, row []float64) {
 			dst[i] = f.at(row[f.column])
 		}
 	}
+}
+
+// featureMeans sums about the first row, so that a constant's mean is exact.
+func featureMeans(features []feature, x *mat.Dense) []float64 {
+	n, k := x.RawMatrix().Rows, len(features)
+	first, row, sum := make([]float64, k), make([]float64, k), make([]float64, k)
+	evaluate(first, features, x.RawRowView(0))
+	for i := range n {
+		evaluate(row, features, x.RawRowView(i))
+		floats.Sub(row, first)
+		floats.Add(sum, row)
+	}
+	return floats.AddScaledTo(sum, first, 1/float64(n), sum)
 }
 
 // Features returns the features of each row of x.

@@ -20,6 +20,8 @@ import (
 // variances learnt.
 type BasisSettings struct {
 	Basis Basis
+	// Intercept says where the response's level comes from.
+	Intercept Intercept
 	// Orders holds the order, or several to choose among by the evidence. Empty
 	// means 0 to 15, or to 30 for Radial.
 	Orders []int
@@ -39,10 +41,28 @@ type BasisSettings struct {
 	LearnDecay bool
 }
 
+// An Intercept is a way to give a basis regression its level.
+type Intercept uint8
+
+// The intercepts.
+const (
+	// Usual is Free for the Linear basis. For the others it is the weight of the
+	// constant, which has the prior of any weight, and so draws the level towards 0.
+	Usual Intercept = iota
+	// Free centres the response and the features, which puts the level where the
+	// evidence is greatest.
+	Free
+	// None, for the Linear basis, passes through the origin.
+	None
+)
+
 // Posterior is the exact posterior of a Bayesian basis regression.
 type Posterior struct {
 	Expansion Expansion `json:"expansion"`
-	Level     float64   `json:"level"` // the response's mean for Linear, and otherwise 0
+	Level     float64   `json:"level"` // the response's mean if the intercept is Free, and otherwise 0
+	// With a Free intercept, the features are less Centre, their means over Rows rows.
+	Centre []float64 `json:"centre,omitzero"`
+	Rows   int       `json:"rows,omitzero"`
 	// The weights are normal with this Mean, and covariance Root·Rootᵀ.
 	Mean []float64  `json:"mean"`
 	Root *mat.Dense `json:"root"`
@@ -97,6 +117,9 @@ func BasisRegression(ctx context.Context, x mat.Matrix, y []float64, s BasisSett
 // settle checks the settings and fills in the defaults.
 func (s *BasisSettings) settle() error {
 	s.Basis = cmp.Or(s.Basis, Linear)
+	if s.Basis == Linear && s.Intercept == Usual {
+		s.Intercept = Free
+	}
 	decays := s.Decay != 0 || s.LearnDecay
 	numbers := []float64{s.Width, s.Period, s.PriorVariance, s.NoiseVariance, s.Decay}
 	switch {
@@ -104,6 +127,8 @@ func (s *BasisSettings) settle() error {
 		return fmt.Errorf("unknown basis %q; use linear, polynomial, radial or fourier", s.Basis)
 	case !simd.InRange(numbers, 0, math.MaxFloat64) || !finite(s.Centres):
 		return errors.New("the variances, decay, width and period must be positive and finite, as the centres must be finite")
+	case s.Basis != Linear && s.Intercept == None:
+		return fmt.Errorf("the %s basis always has an intercept; take the 0 + out of the formula, or use the linear basis", s.Basis)
 	case s.Basis == Linear && len(s.Orders) > 0:
 		return errors.New("the linear basis has no order; choose the polynomial, radial or fourier basis")
 	case s.Basis != Radial && (s.Centres != nil || s.Width != 0):
@@ -132,20 +157,26 @@ func (s *BasisSettings) settle() error {
 }
 
 func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, order int) (*Posterior, error) {
-	m := &Posterior{Expansion: s.expansion(x, order), Level: means(column(y), s.Basis != Linear)[0], Decay: math.NaN()}
+	m := &Posterior{Expansion: s.expansion(x, order), Level: means(column(y), nil, s.Intercept != Free)[0], Decay: math.NaN()}
 	features := m.Expansion.features()
 	k := len(features)
 	if err := memory.Afford(6*float64(k)*float64(k), fmt.Sprintf("a basis of %d features", k), "lower the order or use fewer columns"); err != nil {
 		return nil, err
 	}
 	b := &marginal{settings: s, rows: float64(len(y))}
-	if s.Basis == Linear && k >= len(y)-1 && s.NoiseVariance == 0 {
-		b.rows-- // see spectrum.decompose
+	if s.Intercept == Free {
+		m.Centre, m.Rows = featureMeans(features, x), len(y)
+		if k >= len(y)-1 && s.NoiseVariance == 0 {
+			b.rows-- // see spectrum.decompose
+		}
 	}
-	data := compress(len(y), k+1, func(row []float64, i int) {
-		evaluate(row, features, x.RawRowView(i))
+	data := compress(ctx, len(y), k+1, func(row []float64, i int) {
+		m.evaluate(row, features, x.RawRowView(i))
 		row[k] = y[i] - m.Level
 	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if all := data.RawMatrix().Data; !finite([]float64{simd.Dot(all, all)}) {
 		return nil, fmt.Errorf("at order %d %w", order, errOverflow)
 	}
@@ -186,7 +217,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 	}
 
 	lambda, _ := b.search(ctx)
-	r := b.factor(lambda)
+	r := b.factor(ctx, lambda)
 	m.LogEvidence, m.NoiseVariance = b.evidence(lambda, b.termsOf(r))
 	m.PriorVariance, m.Mean = cmp.Or(s.PriorVariance, m.NoiseVariance/lambda), make([]float64, k)
 	linalg.AddAx(m.Mean, root, regress(r, k, k))
@@ -221,9 +252,9 @@ func (b *marginal) load(data *mat.Dense, root linalg.Matrix) {
 
 // factor returns R for the data stacked on √λ·I. Unlike a spectrum, it stays
 // accurate when the features differ in size by many powers of ten.
-func (b *marginal) factor(lambda float64) *mat.Dense {
+func (b *marginal) factor(ctx context.Context, lambda float64) *mat.Dense {
 	rows, width := b.data.Dims()
-	t := newTriangle(rows, width)
+	t := newTriangle(ctx, rows, width)
 	for j := range width - 1 {
 		t.r.Set(j, j, math.Sqrt(lambda))
 	}
@@ -256,7 +287,7 @@ func (b *marginal) evidence(lambda float64, of terms) (logEvidence, noiseVarianc
 func (b *marginal) search(ctx context.Context) (lambda, logEvidence float64) {
 	const manyFeatures = 100
 	s := b.settings
-	of := terms(func(lambda float64) (float64, float64) { return b.termsOf(b.factor(lambda))(lambda) })
+	of := terms(func(lambda float64) (float64, float64) { return b.termsOf(b.factor(ctx, lambda))(lambda) })
 	at := func(t float64) float64 {
 		if ctx.Err() != nil {
 			return math.NaN()
@@ -294,6 +325,42 @@ func (b *marginal) search(ctx context.Context) (lambda, logEvidence float64) {
 	return math.Exp(t), logEvidence
 }
 
+// evaluate stores a row's features, as the weights take them.
+func (m *Posterior) evaluate(dst []float64, features []feature, row []float64) {
+	evaluate(dst, features, row)
+	simd.Axpy(dst[:len(m.Centre)], -1, m.Centre)
+}
+
+// LevelVariance returns the variance of Level, which is independent of the weights.
+func (m *Posterior) LevelVariance() float64 {
+	if m.Rows == 0 {
+		return 0
+	}
+	return m.NoiseVariance / float64(m.Rows)
+}
+
+// Intercept returns the posterior of a Free intercept: the function's value
+// where every feature but the constant is 0.
+func (m *Posterior) Intercept() (mean, sd float64) {
+	centre, sum := slices.Clone(m.Centre), make([]float64, len(m.Centre))
+	if m.Expansion.Basis != Linear {
+		centre[0] = 0
+	}
+	linalg.AddAtx(sum, linalg.Of(m.Root), centre)
+	return m.Level - simd.Dot(centre, m.Mean), math.Sqrt(simd.Dot(sum, sum) + m.LevelVariance())
+}
+
+// Fits is as [LeastSquares.Fits].
+func (m *Posterior) Fits(columns int) bool {
+	e := m.Expansion
+	if len(e.Columns) != columns || e.Order < 0 || e.Order > MaxOrder ||
+		e.Basis == Radial && slices.ContainsFunc(e.Columns, func(c ColumnDomain) bool { return !c.Straight && len(c.Centres) != e.Order }) {
+		return false
+	}
+	k := len(e.features())
+	return len(m.Mean) == k && learn.Shaped(m.Root, k, k) && (len(m.Centre) == 0 || len(m.Centre) == k)
+}
+
 // Covariance returns the weights' posterior covariance.
 func (m *Posterior) Covariance() *mat.SymDense {
 	var c mat.SymDense
@@ -302,7 +369,7 @@ func (m *Posterior) Covariance() *mat.SymDense {
 }
 
 // Predict returns the posterior mean and standard deviation of the function at
-// each row of x. A new observation's variance is sd² + NoiseVariance.
+// each row of x, given Level. A new observation's variance is sd² + NoiseVariance.
 func (m *Posterior) Predict(x mat.Matrix) (mean, sd []float64, err error) {
 	d, err := learn.Inputs(x, len(m.Expansion.Columns))
 	if err != nil {
@@ -312,7 +379,7 @@ func (m *Posterior) Predict(x mat.Matrix) (mean, sd []float64, err error) {
 	mean, sd = make([]float64, n), make([]float64, n)
 	phi, sum := make([]float64, len(features)), make([]float64, len(features))
 	for i := range n {
-		evaluate(phi, features, d.RawRowView(i))
+		m.evaluate(phi, features, d.RawRowView(i))
 		clear(sum)
 		linalg.AddAtx(sum, linalg.Of(m.Root), phi)
 		mean[i], sd[i] = m.Level+simd.Dot(phi, m.Mean), math.Sqrt(simd.Dot(sum, sum))

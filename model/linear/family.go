@@ -75,7 +75,7 @@ type family struct {
 	links      []Link // the usual one first
 	scaled     bool   // has a dispersion, which multiplies the variance
 	takes      string // the responses that valid accepts
-	valid      func(y, weight float64) bool
+	valid      func(y float64) bool
 	start      func(y, weight float64) float64
 	variance   func(m mean, theta float64) float64 // not positive for an impossible mean
 	deviance   func(y float64, m mean, theta float64) float64
@@ -85,7 +85,7 @@ type family struct {
 var families = map[Family]family{
 	Gaussian: {
 		links: []Link{Identity, Log, Inverse}, scaled: true,
-		valid:    func(_, _ float64) bool { return true },
+		valid:    func(float64) bool { return true },
 		start:    func(y, _ float64) float64 { return y },
 		variance: func(mean, float64) float64 { return 1 },
 		deviance: func(y float64, m mean, _ float64) float64 { return (y - m.mu) * (y - m.mu) },
@@ -94,11 +94,9 @@ var families = map[Family]family{
 		},
 	},
 	Binomial: {
-		links: []Link{Logit, Probit, CLogLog, Log, Identity},
-		takes: "0 or 1, or a whole number of successes out of the trials",
-		valid: func(y, weight float64) bool {
-			return y >= 0 && y <= 1 && math.Abs(y*weight-math.Round(y*weight)) <= 1e-9*weight || y == 1
-		},
+		links:    []Link{Logit, Probit, CLogLog, Log, Identity},
+		takes:    "0 or 1, a whole number of successes out of the trials, or their share with the trials as weights",
+		valid:    func(y float64) bool { return y >= 0 && y <= 1 },
 		start:    func(y, weight float64) float64 { return (weight*y + 0.5) / (weight + 1) },
 		variance: func(m mean, _ float64) float64 { return m.mu * m.rest },
 		deviance: func(y float64, m mean, _ float64) float64 { return 2 * (xLogRatio(y, m.mu) + xLogRatio(1-y, m.rest)) },
@@ -120,7 +118,7 @@ var families = map[Family]family{
 	},
 	Gamma: {
 		links: []Link{Log, Inverse, Identity}, scaled: true, takes: "positive numbers",
-		valid:    func(y, _ float64) bool { return y > 0 },
+		valid:    func(y float64) bool { return y > 0 },
 		start:    func(y, _ float64) float64 { return y },
 		variance: func(m mean, _ float64) float64 { return m.mu * math.Abs(m.mu) },
 		deviance: func(y float64, m mean, _ float64) float64 { return 2 * (y/m.mu - 1 - math.Log(y/m.mu)) },
@@ -143,7 +141,7 @@ var families = map[Family]family{
 
 const wholeNumbers = "whole numbers, 0 or more"
 
-func isCount(y, _ float64) bool       { return y >= 0 && y == math.Floor(y) }
+func isCount(y float64) bool          { return y >= 0 && y == math.Floor(y) }
 func countStart(y, _ float64) float64 { return y + 0.1 }
 
 func xLogRatio(x, y float64) float64 {

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -29,7 +30,7 @@ type frame struct {
 
 func newFrame(x *mat.Dense, names []string, noIntercept bool) (*frame, error) {
 	n, p := x.Dims()
-	f := &frame{x: x, names: names, centre: means(x, noIntercept), n: n}
+	f := &frame{x: x, names: names, centre: means(x, nil, noIntercept), n: n}
 	if !noIntercept {
 		f.first = 1
 	}
@@ -119,9 +120,28 @@ func (f *frame) uncertainty(root *mat.Dense, scale float64) Uncertainty {
 	return u
 }
 
+// rounding returns how much of column j of a factor may be rounding error. The
+// cells were rounded before they were centred.
+func (f *frame) rounding(r *mat.Dense, j int) float64 {
+	return 1e-11*math.Sqrt(squares(r, j, 0, j+1)) + 1e-14*math.Abs(r.At(0, 0)*f.centre[f.kept[j-f.first]])
+}
+
+// factor returns R for the frame alone.
+func (f *frame) factor(ctx context.Context) *mat.Dense {
+	t, row := newTriangle(ctx, f.n, f.k), make([]float64, f.k)
+	for i := range f.n {
+		f.row(row, i)
+		t.add(1, row)
+	}
+	return t.factor()
+}
+
 // checkRank refuses a factor in which a column is, to rounding, a combination
 // of earlier ones.
-func (f *frame) checkRank(r *mat.Dense) error {
+func (f *frame) checkRank(ctx context.Context, r *mat.Dense) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if !finite(r.RawMatrix().Data) {
 		return errOverflow
 	}
@@ -130,9 +150,7 @@ func (f *frame) checkRank(r *mat.Dense) error {
 	}
 	for j := f.first; j < f.k; j++ {
 		norm := math.Sqrt(squares(r, j, 0, j+1))
-		// The cells were rounded before they were centred.
-		rounding := 1e-11*norm + 1e-14*math.Abs(r.At(0, 0)*f.centre[f.kept[j-f.first]])
-		if math.Abs(r.At(j, j)) > rounding {
+		if math.Abs(r.At(j, j)) > f.rounding(r, j) {
 			continue
 		}
 		w := regress(r, j, j)

@@ -2,11 +2,13 @@ package linear
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
@@ -19,7 +21,8 @@ type GLMSettings struct {
 	Link        Link
 	Names       []string // of the columns, for messages
 	NoIntercept bool
-	Weights     []float64 // nil means 1; for Binomial, each row's trials
+	Weights     []float64 // nil means 1; for Binomial, each row's trials unless Trials has them
+	Trials      []float64 // for Binomial: each row's, beside any weight
 	Offset      []float64 // added to the linear predictor; nil means 0
 	// Lambda adds λ‖w‖² to the deviance. AutoLambda chooses it instead, by
 	// Laplace's approximation to the evidence.
@@ -37,7 +40,7 @@ type Generalised struct {
 	Lambda float64 `json:"lambda"`
 	// Dispersion is Pearson's χ²/DF for Gaussian and Gamma, and otherwise 1.
 	Dispersion    float64 `json:"dispersion"`
-	Shape         float64 `json:"shape"` // of NegativeBinomial, by maximum likelihood
+	Shape         float64 `json:"shape"` // of NegativeBinomial, by maximum likelihood; +Inf at the Poisson limit
 	DF            int     `json:"df"`    // rows less coefficients
 	Deviance      float64 `json:"deviance"`
 	NullDeviance  float64 `json:"null_deviance"`
@@ -60,7 +63,7 @@ func GLM(ctx context.Context, x mat.Matrix, y []float64, s GLMSettings) (*Genera
 	}
 	m := &Generalised{Family: s.Family, Link: s.Link, Lambda: s.Lambda, Dispersion: 1, DF: g.n - g.k, AIC: math.NaN()}
 	if s.AutoLambda && len(g.kept) > 0 {
-		m.Lambda, m.Curve, err = chooseLambda(g.typicalInformation(), func(lambda float64) (float64, error) {
+		m.Lambda, m.Curve, err = chooseLambda(g.typicalInformation(ctx), func(lambda float64) (float64, error) {
 			err := g.fit(ctx, lambda)
 			return g.evidence(lambda), err
 		})
@@ -88,7 +91,9 @@ func GLM(ctx context.Context, x mat.Matrix, y []float64, s GLMSettings) (*Genera
 		m.Dispersion, theta = m.PearsonChi2/g.residualDF(inverse, m.Lambda), m.Deviance/float64(g.n)
 		parameters++
 	case s.Family == NegativeBinomial:
-		m.Shape = theta
+		if m.Shape = theta; theta == poissonLimit*slices.Max(y) {
+			m.Shape = math.Inf(1)
+		}
 		parameters++
 	case s.Family == Poisson && m.DF > 0 && ratio > max(1.5, 1+4*math.Sqrt(2/float64(m.DF))):
 		g.warnings = append(g.warnings, fmt.Sprintf(
@@ -112,6 +117,9 @@ func newScoring(x mat.Matrix, y []float64, s *GLMSettings) (*scoring, error) {
 	if s.Family, s.Link, err = resolve(s.Family, s.Link); err != nil {
 		return nil, err
 	}
+	if s.Family == Binomial && s.Weights == nil && s.Trials == nil {
+		s.Trials = slices.Repeat([]float64{1}, n)
+	}
 	g := &scoring{family: families[s.Family], link: links[s.Link], y: y, weights: s.Weights, offset: s.Offset, theta: 10}
 	g.shaped = s.Family == NegativeBinomial
 	if g.weights == nil {
@@ -125,17 +133,34 @@ func newScoring(x mat.Matrix, y []float64, s *GLMSettings) (*scoring, error) {
 			return nil, err
 		}
 	}
+	if g.trials = s.Trials; g.trials != nil {
+		if s.Family != Binomial || learn.Weights(g.trials, n) != nil {
+			return nil, errors.New("trials are for the binomial family, which needs a positive number for each row")
+		}
+		g.weights = floats.MulTo(make([]float64, n), g.weights, g.trials)
+	}
 	for i, v := range y {
-		if !g.family.valid(v, g.weights[i]) {
+		if !g.family.valid(v) || g.trials != nil && !whole(v*g.trials[i], 1e-9*g.trials[i]) {
 			return nil, &ResponseError{i, v, s.Family}
 		}
 	}
 	if top := slices.Max(y); !g.family.scaled && (top == 0 || s.Family == Binomial && slices.Min(y) == 1) {
 		return nil, fmt.Errorf("the response is %g in every row, a single class, so there is nothing to learn; supply rows with other outcomes", top)
 	}
-	g.frame, err = newFrame(d, s.Names, s.NoIntercept)
-	return g, err
+	if g.frame, err = newFrame(d, s.Names, s.NoIntercept); err != nil {
+		return nil, err
+	}
+	// A share that was rounded to two digits may be off by this much.
+	for i := 0; i < n && s.Family == Binomial && g.trials == nil; i++ {
+		if y[i] < 1 && !whole(y[i]*g.weights[i], 0.0051*g.weights[i]) {
+			g.warnings = append(g.warnings, fmt.Sprintf("a share of %g is no whole number of successes in %g trials; the standard errors hold only if the weights are the trials", y[i], g.weights[i]))
+			break
+		}
+	}
+	return g, nil
 }
+
+func whole(x, tolerance float64) bool { return math.Abs(x-math.Round(x)) <= tolerance }
 
 // chooseLambda maximises an evidence over the penalty, descending from one that
 // swamps the data's information, so that each fit starts from the last.
@@ -168,7 +193,8 @@ func chooseLambda(information float64, evidence func(lambda float64) (float64, e
 }
 
 // Predict returns the mean response at each row of x: for Binomial, the chance
-// of success. offset may be nil.
+// of success. offset may be nil. Some links give means outside [Generalised.Range]
+// at rows far from those fitted.
 func (m *Generalised) Predict(x mat.Matrix, offset []float64) ([]float64, error) {
 	eta, err := m.Linear(x)
 	if err != nil {
@@ -184,6 +210,32 @@ func (m *Generalised) Predict(x mat.Matrix, offset []float64) ([]float64, error)
 		eta[i] = m.Link.Mean(eta[i])
 	}
 	return eta, nil
+}
+
+// Range returns the least and the greatest mean that the family can have.
+func (m *Generalised) Range() (low, high float64) {
+	switch m.Family {
+	case Gaussian:
+		return math.Inf(-1), math.Inf(1)
+	case Binomial:
+		return 0, 1
+	}
+	return 0, math.Inf(1)
+}
+
+// Beside returns the mean at eta, as the end of an interval about centre: it
+// stays within Range, and does not pass a pole or a turn of the link.
+func (m *Generalised) Beside(centre, eta float64) float64 {
+	if (m.Link == Inverse || m.Link == Sqrt) && centre*eta < 0 {
+		eta = math.Copysign(0, centre)
+	}
+	low, high := m.Range()
+	return min(max(m.Link.Mean(eta), low), high)
+}
+
+// Fits is as [LeastSquares.Fits].
+func (m *Generalised) Fits(columns int) bool {
+	return slices.Contains(families[m.Family].links, m.Link) && len(m.Slopes) == columns && (m.Root == nil || m.fits(columns))
 }
 
 // Mean returns the mean at a value of the linear predictor, or NaN if l is not

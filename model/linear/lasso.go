@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -30,7 +31,7 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 	if !(l1Ratio > 0 && l1Ratio <= 1) {
 		return nil, fmt.Errorf("the l1 ratio is %g; it must be above 0 and at most 1 (for 0, use ridge)", l1Ratio)
 	}
-	if err := checkPenalties(s.Lambdas...); err != nil {
+	if err := cmp.Or(checkPenalties(s.Lambdas...), learn.Weights(s.Weights, len(y))); err != nil {
 		return nil, err
 	}
 	var folds []learn.Fold
@@ -39,7 +40,7 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 			return nil, err
 		}
 	}
-	data, err := newFoldedData(d, y, folds, s.NoIntercept)
+	data, err := newFoldedData(ctx, d, y, learn.MeanOne(s.Weights), folds, s.NoIntercept)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 		m.Problems = append(m.Problems, "coordinate descent did not converge, as happens when columns are nearly collinear; raise lambda, or lower the l1 ratio")
 	}
 	m.Coefficients = solver.coefficients()
-	m.Objective = learn.MSE(y, m.at(d))/2 + m.Lambda*(l1Ratio*floats.Norm(m.Slopes, 1)+(1-l1Ratio)*simd.Dot(m.Slopes, m.Slopes)/2)
+	m.Objective = learn.WeightedMSE(y, m.at(d), s.Weights)/2 + m.Lambda*(l1Ratio*floats.Norm(m.Slopes, 1)+(1-l1Ratio)*simd.Dot(m.Slopes, m.Slopes)/2)
 	m.DF = float64(floats.Count(func(w float64) bool { return w != 0 }, m.Slopes))
 	if m.Curve != nil {
 		m.Path[best] = m.Coefficients
@@ -109,7 +110,7 @@ func (q *quadratic) candidates(l1Ratio float64) []float64 {
 		return []float64{1}
 	}
 	ratio := 1e-4
-	if q.n <= float64(len(q.xy)) {
+	if q.n < float64(len(q.xy))+0.5 {
 		ratio = 1e-2 // below this the fit only interpolates
 	}
 	top *= 1 + 1e-12

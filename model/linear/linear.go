@@ -57,6 +57,11 @@ type Uncertainty struct {
 	Root   *mat.Dense `json:"root"`
 }
 
+// fits reports whether u is of a function of so many columns.
+func (u Uncertainty) fits(columns int) bool {
+	return len(u.Centre) == columns && learn.Shaped(u.Root, columns+1, -1)
+}
+
 // SD returns the standard error of the linear function at each row of x.
 func (u Uncertainty) SD(x mat.Matrix) ([]float64, error) {
 	d, err := inputs(x, len(u.Centre))
@@ -145,11 +150,11 @@ func checkPenalties(lambdas ...float64) error {
 }
 
 // means returns the column means, or zeros for a model without an intercept.
-func means(x *mat.Dense, noIntercept bool) []float64 {
+func means(x *mat.Dense, weights []float64, noIntercept bool) []float64 {
 	if p := x.RawMatrix().Cols; noIntercept || p == 0 {
 		return make([]float64, p)
 	}
-	return learn.Means(x)
+	return learn.WeightedMeans(x, weights)
 }
 
 func column(y []float64) *mat.Dense { return mat.NewDense(len(y), 1, y) }

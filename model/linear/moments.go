@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -27,38 +28,39 @@ type quadratic struct {
 // and computes the products of only those columns that enter the model.
 type foldedData struct {
 	x           *mat.Dense
-	y           []float64
+	y, weights  []float64
 	folds       []learn.Fold
 	noIntercept bool
 	origin      []float64    // the means of X and y, about which products are taken
 	products    []*mat.Dense // of (X, y, 1), for each fold; nil for a wide design
 }
 
-func newFoldedData(x *mat.Dense, y []float64, folds []learn.Fold, noIntercept bool) (*foldedData, error) {
+func newFoldedData(ctx context.Context, x *mat.Dense, y, weights []float64, folds []learn.Fold, noIntercept bool) (*foldedData, error) {
 	const widestTall = 1500
 	n, p := x.Dims()
 	if folds == nil {
 		folds = []learn.Fold{{Test: learn.Sequence(n)}}
 	}
-	d := &foldedData{x: x, y: y, folds: folds, noIntercept: noIntercept}
+	d := &foldedData{x: x, y: y, weights: weights, folds: folds, noIntercept: noIntercept}
 	if p > widestTall || n < p*len(folds) {
 		return d, memory.Afford(3*float64(n)*float64(p), fmt.Sprintf("the lasso on %d × %d", n, p), "use the sgd solver")
 	}
-	d.origin = append(means(x, noIntercept), means(column(y), noIntercept)...)
+	d.origin = append(means(x, nil, noIntercept), means(column(y), nil, noIntercept)...)
 	for _, fold := range folds {
-		d.products = append(d.products, gram(len(fold.Test), p+2, func(row []float64, i int) {
+		d.products = append(d.products, gram(ctx, len(fold.Test), p+2, func(row []float64, i int) {
 			simd.AddScaled(row[:p], x.RawRowView(fold.Test[i]), -1, d.origin)
 			row[p], row[p+1] = y[fold.Test[i]]-d.origin[p], 1
+			weigh(row, weights, fold.Test[i])
 		}))
 	}
-	return d, nil
+	return d, ctx.Err()
 }
 
 // gram returns AᵀA for the n × p matrix A whose rows fill supplies.
-func gram(n, p int, fill func(row []float64, i int)) *mat.Dense {
+func gram(ctx context.Context, n, p int, fill func(row []float64, i int)) *mat.Dense {
 	const height = 256
 	g, block := linalg.New(p, p), linalg.New(min(height, n), p)
-	for start := 0; start < n; start += height {
+	for start := 0; start < n && ctx.Err() == nil; start += height {
 		rows := min(height, n-start)
 		for i := range rows {
 			fill(block.Row(i), start+i)
@@ -72,10 +74,10 @@ func gram(n, p int, fill func(row []float64, i int)) *mat.Dense {
 func (d *foldedData) without(fold int) *quadratic {
 	if d.products == nil {
 		if fold < 0 {
-			return wideQuadratic(mat.DenseCopyOf(d.x), slices.Clone(d.y), d.noIntercept)
+			return wideQuadratic(mat.DenseCopyOf(d.x), slices.Clone(d.y), d.weights, d.noIntercept)
 		}
 		train := d.folds[fold].Train
-		return wideQuadratic(learn.Rows(d.x, train), learn.Pick(d.y, train), d.noIntercept)
+		return wideQuadratic(learn.Rows(d.x, train), learn.Pick(d.y, train), learn.Pick(d.weights, train), d.noIntercept)
 	}
 	p := len(d.origin) - 1
 	g := mat.NewDense(p+2, p+2, nil)
@@ -104,14 +106,16 @@ func (d *foldedData) without(fold int) *quadratic {
 	return q
 }
 
-// wideQuadratic centres x and y in place.
-func wideQuadratic(x *mat.Dense, y []float64, noIntercept bool) *quadratic {
+// wideQuadratic centres and weighs x and y in place.
+func wideQuadratic(x *mat.Dense, y, weights []float64, noIntercept bool) *quadratic {
 	n, p := x.Dims()
-	q := &quadratic{n: float64(n), centre: means(x, noIntercept), level: means(column(y), noIntercept)[0], diagonal: make([]float64, p)}
+	q := &quadratic{n: learn.TotalWeight(weights, n), centre: means(x, weights, noIntercept), level: means(column(y), weights, noIntercept)[0], diagonal: make([]float64, p)}
 	simd.Affine(y, 1, y, -q.level)
 	for i := range n {
 		row := x.RawRowView(i)
 		simd.Axpy(row, -1, q.centre)
+		weigh(row, weights, i)
+		weigh(y[i:i+1], weights, i)
 		simd.MulAdd(q.diagonal, row, row, q.diagonal)
 	}
 	times := func(v []float64) []float64 {
@@ -136,7 +140,7 @@ func (d *foldedData) squaredError(fold int, c Coefficients) float64 {
 	if d.products == nil {
 		for _, i := range d.folds[fold].Test {
 			r := d.y[i] - c.Intercept - simd.Dot(c.Slopes, d.x.RawRowView(i))
-			sum += r * r
+			sum += learn.Weight(d.weights, i) * r * r
 		}
 		return sum
 	}

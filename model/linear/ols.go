@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
 )
 
@@ -21,6 +23,9 @@ type OLSSettings struct {
 	// noise covariance of all rows. At most one may be set.
 	Weights    []float64
 	Covariance mat.Symmetric
+	// Correlations makes the noise a Markov chain, as is AR(1) noise. It holds
+	// the correlation of each row's with that of the row before, from 0 for the first.
+	Correlations []float64
 	// KnownNoise takes them at their word. Otherwise they hold up to a factor,
 	// which is estimated from the residuals.
 	KnownNoise bool
@@ -37,7 +42,7 @@ type LeastSquares struct {
 	Variance      float64 `json:"variance"`
 	DF            int     `json:"df"` // rows less coefficients
 	KnownNoise    bool    `json:"known_noise"`
-	R2            float64 `json:"r2"` // about the mean, or about 0 without an intercept
+	R2            float64 `json:"r2"` // about the mean, or about 0 if the model cannot fit a constant
 	AdjustedR2    float64 `json:"adjusted_r2"`
 	F             float64 `json:"f"`
 	LogLikelihood float64 `json:"log_likelihood"`
@@ -55,7 +60,7 @@ func OLS(x mat.Matrix, y []float64, s OLSSettings) (*LeastSquares, error) {
 	if err := learn.Vector("response", y, d.RawMatrix().Rows); err != nil {
 		return nil, err
 	}
-	fits, err := leastSquares(d, column(y), s)
+	fits, err := leastSquares(context.Background(), d, column(y), s)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +69,11 @@ func OLS(x mat.Matrix, y []float64, s OLSSettings) (*LeastSquares, error) {
 
 // MultiOLS is OLS for each column of y, with one decomposition for all.
 func MultiOLS(x, y mat.Matrix, s OLSSettings) ([]*LeastSquares, error) {
+	return MultiOLSContext(context.Background(), x, y, s)
+}
+
+// MultiOLSContext is MultiOLS, and stops when ctx ends.
+func MultiOLSContext(ctx context.Context, x, y mat.Matrix, s OLSSettings) ([]*LeastSquares, error) {
 	d, err := design(x)
 	if err != nil {
 		return nil, err
@@ -75,20 +85,20 @@ func MultiOLS(x, y mat.Matrix, s OLSSettings) ([]*LeastSquares, error) {
 	if n, rows := d.RawMatrix().Rows, responses.RawMatrix().Rows; n != rows {
 		return nil, fmt.Errorf("the responses have %d rows and the design %d; give one for each row", rows, n)
 	}
-	return leastSquares(d, responses, s)
+	return leastSquares(ctx, d, responses, s)
 }
 
-func leastSquares(x, y *mat.Dense, s OLSSettings) ([]*LeastSquares, error) {
+func leastSquares(ctx context.Context, x, y *mat.Dense, s OLSSettings) ([]*LeastSquares, error) {
 	f, err := newFrame(x, s.Names, s.NoIntercept)
 	if err != nil {
 		return nil, err
 	}
-	levels := means(y, s.NoIntercept)
-	r, logDetNoise, err := s.whitenedFactor(f, y, levels)
+	levels := means(y, nil, s.NoIntercept)
+	r, logDetNoise, err := s.whitenedFactor(ctx, f, y, levels)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.checkRank(r); err != nil {
+	if err := f.checkRank(ctx, r); err != nil {
 		return nil, err
 	}
 	inverse := invert(r, f.k)
@@ -107,7 +117,7 @@ func leastSquares(x, y *mat.Dense, s OLSSettings) ([]*LeastSquares, error) {
 		for i, fitted := range m.Residuals {
 			m.Residuals[i] = y.At(i, c) - fitted
 		}
-		explained := squares(r, f.k+c, f.first, f.k)
+		explained, baseline := f.explained(r, f.k+c)
 		m.Variance = m.RSS / float64(m.DF)
 		switch {
 		case m.DF == 0:
@@ -117,8 +127,8 @@ func leastSquares(x, y *mat.Dense, s OLSSettings) ([]*LeastSquares, error) {
 			m.Warnings = append(m.Warnings, "the fit is exact, so its standard errors are only rounding; check that the response is not constant or among the columns")
 		}
 		m.R2 = explained / (explained + m.RSS)
-		m.AdjustedR2 = 1 - m.Variance*(n-float64(f.first))/(explained+m.RSS)
-		m.F = explained / float64(len(f.kept)) / m.Variance
+		m.AdjustedR2 = 1 - m.Variance*(n-float64(baseline))/(explained+m.RSS)
+		m.F = explained / float64(f.k-baseline) / m.Variance
 		if s.KnownNoise {
 			m.Uncertainty = f.uncertainty(inverse, 1)
 			m.LogLikelihood = -n*special.LogSqrt2Pi - (m.RSS+logDetNoise)/2
@@ -131,36 +141,64 @@ func leastSquares(x, y *mat.Dense, s OLSSettings) ([]*LeastSquares, error) {
 	return fits, nil
 }
 
-// whitenedFactor returns R for the frame and the centred responses, side by side
-// and transformed to have independent noise, and the log determinant of the
-// noise covariance.
-func (s OLSSettings) whitenedFactor(f *frame, y *mat.Dense, levels []float64) (r *mat.Dense, logDet float64, err error) {
-	width := f.k + len(levels)
+// explained returns the sum of squares of column j of a whitened factor that
+// the frame accounts for beyond the baseline, and how many coefficients that has.
+// The baseline is the mean if the frame can fit a constant, as the columns of
+// all a factor's levels can.
+func (f *frame) explained(r *mat.Dense, j int) (sum float64, baseline int) {
+	last := r.RawMatrix().Cols - 1
+	if f.first == 1 || squares(r, last, f.k, last+1) > 1e-20*squares(r, last, 0, f.k) {
+		return squares(r, j, f.first, f.k), f.first
+	}
+	fitted, ones := mat.Col(nil, j, r)[:f.k], mat.Col(nil, last, r)[:f.k]
+	simd.Axpy(fitted, -simd.Dot(fitted, ones)/simd.Dot(ones, ones), ones)
+	return simd.Dot(fitted, fitted), 1
+}
+
+// whitenedFactor returns R for the frame, the centred responses and, without an
+// intercept, a column of ones, side by side and transformed to have independent
+// noise. It also returns the log determinant of the noise covariance.
+func (s OLSSettings) whitenedFactor(ctx context.Context, f *frame, y *mat.Dense, levels []float64) (r *mat.Dense, logDet float64, err error) {
+	width := f.k + len(levels) + 1 - f.first
 	fill := func(row []float64, i int) []float64 {
+		row[width-1] = 1
 		f.row(row, i)
 		for c, level := range levels {
 			row[f.k+c] = y.At(i, c) - level
 		}
 		return row
 	}
-	t := newTriangle(f.n, width)
+	t := newTriangle(ctx, f.n, width)
 	if s.Covariance == nil {
 		if err := learn.Weights(s.Weights, f.n); err != nil {
 			return nil, 0, err
 		}
-		row := make([]float64, width)
+		if c := s.Correlations; c != nil && (len(c) != f.n || c[0] != 0 || !simd.InRange(c, -1+1e-16, 1-1e-16)) {
+			return nil, 0, errors.New("give each row a correlation strictly between -1 and 1, and the first row 0")
+		}
+		row, before := make([]float64, width), make([]float64, width)
 		for i := range f.n {
 			scale := 1.0
 			if s.Weights != nil {
 				scale, logDet = math.Sqrt(s.Weights[i]), logDet-math.Log(s.Weights[i])
 			}
-			t.add(scale, fill(row, i))
+			if fill(row, i); s.Correlations == nil {
+				t.add(scale, row)
+				continue
+			}
+			// What a row adds to the one before is independent of all earlier rows.
+			rho := s.Correlations[i]
+			fresh := (1 - rho) * (1 + rho)
+			simd.Affine(row, scale, row, 0)
+			simd.AddScaled(before, row, -rho, before)
+			t.add(1/math.Sqrt(fresh), before)
+			row, before, logDet = before, row, logDet+math.Log(fresh)
 		}
 		return t.factor(), logDet, nil
 	}
 
-	if s.Weights != nil {
-		return nil, 0, errors.New("both weights and a covariance are given; put the weights into the covariance")
+	if s.Weights != nil || s.Correlations != nil {
+		return nil, 0, errors.New("both weights or correlations and a covariance are given; put them into the covariance")
 	}
 	if size := s.Covariance.SymmetricDim(); size != f.n {
 		return nil, 0, fmt.Errorf("the covariance is %d × %[1]d for %d rows; give it a row and a column for each", size, f.n)
@@ -182,6 +220,10 @@ func (s OLSSettings) whitenedFactor(f *frame, y *mat.Dense, levels []float64) (r
 
 // Predict returns the fitted mean at each row of x.
 func (m *LeastSquares) Predict(x mat.Matrix) ([]float64, error) { return m.Linear(x) }
+
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with rows of so many columns.
+func (m *LeastSquares) Fits(columns int) bool { return len(m.Slopes) == columns && m.fits(columns) }
 
 // P returns the two-sided p-value of each coefficient: by Student's t, or by the
 // normal distribution if the noise is known.

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +14,7 @@ import (
 // one at a time, so that the matrix itself is never held. Rows are gathered in
 // a block that fits the cache, and folded in by Householder reflections.
 type triangle struct {
+	ctx    context.Context // once it ends, the factor means nothing
 	r      *mat.Dense
 	block  []float64 // by columns, each of length height
 	height int
@@ -21,10 +23,10 @@ type triangle struct {
 }
 
 // newTriangle starts a factor of p columns for about n rows.
-func newTriangle(n, p int) *triangle {
+func newTriangle(ctx context.Context, n, p int) *triangle {
 	// An odd number of cache lines a column keeps a row's cells in distinct sets.
 	height := min(max(n, 1), 248)
-	return &triangle{r: mat.NewDense(p, p, nil), block: make([]float64, height*p), height: height, dots: make([]float64, p)}
+	return &triangle{ctx: ctx, r: mat.NewDense(p, p, nil), block: make([]float64, height*p), height: height, dots: make([]float64, p)}
 }
 
 // add appends scale·row to the matrix.
@@ -39,6 +41,9 @@ func (t *triangle) add(scale float64, row []float64) {
 
 func (t *triangle) fold() {
 	for j := range t.dots {
+		if j%32 == 0 && t.ctx.Err() != nil {
+			break
+		}
 		v, r := t.block[j*t.height:][:t.filled], t.r.RawRowView(j)[j:]
 		below := simd.Dot(v, v)
 		if below == 0 {

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,9 @@ import (
 // penalty.
 type PenaltySettings struct {
 	NoIntercept bool
+	// Weights multiplies each row's squared error, and nil means 1. The lasso's n
+	// is then their sum.
+	Weights []float64
 	// Lambdas holds the penalty, or several to choose among. If it is empty the
 	// choice is among all that matter.
 	Lambdas []float64
@@ -47,6 +51,9 @@ type Penalised struct {
 // Predict returns the fitted mean at each row of x.
 func (m *Penalised) Predict(x mat.Matrix) ([]float64, error) { return m.Linear(x) }
 
+// Fits is as [LeastSquares.Fits].
+func (m *Penalised) Fits(columns int) bool { return len(m.Slopes) == columns }
+
 // Ridge minimises ‖y − b − Xw‖² + λ‖w‖².
 //
 // The evidence for λ is that of w ~ N(0, σ²/λ) with noise variance σ², at the
@@ -56,10 +63,10 @@ func Ridge(ctx context.Context, x mat.Matrix, y []float64, s PenaltySettings) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := checkPenalties(s.Lambdas...); err != nil {
+	if err := cmp.Or(checkPenalties(s.Lambdas...), learn.Weights(s.Weights, len(y))); err != nil {
 		return nil, err
 	}
-	sp, err := newSpectrum(d, y, s.NoIntercept)
+	sp, err := newSpectrum(ctx, d, y, s.Weights, s.NoIntercept)
 	if err != nil {
 		return nil, err
 	}
@@ -103,16 +110,13 @@ func ridgeErrors(ctx context.Context, x *mat.Dense, y, lambdas []float64, s Pena
 	}
 	mse := make([]float64, len(lambdas))
 	for _, fold := range folds {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		sp, err := newSpectrum(learn.Rows(x, fold.Train), learn.Pick(y, fold.Train), s.NoIntercept)
+		sp, err := newSpectrum(ctx, learn.Rows(x, fold.Train), learn.Pick(y, fold.Train), learn.Pick(s.Weights, fold.Train), s.NoIntercept)
 		if err != nil {
 			return nil, err
 		}
-		test, want := learn.Rows(x, fold.Test), learn.Pick(y, fold.Test)
+		test, want, weights := learn.Rows(x, fold.Test), learn.Pick(y, fold.Test), learn.Pick(s.Weights, fold.Test)
 		for i, lambda := range lambdas {
-			mse[i] += learn.MSE(want, sp.solve(lambda).at(test)) * float64(len(want)) / float64(len(y))
+			mse[i] += learn.WeightedMSE(want, sp.solve(lambda).at(test), weights) * learn.TotalWeight(weights, len(want)) / learn.TotalWeight(s.Weights, len(y))
 		}
 	}
 	return mse, nil
@@ -143,22 +147,33 @@ type spectrum struct {
 	rows      float64
 }
 
-func newSpectrum(x *mat.Dense, y []float64, noIntercept bool) (*spectrum, error) {
+func newSpectrum(ctx context.Context, x *mat.Dense, y, weights []float64, noIntercept bool) (*spectrum, error) {
 	n, p := x.Dims()
-	if err := memory.Afford(4*float64(min(n, p))*float64(p), fmt.Sprintf("ridge regression on %d × %d", n, p), "use the sgd solver"); err != nil {
+	if err := memory.Afford(6*float64(min(n, p))*float64(p), fmt.Sprintf("ridge regression on %d × %d", n, p), "use the sgd solver"); err != nil {
 		return nil, err
 	}
-	sp := &spectrum{centre: means(x, noIntercept), level: means(column(y), noIntercept)[0]}
-	a := compress(n, p+1, func(row []float64, i int) {
+	sp := &spectrum{centre: means(x, weights, noIntercept), level: means(column(y), weights, noIntercept)[0]}
+	a := compress(ctx, n, p+1, func(row []float64, i int) {
 		simd.AddScaled(row[:p], x.RawRowView(i), -1, sp.centre)
 		row[p] = y[i] - sp.level
+		weigh(row, weights, i)
 	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return sp, sp.decompose(a, n, !noIntercept)
+}
+
+// weigh scales row i so that its squares have its weight.
+func weigh(row, weights []float64, i int) {
+	if weights != nil {
+		simd.Affine(row, math.Sqrt(weights[i]), row, 0)
+	}
 }
 
 // compress returns a matrix with the inner products of the n × p matrix whose
 // rows fill supplies, and with at most p rows.
-func compress(n, p int, fill func(row []float64, i int)) *mat.Dense {
+func compress(ctx context.Context, n, p int, fill func(row []float64, i int)) *mat.Dense {
 	if n <= p {
 		a := mat.NewDense(n, p, nil)
 		for i := range n {
@@ -166,7 +181,7 @@ func compress(n, p int, fill func(row []float64, i int)) *mat.Dense {
 		}
 		return a
 	}
-	t, row := newTriangle(n, p), make([]float64, p)
+	t, row := newTriangle(ctx, n, p), make([]float64, p)
 	for i := range n {
 		fill(row, i)
 		t.add(1, row)

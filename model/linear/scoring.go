@@ -21,7 +21,8 @@ type scoring struct {
 	family             family
 	link               link
 	y, weights, offset []float64
-	shaped             bool // theta is to be estimated
+	trials             []float64 // which the weights include; nil if they are the weights
+	shaped             bool      // theta is to be estimated
 	theta              float64
 
 	w, step []float64 // the solution, nil at first, and its last change
@@ -36,18 +37,31 @@ const maxScoringSteps = 100
 
 // fit minimises the penalised deviance, and with it chooses any shape.
 func (g *scoring) fit(ctx context.Context, lambda float64) error {
+	change := math.Inf(1)
 	for range maxScoringSteps {
-		if err := g.descend(ctx, lambda); err != nil || !g.shaped {
+		// A descent comes last, so that the information is that at the final shape.
+		if err := g.descend(ctx, lambda); err != nil || !g.shaped || change < 1e-6 {
 			return err
 		}
-		before := math.Log(g.theta)
-		after, _ := learn.Maximise(func(t float64) float64 { return g.logLikelihood(math.Exp(t)) }, -10, 18, 7, 1e-8)
-		if g.theta = math.Exp(after); math.Abs(after-before) < 1e-6*max(1, g.theta) {
-			return nil
-		}
+		before, top := g.theta, slices.Max(g.y)
+		g.theta = g.bestShape(poissonLimit * top)
+		change = math.Abs(math.Log((1 + top/g.theta) / (1 + top/before))) // of the largest variance
 	}
 	g.settled = false
 	return nil
+}
+
+// poissonLimit, times the largest count, is a shape at which the negative
+// binomial is the Poisson to nine digits.
+const poissonLimit = 1e9
+
+// bestShape returns the likeliest shape at the present means.
+func (g *scoring) bestShape(limit float64) float64 {
+	t, best := learn.Maximise(func(t float64) float64 { return g.logLikelihood(math.Exp(t)) }, -10, math.Log(limit), 9, 1e-8)
+	if g.logLikelihood(limit) >= best-1e-12*math.Abs(best) {
+		return limit
+	}
+	return math.Exp(t)
 }
 
 func (g *scoring) descend(ctx context.Context, lambda float64) error {
@@ -60,13 +74,12 @@ func (g *scoring) descend(ctx context.Context, lambda float64) error {
 	g.settled = false
 	before := make([]float64, g.n)
 	for stalls, steps := 0, 0; steps < maxScoringSteps && stalls < 12; steps++ {
-		if err := ctx.Err(); err != nil {
-			return err
+		if g.r = g.reweigh(ctx, lambda); ctx.Err() != nil {
+			return ctx.Err()
 		}
-		g.r = g.reweigh(lambda)
 		if g.design == nil {
 			if g.design = g.r; lambda == 0 {
-				if err := g.checkRank(g.r); err != nil {
+				if err := g.checkRank(ctx, g.r); err != nil {
 					return err
 				}
 			}
@@ -110,8 +123,8 @@ func (g *scoring) start() {
 
 // reweigh returns the factor of the least-squares problem that approximates the
 // deviance at the present means.
-func (g *scoring) reweigh(lambda float64) *mat.Dense {
-	t, row := newTriangle(g.n, g.k+1), make([]float64, g.k+1)
+func (g *scoring) reweigh(ctx context.Context, lambda float64) *mat.Dense {
+	t, row := newTriangle(ctx, g.n, g.k+1), make([]float64, g.k+1)
 	for i, m := range g.means {
 		g.row(row, i)
 		row[g.k] = g.eta[i] - g.offset[i] + (g.y[i]-m.mu)/m.slope
@@ -178,7 +191,11 @@ func (g *scoring) objective(lambda float64) float64 {
 func (g *scoring) logLikelihood(theta float64) float64 {
 	var sum float64
 	for i, m := range g.means {
-		sum += g.family.logDensity(g.y[i], g.weights[i], m, theta)
+		if g.trials != nil {
+			sum += g.weights[i] / g.trials[i] * g.family.logDensity(g.y[i], g.trials[i], m, theta)
+		} else {
+			sum += g.family.logDensity(g.y[i], g.weights[i], m, theta)
+		}
 	}
 	return sum
 }
@@ -201,9 +218,9 @@ func (g *scoring) evidence(lambda float64) float64 {
 }
 
 // typicalInformation returns the most that the data say of any one slope.
-func (g *scoring) typicalInformation() float64 {
+func (g *scoring) typicalInformation(ctx context.Context) float64 {
 	g.start()
-	r, most := g.reweigh(0), 0.0
+	r, most := g.reweigh(ctx, 0), 0.0
 	for j := g.first; j < g.k; j++ {
 		most = max(most, squares(r, j, 0, j+1))
 	}

@@ -44,7 +44,7 @@ type Multinomial struct {
 // Softmax minimises the summed cross-entropy of labels 0, 1, … plus λ/2 times the
 // sum of squared slopes, by Newton's method.
 func Softmax(ctx context.Context, x mat.Matrix, labels []int, s SoftmaxSettings) (*Multinomial, error) {
-	p, err := newSoftmaxProblem(x, labels, s)
+	p, err := newSoftmaxProblem(ctx, x, labels, s)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +104,11 @@ func (m *Multinomial) Predict(x mat.Matrix) (*mat.Dense, error) {
 	return p, nil
 }
 
+// Fits is as [LeastSquares.Fits], for so many classes.
+func (m *Multinomial) Fits(columns, classes int) bool {
+	return classes > 1 && len(m.Classes) == classes && !slices.ContainsFunc(m.Classes, func(c Coefficients) bool { return len(c.Slopes) != columns })
+}
+
 type softmaxProblem struct {
 	*frame
 	labels        []int
@@ -116,7 +121,7 @@ type softmaxProblem struct {
 	settled bool
 }
 
-func newSoftmaxProblem(x mat.Matrix, labels []int, s SoftmaxSettings) (*softmaxProblem, error) {
+func newSoftmaxProblem(ctx context.Context, x mat.Matrix, labels []int, s SoftmaxSettings) (*softmaxProblem, error) {
 	d, err := design(x)
 	if err != nil {
 		return nil, err
@@ -152,13 +157,8 @@ func newSoftmaxProblem(x mat.Matrix, labels []int, s SoftmaxSettings) (*softmaxP
 		return nil, err
 	}
 	if !penalised {
-		t, row := newTriangle(n, p.k), make([]float64, p.k)
-		for i := range n {
-			p.row(row, i)
-			t.add(1, row)
-		}
-		r := t.factor()
-		if err := p.checkRank(r); err != nil {
+		r := p.frame.factor(ctx)
+		if err := p.checkRank(ctx, r); err != nil {
 			return nil, err
 		}
 		p.warnCollinear(r, invert(r, p.k))
@@ -200,7 +200,7 @@ func (p *softmaxProblem) others(i, c int) float64 {
 }
 
 // derivatives returns minus the gradient, and the Hessian's upper triangle.
-func (p *softmaxProblem) derivatives(lambda float64) ([]float64, linalg.Matrix) {
+func (p *softmaxProblem) derivatives(ctx context.Context, lambda float64) ([]float64, linalg.Matrix) {
 	pull, hessian := make([]float64, len(p.w)), linalg.New(len(p.w), len(p.w))
 	row, pinned := make([]float64, p.k), p.classes-p.free
 	for i, label := range p.labels {
@@ -215,7 +215,7 @@ func (p *softmaxProblem) derivatives(lambda float64) ([]float64, linalg.Matrix) 
 	}
 	for a := range p.free {
 		for b := a; b < p.free; b++ {
-			block := gram(p.n, p.k, func(row []float64, i int) {
+			block := gram(ctx, p.n, p.k, func(row []float64, i int) {
 				other := p.p.At(i, pinned+b)
 				if a == b {
 					other = p.others(i, pinned+a)
@@ -245,10 +245,10 @@ func (p *softmaxProblem) descend(ctx context.Context, lambda float64) error {
 	change := make([]float64, p.n)
 	p.settled = false
 	for stalls, steps := 0, 0; steps < maxScoringSteps && stalls < 5; steps++ {
+		step, hessian := p.derivatives(ctx, lambda)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		step, hessian := p.derivatives(lambda)
 		if !linalg.Cholesky(hessian) {
 			if p.step == nil {
 				return fmt.Errorf("the columns are too nearly collinear, or too large, for Newton's method; standardise them or raise lambda from %g", lambda)

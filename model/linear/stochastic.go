@@ -16,10 +16,11 @@ import (
 
 // StochasticSettings tunes [StochasticGLM]. The zero value is ready to use.
 type StochasticSettings struct {
-	Family Family  // Gaussian, Binomial or Poisson, with its usual link
-	Lambda float64 // as in GLMSettings
-	Epochs int     // 0 means enough for 20,000 steps, and at least 5
-	Seed   uint64
+	Family  Family    // Gaussian, Binomial or Poisson, with its usual link
+	Weights []float64 // nil means 1
+	Lambda  float64   // as in GLMSettings
+	Epochs  int       // 0 means enough for 20,000 steps, and at least 5
+	Seed    uint64
 }
 
 // StochasticGLM minimises the objective of [GLM] by Adam on small batches of
@@ -29,6 +30,9 @@ func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticS
 	const batch = 64
 	d, err := learn.Regression(x, y)
 	if err != nil {
+		return nil, err
+	}
+	if err := learn.Weights(s.Weights, len(y)); err != nil {
 		return nil, err
 	}
 	m := &Generalised{Family: cmp.Or(s.Family, Gaussian), Lambda: s.Lambda, Dispersion: 1, AIC: math.NaN(), LogLikelihood: math.NaN()}
@@ -42,12 +46,12 @@ func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticS
 	}
 	// The descent works on standardised columns, from the best constant.
 	n, scaler := float64(len(y)), learn.NewScaler(d)
-	mean, unit := stat.PopMeanStdDev(y, nil)
-	switch mean = (n*mean + 1e-9) / (n + 2e-9); m.Family {
+	mean, unit := stat.PopMeanStdDev(y, s.Weights)
+	switch inside := (n*mean + 1e-9) / (n + 2e-9); m.Family {
 	case Binomial:
-		mean, unit = math.Log(mean/(1-mean)), 1
+		mean, unit = math.Log(inside/(1-inside)), 1
 	case Poisson:
-		mean, unit = math.Log(mean), 1
+		mean, unit = math.Log(inside), 1
 	}
 	scale := make([]float64, len(scaler.SD))
 	for j, sd := range scaler.SD {
@@ -63,8 +67,9 @@ func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticS
 		for _, i := range rows {
 			simd.AddScaled(centred, d.RawRowView(i), -1, scaler.Mean)
 			mu := m.Link.Mean(mean + unit*w[0] + simd.Dot(centred, m.Slopes))
-			grad[0], loss = grad[0]+unit*(mu-y[i]), loss+halfDeviance(m.Family, y[i], mu)
-			simd.Axpy(grad[1:], mu-y[i], centred)
+			weight := learn.Weight(s.Weights, i)
+			grad[0], loss = grad[0]+weight*unit*(mu-y[i]), loss+weight*halfDeviance(m.Family, y[i], mu)
+			simd.Axpy(grad[1:], weight*(mu-y[i]), centred)
 		}
 		share := float64(len(rows)) / n
 		simd.Axpy(grad[1:], share*s.Lambda, m.Slopes)

@@ -100,14 +100,18 @@ func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
 		return nil, fmt.Errorf("%d rows cannot form %d components; ask for fewer", n, s.Components)
 	case s.Method != Gibbs && (s.Chains != 0 || s.Draws != 0) || s.Method == MaximumLikelihood && s.Prior != nil:
 		return nil, errors.New("chains and draws are for gibbs, and a prior is for map and gibbs")
-	case s.Restarts < 0 || s.Chains < 0 || s.Draws < 0:
-		return nil, errors.New("the numbers of starts, chains and draws cannot be negative")
+	case s.Chains < 0 || s.Draws < 0:
+		return nil, errors.New("the numbers of chains and draws cannot be negative")
+	}
+	if err := learn.Restarts(s.Restarts); err != nil {
+		return nil, err
 	}
 	if p := s.Prior; p != nil && (len(p.Mean) != columns || len(p.Scale) != columns || !(p.Concentration >= 1 && p.Kappa > 0 && p.DF > float64(columns-1) && floats.Min(p.Scale) > 0)) {
 		return nil, errors.New("the prior needs a mean and a positive scale for each column, a concentration from 1, a positive kappa, and more degrees of freedom than columns − 1")
 	}
-	size := float64(max(s.Components, 9))
-	if err := memory.Afford(size*(float64(n)+4*float64(columns*columns)), "the mixture", "use fewer components, or pca first"); err != nil {
+	size, starts := float64(cmp.Or(s.Components, 9)), cmp.Or(s.Restarts, 10)
+	what := fmt.Sprintf("a mixture of %d columns from %d starts", columns, starts)
+	if err := memory.Afford(size*(float64(n)+float64(starts+4)*float64(columns*columns))+4*float64(n)*float64(columns), what, "use fewer components or restarts, or pca first"); err != nil {
 		return nil, err
 	}
 	best, err := search(ctx, d, s)
@@ -197,6 +201,16 @@ func (mix mixture) assign(shares linalg.Matrix, densities []float64, xt linalg.M
 	simd.Log(sums, sums)
 	simd.Axpy(densities, 1, sums)
 	return true
+}
+
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with rows of so many columns.
+func (m *Model) Fits(columns int) bool {
+	if m.Weights == nil {
+		return false
+	}
+	samples, k := m.Weights.Dims()
+	return learn.Shaped(m.Means, samples*k, columns) && learn.Shaped(m.Covariances, samples*k, columns*columns)
 }
 
 // Predict returns each row's probability of each component, and its log

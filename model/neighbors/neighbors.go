@@ -1,12 +1,16 @@
 // Package neighbors predicts a row from the k fitted rows nearest to it, by
 // Euclidean distance. It does not scale the columns, which should be standardised.
+// All rows at the k-th distance share the votes that nearer ones leave, so the
+// order of the rows does not matter.
 //
 // A prediction takes time in proportion to the rows fitted.
 package neighbors
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,6 +23,8 @@ import (
 // Settings tunes [Classify] and [Regress]. The zero value is ready to use.
 type Settings struct {
 	K int // 0 means the number, up to 50, that best predicts left-out rows
+	// Balanced, for classes, weighs each vote by the rarity of its class.
+	Balanced bool
 }
 
 // A Model is the fitted rows with their responses.
@@ -27,6 +33,11 @@ type Model struct {
 	X       *mat.Dense `json:"x"`
 	Y       []float64  `json:"y"`       // numbers or labels
 	Classes int        `json:"classes"` // 0 for numbers
+	// ClassWeights is empty, or has the weight of each class's votes.
+	ClassWeights []float64 `json:"class_weights,omitzero"`
+	// ShareTies is false in a model of file format 1, where the earlier of equally
+	// near rows vote.
+	ShareTies bool `json:"share_ties,omitzero"`
 
 	// If K was chosen, Losses has the leave-one-out mean squared error of 1, 2, …
 	// neighbours: for classes that of the votes, which is the Brier score.
@@ -39,7 +50,10 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Mod
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{K: s.K, X: mat.DenseCopyOf(d), Classes: classes}
+	m := &Model{K: s.K, X: mat.DenseCopyOf(d), Classes: classes, ShareTies: true}
+	if s.Balanced {
+		m.ClassWeights = learn.Balance(labels, classes, nil)
+	}
 	for _, label := range labels {
 		m.Y = append(m.Y, float64(label))
 	}
@@ -52,16 +66,26 @@ func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{K: s.K, X: mat.DenseCopyOf(d), Y: slices.Clone(y)}
+	if s.Balanced {
+		return nil, errors.New("only classes can be balanced, and the response is a number")
+	}
+	m := &Model{K: s.K, X: mat.DenseCopyOf(d), Y: slices.Clone(y), ShareTies: true}
 	return m, m.choose(ctx)
 }
 
-// vote adds a fitted row's response, with a weight.
-func (m *Model) vote(dst []float64, row int, weight float64) {
+func (m *Model) weight(row int) float64 {
+	if len(m.ClassWeights) == 0 {
+		return 1
+	}
+	return m.ClassWeights[int(m.Y[row])]
+}
+
+// vote adds a multiple of a fitted row's response.
+func (m *Model) vote(dst []float64, row int, times float64) {
 	if m.Classes == 0 {
-		dst[0] += weight * m.Y[row]
+		dst[0] += times * m.Y[row]
 	} else {
-		dst[int(m.Y[row])] += weight
+		dst[int(m.Y[row])] += times
 	}
 }
 
@@ -76,28 +100,88 @@ func (m *Model) choose(ctx context.Context) error {
 	}
 	m.Losses = make([]float64, min(most, n-1))
 	rows := learn.Rand(0, 0).Perm(n)[:min(n, scored)]
-	votes, gap := make([]float64, max(m.Classes, 1)), make([]float64, max(m.Classes, 1))
-	err := m.search(ctx, learn.Rows(m.X, rows), len(m.Losses)+1, func(i int, nearest []int) {
-		clear(votes)
-		for k, row := range slices.DeleteFunc(nearest, func(row int) bool { return row == rows[i] })[:len(m.Losses)] {
-			m.vote(votes, row, 1)
-			m.vote(floats.ScaleTo(gap, 1/float64(k+1), votes), rows[i], -1)
-			m.Losses[k] += floats.Dot(gap, gap) / float64(len(rows))
+	s, total := m.newSearch(), 0.0
+	for _, row := range rows {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-	})
-	m.K = 1 + floats.MinIdx(m.Losses)
-	return err
+		total += m.weight(row)
+		s.poll(m.X.RawRowView(row), row, len(m.Losses), func(k int, gap []float64) {
+			m.vote(gap, row, -1)
+			m.Losses[k-1] += m.weight(row) * floats.Dot(gap, gap)
+		})
+	}
+	floats.Scale(1/total, m.Losses)
+	// Ties of distance make runs of equal losses, which rounding must not settle.
+	least := slices.Min(m.Losses)
+	m.K = 1 + max(0, slices.IndexFunc(m.Losses, func(loss float64) bool { return loss <= least*(1+sameDistance) }))
+	return nil
 }
 
-func (m *Model) search(ctx context.Context, x *mat.Dense, k int, visit func(i int, nearest []int)) error {
-	tiles, squares := linalg.Tiles(linalg.Of(m.X)), make([]float64, len(m.Y))
-	var nearest []int
-	for i := 0; i < x.RawMatrix().Rows && ctx.Err() == nil; i++ {
-		linalg.AllDistances(squares, tiles, x.RawRowView(i))
-		nearest = learn.Nearest(nearest, squares, k)
-		visit(i, nearest)
+// sameDistance is the share by which equal squared distances may differ through
+// the rounding of their cells.
+const sameDistance = 1e-9
+
+// A search polls the neighbours of one point after another.
+type search struct {
+	*Model
+	tiles   []linalg.Matrix
+	squares []float64
+	nearest []int
+	// Each holds the votes, and then their total weight.
+	nearer, tied, outcome []float64
+}
+
+func (m *Model) newSearch() *search {
+	votes := func() []float64 { return make([]float64, max(m.Classes, 1)+1) }
+	return &search{m, linalg.Tiles(linalg.Of(m.X)), make([]float64, len(m.Y)), nil, votes(), votes(), votes()}
+}
+
+// poll visits the prediction of the nearest k = 1, 2, …, most rows, which visit
+// may change. The row skip, unless it is −1, has no vote.
+func (s *search) poll(point []float64, skip, most int, visit func(k int, prediction []float64)) {
+	if linalg.AllDistances(s.squares, s.tiles, point); skip >= 0 {
+		s.squares[skip] = math.Inf(1)
 	}
-	return ctx.Err()
+	s.nearest = learn.Nearest(s.nearest, s.squares, most+1)
+	last := len(s.tied) - 1
+	clear(s.nearer)
+	for k := 0; k < most; {
+		tied := s.equals(k)
+		clear(s.tied)
+		for _, row := range tied {
+			s.vote(s.tied, row, s.weight(row))
+			s.tied[last] += s.weight(row)
+		}
+		for taken := 1; taken <= len(tied) && k < most; taken++ {
+			floats.AddScaledTo(s.outcome, s.nearer, float64(taken)/float64(len(tied)), s.tied)
+			for c := range last {
+				s.outcome[c] /= s.outcome[last]
+			}
+			k++
+			visit(k, s.outcome[:last])
+		}
+		floats.Add(s.nearer, s.tied)
+	}
+}
+
+// equals returns the rows that are as near as the one of that rank, from it on.
+func (s *search) equals(rank int) []int {
+	low := s.squares[s.nearest[rank]]
+	end, high := rank+1, low*(1+sameDistance)
+	for s.ShareTies && end < len(s.nearest) && s.squares[s.nearest[end]] <= high {
+		end++
+	}
+	if !s.ShareTies || end < len(s.nearest) {
+		return s.nearest[rank:end]
+	}
+	s.nearest = s.nearest[:rank]
+	for row, square := range s.squares {
+		if !(square < low || square > high) {
+			s.nearest = append(s.nearest, row)
+		}
+	}
+	return s.nearest[rank:]
 }
 
 // Predict returns a row for each row of x: each class's share of the votes, or the neighbours' mean.
@@ -106,14 +190,17 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := mat.NewDense(d.RawMatrix().Rows, max(m.Classes, 1), nil)
-	return out, m.search(ctx, d, m.K, func(i int, nearest []int) {
-		votes := out.RawRowView(i)
-		for _, row := range nearest {
-			m.vote(votes, row, 1)
-		}
-		for c := range votes {
-			votes[c] /= float64(m.K)
-		}
-	})
+	s, out := m.newSearch(), mat.NewDense(d.RawMatrix().Rows, max(m.Classes, 1), nil)
+	for i := 0; i < d.RawMatrix().Rows && ctx.Err() == nil; i++ {
+		s.poll(d.RawRowView(i), -1, m.K, func(_ int, prediction []float64) { out.SetRow(i, prediction) })
+	}
+	return out, ctx.Err()
+}
+
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with so many columns and classes.
+func (m *Model) Fits(columns, classes int) bool {
+	return learn.Shaped(m.X, len(m.Y), columns) && m.K >= 1 && m.K <= len(m.Y) && m.Classes == classes &&
+		(len(m.ClassWeights) == 0 || len(m.ClassWeights) == classes) &&
+		(classes == 0 || !slices.ContainsFunc(m.Y, func(y float64) bool { return !(y >= 0 && y < float64(classes)) }))
 }

@@ -61,16 +61,28 @@ func squaredError(y []float64) judge {
 	}
 }
 
+// weighted multiplies each row's loss by its weight.
+func (j judge) weighted(weights []float64) judge {
+	if weights == nil {
+		return j
+	}
+	return func(outputs []float64, row int) float64 {
+		loss := j(outputs, row)
+		simd.Affine(outputs, weights[row], outputs, 0)
+		return weights[row] * loss
+	}
+}
+
 func (n *Network) fit(ctx context.Context, x *mat.Dense, outputs int, s Settings, j judge) (_ *Network, err error) {
 	if s.Activation = cmp.Or(s.Activation, ReLU); len(s.Hidden) == 0 {
 		s.Hidden = []int{32}
 	}
-	if err := s.check(); err != nil {
+	rows, inputs := x.Dims()
+	if err := cmp.Or(s.check(), learn.Weights(s.Weights, rows)); err != nil {
 		return nil, err
 	}
-	rows, inputs := x.Dims()
 	n.Units, n.Activation = slices.Concat([]int{inputs}, s.Hidden, []int{outputs}), s.Activation
-	n.Weights, n.History, err = s.train(ctx, n.loss(x, j, s.Dropout), n.shapes(), learn.Rand(s.Seed, 0).Perm(rows))
+	n.Weights, n.History, err = s.train(ctx, n.loss(x, j.weighted(learn.MeanOne(s.Weights)), s.Dropout), n.shapes(), learn.Rand(s.Seed, 0).Perm(rows))
 	return n, err
 }
 
@@ -123,6 +135,14 @@ func (n *Network) loss(x *mat.Dense, j judge, dropout float64) loss {
 		}
 		return mean
 	}
+}
+
+// Fits reports whether the parts of n, which may come from a file, agree with
+// each other and with so many columns and classes.
+func (n *Network) Fits(columns, classes int) bool {
+	last := len(n.Units) - 1
+	return last > 0 && n.Units[0] == columns && n.Units[last] == max(classes, 1) && (n.Scale == nil) == (classes > 0) && n.Activation.known() &&
+		slices.Min(n.Units) > 0 && slices.Max(n.Units) <= maxWeights && len(n.Weights) == countWeights(n.shapes())
 }
 
 // Predict returns a row for each row of x: the probability of each class, or one number.

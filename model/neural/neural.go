@@ -18,6 +18,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/optimize"
 	"github.com/occam-bayes/occam/internal/simd"
 )
@@ -26,6 +27,8 @@ import (
 type Settings struct {
 	Hidden     []int      // the units of each hidden layer; nil means one of 32, or of 16 if recurrent
 	Activation Activation // "" means ReLU, or Tanh if recurrent
+
+	Weights []float64 // of the rows of a feed-forward network, in proportion; nil means 1
 
 	Decay   float64 // adds Decay·‖weights‖²/2 to the mean loss; the biases are free
 	Dropout float64 // the share of hidden units silenced at each step
@@ -80,7 +83,7 @@ const maxWeights = 50_000_000
 
 func (s Settings) check() error {
 	switch {
-	case !slices.Contains([]Activation{ReLU, Tanh, Logistic}, s.Activation):
+	case !s.Activation.known():
 		return fmt.Errorf("there is no activation %q; choose relu, tanh or logistic", s.Activation)
 	case len(s.Hidden) > 100 || slices.Min(s.Hidden) < 1 || slices.Max(s.Hidden) > 10_000:
 		return errors.New("a network may have up to 100 hidden layers, each of 1 to 10,000 units")
@@ -121,31 +124,41 @@ type layer struct {
 	biases  []float64
 }
 
-// layers cuts memory into layers, each given by its inputs and outputs.
-func layers(memory []float64, shapes [][2]int) (all []layer) {
+// layers cuts weights into layers, each given by its inputs and outputs.
+func layers(rest []float64, shapes [][2]int) (all []layer) {
 	for _, s := range shapes {
-		all = append(all, layer{linalg.Wrap(s[0], s[1], memory), memory[s[0]*s[1]:][:s[1]]})
-		memory = memory[(s[0]+1)*s[1]:]
+		all = append(all, layer{linalg.Wrap(s[0], s[1], rest), rest[s[0]*s[1]:][:s[1]]})
+		rest = rest[(s[0]+1)*s[1]:]
 	}
 	return all
 }
 
-// glorot returns starting weights that keep the variance of a signal (Glorot and Bengio 2010).
-func glorot(shapes [][2]int, rng *rand.Rand) ([]float64, error) {
-	size := 0
+// countWeights returns how many weights and biases the layers have.
+func countWeights(shapes [][2]int) (size int) {
 	for _, s := range shapes {
 		size += (s[0] + 1) * s[1]
 	}
+	return size
+}
+
+func (a Activation) known() bool { return a == ReLU || a == Tanh || a == Logistic }
+
+// glorot returns starting weights that keep the variance of a signal (Glorot and Bengio 2010).
+func glorot(shapes [][2]int, rng *rand.Rand) ([]float64, error) {
+	size := countWeights(shapes)
 	if size > maxWeights {
 		return nil, fmt.Errorf("the network has %d weights, and the limit is %d; use fewer units", size, maxWeights)
 	}
-	memory := make([]float64, size)
-	for _, l := range layers(memory, shapes) {
+	if err := memory.Afford(6*float64(size), fmt.Sprintf("training %d weights", size), "use fewer units"); err != nil {
+		return nil, err
+	}
+	all := make([]float64, size)
+	for _, l := range layers(all, shapes) {
 		for i := range l.weights.Rows * l.weights.Cols {
 			l.weights.Data[i] = math.Sqrt(6/float64(l.weights.Rows+l.weights.Cols)) * (2*rng.Float64() - 1)
 		}
 	}
-	return memory, nil
+	return all, nil
 }
 
 func (l layer) forward(in linalg.Matrix) linalg.Matrix {

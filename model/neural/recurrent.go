@@ -43,6 +43,9 @@ func Sequence(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Recu
 	if err := cmp.Or(s.check(), learn.Vector("the series", y, len(y))); err != nil {
 		return nil, err
 	}
+	if s.Weights != nil {
+		return nil, errors.New("the steps of a series take no weights")
+	}
 	if len(s.Hidden) > 1 || len(y) < 8 {
 		return nil, errors.New("a recurrent network has one hidden layer, and needs at least 8 steps")
 	}
@@ -156,6 +159,11 @@ func (r *Recurrent) run(x linalg.Matrix, y []float64) (predicted, state []float6
 		}
 	}
 	return predicted, state, last
+}
+
+// Fits is as [Network.Fits].
+func (r *Recurrent) Fits(columns int) bool {
+	return r.Inputs == columns && len(r.State) > 0 && r.Activation.known() && len(r.Weights) == countWeights(r.shapes())
 }
 
 // Predict continues the fitted series for len(y) steps, predicting each from

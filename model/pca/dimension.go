@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -53,28 +54,41 @@ func Evidence(eigenvalues []float64, rows int) (scores []float64) {
 	return scores
 }
 
+// rounded returns m with rounding error in place of the variances that are 0
+// because the columns are exactly related. That gives the number of components
+// that holds the rows exactly a finite score, as in scikit-learn.
+func (m *Model) rounded() *Model {
+	rank, floored := m.exact(), *m
+	if rank > 0 {
+		floored.Variances = append(m.Variances[:rank:rank], slices.Repeat([]float64{1e-16 * m.Variances[0]}, len(m.Variances)-rank)...)
+	}
+	return &floored
+}
+
 func (m *Model) score(ctx context.Context, x *mat.Dense, s Settings) ([]float64, error) {
+	m = m.rounded()
 	scores := Evidence(floats.ScaleTo(make([]float64, len(m.Variances)), m.shrink(), m.Variances), m.Rows)
 	switch s.Criterion {
 	case "", ByEvidence:
 	case ByBIC:
 		for i := range scores {
-			k, d := float64(i+1), float64(len(m.Mean))
+			k, d := float64(i+1), float64(len(m.Variances))
 			scores[i] = m.LogLikelihood(i+1) - (d*k-k*(k-1)/2)/2*math.Log(float64(m.Rows))
 		}
 	case ByCrossValidation:
 		clear(scores)
 		for _, fold := range learn.Folds(m.Rows, learn.InnerFolds, learn.Rand(s.Seed, 0)) {
-			part, err := decompose(ctx, learn.Rows(x, fold.Train))
+			part, err := decompose(ctx, learn.Rows(x, fold.Train), s.Constraints)
 			if err != nil {
 				return nil, err
 			}
+			part = part.rounded()
 			projected, squares, err := part.project(learn.Rows(x, fold.Test))
 			if err != nil {
 				return nil, err
 			}
 			for i := range scores {
-				if part.Variances[i+1] == 0 {
+				if part.Variances[i+1] == 0 || i >= projected.Cols {
 					scores = scores[:i]
 					break
 				}

@@ -26,14 +26,19 @@ type Settings struct {
 	Components int       // 0 means that Criterion chooses
 	Criterion  Criterion // "" means ByEvidence
 	Whiten     bool      // scale the scores to unit variance
-	Seed       uint64    // of the folds of ByCrossValidation
+	// Constraints counts the directions in which no row can vary, such as the sum
+	// of the columns of a factor's levels. They are no part of the noise.
+	Constraints int
+	Seed        uint64 // of the folds of ByCrossValidation
 }
 
 // A Model is the leading components of some rows.
 type Model struct {
 	Rows int       `json:"rows"`
 	Mean []float64 `json:"mean"`
-	// Variances has one element for each column, largest first, with divisor Rows − 1.
+	// Variances has one element for each dimension of the probabilistic model,
+	// largest first, with divisor Rows − 1. Those are the columns, less any
+	// constraints, or the components kept if they hold the rows exactly.
 	Variances []float64 `json:"variances"`
 	// Loadings has a unit row for each component kept, whose largest element is positive.
 	Loadings *mat.Dense `json:"loadings"`
@@ -49,11 +54,14 @@ func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := decompose(ctx, d)
+	if s.Constraints < 0 || s.Constraints >= d.RawMatrix().Cols {
+		return nil, errors.New("the constraints must be fewer than the columns")
+	}
+	m, err := decompose(ctx, d, s.Constraints)
 	if err != nil {
 		return nil, err
 	}
-	k, most := s.Components, m.Loadings.RawMatrix().Rows
+	k, most := s.Components, min(m.Loadings.RawMatrix().Rows, len(m.Variances))
 	if k == 0 {
 		if m.Scores, err = m.score(ctx, d, s); err != nil {
 			return nil, err
@@ -69,7 +77,25 @@ func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
 		return nil, fmt.Errorf("component %d has no variance, so it cannot be whitened; ask for fewer", k)
 	}
 	m.Loadings, m.Whiten = linalg.Of(m.Loadings).RowRange(0, k).Clone().Dense(), s.Whiten
+	if k == m.exact() {
+		m.Variances = m.Variances[:k]
+	}
 	return m, nil
+}
+
+// exact returns the number of components that hold the rows exactly, when that is
+// not for want of rows or dimensions, and otherwise 0.
+func (m *Model) exact() int {
+	if rank := slices.Index(m.Variances, 0); rank > 0 && rank < m.Rows-1 {
+		return rank
+	}
+	return 0
+}
+
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with rows of so many columns.
+func (m *Model) Fits(columns int) bool {
+	return len(m.Mean) == columns && learn.Shaped(m.Loadings, -1, columns) && m.Loadings.RawMatrix().Rows <= len(m.Variances) && len(m.Variances) <= columns
 }
 
 // centred visits the rows of x, less their means, a block at a time.
@@ -85,16 +111,16 @@ func centred(x *mat.Dense, mean []float64, visit func(first int, block linalg.Ma
 	}
 }
 
-func decompose(ctx context.Context, x *mat.Dense) (*Model, error) {
+func decompose(ctx context.Context, x *mat.Dense, constraints int) (*Model, error) {
 	n, d := x.Dims()
 	if n < 2 {
 		return nil, errors.New("components need at least two rows")
 	}
 	size := min(n, d)
-	if err := memory.Afford(4*float64(size)*float64(d), "the decomposition", "use fewer columns"); err != nil {
+	if err := memory.Afford(4*float64(size)*float64(d), fmt.Sprintf("the decomposition of %d × %d", n, d), "use fewer columns"); err != nil {
 		return nil, err
 	}
-	m := &Model{Rows: n, Mean: learn.Means(x), Variances: make([]float64, d)}
+	m := &Model{Rows: n, Mean: learn.Means(x), Variances: make([]float64, d-constraints)}
 	products, wide := linalg.New(size, size), linalg.Matrix{}
 	if d > n { // the rows' inner products have the same eigenvalues
 		wide = linalg.New(n, d)
@@ -107,6 +133,9 @@ func decompose(ctx context.Context, x *mat.Dense) (*Model, error) {
 			}
 		})
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	var eigen linalg.Eigen
 	if ok := eigen.Factorize(products); ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -114,7 +143,7 @@ func decompose(ctx context.Context, x *mat.Dense) (*Model, error) {
 		return nil, errors.New("the rows are all equal, or too large to square, so they have no components")
 	}
 	rank := 0
-	for ; rank < min(n-1, d) && eigen.Values[rank] > 1e-15*float64(size)*eigen.Values[0]; rank++ {
+	for ; rank < min(n-1, len(m.Variances)) && eigen.Values[rank] > 1e-15*float64(size)*eigen.Values[0]; rank++ {
 		m.Variances[rank] = eigen.Values[rank]
 	}
 	loadings := eigen.Vectors
@@ -182,7 +211,7 @@ func (m *Model) logDet(k int) (sum float64) {
 
 // LogLikelihood returns that of the rows fitted, under the probabilistic model with k components.
 func (m *Model) LogLikelihood(k int) float64 {
-	return -float64(m.Rows) / 2 * (float64(len(m.Mean))*(2*special.LogSqrt2Pi+1) + m.logDet(k))
+	return -float64(m.Rows) / 2 * (float64(len(m.Variances))*(2*special.LogSqrt2Pi+1) + m.logDet(k))
 }
 
 // LogDensity returns that of each row of x under the probabilistic model. It is
@@ -196,14 +225,14 @@ func (m *Model) LogDensity(x mat.Matrix) ([]float64, error) {
 }
 
 func (m *Model) logDensity(scores linalg.Matrix, squares []float64, k int) []float64 {
-	constant, noise := float64(len(m.Mean))*special.LogSqrt2Pi+m.logDet(k)/2, m.Noise(k)
+	constant, noise := float64(len(m.Variances))*special.LogSqrt2Pi+m.logDet(k)/2, m.Noise(k)
 	densities := make([]float64, len(squares))
 	for i, rest := range squares {
 		distance := 0.0
 		for j, score := range scores.Row(i)[:k] {
 			distance, rest = distance+score*score/(m.shrink()*m.Variances[j]), rest-score*score
 		}
-		if k < len(m.Mean) {
+		if k < len(m.Variances) {
 			distance += max(rest, 0) / noise
 		}
 		densities[i] = -constant - distance/2 + 0*constant

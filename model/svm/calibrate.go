@@ -15,14 +15,14 @@ import (
 )
 
 // calibrate fits Platt's (1999) sigmoid to decisions on held-out rows.
-func calibrate(ctx context.Context, p problem, x *mat.Dense, y []float64, seed uint64) (slope, intercept float64, err error) {
+func calibrate(ctx context.Context, p problem, x *mat.Dense, y, weights []float64, seed uint64) (slope, intercept float64, err error) {
 	labels := make([]int, len(y))
 	for i, v := range y {
 		labels[i] = int(v+1) / 2
 	}
 	decisions := make([]float64, len(y))
 	for _, f := range learn.StratifiedFolds(labels, learn.InnerFolds, learn.Rand(seed, 1)) {
-		values, err := p.holdOut(ctx, x, y, f, coarse)
+		values, err := p.holdOut(ctx, x, y, weights, f, coarse)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -30,30 +30,34 @@ func calibrate(ctx context.Context, p problem, x *mat.Dense, y []float64, seed u
 			decisions[i] = values[j]
 		}
 	}
-	slope, intercept = sigmoid(decisions, labels)
+	slope, intercept = sigmoid(decisions, labels, learn.MeanOne(weights))
 	return slope, intercept, nil
 }
 
 // sigmoid is logistic regression by damped Newton steps. Its targets follow the
 // rule of succession, so that separated classes leave the slope finite.
-func sigmoid(f []float64, labels []int) (slope, intercept float64) {
+func sigmoid(f []float64, labels []int, weights []float64) (slope, intercept float64) {
 	counts := [2]float64{}
-	for _, label := range labels {
-		counts[label]++
+	for i, label := range labels {
+		counts[label] += learn.Weight(weights, i)
 	}
 	targets := learn.Pick([]float64{1 / (counts[0] + 2), (counts[1] + 1) / (counts[1] + 2)}, labels)
 	odds, p := make([]float64, len(f)), make([]float64, len(f))
-	loss := func(a, b float64) float64 {
+	loss := func(a, b float64) (sum float64) {
 		simd.Affine(odds, a, f, b)
-		return simd.SumLog1pExp(p, odds) - simd.Dot(targets, odds)
+		simd.InvLogit(p, odds)
+		for i, z := range odds {
+			sum += learn.Weight(weights, i) * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) - targets[i]*z)
+		}
+		return sum
 	}
 	intercept = math.Log((counts[1] + 1) / (counts[0] + 1))
 	for range 100 {
 		now := loss(slope, intercept)
 		ga, gb, haa, hab, hbb := 0.0, 0.0, 1e-12, 0.0, 1e-12
 		for i, v := range f {
-			w := p[i] * (1 - p[i])
-			ga, gb, haa, hab, hbb = ga+(p[i]-targets[i])*v, gb+p[i]-targets[i], haa+w*v*v, hab+w*v, hbb+w
+			w, miss := learn.Weight(weights, i)*p[i]*(1-p[i]), learn.Weight(weights, i)*(p[i]-targets[i])
+			ga, gb, haa, hab, hbb = ga+miss*v, gb+miss, haa+w*v*v, hab+w*v, hbb+w
 		}
 		det := haa*hbb*(1+1e-12) - hab*hab
 		da, db := (hab*gb-hbb*ga)/det, (hab*ga-haa*gb)/det

@@ -65,12 +65,12 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Cla
 	m := new(Classifier)
 	p, err := m.setUp(ctx, s, problem{}, tuning{d, labels, 1, func(p problem, f learn.Fold) (errors float64, err error) {
 		trained := Classifier{Machine: Machine{C: p.c}}
-		if err := trained.train(ctx, p, learn.Rows(d, f.Train), learn.Pick(labels, f.Train), coarse, nil); err != nil {
+		if err := trained.train(ctx, p, learn.Rows(d, f.Train), learn.Pick(labels, f.Train), learn.Pick(s.Weights, f.Train), coarse, nil); err != nil {
 			return 0, err
 		}
 		for i, label := range trained.vote(p.kernel, learn.Rows(d, f.Test), nil) {
 			if label != labels[f.Test[i]] {
-				errors++
+				errors += learn.Weight(s.Weights, f.Test[i])
 			}
 		}
 		return errors, nil
@@ -79,11 +79,11 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Cla
 		return nil, err
 	}
 	var sigmoids []float64
-	err = m.train(ctx, p, d, labels, tolerance(len(labels)), func(x *mat.Dense, y []float64) error {
+	err = m.train(ctx, p, d, labels, s.Weights, tolerance(len(labels)), func(x *mat.Dense, y, weights []float64) error {
 		if !s.Probabilities {
 			return nil
 		}
-		slope, intercept, err := calibrate(ctx, p, x, y, s.Seed)
+		slope, intercept, err := calibrate(ctx, p, x, y, weights, s.Seed)
 		sigmoids = append(sigmoids, slope, intercept)
 		return err
 	})
@@ -99,7 +99,7 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Cla
 }
 
 // train fits every pair, and then shows its rows to each, if that is not nil.
-func (m *Classifier) train(ctx context.Context, p problem, x *mat.Dense, labels []int, tolerance float64, each func(*mat.Dense, []float64) error) error {
+func (m *Classifier) train(ctx context.Context, p problem, x *mat.Dense, labels []int, costs []float64, tolerance float64, each func(x *mat.Dense, y, weights []float64) error) error {
 	m.Classes = slices.Compact(slices.Sorted(slices.Values(labels)))
 	owners, members := make([]int, len(labels)), make([][]int, len(m.Classes))
 	for i, label := range labels {
@@ -112,9 +112,9 @@ func (m *Classifier) train(ctx context.Context, p problem, x *mat.Dense, labels 
 		part, y := learn.Rows(x, rows), make([]float64, len(rows))
 		simd.Fill(y, 1)
 		simd.Fill(y[:len(members[pair[0]])], -1)
-		s, err := p.solve(ctx, linalg.Of(part), y, tolerance)
+		s, err := p.solve(ctx, linalg.Of(part), y, learn.Pick(costs, rows), tolerance)
 		if err == nil && each != nil {
-			err = each(part, y)
+			err = each(part, y, learn.Pick(costs, rows))
 		}
 		if err != nil {
 			return err
@@ -127,7 +127,7 @@ func (m *Classifier) train(ctx context.Context, p problem, x *mat.Dense, labels 
 	}
 	for i := range labels {
 		if largest := floats.Norm(weights.RawRowView(i), math.Inf(1)); largest > 0 {
-			if m.Support = append(m.Support, i); largest == m.C {
+			if m.Support = append(m.Support, i); largest == m.C*learn.Weight(costs, i) {
 				m.AtBound++
 			}
 		}
@@ -174,13 +174,19 @@ func (m *Classifier) vote(k *covar.Evaluator, x *mat.Dense, see func(row int, de
 	return labels
 }
 
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other, with so many columns, and with labels below classes.
+func (m *Classifier) Fits(columns, classes int) bool {
+	k := len(m.Classes)
+	return k >= 2 && slices.Min(m.Classes) >= 0 && slices.Max(m.Classes) < classes && len(m.Biases) == k*(k-1)/2 &&
+		covar.Fits(m.Kernel.String(), m.Vectors, len(m.Owners), columns) && learn.Shaped(m.Weights, len(m.Owners), k) &&
+		!slices.ContainsFunc(m.Owners, func(c int) bool { return c < 0 || c >= k }) &&
+		(m.Calibration == nil || learn.Shaped(m.Calibration, len(m.Biases), 2))
+}
+
 // decide is vote after checking x and the model, which may come from a file.
 func (m *Classifier) decide(x mat.Matrix, see func(row int, decisions []float64)) ([]int, error) {
-	classes := len(m.Classes)
-	if m.Vectors == nil || m.Weights == nil || classes < 2 || len(m.Biases) != classes*(classes-1)/2 ||
-		m.Vectors.RawMatrix().Rows != len(m.Owners) || m.Weights.RawMatrix().Rows != len(m.Owners) || m.Weights.RawMatrix().Cols != classes ||
-		slices.ContainsFunc(m.Owners, func(c int) bool { return c < 0 || c >= classes }) ||
-		slices.Min(m.Classes) < 0 || slices.Max(m.Classes) >= learn.MaxClasses {
+	if m.Vectors == nil || !m.Fits(m.Vectors.RawMatrix().Cols, learn.MaxClasses) {
 		return nil, errors.New("the parts of the classifier do not agree; fit it again")
 	}
 	d, err := learn.Inputs(x, m.Vectors.RawMatrix().Cols)

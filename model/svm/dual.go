@@ -225,7 +225,7 @@ type problem struct {
 // narrowest gap between classes that rounding leaves meaningful.
 const leastMargin = 1e-5
 
-func (p problem) solve(ctx context.Context, x linalg.Matrix, y []float64, tolerance float64) (solution, error) {
+func (p problem) solve(ctx context.Context, x linalg.Matrix, y, weights []float64, tolerance float64) (solution, error) {
 	n := len(y)
 	d := &dual{solver: &solver{ctx: ctx, kernel: p.kernel, epsilon: p.epsilon, budget: 1_000_000 + 300*n}, x: x, residual: slices.Clone(y)}
 	for _, v := range []*[]float64{&d.beta, &d.low, &d.high, &d.up, &d.down} {
@@ -233,10 +233,10 @@ func (p problem) solve(ctx context.Context, x linalg.Matrix, y []float64, tolera
 	}
 	for i, label := range y {
 		if p.regression || label < 0 {
-			d.low[i] = -p.c
+			d.low[i] = -p.c * learn.Weight(weights, i)
 		}
 		if p.regression || label > 0 {
-			d.high[i] = p.c
+			d.high[i] = p.c * learn.Weight(weights, i)
 		}
 		d.set(i, 0)
 	}

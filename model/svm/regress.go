@@ -30,7 +30,10 @@ func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regre
 	if err != nil {
 		return nil, err
 	}
-	unit := cmp.Or(stat.PopStdDev(y, nil), 1)
+	if err := learn.Weights(s.Weights, len(y)); err != nil {
+		return nil, err
+	}
+	unit := cmp.Or(stat.PopStdDev(y, s.Weights), 1)
 	m := &Regression{Epsilon: *cmp.Or(s.Epsilon, new(unit/10))}
 	switch {
 	case len(y) < 2 || math.IsInf(unit, 0):
@@ -44,19 +47,25 @@ func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regre
 	}
 	p, err := m.setUp(ctx, s, problem{epsilon: m.Epsilon, regression: true}, tuning{d, make([]int, len(y)), unit,
 		func(p problem, f learn.Fold) (float64, error) {
-			predicted, err := p.holdOut(ctx, d, y, f, coarse*unit)
-			return learn.MSE(learn.Pick(y, f.Test), predicted) * float64(len(f.Test)), err
+			predicted, err := p.holdOut(ctx, d, y, s.Weights, f, coarse*unit)
+			weights := learn.Pick(s.Weights, f.Test)
+			return learn.WeightedMSE(learn.Pick(y, f.Test), predicted, weights) * learn.TotalWeight(weights, len(f.Test)), err
 		}})
 	if err != nil {
 		return nil, err
 	}
-	found, err := p.solve(ctx, linalg.Of(d), y, tolerance(len(y))*unit)
+	found, err := p.solve(ctx, linalg.Of(d), y, s.Weights, tolerance(len(y))*unit)
 	if err != nil {
 		return nil, err
 	}
 	m.add(found)
 	m.Support, m.Weights = found.support()
-	m.Bias, m.AtBound = found.bias, floats.Count(func(b float64) bool { return math.Abs(b) == m.C }, m.Weights)
+	m.Bias = found.bias
+	for i, b := range found.beta {
+		if math.Abs(b) == m.C*learn.Weight(s.Weights, i) {
+			m.AtBound++
+		}
+	}
 	if m.Support == nil {
 		m.Warnings = append(m.Warnings, "every response is within epsilon of one value, so the fit is a constant; lower epsilon")
 	} else {
@@ -81,6 +90,12 @@ func (m *Regression) Predict(x mat.Matrix) ([]float64, error) {
 	return values, nil
 }
 
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with rows of so many columns.
+func (m *Regression) Fits(columns int) bool {
+	return m.Vectors == nil && len(m.Weights) == 0 || covar.Fits(m.Kernel.String(), m.Vectors, len(m.Weights), columns)
+}
+
 func (s solution) support() (rows []int, weights []float64) {
 	for i, b := range s.beta {
 		if b != 0 {
@@ -91,13 +106,13 @@ func (s solution) support() (rows []int, weights []float64) {
 }
 
 // holdOut fits the fold's training rows and returns the function at the others.
-func (p problem) holdOut(ctx context.Context, x *mat.Dense, y []float64, f learn.Fold, tolerance float64) ([]float64, error) {
+func (p problem) holdOut(ctx context.Context, x *mat.Dense, y, weights []float64, f learn.Fold, tolerance float64) ([]float64, error) {
 	values, train := make([]float64, len(f.Test)), learn.Pick(y, f.Train)
 	if floats.Min(train) == floats.Max(train) {
 		floats.AddConst(train[0], values)
 		return values, nil
 	}
-	s, err := p.solve(ctx, linalg.Of(learn.Rows(x, f.Train)), train, tolerance)
+	s, err := p.solve(ctx, linalg.Of(learn.Rows(x, f.Train)), train, learn.Pick(weights, f.Train), tolerance)
 	floats.AddConst(s.bias, values)
 	if rows, weights := s.support(); rows != nil && err == nil {
 		p.kernel.Expand(values, linalg.Tiles(linalg.Of(learn.Rows(x, f.Test))), linalg.Of(learn.Rows(x, learn.Pick(f.Train, rows))), weights)

@@ -32,6 +32,8 @@ type Settings struct {
 	// hard margin. 0 means that C, and any gamma or length left out, are chosen by
 	// cross-validation on at most 1,000 rows.
 	C float64
+	// Weights multiplies C for each row; nil means 1.
+	Weights []float64
 	// Epsilon is the error that Regress ignores; nil means a tenth of the response's
 	// standard deviation.
 	Epsilon *float64
@@ -48,7 +50,7 @@ type Machine struct {
 	// from 0. It is nil if there are none.
 	Vectors *mat.Dense `json:"vectors"`
 	Support []int      `json:"support"`
-	AtBound int        `json:"at_bound"` // how many of them have |β| = C
+	AtBound int        `json:"at_bound"` // how many of them have |β| = C × their weight
 
 	DualObjective float64 `json:"dual_objective"` // summed over pairs of classes
 	Converged     bool    `json:"converged"`
@@ -86,7 +88,10 @@ func (m *Machine) setUp(ctx context.Context, s Settings, p problem, t tuning) (p
 	if !(s.C >= 0) {
 		return p, fmt.Errorf("c is %g; give a positive number, or leave it to be chosen", s.C)
 	}
-	sd := learn.NewScaler(t.x).SD
+	if err := learn.Weights(s.Weights, len(t.labels)); err != nil {
+		return p, err
+	}
+	sd := learn.NewWeightedScaler(t.x, s.Weights).SD
 	if !covar.Finite(sd) {
 		return p, covar.ErrOverflow
 	}
@@ -95,7 +100,7 @@ func (m *Machine) setUp(ctx context.Context, s Settings, p problem, t tuning) (p
 		return p, err
 	}
 	if p.kernel, p.c = e.Evaluator(), s.C; s.C == 0 {
-		if p.c, err = m.tune(ctx, p, t, s.Seed); err != nil {
+		if p.c, err = m.tune(ctx, p, t, s); err != nil {
 			return p, err
 		}
 	}
@@ -108,8 +113,8 @@ const tuningRows = 1000
 
 // tune returns the C of least cross-validated loss, and leaves the kernel at its
 // best width. Of equals it takes the typical width and the least C.
-func (m *Machine) tune(ctx context.Context, p problem, t tuning, seed uint64) (float64, error) {
-	rng := learn.Rand(seed, 0)
+func (m *Machine) tune(ctx context.Context, p problem, t tuning, s Settings) (float64, error) {
+	rng := learn.Rand(s.Seed, 0)
 	rows := learn.Sequence(len(t.labels))
 	if len(rows) > tuningRows {
 		rows = rng.Perm(len(rows))[:tuningRows]
@@ -128,8 +133,9 @@ func (m *Machine) tune(ctx context.Context, p problem, t tuning, seed uint64) (f
 			}
 		}
 	}
+	total := learn.TotalWeight(learn.Pick(s.Weights, rows), len(rows))
 	for _, c := range []float64{0.01, 0.1, 1, 10, 100, 1000} {
-		m.Cs = append(m.Cs, c*t.unit)
+		m.Cs = append(m.Cs, c*t.unit*(float64(len(rows))/total))
 	}
 	bestC, bestWidth, least := 0.0, 1.0, math.Inf(1)
 	for _, width := range widths {
@@ -144,7 +150,7 @@ func (m *Machine) tune(ctx context.Context, p problem, t tuning, seed uint64) (f
 				}
 				losses[i] += loss
 			}
-			if losses[i] /= float64(len(rows)); losses[i] < least {
+			if losses[i] /= total; losses[i] < least*(1-1e-12) {
 				bestC, bestWidth, least, m.Losses = c, width, losses[i], losses
 			}
 		}

@@ -129,7 +129,7 @@ func TestHardMargin(t *testing.T) {
 			if learntest.Refused(t, err, "soft margin"); !errors.Is(err, svm.ErrNotSeparable) {
 				t.Errorf("%s gave %v", name, err)
 			}
-		} else if err != nil || !m.Converged || learn.NewConfusion(c.labels, learntest.Must(m.Predict(c.x)), 3).Accuracy() < 1 {
+		} else if err != nil || !m.Converged || learn.NewConfusion(c.labels, learntest.Must(m.Predict(c.x)), 3, nil).Accuracy() < 1 {
 			t.Errorf("%s was not separated: %v", name, err)
 		}
 	}
@@ -145,7 +145,7 @@ func TestProbabilitiesBeatTheBaseRate(t *testing.T) {
 		for _, label := range split.TestLabels {
 			rates[label] += 1 / float64(len(split.TestLabels))
 		}
-		loss, base := learn.LogLoss(split.TestLabels, p), stat.Entropy(rates)
+		loss, base := learn.LogLoss(split.TestLabels, p, nil), stat.Entropy(rates)
 		if t.Logf("%s: log loss %.3f, base rate %.3f", file, loss, base); !(loss < base/3) {
 			t.Errorf("%s: the log loss is %g, and the base rate's %g", file, loss, base)
 		}
@@ -156,12 +156,12 @@ func TestCrossValidationChooses(t *testing.T) {
 	x, y, labels := sample(600, 3, 0.2)
 	train, test := x.Slice(0, 200, 0, 3), x.Slice(200, 600, 0, 3)
 	c := learntest.Must(svm.Classify(t.Context(), train, labels[:200], svm.Settings{}))
-	if accuracy := learn.NewConfusion(labels[200:], learntest.Must(c.Predict(test)), 2).Accuracy(); accuracy < 0.85 || c.Cs[floats.MinIdx(c.Losses)] != c.C {
+	if accuracy := learn.NewConfusion(labels[200:], learntest.Must(c.Predict(test)), 2, nil).Accuracy(); accuracy < 0.85 || c.Cs[floats.MinIdx(c.Losses)] != c.C {
 		t.Errorf("c = %g of losses %g has accuracy %g", c.C, c.Losses, accuracy)
 	}
 	floats.Scale(1e6, y)
 	r := learntest.Must(svm.Regress(t.Context(), train, y[:200], svm.Settings{}))
-	if r2 := learn.R2(y[200:], learntest.Must(r.Predict(test))); r2 < 0.9 {
+	if r2 := learn.R2(y[200:], learntest.Must(r.Predict(test)), nil); r2 < 0.9 {
 		t.Errorf("c = %g has R² %g", r.C, r2)
 	}
 }

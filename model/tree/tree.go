@@ -24,6 +24,7 @@ type Settings struct {
 	MaxDepth  int // 0 means that cross-validation chooses, up to 20
 	MinLeaf   int // the fewest rows of a leaf; 0 means 1
 	Criterion Criterion
+	Weights   []float64 // of the rows; nil means 1
 	Seed      uint64
 }
 
@@ -46,6 +47,7 @@ type Model struct {
 	Threshold []float64  `json:"threshold"`
 	Left      []int      `json:"left"`
 	Rows      []int      `json:"rows"`
+	Mass      []float64  `json:"mass,omitzero"` // the weight of those rows; empty means their number
 	Impurity  []float64  `json:"impurity"`
 	Values    *mat.Dense `json:"values"` // each class's share of the node's rows, or their mean
 	Depth     int        `json:"depth"`
@@ -88,12 +90,17 @@ func fit(ctx context.Context, x *mat.Dense, y []float64, classes int, s Settings
 	if s.MaxDepth < 0 || s.MinLeaf < 0 {
 		return nil, errors.New("the depth and the size of a leaf cannot be negative")
 	}
+	if err := learn.Weights(s.Weights, len(y)); err != nil {
+		return nil, err
+	}
 	var losses []float64
 	if s.MaxDepth == 0 && len(y) > 1 {
 		losses, s.MaxDepth = make([]float64, deepest), deepest
-		reached, gap := 1, make([]float64, max(classes, 1))
+		reached, gap, total := 1, make([]float64, max(classes, 1)), learn.TotalWeight(s.Weights, len(y))
 		for _, fold := range learn.Folds(len(y), learn.InnerFolds, learn.Rand(s.Seed, 0)) {
-			m := grow(ctx, learn.Rows(x, fold.Train), learn.Pick(y, fold.Train), classes, s)
+			inner := s
+			inner.Weights = learn.Pick(s.Weights, fold.Train)
+			m := grow(ctx, learn.Rows(x, fold.Train), learn.Pick(y, fold.Train), classes, inner)
 			reached = max(reached, m.Depth)
 			for _, i := range fold.Test {
 				for depth, node := 0, 0; depth < deepest; depth++ {
@@ -103,7 +110,7 @@ func fit(ctx context.Context, x *mat.Dense, y []float64, classes int, s Settings
 					} else {
 						gap[int(y[i])]--
 					}
-					losses[depth] += floats.Dot(gap, gap) / float64(len(y))
+					losses[depth] += learn.Weight(s.Weights, i) * floats.Dot(gap, gap) / total
 				}
 			}
 		}
@@ -134,17 +141,39 @@ func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
 	}
 	leaves := make([]int, d.RawMatrix().Rows)
 	for i := range leaves {
-		for range m.Depth {
+		for m.Left[leaves[i]] != 0 {
 			leaves[i] = m.step(leaves[i], d.RawRowView(i))
 		}
 	}
 	return learn.Rows(m.Values, leaves), nil
 }
 
+// Fits reports whether the parts of m, which may come from a file, agree with
+// each other and with so many columns and classes.
+func (m *Model) Fits(columns, classes int) bool {
+	n := len(m.Left)
+	if m.Inputs != columns || m.Classes != classes || len(m.Column) != n || len(m.Threshold) != n || !learn.Shaped(m.Values, n, max(classes, 1)) {
+		return false
+	}
+	for node, left := range m.Left {
+		if left != 0 && (left <= node || left >= n-1 || m.Column[node] < 0 || m.Column[node] >= columns) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *Model) mass(node int) float64 {
+	if len(m.Mass) == 0 {
+		return float64(m.Rows[node])
+	}
+	return m.Mass[node]
+}
+
 // Importance returns each column's share of the fall in impurity.
 func (m *Model) Importance() []float64 {
 	shares := make([]float64, m.Inputs)
-	total := func(node int) float64 { return float64(m.Rows[node]) * m.Impurity[node] }
+	total := func(node int) float64 { return m.mass(node) * m.Impurity[node] }
 	for node, left := range m.Left {
 		if left != 0 {
 			shares[m.Column[node]] += total(node) - total(left) - total(left+1)
@@ -162,6 +191,9 @@ func (m *Model) Rules(columns, classes []string) (lines []string) {
 			return fmt.Sprintf("%.4g (%d rows)", values[0], m.Rows[node])
 		}
 		best := floats.MaxIdx(values)
+		if m.mass(node) != float64(m.Rows[node]) {
+			return fmt.Sprintf("%s (%.0f%% of the weight of %d rows)", classes[best], 100*values[best], m.Rows[node])
+		}
 		return fmt.Sprintf("%s (%.0f of %d rows)", classes[best], values[best]*float64(m.Rows[node]), m.Rows[node])
 	}
 	var write func(node, depth int)

@@ -46,14 +46,12 @@ func Load(t testing.TB, file string, standardize bool) Split {
 
 // Score returns the reference cases' measures of predictions of the test rows.
 func (s Split) Score(predicted []int) reftest.Values {
-	c := learn.NewConfusion(s.TestLabels, predicted, len(s.Classes))
+	c := learn.NewConfusion(s.TestLabels, predicted, len(s.Classes), nil)
 	v := reftest.Values{"n_test": {float64(len(predicted))}, "accuracy": {c.Accuracy()}, "correct": {0}}
-	for _, count := range slices.Concat(c...) {
-		v["confusion"] = append(v["confusion"], float64(count))
-	}
+	v["confusion"] = slices.Concat(c...)
 	for k := range c {
 		precision, recall, f1 := c.Rates(k)
-		v["correct"][0] += float64(c[k][k])
+		v["correct"][0] += c[k][k]
 		v["precision"], v["recall"], v["f1"] = append(v["precision"], precision), append(v["recall"], recall), append(v["f1"], f1)
 	}
 	return v
