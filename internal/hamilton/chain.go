@@ -5,6 +5,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/warp"
 )
 
 // Settings describes a Hamiltonian sampler, with the defaults filled in.
@@ -30,6 +31,7 @@ type chain struct {
 	*system
 	Settings
 	step float64
+	warp warp.Warp // from the coordinates that the chain moves in
 
 	// What follows serves the warm-up.
 	window           window
@@ -44,7 +46,7 @@ type chain struct {
 func Sample(j *sampling.Job, s Settings) error {
 	chains := make([]*chain, j.Chains)
 	err := j.Each(func(c *sampling.Chain) error {
-		chains[c.Index] = &chain{Chain: c, system: newSystem(c.Eval, c.Rand, j.Dim), Settings: s, window: window{dim: j.Dim}}
+		chains[c.Index] = &chain{Chain: c, system: newSystem(c.Eval.Gradient, c.Rand, j.Dim), Settings: s, window: window{dim: j.Dim}}
 		return chains[c.Index].start()
 	})
 	if err != nil {
@@ -63,7 +65,7 @@ func Sample(j *sampling.Job, s Settings) error {
 		stats.TreeDepth = make([]int32, n)
 	}
 	// Classic HMC shows what its settings give.
-	cures := sampling.Cures{Steady: s.MaxDepth == 0, Shorten: w.shorten, Retune: w.retune}
+	cures := sampling.Cures{Steady: s.MaxDepth == 0, Reshape: w.reshape, Shorten: w.shorten, Retune: w.retune}
 	j.Out.Run.MaxDepth = s.MaxDepth
 	if err := j.Persist(thin, cures, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) }); err != nil {
 		return err
@@ -116,7 +118,7 @@ func (c *chain) move(depth int) {
 }
 
 func (c *chain) sample(thin int) error {
-	stats := &c.Job.Out.Stats
+	stats, x := &c.Job.Out.Stats, make([]float64, c.dim)
 	c.Eval.ForgetNaN()
 	c.window = window{dim: c.dim}
 	for range c.Job.Draws {
@@ -130,7 +132,9 @@ func (c *chain) sample(thin int) error {
 				return err
 			}
 		}
-		i := c.Keep(c.current.x[:c.dim], c.current.logp)
+		copy(x, c.current.x)
+		logJacobian := c.warp.Apply(x)
+		i := c.Keep(x, c.current.logp-logJacobian)
 		stats.Accept[i], stats.StepSize[i], stats.Energy[i] = accept, c.step, c.current.energy
 		stats.Leapfrogs[i], stats.Divergent[i] = int32(min(gradients, math.MaxInt32)), divergent
 		if stats.TreeDepth != nil {

@@ -4,8 +4,54 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/warp"
 )
+
+// seen is how many draws of each chain a cure learns from.
+const seen = 250
+
+// glance returns the positions of those draws.
+func (c *chain) glance() (places []int) {
+	each := c.Job.Out.PerChain
+	for k := range min(seen, each) {
+		places = append(places, c.Index*each+k*each/min(seen, each))
+	}
+	return places
+}
+
+// reshape is the cure for funnels. It reports whether it has found any, and so
+// given the chains new coordinates, to which they must then be retuned.
+func (w *warmup) reshape() bool {
+	const trifle = 1e8 // nanoseconds
+	j, spent := w.job, 0.0
+	var draws []float64
+	for _, c := range w.chains {
+		gradients, _ := c.Eval.Counts()
+		spent += float64(gradients) * stepCost(w.gradientCost, j.Dim, 0)
+	}
+	if w.fixed || warp.Cost(j.Dim) > max(spent, trifle) {
+		return false
+	}
+	for _, c := range w.chains {
+		for _, i := range c.glance() {
+			draws = append(draws, j.Out.Point(i)...)
+		}
+	}
+	found := warp.Fit(w.chains[0].Eval.Try, linalg.Wrap(len(draws)/j.Dim, j.Dim, draws))
+	if found == nil {
+		return false
+	}
+	for _, c := range w.chains {
+		x := c.current.x[:c.dim]
+		c.warp.Apply(x)
+		found.Invert(x)
+		c.warp, c.density = found, found.Density(c.Eval.Gradient)
+		c.current.logp = c.density(c.current.force[:c.dim], x)
+	}
+	return true
+}
 
 // shorten is the cure for divergences. It raises the target acceptance, unless
 // the user has set it or the warm-up, and lets a step be halved more often.
@@ -30,15 +76,15 @@ func (w *warmup) shorten() string {
 // retune learns the metric anew from the draws so far, which have seen more of
 // the posterior than any window, and tunes the step size to it. No chain is moved.
 func (w *warmup) retune() (gradients float64, err error) {
-	const seen, closing = 250, 100
+	const closing = 100
 	out := w.job.Out
 	err = w.job.Each(func(of *sampling.Chain) error {
 		c := w.chains[of.Index]
-		t, n := c.take(), min(seen, out.PerChain)
-		for k := range n {
-			i := c.Index*out.PerChain + k*out.PerChain/n
+		t := c.take()
+		for _, i := range c.glance() {
 			copy(t.x, out.Point(i))
-			t.logp = c.Eval.Gradient(t.force[:c.dim], t.x[:c.dim])
+			c.warp.Invert(t.x[:c.dim])
+			t.logp = c.density(t.force[:c.dim], t.x[:c.dim])
 			c.window.add(t)
 			c.spent += int(out.Stats.Leapfrogs[i])
 		}

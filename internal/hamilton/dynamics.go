@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/warp"
 )
 
 // A state is a point in phase space. It carries Σ times its momentum and its
@@ -25,10 +26,10 @@ type state struct {
 // A system moves one chain through phase space. It allocates only while its
 // pool of states grows to what the deepest tree needs.
 type system struct {
-	eval   *sampling.Evaluator
-	rng    *rand.Rand
-	metric *metric
-	dim, n int // n is dim, padded
+	density warp.Func
+	rng     *rand.Rand
+	metric  *metric
+	dim, n  int // n is dim, padded
 
 	current    *state
 	all, free  []*state
@@ -52,9 +53,9 @@ type trip struct {
 	accept, symmetric float64
 }
 
-func newSystem(eval *sampling.Evaluator, rng *rand.Rand, dim int) *system {
+func newSystem(density warp.Func, rng *rand.Rand, dim int) *system {
 	n := padded(dim)
-	s := &system{eval: eval, rng: rng, dim: dim, n: n, z: make([]float64, n), scratch: make([]float64, n)}
+	s := &system{density: density, rng: rng, dim: dim, n: n, z: make([]float64, n), scratch: make([]float64, n)}
 	s.current = s.take()
 	return s
 }
@@ -111,7 +112,7 @@ func (s *system) leapfrog(to, from *state, step float64) {
 	s.trip.gradients++
 	simd.AddScaled(to.motion, from.motion, step/2, from.force)
 	simd.AddScaled(to.x, from.x, step, to.motion[n:])
-	to.logp = s.eval.Gradient(to.force[:s.dim], to.x[:s.dim])
+	to.logp = s.density(to.force[:s.dim], to.x[:s.dim])
 	s.metric.apply(to.force[n:], to.force, s.scratch)
 	simd.Axpy(to.motion, step/2, to.force)
 	to.energy = simd.Dot(to.motion[:n], to.motion[n:])/2 - to.logp

@@ -41,6 +41,9 @@ type Cures struct {
 	Steady bool
 	// Hops says that the chains move between modes, given time.
 	Hops bool
+	// Reshape, if set, looks in the latest draws for better coordinates, and
+	// reports whether it has taken any.
+	Reshape func() bool
 	// Shorten, if set, makes the steps shorter, and says how, or "" if it cannot.
 	Shorten func() string
 	// Retune, if set, goes on with the warm-up from the draws so far. It returns
@@ -54,6 +57,7 @@ type treatment struct {
 	first         float64 // gradients of the warm-up and the first draws
 	symptom       string  // of the first draws
 	shortened     string
+	reshaped      bool
 
 	// Of the draws before the latest: what was wrong, and what was done.
 	diverging, ess float64
@@ -149,33 +153,36 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 	}
 	slow := v.BulkESS < poorShare*n ||
 		j.Draws >= fewestToPass && ess < ampleShare*n && v.Fails(posterior.NotMixed, posterior.LowESS, posterior.LowEBFMI)
-	growth := 1
-	if slow && j.Thin == 0 {
-		growth = int(min(max(math.Ceil(goodShare*n/ess), 2), affordable, maxGrowth, float64(MaxIterations/j.Draws/t.thin)))
-		if apart && t.redraws == 0 {
-			growth = min(growth, probeGrowth)
-		}
-	}
-	// Where shorter steps did not halve the divergences, they are not the cure.
-	diverging, shortened := float64(v.Divergences)/float64(t.thin), ""
-	if diverging > 0 && cures.Shorten != nil && (t.shortened == "" || diverging < t.diverging/2) {
-		shortened = cures.Shorten()
-	}
-	retune := cures.Retune != nil && j.Warmup == 0 && slow && !v.OK() && t.redraws == 0
-	if growth == 1 && shortened == "" && !retune {
+	if !slow && v.Divergences == 0 {
 		return false
 	}
 	if t.redraws == 0 {
-		t.symptom = fmt.Sprintf("were worth %.0f", ess)
-		if shortened != "" {
+		t.symptom = fmt.Sprintf("were worth %.0f independent ones", ess)
+		if !slow {
 			t.symptom = fmt.Sprintf("had divergences (%d)", v.Divergences)
 		}
 	}
-	if shortened != "" {
-		t.shortened, t.diverging = shortened, diverging
+	t.ess, t.growth = ess, 1
+	// New coordinates may make the dearer cures needless.
+	if cures.Reshape != nil && !t.reshaped && cures.Reshape() {
+		t.reshaped = true
+		return true
 	}
-	t.ess, t.growth = ess, growth
-	return true
+	if slow && j.Thin == 0 {
+		t.growth = int(min(max(math.Ceil(goodShare*n/ess), 2), affordable, maxGrowth, float64(MaxIterations/j.Draws/t.thin)))
+		if apart && t.thin == 1 {
+			t.growth = min(t.growth, probeGrowth)
+		}
+	}
+	// Where shorter steps did not halve the divergences, they are not the cure.
+	diverging := float64(v.Divergences) / float64(t.thin)
+	if diverging > 0 && cures.Shorten != nil && (t.shortened == "" || diverging < t.diverging/2) {
+		if how := cures.Shorten(); how != "" {
+			t.shortened, t.diverging = how, diverging
+			return true
+		}
+	}
+	return t.growth > 1 || cures.Retune != nil && j.Warmup == 0 && slow && !v.OK() && t.redraws == 0
 }
 
 func (j *Job) noteTreatment() {
@@ -186,6 +193,9 @@ func (j *Job) noteTreatment() {
 	var did []string
 	if j.Warmup == 0 {
 		did = append(did, fmt.Sprintf("%d iterations of warm-up", run.Warmup))
+	}
+	if t.reshaped {
+		did = append(did, "a parameterisation that straightens a funnel")
 	}
 	if t.shortened != "" {
 		did = append(did, t.shortened)
