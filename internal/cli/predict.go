@@ -176,6 +176,10 @@ type records struct{ *table.Table }
 func (r records) MarshalJSON() ([]byte, error) {
 	var b bytes.Buffer
 	out, columns := json.NewEncoder(&b), r.Columns()
+	coded := make([]bool, len(columns)) // as JSON's numbers, 1.10 and 1.1 would merge
+	for j, c := range columns {
+		coded[j] = c.Kind() == table.Number && c.Coded()
+	}
 	b.WriteByte('[')
 	for i := range r.Len() {
 		if i > 0 {
@@ -188,16 +192,19 @@ func (r records) MarshalJSON() ([]byte, error) {
 			}
 			_ = out.Encode(c.Name())
 			b.WriteByte(':')
-			_ = out.Encode(cellValue(c, i))
+			_ = out.Encode(cellValue(c, i, coded[j]))
 		}
 		b.WriteByte('}')
 	}
 	return append(b.Bytes(), ']'), nil
 }
 
-func cellValue(c *table.Column, i int) any {
+func cellValue(c *table.Column, i int, coded bool) any {
 	if c.Missing(i) {
 		return nil
+	}
+	if coded {
+		return c.Label(i)
 	}
 	switch values, _ := c.Numbers(); c.Kind() {
 	case table.Number:
