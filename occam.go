@@ -143,6 +143,9 @@ func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		return nil, err
 	}
 	result, err := inner.Predict(ctx, t, s)
+	if err == nil && p.fit.Unchecked {
+		_, err = result.Table() // whose columns an edit can leave unequal
+	}
 	if err == nil && s.Mean && result.SD == nil && !p.kind.groups {
 		return nil, fmt.Errorf("--mean does not apply: this %s fit gives no intervals", p.kind.Name)
 	}

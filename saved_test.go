@@ -3,6 +3,7 @@ package occam_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,31 +17,29 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/report"
+	"github.com/occam-bayes/occam/table"
 )
 
+// These were saved by a Go program. internal/cli has the tests of testdata/fits/*/cases.
 func TestSavedFitsStillOpen(t *testing.T) {
 	for _, s := range sampleFits {
 		name := s.model.Kind().Name
-		expected := func(f *fit.Fit) string {
+		expected := func(f *fit.Fit, was string) string {
 			if s.file == "" {
 				return fmt.Sprintln(f.Draws.Mean("p[1]"))
 			}
-			return predicted(t, f, s.table(t).Subset([]int{0, 9, 30}))
-		}
-		path := reftest.Path(t, "fits/1/"+name)
-		if _, err := os.Stat(path + ".occam"); *update && err != nil {
-			f := fitted(t, s.table(t), s.formula, s.model)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), f.Save(path+".occam"), os.WriteFile(path+".csv", []byte(expected(f)), 0o666)); err != nil {
-				t.Fatal(err)
-			}
+			header, _, _ := strings.Cut(was, "\n") // a later version may add columns
+			p := must(f.Force().Predict(t.Context(), s.table(t).Subset([]int{0, 9, 30}), fit.PredictSettings{}))
+			return asCSV(must(must(p.Table()).Select(strings.Split(header, ",")...)))
 		}
 		files := must(filepath.Glob(reftest.Path(t, "fits/*/"+name+".occam")))
 		if len(files) == 0 {
-			t.Errorf("no %s fit is saved; run this test with -update", name)
+			t.Errorf("no %s fit is saved", name)
 		}
 		for _, file := range files {
-			f := must(occam.Load(file))
-			sameCells(t, expected(f), string(must(os.ReadFile(strings.TrimSuffix(file, "occam")+"csv"))))
+			f, was := must(occam.Load(file)), string(must(os.ReadFile(strings.TrimSuffix(file, "occam")+"csv")))
+			sameCells(t, expected(f, was), was)
 			if s.file != "" && f.Data.Sample.Len() != s.table(t).Len() || !strings.Contains(occam.Describe(f), f.Summary.Title) {
 				t.Errorf("%s lost its rows or its summary", file)
 			}
@@ -68,7 +67,7 @@ func TestDamagedFilesSaySo(t *testing.T) {
 }
 
 func TestOneFitPredictsFromManyGoroutines(t *testing.T) {
-	f, rows := must(occam.Load(reftest.Path(t, "fits/1/formula.occam"))), data(t, "sleepstudy.csv")
+	f, rows := must(occam.Load(reftest.Path(t, "fits/1/formula.occam"))).Force(), data(t, "sleepstudy.csv")
 	results := make([]string, 8)
 	var wg sync.WaitGroup
 	for i := range results {
@@ -76,5 +75,43 @@ func TestOneFitPredictsFromManyGoroutines(t *testing.T) {
 	}
 	if wg.Wait(); len(slices.Compact(results)) != 1 {
 		t.Error("the predictions differ")
+	}
+}
+
+func TestAFitFindsItsRows(t *testing.T) {
+	folder := t.TempDir()
+	path, file := filepath.Join(folder, "trees.csv"), filepath.Join(folder, "trees.occam")
+	must(0, os.WriteFile(path, must(os.ReadFile(reftest.Path(t, "data/trees.csv"))), 0o666))
+	rows := must(table.ReadFile(path, table.Settings{}))
+	plot := func(f *fit.Fit) error { _, err := report.Of(f).Plot(t.Context(), "fit"); return err }
+
+	f := fitted(t, rows, "volume ~ girth", occam.OLS{})
+	must(0, f.Save(file))
+	loaded := must(occam.Load(file))
+	if err := plot(loaded); err != nil || loaded.Data.Sample != nil {
+		t.Errorf("a saved fit holds rows, or does not find them: %v", err)
+	}
+	must(0, os.Remove(path))
+	if err := errors.Join(plot(f), plot(must(occam.WithTable(loaded, rows)))); err != nil || plot(loaded) == nil {
+		t.Errorf("only a fit that has its rows should be drawn without the file: %v", err)
+	}
+	if _, err := occam.WithTable(loaded, spoil(rows, "girth", 3, 10.6)); !errors.Is(err, occam.ErrOtherData) {
+		t.Errorf("a changed table gives %v", err)
+	}
+}
+
+func TestABriefFitIsCompared(t *testing.T) {
+	compared := func(load func(string) (*fit.Fit, error)) string {
+		var both []occam.Candidate
+		for _, name := range []string{"gaussian", "groups"} {
+			both = append(both, occam.Candidate{Name: name, Fit: must(load(reftest.Path(t, "fits/1/cases/"+name+".occam"))).Force()})
+		}
+		return string(must(json.Marshal(must(occam.Compare(both...)))))
+	}
+	if brief, whole := compared(fit.ReadBrief), compared(occam.Load); brief != whole {
+		t.Errorf("brief fits give\n%s\nand whole ones\n%s", brief, whole)
+	}
+	if f := must(fit.ReadBrief(reftest.Path(t, "fits/1/formula.occam"))); f.Draws != nil || f.Prior != nil || f.Data.Sample != nil {
+		t.Error("a brief fit has draws or rows")
 	}
 }

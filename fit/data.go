@@ -97,7 +97,7 @@ func (d Data) Thin() *Data {
 func (d *Data) Hash() string {
 	var columns []string
 	for _, c := range d.Sample.Columns() {
-		if _, err := c.Numbers(); err == nil {
+		if _, err := c.Numbers(); err == nil && (!slices.Contains(d.Groups, c.Name()) || !c.Coded()) {
 			columns = append(columns, hashColumn(c))
 			continue
 		}

@@ -23,10 +23,12 @@ var (
 	ErrNewer   = errors.New("the fit was saved by a newer occam")
 )
 
+// Format is the version of the files that [Fit.Save] writes. It rises when an
+// older occam would misread one.
+const Format = 2
+
 const (
-	// formatVersion rises when an older occam would misread a file.
-	formatVersion = 2
-	formatName    = "occam fit"
+	formatName = "occam fit"
 
 	manifestEntry = "manifest.json"
 	checksumEntry = "checksum.txt"
@@ -128,8 +130,8 @@ func read(r io.ReaderAt, size int64, brief bool) (*Fit, error) {
 	switch {
 	case m.Format != formatName:
 		return nil, notFit()
-	case m.Version > formatVersion:
-		return nil, fmt.Errorf("%w: it has format %d, and this one reads up to %d; upgrade occam", ErrNewer, m.Version, formatVersion)
+	case m.Version > Format:
+		return nil, fmt.Errorf("%w: it has format %d, and this one reads up to %d; upgrade occam", ErrNewer, m.Version, Format)
 	case err != nil:
 		return nil, damaged(fmt.Errorf("%s: %w", manifestEntry, err))
 	}

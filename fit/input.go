@@ -44,7 +44,7 @@ func (in Input) Locate() (path string, err error) {
 		return "", errors.New("the fit holds no data, and no path to them")
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("the fit holds no data, and %s is no longer where it was, seen from the fit's folder", filepath.Base(in.File.Path))
-	case err != nil || !info.Mode().IsRegular() && !info.IsDir():
+	case err != nil || !info.Mode().IsRegular():
 		return "", in.Unreadable()
 	}
 	return in.File.Path, nil

@@ -97,7 +97,8 @@ func convert[From, To any](from []From, f func(From) To) []To {
 	return to
 }
 
-// savedCells is a column: text in the manifest, or else an array.
+// savedCells is a column: text in the manifest, or an array, or both for numbers
+// whose spelling matters, such as 007.
 type savedCells struct {
 	Name  string   `json:"name"`
 	Type  string   `json:"type"`
@@ -109,22 +110,33 @@ type savedCells struct {
 var cellTypes = []string{table.Number: "number", table.Text: "text", table.Bool: "bool", table.Date: "date"}
 
 func (s store) putColumn(path string, c *table.Column) savedCells {
-	if values, err := c.Numbers(); err == nil {
+	saved := savedCells{Name: c.Name(), Type: cellTypes[table.Text]}
+	values, err := c.Numbers()
+	if err == nil && int(c.Kind()) < len(cellTypes) {
 		s[path] = Array{[]int{len(values)}, values}
-		return savedCells{Name: c.Name(), Type: cellTypes[c.Kind()], Array: path}
+		saved.Type, saved.Array = cellTypes[c.Kind()], path
 	}
-	text := make([]string, c.Len())
-	for i := range text {
-		text[i] = c.Label(i)
+	if saved.Array == "" || c.Coded() {
+		for i := range c.Len() {
+			saved.Text = append(saved.Text, c.Label(i))
+		}
 	}
-	return savedCells{Name: c.Name(), Type: cellTypes[table.Text], Text: text}
+	return saved
 }
 
 func (s store) column(c savedCells) *table.Column {
-	if c.Array == "" {
-		return table.Strings(c.Name, c.Text)
+	values := s[c.Array].Values
+	if c.Array != "" && c.Text == nil {
+		return table.Values(c.Name, table.Kind(slices.Index(cellTypes, c.Type)), values)
 	}
-	return table.Values(c.Name, table.Kind(slices.Index(cellTypes, c.Type)), s[c.Array].Values)
+	if c.Array != "" {
+		if spelt, err := table.Parse(c.Name, c.Text, table.Settings{}); err == nil {
+			if read, _ := spelt.Numbers(); slices.Equal(read, values) {
+				return spelt
+			}
+		}
+	}
+	return table.Strings(c.Name, c.Text)
 }
 
 func (s store) putSample(d *Data) (sample []savedCells, observed *savedCells) {

@@ -38,7 +38,7 @@ func (f *Fit) write(w io.Writer) error {
 	for name, a := range f.Arrays {
 		arrays[arraysFolder+name] = a
 	}
-	m := manifest{header: header{formatName, formatVersion}, Fit: f}
+	m := manifest{header: header{formatName, Format}, Fit: f}
 	m.Draws, m.Prior = arrays.putDraws("draws/", f.Draws), arrays.putDraws("prior/", f.Prior)
 	m.Sample, m.Observed = arrays.putSample(f.Data)
 

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/safefile"
 )
 
 // The exit statuses, beside 0.
@@ -100,7 +102,7 @@ func (a *app) main() int {
 func (a *app) run(ctx context.Context) (status int) {
 	defer func() {
 		if bug := recover(); bug != nil {
-			fmt.Fprintf(a.stderr, "occam hit a bug of its own: %v\nPlease report it, with the trace that OCCAM_TRACE=1 prints.\n", bug)
+			fmt.Fprintln(a.stderr, a.blame(bug))
 			if os.Getenv("OCCAM_TRACE") != "" {
 				fmt.Fprintf(a.stderr, "%s", debug.Stack())
 			}
@@ -140,6 +142,19 @@ func (a *app) run(ctx context.Context) (status int) {
 	}
 	fmt.Fprintln(a.stderr, plain(err))
 	return exitFailed
+}
+
+// blame explains a panic, which is a bug unless a fit that has no checksum was edited.
+func (a *app) blame(cause any) string {
+	for _, path := range a.inputs {
+		if safefile.Stream(path) {
+			continue
+		}
+		if f, err := fit.ReadBrief(path); err == nil && f.Unchecked {
+			return path + " seems to be damaged, which its format is too old to show; copy it again or refit the model"
+		}
+	}
+	return fmt.Sprintf("occam hit a bug of its own: %v\nPlease report it, with the trace that OCCAM_TRACE=1 prints.", cause)
 }
 
 // plain rewords the operating system's errors.

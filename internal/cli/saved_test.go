@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/internal/reftest"
 )
 
@@ -119,3 +123,83 @@ func includes(got, want any) error {
 	}
 	return nil
 }
+
+// A savedCase is a line of testdata/fits/cases.txt.
+type savedCase struct{ name, command string }
+
+func savedCases(t *testing.T) (cases []savedCase) {
+	t.Helper()
+	for line := range strings.Lines(string(must(os.ReadFile(reftest.Path(t, "fits/cases.txt"))))) {
+		if name, command, _ := strings.Cut(strings.TrimSpace(line), " "); name != "#" {
+			cases = append(cases, savedCase{name, strings.Replace(command, "FEW", "--chains 2 --draws 10", 1)})
+		}
+	}
+	return cases
+}
+
+var word = regexp.MustCompile(`'[^']*'|\S+`)
+
+func (c savedCase) args() []string {
+	args := word.FindAllString(c.command, -1)
+	for i, arg := range args {
+		args[i] = strings.Trim(arg, "'")
+	}
+	return append(args, "-o", c.output())
+}
+
+func (c savedCase) output() string {
+	if strings.Contains(c.command, "--by") {
+		return c.name
+	}
+	return c.name + ".occam"
+}
+
+// fits returns the files that the case has saved in a folder.
+func (c savedCase) fits(folder string) []string {
+	return append(must(filepath.Glob(filepath.Join(folder, c.name+".occam"))), must(filepath.Glob(filepath.Join(folder, c.name, "*.occam")))...)
+}
+
+var caseInputs = []string{"rows.csv", "narrow.csv", "new.csv", "model.stan", "data.json", "new.json"}
+
+// With -update this saves the cases that the current format lacks. Never remove
+// one that a release has saved.
+func TestEveryCaseIsSaved(t *testing.T) {
+	cases, first := savedCases(t), reftest.Path(t, "fits/1/cases")
+	folder := reftest.Path(t, fmt.Sprintf("fits/%d/cases", fit.Format))
+	if *update {
+		must(0, os.MkdirAll(folder, 0o777))
+		for _, name := range caseInputs {
+			must(0, os.WriteFile(filepath.Join(folder, name), must(os.ReadFile(filepath.Join(first, name))), 0o666))
+		}
+	}
+	t.Chdir(folder)
+	for _, c := range cases {
+		if _, err := os.Stat(c.name + ".txtar"); err == nil {
+			continue
+		} else if !*update {
+			t.Errorf("%s is not saved; run this test with -update", c.name)
+			continue
+		}
+		if _, stderr, status := call(t, c.args()...); status != 0 && status != exitUntrusted {
+			t.Errorf("%s: %s", c.name, stderr)
+			continue
+		}
+		predict := "predict " + c.output() + " new.csv"
+		if strings.Contains(c.command, ".stan") {
+			predict = "predict " + c.output() + " new.json"
+		}
+		questions := []string{"draws " + c.output(), predict, predict + " --mean", predict + " --population"}
+		for _, path := range c.fits(".") {
+			questions = append(questions, "summary "+filepath.ToSlash(path)+" --json")
+		}
+		archive := txtar.Archive{Comment: []byte("occam " + c.command + " -o " + c.output() + "\n")}
+		for _, question := range questions {
+			if printed, _ := answer(t, strings.Fields(question)...); printed != "" { // or else it does not apply
+				archive.Files = append(archive.Files, txtar.File{Name: question, Data: []byte(printed)})
+			}
+		}
+		must(0, os.WriteFile(c.name+".txtar", txtar.Format(&archive), 0o666))
+	}
+}
+
+func must[T any](v T, err error) T { return learntest.Must(v, err) }
