@@ -48,7 +48,7 @@ func Fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := model.fit(ctx, t, spec)
+	f, err := fitPromptly(ctx, model, t, spec)
 	if err != nil {
 		return nil, err
 	}
