@@ -2,6 +2,7 @@ package posterior
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ import (
 // maxStanLine bounds a line of a CSV file; it allows millions of variables.
 const maxStanLine = 1 << 28
 
-// ReadStanCSV reads CmdStan's output, one file for each chain. Saved warm-up
+// ReadStanCSV reads the output of CmdStan or RStan, one file for each chain. Saved warm-up
 // draws are left out, and a column such as a.1.2 becomes the variable a[1,2].
 // The files do not say which variables are parameters, so all count as such.
 func ReadStanCSV(paths ...string) (*Draws, error) {
@@ -53,10 +54,11 @@ func ReadStanCSV(paths ...string) (*Draws, error) {
 
 // A stanChain is the content of one file.
 type stanChain struct {
-	config map[string]string // from comments such as "# thin = 1 (Default)"
-	names  map[string]string // the variables behind columns that WriteStanCSV renamed
-	header []string
-	rows   [][]float64
+	config  map[string]string // from comments such as "# thin = 1 (Default)"
+	names   map[string]string // the variables behind columns that WriteStanCSV renamed
+	header  []string
+	rows    [][]float64
+	adapted int // rows above the comment that ends warm-up
 }
 
 func readStanFile(path string) (*stanChain, error) {
@@ -81,7 +83,7 @@ func readStanChain(r io.Reader) (*stanChain, error) {
 		var err error
 		switch {
 		case strings.Trim(line, ",") == "":
-		case strings.HasPrefix(strings.TrimPrefix(line, `"`), "#"):
+		case chain.isComment(line):
 			chain.readComment(line)
 		case chain.header == nil:
 			err = chain.readHeader(line)
@@ -95,11 +97,13 @@ func readStanChain(r io.Reader) (*stanChain, error) {
 	if err := lines.Err(); err != nil {
 		return nil, err
 	}
-	if method := chain.config["method"]; method != "" && method != "sample" && method != "generate_quantities" {
-		return nil, fmt.Errorf("the file comes from CmdStan's method %q, whose rows are not draws from the posterior; use method \"sample\"", method)
+	if chain.adapted > 0 {
+		chain.rows = chain.rows[chain.adapted:]
+	} else if saved := chain.config["save_warmup"]; (saved == "1" || saved == "true") && !chain.fixed() {
+		chain.rows = chain.rows[min(chain.kept(chain.count("num_warmup")), len(chain.rows)):]
 	}
-	if saved := chain.config["save_warmup"]; (saved == "1" || saved == "true") && chain.config["algorithm"] != "fixed_param" {
-		chain.rows = chain.rows[min(chain.kept("num_warmup"), len(chain.rows)):]
+	if err := chain.checkMethod(); err != nil {
+		return nil, err
 	}
 	if len(chain.rows) == 0 {
 		return nil, errors.New("the file holds no draws; CmdStan may have stopped before the end of warm-up")
@@ -107,7 +111,60 @@ func readStanChain(r io.Reader) (*stanChain, error) {
 	return chain, nil
 }
 
+func (c *stanChain) fixed() bool {
+	return strings.EqualFold(c.config["algorithm"], "fixed_param") || strings.EqualFold(c.config["sampler_t"], "fixed_param")
+}
+
+// checkMethod refuses a file whose rows look like draws from the posterior, and are not.
+func (c *stanChain) checkMethod() error {
+	first := slices.IndexFunc(c.header, func(name string) bool { return !strings.HasSuffix(name, "__") })
+	switch method := c.config["method"]; {
+	case method != "" && method != "sample" && method != "sampling" && method != "generate_quantities":
+		return fmt.Errorf("the file comes from Stan's method %q, whose rows are not draws from the posterior; use method \"sample\"", method)
+	case first < 0:
+	case isDiagnostic(c.header[first:]):
+		return errors.New("this is Stan's diagnostic file, of unconstrained values, momenta and gradients; give the output file of the same run")
+	case c.fixed() && len(c.rows) > 1 && !slices.ContainsFunc(c.rows, func(row []float64) bool { return row[first] != c.rows[0][first] }):
+		return fmt.Errorf("the file comes from Stan's algorithm fixed_param, which left %s at its initial value, so its rows are not draws from the posterior; use algorithm hmc", c.header[first])
+	}
+	return nil
+}
+
+// isDiagnostic reports whether the columns are some variables, then p_ and g_ of each.
+func isDiagnostic(columns []string) bool {
+	n := len(columns) / 3
+	for j, name := range columns[:n] {
+		if columns[n+j] != "p_"+name || columns[2*n+j] != "g_"+name {
+			return false
+		}
+	}
+	return len(columns) == 3*n
+}
+
+// spreadsheetError matches what a spreadsheet leaves in place of a number, such as #DIV/0!.
+var spreadsheetError = regexp.MustCompile(`^#([A-Z/0]+[!?]|N/A)`)
+
+// isComment tells a comment from a row whose first cell starts with #.
+func (c *stanChain) isComment(line string) bool {
+	line = strings.TrimPrefix(line, `"`)
+	if c.header == nil || !strings.HasPrefix(line, "#") || strings.HasPrefix(line, "# ") {
+		return strings.HasPrefix(line, "#")
+	}
+	_, rest, _ := strings.Cut(line, ",")
+	full := strings.Count(line, ",")+1 == len(c.header) && strings.Trim(rest, ",") != ""
+	return !full && !spreadsheetError.MatchString(line)
+}
+
+// rstanKeys gives CmdStan's names for RStan's settings.
+var rstanKeys = map[string]string{"warmup": "num_warmup", "adapt_delta": "delta", "max_treedepth": "max_depth"}
+
 func (c *stanChain) readComment(line string) {
+	switch {
+	case strings.Contains(line, "Adaptation terminated"):
+		c.adapted = len(c.rows)
+	case strings.Contains(line, "Point Estimate Generated by Stan"):
+		c.config["method"] = "optimize"
+	}
 	key, value, ok := strings.Cut(strings.TrimLeft(line, `"# `), "=")
 	if !ok {
 		return
@@ -119,7 +176,10 @@ func (c *stanChain) readComment(line string) {
 		}
 		return
 	}
-	c.config[key] = strings.TrimSuffix(strings.TrimRight(value, `",`), " (Default)")
+	c.config[cmp.Or(rstanKeys[key], key)] = strings.TrimSuffix(strings.TrimRight(value, `",`), " (Default)")
+	if key == "sampler_t" && strings.HasPrefix(value, "NUTS") {
+		c.config["engine"] = "nuts"
+	}
 }
 
 func (c *stanChain) readHeader(line string) error {
@@ -168,9 +228,14 @@ func (c *stanChain) count(key string) int {
 }
 
 // kept returns how many rows are left of a number of iterations after thinning.
-func (c *stanChain) kept(key string) int {
+func (c *stanChain) kept(iterations int) int {
 	thin := max(c.count("thin"), 1)
-	return (c.count(key) + thin - 1) / thin
+	return (iterations + thin - 1) / thin
+}
+
+// planned returns the number of draws that were asked for. RStan counts warm-up among them.
+func (c *stanChain) planned() int {
+	return c.kept(max(c.count("num_samples"), c.count("iter")-c.count("num_warmup")))
 }
 
 func joinStanChains(chains []*stanChain, paths []string) *Draws {
@@ -181,8 +246,12 @@ func joinStanChains(chains []*stanChain, paths []string) *Draws {
 	if delta, _ := strconv.ParseFloat(first.config["delta"], 64); delta > 0 && delta < 1 {
 		d.Run.TargetAccept = delta
 	}
-	if planned := first.kept("num_samples"); planned > d.PerChain {
-		d.Run.Warnings = []string{fmt.Sprintf("%s holds %d of the %d draws that were asked for; the run may have been cut short", paths[0], d.PerChain, planned)}
+	if first.fixed() {
+		d.Run.Sampler, d.Run.Warmup, d.Run.MaxDepth = "fixed_param", 0, 0
+		d.Run.Warnings = append(d.Run.Warnings, "Stan's algorithm fixed_param made these rows, so they are simulations from the program, not draws from a posterior")
+	}
+	if planned := first.planned(); planned > d.PerChain {
+		d.Run.Warnings = append(d.Run.Warnings, fmt.Sprintf("%s holds %d of the %d draws that were asked for; the run may have been cut short", paths[0], d.PerChain, planned))
 	}
 	column := func(dst []float64, j int) []float64 {
 		for _, chain := range chains {

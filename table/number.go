@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // readPlain quickly reads a number as programs write them: [-]1[.5][e-3], with
@@ -179,7 +181,7 @@ func readNumber(cell string) (n number) {
 	if cell[0] == '(' && cell[len(cell)-1] == ')' {
 		cell = "-" + cell[1:len(cell)-1]
 	}
-	m := dressed.FindStringSubmatch(typography.Replace(cell))
+	m := dressed.FindStringSubmatch(typography.Replace(width.Fold.String(cell)))
 	if m == nil || m[2] != "" && m[5] != "" {
 		return n
 	}
