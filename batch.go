@@ -2,11 +2,9 @@ package occam
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
-	"runtime"
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
@@ -81,7 +79,7 @@ func (b *Batch) Combine(parts [][]byte) (*fit.Fit, error) {
 func (b *Batch) Run(ctx context.Context) (*fit.Fit, error) {
 	parts, progress := make([][]byte, b.size), b.spec.progress(b.stage)
 	var mu sync.Mutex
-	done, pool := 0, memory.NewPool(min(b.size, cmp.Or(b.spec.Threads, runtime.GOMAXPROCS(0))))
+	done, pool := 0, memory.NewPool(b.size, b.spec.Threads)
 	err := parallel.Each(ctx, b.size, b.spec.Threads, func(i int) error {
 		err := pool.Do(func() (err error) {
 			parts[i], err = b.part(ctx, i)

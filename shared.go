@@ -16,6 +16,7 @@ import (
 type shared struct {
 	coding *formula.Shared
 	formula.Sharing
+	classify  bool                  // the response may be taken as classes
 	symmetric bool                  // each class's coefficients are relative to all the others
 	moments   map[string][2]float64 // the mean and sd of each column, if coefficients are of standardised ones
 }

@@ -4,18 +4,17 @@ package batch
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/occam-bayes/occam"
-	"github.com/occam-bayes/occam/internal/safefile"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/internal/tablefile"
-	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -28,6 +27,38 @@ type Job struct {
 	By          string       `json:"by,omitempty"`
 	Folds       *occam.Folds `json:"folds,omitempty"`
 	Simulations *int         `json:"simulations,omitempty"`
+
+	// A staged job also has the version that made it, and the file that its table is a copy of.
+	Version string       `json:"version,omitempty"`
+	Source  table.Source `json:"source,omitzero"`
+}
+
+// inputs returns the files that hold the job's data.
+func (j Job) inputs() []string {
+	if m, ok := j.Spec.Model.(occam.Stan); ok {
+		return []string{m.DataFile}
+	}
+	return []string{j.Table}
+}
+
+func (j Job) columns(t *table.Table) (read, named []string, err error) {
+	f, err := formula.Parse(j.Spec.Formula)
+	if err != nil {
+		return nil, nil, err
+	}
+	read, named, err = f.Columns(t)
+	if m, ok := j.Spec.Model.(occam.Regression); ok && m.PriorOnly { // it needs no response
+		read = slices.DeleteFunc(read, func(name string) bool { return !t.Has(name) })
+	}
+	return read, named, err
+}
+
+func (j Job) work(ctx context.Context, t *table.Table, dir, name string) (Work, error) {
+	if j.By != "" {
+		return NewGroups(ctx, j, t, dir)
+	}
+	b, err := j.Batch(ctx, t)
+	return parts{b, dir, filepath.Join(dir, partsPrefix+name), j.inputs()}, err
 }
 
 // Batch returns the folds or simulations of a job whose table is t.
@@ -42,8 +73,10 @@ func (j Job) Batch(ctx context.Context, t *table.Table) (*occam.Batch, error) {
 // may be done in any order, on any machine, and more than once.
 type Work interface {
 	Len() int
+	// Check finds what faults it can before the folder is touched.
+	Check(ctx context.Context) error
 	// Do makes unit i, unless it is done. An error is a [Fault], or else may pass.
-	Do(ctx context.Context, i int) error
+	Do(ctx context.Context, i int, pool *memory.Pool) error
 	// Collect draws the results together.
 	Collect(ctx context.Context) (Outcome, error)
 }
@@ -57,19 +90,26 @@ func (f Fault) Unwrap() error { return f.error }
 type Outcome struct {
 	Units     int       `json:"units"`
 	Finished  int       `json:"finished"`
-	Untrusted int       `json:"untrusted"` // of those, how many failed their checks
+	Untrusted int       `json:"untrusted"`           // of those, how many failed their checks
+	Unusable  int       `json:"unusable"`            // of those, how many have unusable draws
+	Unusables []Failure `json:"unusables,omitempty"` // the first of them
 	Failed    int       `json:"failed"`
 	Failures  []Failure `json:"failures"` // the first of them
-	Result    string    `json:"result"`   // the file, in the folder, that draws them together
+	Result    string    `json:"result"`   // the file, in the folder, that draws them together; "" if the folder is unchanged
 }
+
+// Pending is the number of units that are neither finished nor failed.
+func (o Outcome) Pending() int { return o.Units - o.Finished - o.Failed }
 
 // A Status says how far a job on a cluster has got.
 type Status struct {
-	State   State    `json:"state"`
-	Units   int      `json:"units"`
-	Done    int      `json:"done"`
-	Error   string   `json:"error,omitempty"`
-	Outcome *Outcome `json:"outcome,omitempty"` // once it is finished
+	State State  `json:"state"`
+	Units int    `json:"units"`
+	Done  int    `json:"done"`
+	Error string `json:"error,omitempty"`
+	// Unserved is the job's task queue, if the job runs and no worker polls that.
+	Unserved string   `json:"unserved_queue,omitempty"`
+	Outcome  *Outcome `json:"outcome,omitempty"` // once it is finished
 }
 
 // A State is a stage in a job's life.
@@ -84,108 +124,26 @@ const (
 	Cancelled State = "cancelled"
 )
 
-// A Failure is a group that has no fit.
+// A Failure is a group that has no fit, or none to use.
 type Failure struct {
 	Key   string `json:"group"`
 	Error string `json:"error"`
 }
 
-// jobFolder holds, within a job's folder, all that a worker needs.
-const jobFolder = "job"
-
-// Stage copies a job and its input files into dir, so that a worker needs no
-// other, and returns its name there. The name changes with any of their contents.
-func Stage(job Job, dir string) (name string, err error) {
-	if err := os.MkdirAll(filepath.Join(dir, jobFolder), 0o777); err != nil {
-		return "", err
-	}
-	keep := func(contents []byte) (string, error) {
-		sum := sha256.Sum256(contents)
-		name := hex.EncodeToString(sum[:12])
-		return name, writeFile(filepath.Join(dir, jobFolder, name), contents)
-	}
-	if m, ok := job.Spec.Model.(occam.Stan); ok {
-		program, err := stan.ParseFile(m.File, m.IncludePaths...)
-		if err != nil {
-			return "", err
-		}
-		m.File, m.IncludePaths, m.Source = "", nil, program.Source()
-		job.Spec.Model = m
-	}
-	err = job.rename(func(path string) (string, error) {
-		contents, err := readInput(path)
-		if err != nil {
-			return "", err
-		}
-		return keep(contents)
-	})
-	if err != nil {
-		return "", err
-	}
-	text, err := json.Marshal(job)
-	if err != nil {
-		return "", err
-	}
-	return keep(text)
-}
-
-func readInput(path string) ([]byte, error) {
-	if path == "-" {
-		return io.ReadAll(os.Stdin)
-	}
-	return os.ReadFile(path)
-}
-
-// rename replaces the path of each of the job's input files.
-func (j *Job) rename(to func(path string) (string, error)) (err error) {
-	paths := []*string{&j.Table}
-	if m, ok := j.Spec.Model.(occam.Stan); ok {
-		defer func() { j.Spec.Model = m }()
-		paths = append(paths, &m.DataFile)
-		for i := range m.Init {
-			if !json.Valid([]byte(m.Init[i])) { // a number is a radius
-				paths = append(paths, &m.Init[i])
-			}
+// Describe has a line for each cause of failure, with its groups.
+func Describe(failures []Failure) string {
+	var causes []string
+	keys := map[string][]string{}
+	for _, f := range failures {
+		if keys[f.Error] = append(keys[f.Error], strconv.Quote(render.Shorten(f.Key, 60))); len(keys[f.Error]) == 1 {
+			causes = append(causes, f.Error)
 		}
 	}
-	for _, path := range paths {
-		if *path != "" && err == nil {
-			*path, err = to(*path)
-		}
+	var b strings.Builder
+	for _, cause := range causes {
+		fmt.Fprintf(&b, "group %s: %s\n", strings.Join(keys[cause], ", "), render.Lines(cause))
 	}
-	return err
-}
-
-// Open returns the work of a job that [Stage] left in dir, and what the reader
-// of its table had to decide.
-func Open(ctx context.Context, dir, name string) (work Work, notes []string, err error) {
-	within := func(name string) (string, error) { return filepath.Join(dir, jobFolder, filepath.Base(name)), nil }
-	path, _ := within(name)
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w; every worker must see the job's folder at the same path", err)
-	}
-	var job Job
-	if err := json.Unmarshal(text, &job); err != nil {
-		return nil, nil, Fault{fmt.Errorf("%s: %w", path, err)}
-	}
-	_ = job.rename(within)
-	var t *table.Table
-	if job.Table != "" {
-		if t, err = tablefile.Read(job.Table, job.Reading); err != nil {
-			return nil, nil, err
-		}
-		notes = t.Notes()
-	}
-	if job.By != "" {
-		work, err = NewGroups(ctx, t, job.Spec, job.By, dir)
-		return work, notes, err
-	}
-	b, err := job.Batch(ctx, t)
-	if err != nil {
-		return nil, nil, fault(ctx, err)
-	}
-	return parts{b, dir, path + ".parts"}, notes, nil
+	return b.String()
 }
 
 // fault marks an error as lasting, unless the work was merely cancelled.
@@ -194,11 +152,4 @@ func fault(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	return Fault{err}
-}
-
-func writeFile(path string, contents []byte) error {
-	return safefile.Write(path, func(w io.Writer) error {
-		_, err := w.Write(contents)
-		return err
-	})
 }

@@ -2,59 +2,58 @@ package batch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 
+	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/parallel"
 	"github.com/occam-bayes/occam/table"
 )
 
-// A router predicts each row by the fit of its group.
-type router struct {
-	index
-	dir string
+// A Router predicts each row by the fit of its group.
+type Router struct {
+	folder
+	Force bool // use fits whose draws are unusable
 }
 
 // Predictor returns the predictor of a folder of fits by group. It loads one fit
 // at a time for each thread.
-func Predictor(dir string) (fit.Predictor, error) {
-	r := router{dir: dir}
-	text, err := os.ReadFile(filepath.Join(dir, indexFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is a folder, but has no %s; make one with occam fit ... --by COLUMN -o DIR", dir, indexFile)
-	} else if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(text, &r.index); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); run the same occam fit again to restore it", filepath.Join(dir, indexFile), err)
-	}
-	return r, nil
+func Predictor(dir string) (Router, error) {
+	f, err := readFolder(dir)
+	return Router{folder: f}, err
 }
 
-func (r router) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
-	groups, err := t.GroupBy(r.By)
+// Predict implements [fit.Predictor].
+func (r Router) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
+	groups, err := r.divide(t)
 	if err != nil {
 		return nil, fmt.Errorf("the fits are by %s: %w", r.By, err)
 	}
 	each, threads := make([]*fit.Prediction, len(groups)), s.Threads
 	s.Threads = 1
+	pool := memory.NewPool(len(groups), threads)
 	err = parallel.Each(ctx, len(groups), threads, func(i int) error {
 		key, rows := groups[i].Key, groups[i].Rows
 		f, err := (*fit.Fit)(nil), errors.New("the fitted table had no such group; leave out its rows")
 		if _, known := r.Fingerprints[key]; known {
-			f, err = r.result(r.dir, key)
+			f, _, err = r.result(key, occam.Load)
 		}
 		if err != nil {
 			return fmt.Errorf("%s = %q, at %s, has no fit: %w", r.By, key, t.Where(rows[0]), err)
 		}
-		if each[i], err = f.Predict(ctx, t.Subset(rows), s); err != nil {
+		if r.Force {
+			f = f.Force()
+		}
+		err = pool.Do(func() (err error) {
+			each[i], err = f.Predict(ctx, t.Subset(rows), s)
+			return err
+		})
+		if err != nil {
 			return fmt.Errorf("%s = %q: %w", r.By, key, err)
 		}
 		if !f.Summary.Verdict.OK() {
@@ -68,9 +67,28 @@ func (r router) Predict(ctx context.Context, t *table.Table, s fit.PredictSettin
 	return r.merge(t.Len(), groups, each), nil
 }
 
+// divide groups the rows under the folder's keys, where they have them.
+func (r Router) divide(t *table.Table) ([]table.Group, error) {
+	column, err := t.Column(r.By)
+	if err != nil {
+		return nil, err
+	}
+	if r.Reading != nil {
+		column = column.ReadLike(*r.Reading)
+	}
+	known := slices.Sorted(maps.Keys(r.Fingerprints))
+	index, unseen := column.Match(known, r.Exact)
+	keys := slices.Concat([]string{""}, known, unseen) // a missing cell is at −1
+	groups := make([]table.Group, len(keys))
+	for row, k := range index {
+		groups[k+1] = table.Group{Key: keys[k+1], Rows: append(groups[k+1].Rows, row)}
+	}
+	return slices.DeleteFunc(groups, func(g table.Group) bool { return g.Rows == nil }), nil
+}
+
 // merge puts the groups' predictions in the order of the rows. Their classes and
 // extra columns may differ.
-func (r router) merge(n int, groups []table.Group, each []*fit.Prediction) *fit.Prediction {
+func (r Router) merge(n int, groups []table.Group, each []*fit.Prediction) *fit.Prediction {
 	const maxWarnings = 10
 	all, nan := &fit.Prediction{}, math.NaN()
 	var extras []string
@@ -79,16 +97,26 @@ func (r router) merge(n int, groups []table.Group, each []*fit.Prediction) *fit.
 		rows := groups[i].Rows
 		all.Label, all.Value = place(all.Label, p.Label, rows, n, ""), place(all.Value, p.Value, rows, n, nan)
 		all.SD, all.Q5, all.Q95 = place(all.SD, p.SD, rows, n, nan), place(all.Q5, p.Q5, rows, n, nan), place(all.Q95, p.Q95, rows, n, nan)
+		all.Q50 = place(all.Q50, p.Q50, rows, n, nan)
+		for _, row := range p.Averaged {
+			all.Averaged = append(all.Averaged, rows[row])
+		}
+		places := make([]int, len(p.Classes))
 		for c, class := range p.Classes {
 			if !slices.Contains(all.Classes, class) {
 				all.Classes, all.Probabilities = append(all.Classes, class), append(all.Probabilities, nil)
 			}
 			k := slices.Index(all.Classes, class)
-			all.Probabilities[k] = place(all.Probabilities[k], p.Probabilities[c], rows, n, nan)
+			all.Probabilities[k], places[c] = place(all.Probabilities[k], p.Probabilities[c], rows, n, nan), k
 		}
 		for k, replicate := range p.Replicates {
 			if k == len(all.Replicates) {
 				all.Replicates = append(all.Replicates, nil)
+			}
+			for j, class := range replicate {
+				if class >= 0 && int(class) < len(places) {
+					replicate[j] = float64(places[int(class)])
+				}
 			}
 			all.Replicates[k] = place(all.Replicates[k], replicate, rows, n, nan)
 		}

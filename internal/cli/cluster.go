@@ -10,6 +10,8 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/internal/batch"
+	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/table"
 )
 
 // A Cluster runs jobs on other machines. A job is known by its folder, given as
@@ -18,9 +20,9 @@ type Cluster interface {
 	Flags(*pflag.FlagSet)
 	// Work takes units of any job until the context ends.
 	Work(ctx context.Context, threads int, started func(where string)) error
-	// Submit starts a job that [batch.Stage] has named.
+	// Submit starts a job that a [batch.Parcel] has staged.
 	Submit(ctx context.Context, dir, name string, units int) error
-	Wait(ctx context.Context, dir string, progress func(done, total int)) (batch.Outcome, error)
+	Wait(ctx context.Context, dir string, progress func(batch.Status)) (batch.Outcome, error)
 	Status(ctx context.Context, dir string) (batch.Status, error)
 	Cancel(ctx context.Context, dir string) error
 }
@@ -71,31 +73,40 @@ func (a *app) submit(ctx context.Context, job batch.Job, folder string, view dis
 	if err != nil {
 		return err
 	}
-	// The folder of a running job must not be touched.
-	if status, err := a.cluster.Status(ctx, dir); err != nil {
-		return err
-	} else if status.State == batch.Running {
-		return fmt.Errorf("a job is already running in %s; see occam-cluster status, or cancel it", folder)
+	var t *table.Table
+	if job.Table != "" {
+		if t, err = a.readTable(job.Table, &tableArgs{settings: job.Reading}); err != nil {
+			return err
+		}
 	}
-	name, err := batch.Stage(job, dir)
+	parcel, err := batch.Pack(ctx, job, t, dir)
 	if err != nil {
 		return err
 	}
-	work, notes, err := batch.Open(ctx, dir, name)
-	if err != nil {
+	idle := func() error {
+		status, err := a.cluster.Status(ctx, dir)
+		if status.State == batch.Running {
+			err = fmt.Errorf("a job is already running in %s; see occam-cluster status, or cancel it", folder)
+		}
 		return err
 	}
-	a.warn(notes...)
-	if err := a.cluster.Submit(ctx, dir, name, work.Len()); err != nil {
+	if err := parcel.Stage(idle, func() error { return a.cluster.Submit(ctx, dir, parcel.Name, parcel.Units) }); err != nil {
 		return err
 	}
 	if a.detach {
-		return a.showStatus(batch.Status{State: batch.Running, Units: work.Len()}, folder)
+		status, _ := a.cluster.Status(ctx, dir) // the job has started, whatever this says
+		return a.showStatus(batch.Status{State: batch.Running, Units: parcel.Units, Unserved: status.Unserved}, folder)
 	}
-	bar := a.progress()
-	outcome, err := a.cluster.Wait(ctx, dir, func(done, total int) {
+	bar, said := a.progress(), map[string]bool{}
+	outcome, err := a.cluster.Wait(ctx, dir, func(s batch.Status) {
+		for _, trouble := range troubles(s) {
+			if !said[trouble] && len(said) < maxTroubles {
+				said[trouble] = true
+				fmt.Fprintln(bar, "warning:", render.Lines(trouble))
+			}
+		}
 		if update := bar.callback(); update != nil {
-			update("fits", done, total)
+			update("fits", s.Done, s.Units)
 		}
 	})
 	if bar.stop(); ctx.Err() != nil {
@@ -141,19 +152,31 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) cancelCommand() *cobra.Command {
-	return a.jobCommand("cancel DIR", "Stop a job, and keep what it has finished", a.cluster.Cancel)
+	return a.jobCommand("cancel DIR", "Stop a job and remove its copy of the data, but keep what it has finished", a.cluster.Cancel)
 }
 
 func (a *app) showStatus(s batch.Status, folder string) error {
-	if a.json {
+	if a.warn(troubles(s)...); a.json {
 		return a.printJSON(s)
 	}
 	fmt.Fprintf(a.stdout, "%s: %s, with %d of %d fits done\n", folder, s.State, s.Done, s.Units)
-	if s.Outcome != nil && s.Outcome.Failed > 0 {
-		a.warn(fmt.Sprintf("%d failed; %s names them", s.Outcome.Failed, filepath.Join(folder, s.Outcome.Result)))
-	}
-	if s.Error != "" {
-		a.warn(s.Error)
+	if o := s.Outcome; o != nil && o.Failed+o.Unusable > 0 {
+		fmt.Fprint(a.stderr, batch.Describe(o.Unusables), batch.Describe(o.Failures))
+		a.warn(fmt.Sprintf("%d failed, and %d have unusable draws", o.Failed, o.Unusable))
 	}
 	return nil
+}
+
+// maxTroubles bounds the warnings of a job that is being waited for.
+const maxTroubles = 10
+
+// troubles says what keeps a job from finishing.
+func troubles(s batch.Status) (all []string) {
+	if s.Unserved != "" {
+		all = append(all, fmt.Sprintf("no worker polls the task queue %q, so the job waits; start one with occam-cluster worker --task-queue %[1]q, or cancel the job", s.Unserved))
+	}
+	if s.Error != "" {
+		all = append(all, s.Error)
+	}
+	return all
 }

@@ -4,18 +4,18 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/occam-bayes/occam/internal/batch"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/parallel"
 	"github.com/occam-bayes/occam/internal/render"
 )
 
-// A shard is the share of the groups that one run takes: every of-th, from the index-th.
-type shard struct{ index, of int }
+// A shard is a [batch.Shard] as a flag.
+type shard batch.Shard
 
 func (s *shard) Set(text string) error {
 	before, after, _ := strings.Cut(text, "/")
@@ -24,7 +24,7 @@ func (s *shard) Set(text string) error {
 	if index < 1 || index > of {
 		return fmt.Errorf("give I/N, with I from 1 to N, such as 2/8")
 	}
-	*s = shard{index, of}
+	*s = shard{Index: index, Of: of}
 	return nil
 }
 
@@ -51,15 +51,24 @@ func (a *app) fitGroups(ctx context.Context, job batch.Job, dir string, part sha
 	if err != nil {
 		return err
 	}
-	groups, err := batch.NewGroups(ctx, t, job.Spec, job.By, dir)
+	groups, err := batch.NewGroups(ctx, job, t, dir)
+	if err == nil {
+		err = groups.Check(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	first, step := max(part.index, 1)-1, max(part.of, 1)
+	release, err := groups.Claim(batch.Shard(part))
+	if err != nil {
+		return err
+	}
+	defer release()
+	first, step := max(part.Index, 1)-1, max(part.Of, 1)
 	n, bar := (groups.Len()-first+step-1)/step, a.progress()
 	var done atomic.Int64
+	pool := memory.NewPool(n, job.Spec.Threads)
 	err = parallel.Each(ctx, n, job.Spec.Threads, func(i int) error {
-		err := groups.Do(ctx, first+i*step)
+		err := groups.Do(ctx, first+i*step, pool)
 		if update := bar.callback(); update != nil {
 			update("groups", int(done.Add(1)), n)
 		}
@@ -77,36 +86,32 @@ func (a *app) fitGroups(ctx context.Context, job batch.Job, dir string, part sha
 
 // showGroups prints the outcome of fits by group, and fails if any did.
 func (a *app) showGroups(o batch.Outcome, dir string, view display) error {
-	o.Result = filepath.Join(dir, o.Result)
+	where := "the results in " + dir + " are as they were"
+	if o.Result != "" {
+		o.Result = filepath.Join(dir, o.Result)
+		where = "the estimates and verdicts are in " + o.Result
+	}
 	if a.json {
 		if err := a.printJSON(o); err != nil {
 			return err
 		}
 	} else {
-		fmt.Fprintf(a.stdout, "%d of %s fitted. The estimates and verdicts are in %s.\n", o.Finished, render.Count(o.Units, "group"), o.Result)
-		if left := o.Units - o.Finished - o.Failed; left > 0 {
-			fmt.Fprintf(a.stdout, "%d are pending in other shards.\n", left)
+		fmt.Fprintf(a.stdout, "%d of %s fitted. T%s.\n", o.Finished, render.Count(o.Units, "group"), where[1:])
+		if o.Pending() > 0 {
+			fmt.Fprintf(a.stdout, "%d are pending in other shards, the last of which completes the folder.\n", o.Pending())
 		}
 	}
-	if o.Untrusted > 0 {
-		a.warn(fmt.Sprintf("%d of the fits failed their checks; their verdict is \"untrusted\"", o.Untrusted))
+	if o.Untrusted > o.Unusable {
+		a.warn(fmt.Sprintf("%d of the fits failed their checks; their verdict is \"untrusted\"", o.Untrusted-o.Unusable))
 	}
-	if o.Failed == 0 {
-		if view.strict && o.Untrusted > 0 {
-			return errUntrusted
-		}
-		return nil
+	fmt.Fprint(a.stderr, batch.Describe(o.Unusables), batch.Describe(o.Failures))
+	switch {
+	case o.Failed > 0:
+		return fmt.Errorf("%s failed; %s", render.Count(o.Failed, "group"), where)
+	case o.Unusable > 0:
+		return unusableError(fmt.Sprintf("those of %s, which predict refuses without --force", render.Count(o.Unusable, "group")))
+	case view.strict && o.Untrusted > 0:
+		return errUntrusted
 	}
-	// Groups that failed alike share a line.
-	var causes []string
-	keys := map[string][]string{}
-	for _, f := range o.Failures {
-		if keys[f.Error] = append(keys[f.Error], strconv.Quote(render.Shorten(f.Key, 60))); !slices.Contains(causes, f.Error) {
-			causes = append(causes, f.Error)
-		}
-	}
-	for _, cause := range causes {
-		fmt.Fprintf(a.stderr, "group %s: %s\n", strings.Join(keys[cause], ", "), render.Lines(cause))
-	}
-	return fmt.Errorf("%s failed; %s names them all", render.Count(o.Failed, "group"), o.Result)
+	return nil
 }

@@ -55,9 +55,6 @@ func (a *app) batchCommand(c *cobra.Command, job batch.Job) *cobra.Command {
 		if job.Reading = fitting.table.settings; a.cluster != nil {
 			return a.submit(c.Context(), job, output, view)
 		}
-		if err := checkFitOutput(output, args); err != nil {
-			return err
-		}
 		var t *table.Table
 		if job.Table != "" {
 			if t, err = a.readTable(job.Table, &fitting.table); err != nil {
@@ -87,11 +84,4 @@ func (a *app) outputFlag(c *cobra.Command, output *string, help string) {
 		c.Flags().BoolVar(&a.detach, "detach", false, "return at once, and leave the job running")
 	}
 	c.Flags().StringVarP(output, "output", "o", "", help)
-}
-
-func checkFitOutput(output string, args []string) error {
-	if output == "-" {
-		return usagef("a fit cannot go to standard output; name a file")
-	}
-	return checkOutput(output, args)
 }

@@ -161,17 +161,35 @@ func TestUnreachableServerIsNamed(t *testing.T) {
 	}
 }
 
-func TestOnTemporal(t *testing.T) {
+// server points the commands at a free port, and returns a function that starts Temporal there.
+func server(t *testing.T) (serve func() (kill func())) {
 	if _, err := exec.LookPath("temporal"); err != nil {
 		t.Skip("temporal is not on PATH; install conda-forge's temporalio-cli to test the cluster")
 	}
 	port, database := freePort(), filepath.Join(t.TempDir(), "temporal.db")
 	t.Setenv("TEMPORAL_ADDRESS", "127.0.0.1:"+port)
-	serve := func() (kill func()) {
+	return func() (kill func()) {
 		kill = start(t, "temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--db-filename", database)
-		await(t, "the server", func() bool { return exec.Command("temporal", "workflow", "list").Run() == nil })
+		await(t, "the server", func() bool {
+			time.Sleep(200 * time.Millisecond)
+			return exec.Command("temporal", "workflow", "list").Run() == nil
+		})
 		return kill
 	}
+}
+
+// awaitStatus returns once the status of a job says something.
+func awaitStatus(t *testing.T, dir, says string) {
+	t.Helper()
+	await(t, says, func() bool {
+		time.Sleep(200 * time.Millisecond)
+		out, _ := exec.Command("occam-cluster", "status", dir).CombinedOutput()
+		return bytes.Contains(out, []byte(says))
+	})
+}
+
+func TestOnTemporal(t *testing.T) {
+	serve := server(t)
 	job, whole, calm, stormy, cancelled := shops(t, numbered(120)...), t.TempDir(), t.TempDir(), t.TempDir(), t.TempDir()
 	submit := with([]string{"submit"}, job...)
 	run(t, 0, "occam", with(job, "-o", whole)...)
@@ -182,10 +200,7 @@ func TestOnTemporal(t *testing.T) {
 	worker := func() func() { return start(t, "occam-cluster", "worker", "--threads", "1") }
 	killWorker := worker()
 	worker()
-	await(t, "the cancellation", func() bool {
-		out, _ := exec.Command("occam-cluster", "status", cancelled).CombinedOutput()
-		return bytes.Contains(out, []byte("cancelled"))
-	})
+	awaitStatus(t, cancelled, "cancelled")
 
 	run(t, 0, "occam-cluster", with(submit, "-o", calm)...)
 	sameDraws(t, calm, whole)
@@ -203,10 +218,6 @@ func TestOnTemporal(t *testing.T) {
 		t.Fatal("the job ended before the kills")
 	}
 	serve()
-	await(t, "the job", func() bool {
-		time.Sleep(200 * time.Millisecond)
-		out, _ := exec.Command("occam-cluster", "status", stormy, "--json").Output()
-		return bytes.Contains(out, []byte(`"state":"finished"`))
-	})
+	awaitStatus(t, stormy, "finished")
 	sameDraws(t, stormy, whole)
 }

@@ -5,9 +5,12 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -23,6 +26,7 @@ type Temporal struct {
 	given   envconfig.ClientConfigProfile
 	tls     envconfig.ClientConfigTLS
 	useTLS  bool
+	flags   *pflag.FlagSet
 	queue   string
 	address string
 	service client.Client
@@ -30,10 +34,11 @@ type Temporal struct {
 
 // Flags adds the flags of a connection, named as the temporal command names them.
 func (t *Temporal) Flags(flags *pflag.FlagSet) {
+	t.flags = flags
 	flags.StringVar(&t.given.Address, "address", "", "the server's `host:port` (default: $TEMPORAL_ADDRESS, or 127.0.0.1:7233)")
 	flags.StringVar(&t.given.Namespace, "namespace", "", "the `namespace` (default: $TEMPORAL_NAMESPACE, or default)")
 	flags.StringVar(&t.given.APIKey, "api-key", "", "an API `key`, which turns TLS on (default: $TEMPORAL_API_KEY)")
-	flags.BoolVar(&t.useTLS, "tls", false, "use TLS (default: $TEMPORAL_TLS)")
+	flags.BoolVar(&t.useTLS, "tls", false, "use TLS; --tls=false turns it off, whatever the profile says (default: $TEMPORAL_TLS)")
 	flags.StringVar(&t.tls.ClientCertPath, "tls-cert-path", "", "the client's certificate `file`")
 	flags.StringVar(&t.tls.ClientKeyPath, "tls-key-path", "", "the client's key `file`")
 	flags.StringVar(&t.tls.ServerCACertPath, "tls-ca-path", "", "the `file` of the server's certificate authority")
@@ -44,19 +49,41 @@ func (t *Temporal) Flags(flags *pflag.FlagSet) {
 }
 
 func (t *Temporal) options() (client.Options, error) {
-	p, err := envconfig.LoadClientConfigProfile(t.files)
+	p, err := t.profile()
 	if err != nil {
 		return client.Options{}, err
 	}
 	p.Address, p.Namespace = cmp.Or(t.given.Address, p.Address, "127.0.0.1:7233"), cmp.Or(t.given.Namespace, p.Namespace)
 	p.APIKey = cmp.Or(t.given.APIKey, p.APIKey)
-	if t.useTLS || cmp.Or(t.tls.ClientCertPath, t.tls.ClientKeyPath, t.tls.ServerCACertPath, t.tls.ServerName) != "" {
+	switch off, detailed := t.flags.Changed("tls") && !t.useTLS, cmp.Or(t.tls.ClientCertPath, t.tls.ClientKeyPath, t.tls.ServerCACertPath, t.tls.ServerName) != ""; {
+	case off && detailed:
+		return client.Options{}, errors.New("--tls=false leaves no use for the other --tls flags; give one or the others")
+	case off:
+		p.TLS = &envconfig.ClientConfigTLS{Disabled: true}
+	case t.useTLS || detailed:
 		c := cmp.Or(p.TLS, &envconfig.ClientConfigTLS{})
 		c.ClientCertPath, c.ClientKeyPath = cmp.Or(t.tls.ClientCertPath, c.ClientCertPath), cmp.Or(t.tls.ClientKeyPath, c.ClientKeyPath)
 		c.ServerCACertPath, c.ServerName = cmp.Or(t.tls.ServerCACertPath, c.ServerCACertPath), cmp.Or(t.tls.ServerName, c.ServerName)
 		c.Disabled, p.TLS = false, c
 	}
 	return p.ToClientOptions(envconfig.ToClientOptionsRequest{})
+}
+
+// profile refuses the slips that Temporal's loader passes over, since each would
+// send a job to the default server, or without TLS.
+func (t *Temporal) profile() (p envconfig.ClientConfigProfile, err error) {
+	if path := cmp.Or(t.files.ConfigFilePath, os.Getenv("TEMPORAL_CONFIG_FILE")); path != "" {
+		if _, err := os.Stat(path); err != nil {
+			return p, err
+		}
+	}
+	for _, name := range []string{"TEMPORAL_TLS", "TEMPORAL_TLS_DISABLE_HOST_VERIFICATION"} {
+		if value := os.Getenv(name); !slices.Contains([]string{"", "true", "false", "1", "0"}, strings.ToLower(value)) {
+			return p, fmt.Errorf("%s is %q; set it to true or false", name, value)
+		}
+	}
+	t.files.ConfigFileStrict = true
+	return envconfig.LoadClientConfigProfile(t.files)
 }
 
 // connect dials the server once.

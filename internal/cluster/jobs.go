@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
@@ -44,8 +47,9 @@ func (t *Temporal) blame(err error) error {
 }
 
 // Wait returns when a job ends. It outlasts a restart of the server.
-func (t *Temporal) Wait(ctx context.Context, dir string, progress func(done, total int)) (batch.Outcome, error) {
-	const patience = 10 * time.Minute
+func (t *Temporal) Wait(ctx context.Context, dir string, progress func(batch.Status)) (batch.Outcome, error) {
+	const patience, grace = 10 * time.Minute, time.Second
+	began := time.Now()
 	for heard, pause := time.Now(), 50*time.Millisecond; ; pause = min(pause*5/4, time.Second) {
 		s, err := t.Status(ctx, dir)
 		switch {
@@ -54,7 +58,10 @@ func (t *Temporal) Wait(ctx context.Context, dir string, progress func(done, tot
 		case err != nil:
 		case s.State == batch.Running:
 			heard = time.Now()
-			progress(s.Done, s.Units)
+			if time.Since(began) < grace { // its workers may have been started with it
+				s.Unserved = ""
+			}
+			progress(s)
 		case s.Outcome != nil:
 			return *s.Outcome, nil
 		case s.State == batch.Failed:
@@ -91,15 +98,18 @@ func (t *Temporal) Status(ctx context.Context, dir string) (s batch.Status, err 
 		s.Done = s.Units
 	}
 	for _, pending := range d.GetPendingActivities() {
-		var first, end, done int
+		var first, end int
+		var p pulse
 		_, _ = fmt.Sscanf(pending.GetActivityId(), "%d-%d", &first, &end) // collect has no units
-		_ = decoder.FromPayloads(pending.GetHeartbeatDetails(), &done)
-		if s.Done -= end - first - done; pending.GetLastFailure() != nil {
+		_ = decoder.FromPayloads(pending.GetHeartbeatDetails(), &p)
+		if s.Done -= end - first - p.Done; pending.GetLastFailure() != nil {
 			s.Error = "being tried again: " + pending.GetLastFailure().GetMessage()
 		}
 	}
 	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		s.State = batch.Running
+		if s.State = batch.Running; t.unserved(ctx, info.GetTaskQueue()) {
+			s.Unserved = info.GetTaskQueue()
+		}
 		return s, nil
 	}
 	var outcome batch.Outcome
@@ -120,15 +130,28 @@ func (t *Temporal) Status(ctx context.Context, dir string) (s batch.Status, err 
 	return s, nil
 }
 
-// Cancel ends a job at once, whether or not a worker is there to be asked. Its
-// activities stop at their next heartbeat, and have nothing to undo.
+// unserved reports whether the server knows that no worker polls a queue. A worker
+// polls for workflow tasks even when all its threads are busy.
+func (t *Temporal) unserved(ctx context.Context, queue string) bool {
+	const longestPoll = 75 * time.Second // the server lists a poller for some minutes after its last
+	described, err := t.service.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+	return err == nil && !slices.ContainsFunc(described.GetPollers(), func(p *taskqueue.PollerInfo) bool {
+		return time.Since(p.GetLastAccessTime().AsTime()) < longestPoll
+	})
+}
+
+// Cancel ends a job at once, whether or not a worker is there to be asked, and
+// removes its data. Its activities stop at their next heartbeat.
 func (t *Temporal) Cancel(ctx context.Context, dir string) error {
 	if err := t.connect(ctx); err != nil {
 		return err
 	}
 	err := t.service.TerminateWorkflow(ctx, workflowID(dir), "", "occam-cluster cancel")
-	if _, over := errors.AsType[*serviceerror.NotFound](err); over {
-		return nil
+	if _, over := errors.AsType[*serviceerror.NotFound](err); err != nil && !over {
+		return t.blame(err)
 	}
-	return t.blame(err)
+	if err := batch.Unstage(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

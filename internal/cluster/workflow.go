@@ -15,6 +15,7 @@ const (
 	workflowName = "occam.job"
 	chunkName    = "occam.chunk"
 	collectName  = "occam.collect"
+	clearName    = "occam.clear"
 )
 
 const (
@@ -28,9 +29,11 @@ const (
 	// A worker that is silent for heartbeatTimeout is taken for dead.
 	heartbeatTimeout = 10 * time.Second
 	heartbeatEvery   = 2 * time.Second
+	// maxAttempts is how many workers may die in one activity before the job fails.
+	maxAttempts = 35
 )
 
-// A span is the units from First up to End of a job that [batch.Stage] named.
+// A span is the units from First up to End of a job that a [batch.Parcel] named.
 type span struct {
 	Dir, Name  string
 	First, End int
@@ -47,25 +50,41 @@ func (s span) chunks() []span {
 }
 
 func runJob(ctx workflow.Context, job span) (outcome batch.Outcome, err error) {
-	options := workflow.ActivityOptions{
+	err = runUnits(ctx, job, &outcome)
+	// Not even a cancellation may leave the data behind. If no worker can remove
+	// them, the job's own result still stands.
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	options := activityOptions("clear")
+	options.RetryPolicy.MaximumAttempts = maxAttempts
+	_ = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), clearName, job.Dir, err == nil).Get(ctx, nil)
+	return outcome, err
+}
+
+// activityOptions sets no limit on attempts, which one broken worker could use
+// up. The activity counts those that matter; see [pulse].
+func activityOptions(id string) workflow.ActivityOptions {
+	return workflow.ActivityOptions{
+		ActivityID:          id,
 		StartToCloseTimeout: 30 * 24 * time.Hour, // the heartbeat is what finds a dead worker
 		HeartbeatTimeout:    heartbeatTimeout,
-		// About half an hour of a full disk or a lost mount, and then the job fails.
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: time.Minute, MaximumAttempts: 35},
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1},
 	}
+}
+
+func runUnits(ctx workflow.Context, job span, outcome *batch.Outcome) (err error) {
+	ctx, cancel := workflow.WithCancel(ctx)
+	defer cancel()
 	chunks, selector := job.chunks(), workflow.NewSelector(ctx)
 	for _, chunk := range chunks {
 		// The ID gives the chunk's size to whoever asks how far the job has got.
-		options.ActivityID = strconv.Itoa(chunk.First) + "-" + strconv.Itoa(chunk.End)
+		options := activityOptions(strconv.Itoa(chunk.First) + "-" + strconv.Itoa(chunk.End))
 		future := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), chunkName, chunk)
 		selector.AddFuture(future, func(f workflow.Future) { err = f.Get(ctx, nil) })
 	}
 	for range chunks {
 		if selector.Select(ctx); err != nil {
-			return outcome, err
+			return err
 		}
 	}
-	options.ActivityID = "collect"
-	err = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), collectName, job).Get(ctx, &outcome)
-	return outcome, err
+	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, activityOptions("collect")), collectName, job).Get(ctx, outcome)
 }

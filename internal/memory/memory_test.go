@@ -61,7 +61,7 @@ func TestAnEndlessStreamIsRefused(t *testing.T) {
 
 func TestFitsThatRunAtOnceShareTheBudget(t *testing.T) {
 	setLimit(t, 200*mebi)
-	pool, sizes := NewPool(8), []int64{10, 90, 10, 90, 190, 90, 10, 300, 190, 10}
+	pool, sizes := NewPool(10, 8), []int64{10, 90, 10, 90, 190, 90, 10, 300, 190, 10}
 	var used atomic.Int64
 	var group sync.WaitGroup
 	for _, size := range sizes {

@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"cmp"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
@@ -10,8 +12,8 @@ import (
 // part. One that needs more is started again with fewer beside it, so what is
 // refused does not depend on the threads.
 type Pool struct {
-	changed        *sync.Cond
-	width, running int
+	changed              *sync.Cond
+	most, width, running int
 }
 
 // parts is the number of fits that may be running, over all pools.
@@ -19,8 +21,14 @@ var parts atomic.Int64
 
 func sharers() int { return max(int(parts.Load()), 1) }
 
-// NewPool returns a pool for up to that many fits at once.
-func NewPool(width int) *Pool { return &Pool{changed: sync.NewCond(new(sync.Mutex)), width: width} }
+// NewPool returns a pool for that many fits on that many threads; 0 means GOMAXPROCS.
+func NewPool(fits, threads int) *Pool {
+	most := min(fits, cmp.Or(threads, runtime.GOMAXPROCS(0)))
+	return &Pool{changed: sync.NewCond(new(sync.Mutex)), most: most, width: most}
+}
+
+// Widen undoes the narrowing that large fits have caused, for work of another kind.
+func (p *Pool) Widen() { p.update(func() { p.width = p.most }) }
 
 // Do calls fit when there is room for it, and perhaps again.
 func (p *Pool) Do(fit func() error) error {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -29,11 +31,12 @@ type Trial struct {
 	Ranks    []float64 // from 0 to 1
 	Failure  string    // why there are no ranks
 	Doubtful bool      // the fit failed its own checks
+	Unusable bool      // and so badly that its draws are no posterior
 }
 
 // Rank places true values, given by name, among the draws of a fit.
 func Rank(f *fit.Fit, truth func(name string) (float64, bool), rng *rand.Rand) Trial {
-	t := Trial{Doubtful: !f.Summary.Verdict.OK()}
+	t := Trial{Doubtful: !f.Summary.Verdict.OK(), Unusable: f.Summary.Unusable() != ""}
 	var known []fit.Parameter
 	for _, p := range f.Summary.Parameters {
 		if _, ok := truth(p.Name); ok {
@@ -65,7 +68,11 @@ func Conclude(title string, trials []Trial) (*fit.Fit, error) {
 	s := &f.Summary
 	var names []string
 	ranks, failed, doubtful, cause := map[string][]float64{}, 0, 0, ""
-	for _, t := range trials {
+	var unusable []string
+	for i, t := range trials {
+		if t.Unusable {
+			unusable = append(unusable, strconv.Itoa(i+1))
+		}
 		if t.Failure != "" {
 			failed, cause = failed+1, t.Failure
 		} else if t.Doubtful {
@@ -95,6 +102,11 @@ func Conclude(title string, trials []Trial) (*fit.Fit, error) {
 	}
 	if doubtful > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%d of the fits failed their own checks, so the prior allows data that are hard to sample; their ranks are counted", doubtful))
+	}
+	if lost := fmt.Sprintf("the draws of %s are unusable (numbers %s), so their ranks test a sampler that has failed; narrow the priors", render.Count(len(unusable), "simulation"), strings.Join(unusable[:min(len(unusable), 10)], ", ")); len(unusable) > len(trials)/10 {
+		s.Fail(lost)
+	} else if unusable != nil {
+		s.Warnings = append(s.Warnings, lost)
 	}
 	return f, nil
 }
