@@ -85,6 +85,10 @@ func (s *shared) hasClasses(family Family) bool {
 }
 
 func (s *shared) standardize(f *formula.Formula, t *table.Table) error {
+	t, err := t.Declare(table.Settings{Missing: "drop"}) // each group answers for its own gaps
+	if err != nil {
+		return err
+	}
 	_, d, err := s.coding.Learn(f, t, formula.Sharing{})
 	if err != nil {
 		return fmt.Errorf("all groups are standardised alike, unless --no-standardize is given: %w", err)

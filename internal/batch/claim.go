@@ -36,8 +36,9 @@ func claim(dir, job string, s Shard, inputs []string) (release func(), err error
 	run := fmt.Sprintf("%s%s-%d-", lockPrefix, job, s.Of)
 	shard := fmt.Sprintf("%s%d-", run, s.Index)
 	// Two that start together may both give way, so each tries again.
+	var unlock func()
 	for range 5 {
-		if release, err = tryClaim(dir, run, shard); !errors.Is(err, errBusy) {
+		if unlock, err = tryClaim(dir, run, shard); !errors.Is(err, errBusy) {
 			break
 		}
 		time.Sleep(random.N(20 * time.Millisecond))
@@ -46,7 +47,7 @@ func claim(dir, job string, s Shard, inputs []string) (release func(), err error
 		return nil, fmt.Errorf("cannot use the folder %s: %w", dir, err)
 	}
 	return func() {
-		if release(); absent != nil {
+		if unlock(); absent != nil {
 			_ = os.Remove(dir) // only if the run left nothing
 		}
 	}, nil

@@ -95,7 +95,8 @@ func (g *Groups) fingerprint(ctx context.Context, job Job, coding []byte) error 
 		h, rows := sha256.New(), used.Subset(g.groups[i].Rows)
 		fmt.Fprintf(h, "%x %q", common, g.groups[i].Key)
 		for _, c := range rows.Columns() {
-			fmt.Fprint(h, " ", c.Kind())
+			reading, _ := c.Reading()
+			fmt.Fprint(h, " ", reading)
 		}
 		err := rows.WriteCSV(h)
 		prints[i] = hex.EncodeToString(h.Sum(nil)[:12])
