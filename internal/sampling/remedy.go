@@ -22,7 +22,7 @@ const (
 
 	maxRedraws = 4
 	maxGrowth  = 16 // of the thinning, at one redraw
-	// probeGrowth is for chains that disagree, whose ESS does not tell how much they need.
+	// probeGrowth is the first, for chains that are retuned too and so may need less.
 	probeGrowth = 4
 
 	// The budgets are in gradients: as many as cost so many nanoseconds, by the
@@ -170,7 +170,7 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 	}
 	if slow && j.Thin == 0 {
 		t.growth = int(min(max(math.Ceil(goodShare*n/ess), 2), affordable, maxGrowth, float64(MaxIterations/j.Draws/t.thin)))
-		if apart && t.thin == 1 {
+		if cures.Retune != nil && t.thin == 1 {
 			t.growth = min(t.growth, probeGrowth)
 		}
 	}
