@@ -37,6 +37,7 @@ type chain struct {
 	window           window
 	draws, gradients moments // of the window
 	climbing         bool
+	mass             float64 // the log of that around it, after the latest round
 	diverged         int     // trajectories in the latest round
 	spent            int     // gradients in the latest round
 	logSteps, tuned  float64 // the sum and number of the log step sizes tried in it
@@ -46,7 +47,7 @@ type chain struct {
 func Sample(j *sampling.Job, s Settings) error {
 	chains := make([]*chain, j.Chains)
 	err := j.Each(func(c *sampling.Chain) error {
-		chains[c.Index] = &chain{Chain: c, system: newSystem(c.Eval.Gradient, c.Rand, j.Dim), Settings: s, window: window{dim: j.Dim}}
+		chains[c.Index] = &chain{Chain: c, system: newSystem(c.Eval.Gradient, c.Rand, j.Dim), Settings: s, mass: math.Inf(-1), window: window{dim: j.Dim}}
 		return chains[c.Index].start()
 	})
 	if err != nil {

@@ -107,23 +107,24 @@ func (w *warmup) retune() (gradients float64, err error) {
 	return gradients, nil
 }
 
-// adrift reports whether some coordinate of every chain wanders over a vast range
+// adrift reports whether some coordinate of half the chains wanders over a vast range
 // in a way that no proper density allows. Under one, Cov(x, ∂log p/∂x) = −1, so
 // the product of their deviations is at least 1, and passes 1e6 only on a ridge
 // that is too thin for float64.
 func (w *warmup) adrift() bool {
 	const vast, thinnest = 1e7, 1e6
+	count := 0
 	for _, c := range w.chains {
 		lost := false
 		for i, variance := range c.draws.variance {
 			product := math.Sqrt(variance) * math.Sqrt(c.gradients.variance[i])
 			lost = lost || variance > vast*vast && !(product > 1e-3 && product < thinnest)
 		}
-		if !lost || c.climbing {
-			return false
+		if lost && !c.climbing {
+			count++
 		}
 	}
-	return true
+	return 2*count >= len(w.chains)
 }
 
 // giveUp has the chains fill their draws at the least cost.

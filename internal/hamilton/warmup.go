@@ -14,6 +14,7 @@ const (
 	openingRound = 10  // iterations between looks at chains that are still climbing
 	usualWarmup  = 150 // what progress is first measured against
 	maxWarmup    = 1500
+	patience     = 400 // with a chain that lags
 )
 
 // A warmup runs the chains in rounds, between which they pool what they have
@@ -31,6 +32,8 @@ type warmup struct {
 	done, expected int
 	fixed          bool // the number of iterations is the user's
 	halvings       int  // that the chains sample with
+	moved          bool // a chain has been taken from a mode
+	divided        int  // rounds in a row that found separate modes
 }
 
 func (w *warmup) run() error {
@@ -127,7 +130,7 @@ func (w *warmup) open(limit int) error {
 
 func (w *warmup) learn(length, limit int) error {
 	const shortest = 10
-	adrift := 0 // rounds in a row
+	adrift := 0 // rounds
 	for round := 0; limit-w.done >= shortest; round++ {
 		if limit-w.done < 2*length {
 			length = limit - w.done
@@ -158,8 +161,8 @@ func (w *warmup) learn(length, limit int) error {
 		if err != nil {
 			return err
 		}
-		if adrift++; !w.adrift() {
-			adrift = 0
+		if w.adrift() {
+			adrift++
 		}
 		if adrift == 3 && !w.fixed {
 			w.job.Out.Run.Improper = true
@@ -178,18 +181,22 @@ func (w *warmup) learn(length, limit int) error {
 // rounds would gain little.
 func (w *warmup) pool() (settled bool) {
 	active, lost := w.triage()
-	settled = len(lost) == 0
+	settled, steady := len(lost) == 0, true
 	var windows []*window
 	for _, c := range active {
-		settled = settled && !c.climbing
+		settled, steady = settled && !c.climbing, steady && disagreement([]*window{&c.window}) < 1
 		windows = append(windows, &c.window)
 	}
 	apart := disagreement(windows)
+	// Chains that each stay put, far apart, are in separate modes, and will never agree.
+	if w.divided++; !settled || !steady || apart < 5 {
+		w.divided = 0
+	}
 	w.share(active)
 	for i, c := range lost {
 		c.follow(active[i%len(active)])
 	}
-	return settled && apart < 0.3
+	return settled && apart < 0.3 || w.divided == 3
 }
 
 // share fits one metric to the windows of each group of like chains.
@@ -230,10 +237,16 @@ func (w *warmup) triage() (active, lost []*chain) {
 	// The margin covers the error of a volume taken from a few draws.
 	floor := mass[sorted[0].Index] - 20 - float64(w.job.Dim)/2
 	for _, c := range sorted {
-		if mass[c.Index] < floor && !sorted[0].climbing && (!c.climbing || w.done >= 150) {
-			lost = append(lost, c)
-		} else {
+		// A chain that lags may be on its way to another mode, so it is given time.
+		gap := mass[sorted[0].Index] - mass[c.Index]
+		rising := mass[c.Index] > c.mass+3+math.Sqrt(float64(c.dim))
+		if c.mass = mass[c.Index]; c.mass >= floor || sorted[0].climbing || w.done < patience && (rising || c.climbing) {
 			active = append(active, c)
+			continue
+		}
+		if lost = append(lost, c); !rising && !c.climbing && !w.moved {
+			w.moved = true
+			w.job.Note("in warm-up chain %d settled in a second mode, and was moved to the first, which has about e^%.0f times its mass", c.Index+1, gap)
 		}
 	}
 	return active, lost

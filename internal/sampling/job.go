@@ -266,6 +266,11 @@ func (j *Job) Warn(format string, args ...any) {
 	j.Out.Run.Warnings = append(j.Out.Run.Warnings, fmt.Sprintf(format, args...))
 }
 
+// Note is like Warn, for what gives no cause for doubt.
+func (j *Job) Note(format string, args ...any) {
+	j.Out.Run.Notes = append(j.Out.Run.Notes, fmt.Sprintf(format, args...))
+}
+
 // WarmupOr returns the number of warm-up iterations, given the sampler's
 // default, and records it.
 func (j *Job) WarmupOr(usual int) int {

@@ -206,7 +206,7 @@ func (j *Job) noteTreatment() {
 	if last := len(did) - 1; last > 0 {
 		did = slices.Replace(did, last-1, last+1, did[last-1]+" and "+did[last])
 	}
-	run.Notes = append(run.Notes, fmt.Sprintf("the sampler's first %d draws %s, so it drew again, with %s", j.Out.Len(), t.symptom, strings.Join(did, ", ")))
+	j.Note("the sampler's first %d draws %s, so it drew again, with %s", j.Out.Len(), t.symptom, strings.Join(did, ", "))
 }
 
 // work is the gradients spent so far. A density alone counts as half of one.
