@@ -79,6 +79,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 			if err != nil {
 				return err
 			}
+			groups.Force = p.force
 			return a.predict(c, groups, args[1], p)
 		}
 		fits, err := loadFits(args[:max(1, len(args)-1)])
