@@ -13,6 +13,9 @@ import (
 // Exp returns eˣ.
 func (b *Builder) Exp(x Val) Val { return b.Apply(expFunc, x) }
 
+// Expm1mx returns eˣ − 1 − x, without cancellation.
+func (b *Builder) Expm1mx(x Val) Val { return b.Apply(expm1mxFunc, x) }
+
 // Log returns the natural logarithm.
 func (b *Builder) Log(x Val) Val { return b.Apply(logFunc, x) }
 
@@ -103,6 +106,20 @@ var expFunc = vectorised("exp", 6,
 	func(x float64) (float64, float64) { y := simd.ScalarExp(x); return y, y },
 	func(dst, _, x []float64) { simd.Exp(dst, x) },
 ).withSlope(slopeValue)
+
+var expm1mxFunc = vectorised("expm1mx", 16,
+	func(x float64) (float64, float64) { return special.Expm1mx(x), math.Expm1(x) },
+	func(dst, d, x []float64) {
+		simd.Exp(d, x)
+		for i, t := range x[:len(dst)] {
+			if math.Abs(t) < special.NearZero {
+				y := special.Expm1mxNearZero(t)
+				dst[i], d[i] = y, y+t
+			} else {
+				dst[i], d[i] = d[i]-1-t, d[i]-1
+			}
+		}
+	})
 
 var logFunc = vectorised("log", 6,
 	func(x float64) (float64, float64) { return simd.ScalarLog(x), 1 / x },

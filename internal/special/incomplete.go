@@ -19,7 +19,7 @@ func GammaTail(a, x float64, upper bool) Tail {
 	if isCentral(a, x-a) { // over s = ±log(t/x), away from the mean
 		side, shift := math.Copysign(1, x-a), 0.0
 		mass := integrateDecay(4/(math.Abs(x-a)+2*math.Sqrt(x)), math.Inf(1), func(s, weight float64) float64 {
-			weight *= exp(-math.Abs(x-a)*s - x*expm1mx(side*s))
+			weight *= exp(-math.Abs(x-a)*s - x*Expm1mx(side*s))
 			shift += weight * side * s
 			return weight
 		})
@@ -88,7 +88,7 @@ func lowerBeta(a, b float64, at Chance) Tail {
 	if isCentral(min(a, b), gap.v) { // over the fall s in the logit
 		var da, db float64
 		mass := integrateDecay(4/(math.Abs(gap.v)+2*math.Sqrt((a+b)*x*y)), math.Inf(1), func(s, weight float64) float64 {
-			bend := math.Log1p(y*expm1mx(x*s) + x*expm1mx(-y*s))
+			bend := math.Log1p(y*Expm1mx(x*s) + x*Expm1mx(-y*s))
 			weight *= exp(-gap.v*s - (a+b)*bend)
 			da, db = da-weight*(y*s+bend), db+weight*(x*s-bend)
 			return weight

@@ -88,6 +88,9 @@ func LogPoisson(n, mean, logMean float64) float64 {
 
 // gammaKernel returns log(xᵃ e⁻ˣ / Γ(a)) and its derivative for a, given gap = x − a.
 func gammaKernel(a, gap, logX float64) dual {
+	if a < large {
+		return dual{v: a*logX - (a + gap) - Lgamma(a), a: logX - Digamma(a)}
+	}
 	drop, logRatio := offPeak(a, gap, logX)
 	peak, slope := gammaPeak(a)
 	return dual{v: peak + drop, a: logRatio + slope}
@@ -121,6 +124,9 @@ func betaPeak(a, b float64) dual {
 
 // betaKernel returns log(Pᵃ Qᵇ / B(a, b)), and its derivatives.
 func betaKernel(a, b float64, x Chance) dual {
+	if a+b < large*large {
+		return dual{a*x.LogP + b*x.LogQ - LogBeta(a, b), x.LogP + DigammaDiff(a, b), x.LogQ + DigammaDiff(b, a)}
+	}
 	drop, da, db := x.offPeaks(a, b, x.gap(a, b))
 	return betaPeak(a, b).add(dual{drop, da, db})
 }

@@ -46,13 +46,21 @@ func log1pmx(x float64) float64 {
 	return r * (r*r*sum - x)
 }
 
-// expm1mx returns eˣ − 1 − x.
-func expm1mx(x float64) float64 {
-	e := math.Expm1(x)
-	if math.Abs(x) < 0.2 {
-		return -log1pmx(e)
+// Expm1mx returns eˣ − 1 − x.
+func Expm1mx(x float64) float64 {
+	if math.Abs(x) < NearZero {
+		return Expm1mxNearZero(x)
 	}
-	return e - x
+	return exp(x) - 1 - x
+}
+
+// NearZero bounds the arguments of Expm1mxNearZero. Beyond it the plain difference keeps 13 digits.
+const NearZero = 1.0 / 16
+
+// Expm1mxNearZero is Taylor's series for Expm1mx.
+func Expm1mxNearZero(x float64) float64 {
+	s := x * x
+	return s * (1.0/2 + x*(1.0/6) + s*(1.0/24+x*(1.0/120)+s*(1.0/720+x*(1.0/5040)+s*(1.0/40320+x*(1.0/362880)))))
 }
 
 // A Tail is the logarithm of a tail probability, with its partial derivatives.

@@ -175,7 +175,7 @@ var probitOrdinal = ordinal{
 	noise:  "std_normal",
 	logCDF: func(c *Call, x graph.Val) graph.Val { return c.Apply(logPhiFunc, x) },
 	between: func(c *Call, eta, below, above graph.Val) graph.Val {
-		return c.Apply(logPhiGapFunc, c.Sub(above, eta), c.Sub(below, eta))
+		return c.Apply(logPhiGapFunc, c.Sub(above, eta), c.Sub(below, eta), c.Sub(above, below))
 	},
 }
 

@@ -12,22 +12,36 @@ import (
 
 func init() { later(definePoissons); later(defineNegativeBinomials) }
 
-func poissonMass(n, mean, logMean column) column {
-	return n.countTimes(logMean).sub(mean).sub(n.logFactorial()).unlessHuge(n, poissonFunc, n, mean, logMean)
+// poissonLogMass takes the log of the mean.
+func poissonLogMass(n, alpha, _, _ column) column {
+	c, mean := n.c, alpha.exp()
+	quick := n.countTimes(alpha).sub(mean).sub(n.logFactorial())
+	return quick.byRow(func(i int) graph.Val {
+		k := n.at(i)
+		return c.Shortcut(k, quick.at(i), func() graph.Val {
+			if !k.IsConst() || alpha.at(i).IsConst() {
+				return c.Apply(poissonFunc, k, mean.at(i), alpha.at(i))
+			}
+			// The same, in a form that runs on the vector kernels.
+			logK := c.Log(k)
+			return c.Sub(c.Apply(poissonFunc, k, k, logK), c.Mul(k, c.Expm1mx(c.Sub(alpha.at(i), logK))))
+		})
+	})
 }
 
 func definePoissons() {
 	defineDistribution(distribution{
 		name: "poisson", variate: naturalInt, params: []argument{{name: "lambda", allowed: graph.NonNegative}},
 		density: func(n, lambda, _, _ column) column {
-			return poissonMass(n, lambda, lambda.log())
+			logMean := lambda.log()
+			return n.countTimes(logMean).sub(lambda).sub(n.logFactorial()).unlessHuge(n, poissonFunc, n, lambda, logMean)
 		},
 		tail: func(upper bool, n, lambda, _, _ column) column { return gammaTail(!upper, n.shift(1), lambda) },
 		draw: func(rng *rand.Rand, lambda, _, _ float64) float64 { return drawPoisson(rng, lambda) },
 	})
 	defineDistribution(distribution{
 		name: "poisson_log", variate: naturalInt, params: []argument{{name: "alpha", allowed: graph.NotNaN}},
-		density: func(n, alpha, _, _ column) column { return poissonMass(n, alpha.exp(), alpha) },
+		density: poissonLogMass,
 		draw:    func(rng *rand.Rand, alpha, _, _ float64) float64 { return drawPoisson(rng, math.Exp(alpha)) },
 	})
 }

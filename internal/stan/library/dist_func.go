@@ -130,14 +130,19 @@ func (x column) logChoose(k column) column {
 	})
 }
 
-// logPhiGapFunc is log(Φ(x) − Φ(y)) for x > y.
-var logPhiGapFunc = newPairFunc("log_Phi_gap", func(x, y float64) (gap, dx, dy float64) {
+// logPhiGapFunc is log(Φ(x) − Φ(y)) for x > y. It is given x − y too, from before either was rounded.
+var logPhiGapFunc = graph.NewFunc("log_Phi_gap", func(d, in []float64, _ graph.Wanted) float64 {
+	x, y, width := in[0], in[1], in[2]
 	// By symmetry, work on the side where the probabilities are small.
 	near, nearSlope := special.LogPhi(min(x, -y))
 	far, farSlope := special.LogPhi(min(y, -x))
-	odds := 1 / math.Expm1(near-far)
-	if dx, dy = nearSlope*(1+odds), -farSlope*odds; x > -y {
-		dx, dy = -dy, -dx
+	fall := near - far
+	if near < -1e3 {
+		fall = width*math.Abs(x+y)/2 + math.Log(farSlope/nearSlope)
 	}
-	return near + special.Log1mExp(far-near), dx, dy
+	odds := 1 / math.Expm1(fall)
+	if d[0], d[1], d[2] = nearSlope*(1+odds), -farSlope*odds, 0; x > -y {
+		d[0], d[1] = -d[1], -d[0]
+	}
+	return near + special.Log1mExp(-fall)
 })

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
 )
 
@@ -16,11 +17,23 @@ func normalDensity(y, mu, sigma, _ column) column {
 	return y.standardise(mu, sigma).square().scale(-0.5).sub(sigma.log().shift(special.LogSqrt2Pi))
 }
 
-// laplaceTail is the log lower tail of the asymmetric Laplace distribution that
-// has the masses left and right on the two sides of 0, given their logs too.
-func laplaceTail(z, left, right, logLeft, logRight column) column {
-	return z.less(z.constant(0)).choose(z.mul(right.scale(2)).add(logLeft), z.mul(left.scale(-2)).add(logRight).log1mExp())
-}
+// laplaceTailFunc is the log lower tail at z of the asymmetric Laplace distribution
+// that has the masses left and right on the two sides of 0.
+var laplaceTailFunc = graph.NewFunc("laplace_lcdf", func(d, x []float64, _ graph.Wanted) float64 {
+	z, left, right := x[0], x[1], x[2]
+	if z < 0 {
+		d[0], d[1], d[2] = 2*right, 1/left, 2*z
+		return 2*right*z + simd.ScalarLog(left)
+	}
+	fall := simd.ScalarExp(-2 * left * z)
+	p, logP := 1-right*fall, math.Log1p(-right*fall)
+	if p < 0.01 {
+		p = left - right*math.Expm1(-2*left*z)
+		logP = simd.ScalarLog(p)
+	}
+	d[0], d[1], d[2] = 2*left*right*fall/p, 2*z*right*fall/p, -fall/p
+	return logP
+})
 
 func defineRealDistributions() {
 	mu, sigma := finiteArg("mu"), positiveArg("sigma")
@@ -96,8 +109,7 @@ func defineRealDistributions() {
 			return sigma.scale(2).log().neg().sub(y.sub(mu).abs().div(sigma))
 		},
 		tail: func(upper bool, y, mu, sigma, _ column) column {
-			half := y.constant(0.5)
-			return laplaceTail(y.standardise(mu, sigma).negIf(upper), half, half, half.log(), half.log())
+			return y.standardise(mu, sigma).negIf(upper).apply(laplaceTailFunc, y.constant(0.5), y.constant(0.5))
 		},
 		draw: func(rng *rand.Rand, mu, sigma, _ float64) float64 {
 			return mu + sigma*(drawExponential(rng)-drawExponential(rng))
@@ -112,9 +124,9 @@ func defineRealDistributions() {
 		},
 		tail: func(upper bool, y, mu, sigma, tau column) column {
 			if upper {
-				return laplaceTail(mu.standardise(y, sigma), tau.oneMinus(), tau, tau.log1m(), tau.log())
+				return mu.standardise(y, sigma).apply(laplaceTailFunc, tau.oneMinus(), tau)
 			}
-			return laplaceTail(y.standardise(mu, sigma), tau, tau.oneMinus(), tau.log(), tau.log1m())
+			return y.standardise(mu, sigma).apply(laplaceTailFunc, tau, tau.oneMinus())
 		},
 		draw: func(rng *rand.Rand, mu, sigma, tau float64) float64 {
 			return mu + sigma/2*(drawExponential(rng)/tau-drawExponential(rng)/(1-tau))

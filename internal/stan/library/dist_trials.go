@@ -26,10 +26,11 @@ func logSuccess(b *graph.Builder, theta graph.Val) graph.Val {
 
 // logFailure is log(1 − θ), for which a probit's Φ(z) would round to 1 from z = 8.3.
 func logFailure(b *graph.Builder, theta graph.Val) graph.Val {
+	quick := b.Log1p(b.Neg(theta))
 	if z, ok := b.ArgumentOf(phiFunc, theta); ok {
-		return logSuccess(b, b.Apply(phiFunc, b.Neg(z)))
+		return b.Shortcut(b.Inv(b.Sub(graph.One, theta)), quick, func() graph.Val { return b.Apply(logPhiFunc, b.Neg(z)) })
 	}
-	return b.Log1p(b.Neg(theta))
+	return quick
 }
 
 var betaBinomialTailFunc = newTailFunc("beta_binomial", func(d, x []float64, upper bool) float64 {
@@ -50,6 +51,9 @@ func defineBinomials() {
 			return y.zip(theta, func(b *graph.Builder, y, theta graph.Val) graph.Val {
 				switch {
 				case y.Is(0):
+					if z, ok := b.ArgumentOf(phiFunc, theta); ok { // one Φ serves, and needs no complement
+						return logSuccess(b, b.Apply(phiFunc, b.Neg(z)))
+					}
 					return logFailure(b, theta)
 				case y.Is(1):
 					return logSuccess(b, theta)
