@@ -96,7 +96,7 @@ func (m Regression) simulator(ctx context.Context, t *table.Table, spec Spec, n 
 	if t == nil || m.PriorOnly {
 		return s, errors.New("calibrating a formula needs a table, and no --prior-only")
 	}
-	r, err := m.build(t, spec.Formula)
+	r, err := m.build(ctx, t, spec)
 	if err != nil {
 		return s, err
 	}
@@ -104,7 +104,7 @@ func (m Regression) simulator(ctx context.Context, t *table.Table, spec Spec, n 
 		return s, errors.New("weights() and cens() do not say how data arise, so they cannot be simulated; calibrate the model without them")
 	}
 	m.PriorOnly = true
-	prior, err := m.build(t, spec.Formula)
+	prior, err := m.build(ctx, t, spec)
 	if err != nil {
 		return s, err
 	}

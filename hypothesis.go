@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -14,7 +15,8 @@ import (
 )
 
 // Test returns the posterior probability of a statement about a fit's
-// parameters, such as "b[days] > 0" or "abs(b[a] - b[c]) < 0.1 & sigma < 2".
+// parameters, such as "b[days] > 0", "0.5 < b[x] < 0.9" or
+// "abs(b[a] - b[c]) < 0.1 & sigma < 2".
 func Test(f *fit.Fit, statement string) (fit.Test, error) {
 	holds, err := truths(f, statement)
 	if err != nil {
@@ -36,17 +38,55 @@ func truths(f *fit.Fit, statement string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := nodes[0].Bare()
-	logical := root.Kind == expr.Binary && expr.Operators[root.Text].Logical || root.Is(expr.Unary, "!")
-	switch {
-	case len(nodes) > 1 || !logical:
+	root := unchain(nodes[0]).Bare()
+	if len(nodes) > 1 || !(root.Kind == expr.Binary && expr.Operators[root.Text].Logical || root.Is(expr.Unary, "!")) {
 		return nil, errors.New("give one comparison, such as b[x] > 0")
-	case root.Is(expr.Binary, "==") && root.Args[0].Bare().Kind != expr.Name:
-		return nil, errors.New("a continuous quantity equals no one value; test an interval, such as abs(b[x]) < 0.1")
 	}
+	root.Walk(func(n *expr.Node) {
+		if err == nil {
+			err = meaningful(f, n)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return evaluate(f, root)
+}
+
+// unchain reads every a < b < c within n as a < b & b < c.
+func unchain(n *expr.Node) *expr.Node {
+	n = n.Unchained()
+	for i, arg := range n.Args {
+		n.Args[i] = unchain(arg)
+	}
+	return n
+}
+
+// meaningful refuses an operation whose probability would be a number, and yet no answer.
+func meaningful(f *fit.Fit, n *expr.Node) error {
+	equality := n.Is(expr.Binary, "==") || n.Is(expr.Binary, "!=")
+	if !equality && (n.Compares() || !n.Is(expr.Unary, "!") && !(n.Kind == expr.Binary && expr.Operators[n.Text].Logical)) {
+		return nil
+	}
+	for _, arg := range n.Args {
+		x, err := evaluate(f, arg)
+		switch {
+		case err != nil:
+			return err
+		case !equality && slices.ContainsFunc(x, func(x float64) bool { return x != 0 && x != 1 }):
+			return fmt.Errorf("%s joins statements, and one side of it is a number; compare each side with something, as in b[x] > 0 & b[z] > 0", n.Text)
+		case equality && slices.Min(x) < slices.Max(x) && slices.ContainsFunc(x, func(x float64) bool { return x != math.Floor(x) }):
+			return errors.New("a continuous quantity equals any one value with probability 0, whatever the data; test an interval, such as abs(b[x]) < 0.1, or fit the model without that term and get the Bayes factor from occam compare")
+		}
+	}
+	return nil
+}
+
+// evaluate returns an expression's value in each draw.
+func evaluate(f *fit.Fit, n *expr.Node) (holds []float64, err error) {
 	columns, holds := map[string][]float64{}, make([]float64, f.Draws.Len())
 	for i := range holds {
-		holds[i], err = root.Evaluate(func(name string) (float64, error) {
+		holds[i], err = n.Evaluate(func(name string) (float64, error) {
 			if columns[name] == nil {
 				if columns[name] = f.Draws.Of(name); columns[name] == nil {
 					some, err := render.Named(f.Summary.Parameters, []string{name})

@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/multilevel"
+	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -31,8 +32,8 @@ type Regression struct {
 // A Family is a distribution of the response.
 type Family string
 
-// The families. The zero value is Gaussian for numbers, Bernoulli for two labels
-// and Binomial with trials().
+// The families. The zero value is Gaussian for numbers, Bernoulli for two labels,
+// Binomial with trials() and Lognormal with Surv().
 const (
 	Gaussian                Family = "gaussian"
 	Student                 Family = "student"
@@ -73,22 +74,39 @@ type regression struct {
 	design *formula.Design
 }
 
-func (m Regression) build(t *table.Table, text string) (r regression, err error) {
+// parse returns the formula as it is fitted to t, and the columns of t that it may read.
+func (m Regression) parse(t *table.Table, text string) (*formula.Formula, *table.Table, error) {
 	f, err := formula.Parse(text)
 	if err != nil {
-		return r, err
+		return nil, nil, err
 	}
 	if !f.HasResponse() {
-		return r, errors.New("a regression needs a response before the ~; for columns alone, choose a kind such as pca or kmeans")
+		return nil, nil, errors.New("a regression needs a response before the ~; for columns alone, choose a kind such as pca or kmeans")
 	}
-	if err := f.Allow("a Bayesian regression", ^formula.SeveralResponses); err != nil {
+	if multilevel.TakesTrials(string(m.Family)) {
+		if f, err = f.Binomial(t); err != nil {
+			return nil, nil, err
+		}
+	}
+	if m.PriorOnly {
+		return f.WithoutResponse(t)
+	}
+	return f, t, nil
+}
+
+func (m Regression) build(ctx context.Context, t *table.Table, spec Spec) (r regression, err error) {
+	f, t, err := m.parse(t, spec.Formula)
+	if err != nil {
 		return r, err
 	}
 	if r.coding, r.design, err = f.Learn(t); err != nil {
 		return r, err
 	}
-	r.Model, err = multilevel.New(r.design, t, multilevel.Settings{
-		Family: string(m.Family), Link: string(m.Link), Priors: m.Priors,
+	if err := r.coding.CheckWeights(t, r.design); err != nil {
+		return r, err
+	}
+	r.Model, err = multilevel.New(ctx, r.design, t, multilevel.Settings{
+		Family: string(m.Family), Link: string(m.Link), Priors: m.Priors, Survival: f.Survival(),
 		Unguided: m.PriorOnly || m.Sampler == SMC || m.Sampler == Tempering,
 	})
 	return r, err
@@ -96,7 +114,7 @@ func (m Regression) build(t *table.Table, text string) (r regression, err error)
 
 // Program returns the Stan program that the regression is fitted by, and its data.
 func (m Regression) Program(t *table.Table, formula string) (source string, data stan.Values, err error) {
-	r, err := m.build(t, formula)
+	r, err := m.build(context.Background(), t, Spec{Formula: formula})
 	if err != nil {
 		return "", nil, err
 	}
@@ -152,7 +170,7 @@ type regressionState struct {
 const estimateArray = "estimate"
 
 func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
-	r, err := m.build(t, spec.Formula)
+	r, err := m.build(ctx, t, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -195,10 +213,60 @@ func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fi
 	if m.PriorOnly {
 		summary.Title = "Prior of a " + summary.Title
 		summary.Notes = append(summary.Notes, "the response was ignored, so these draws are from the prior; occam report shows the data that they imply")
-	} else if r2 := r.R2(p); !math.IsNaN(r2) {
+		return f, nil
+	}
+	if r2 := r.R2(p); !math.IsNaN(r2) {
 		setMetric(f, "r2", r2)
 	}
-	return f, nil
+	if written := r.coding.Formula().String(); written != spec.Formula {
+		note(f, "the formula is read as %s, so predictions are successes out of each row's trials", written)
+	}
+	m.doubt(ctx, f, r, p, t, spec)
+	return f, ctx.Err()
+}
+
+// doubt says what the answer rests on, where that is not the data.
+func (m Regression) doubt(ctx context.Context, f *fit.Fit, r regression, p *multilevel.Posterior, t *table.Table, spec Spec) {
+	if f.Draws != nil {
+		if cause := r.Collapse(p, t); cause != "" {
+			f.Summary.Fail(cause)
+			f.Summary.Verdict.Unusable = cause
+		}
+		if f.Usable() != nil {
+			return
+		}
+		if warning := r.Unlimited(p); warning != "" {
+			warn(f, "%s", warning)
+		}
+	}
+	if len(m.Priors) == 0 || m.Sampler == MLE {
+		return
+	}
+	if defaults, err := m.underDefaults(ctx, t, spec); err != nil {
+		note(f, "your priors were not checked against the data, since the fit under the default priors failed: %v", err)
+	} else if warning := r.Overruled(f.Summary.Parameters, defaults); warning != "" {
+		warn(f, "%s", warning)
+	}
+}
+
+// underDefaults returns a short run of the same model without the user's priors.
+func (m Regression) underDefaults(ctx context.Context, t *table.Table, spec Spec) (*multilevel.Posterior, error) {
+	r, err := Regression{Family: m.Family, Link: m.Link}.build(ctx, t, spec)
+	if err != nil {
+		return nil, err
+	}
+	job, err := r.job(ctx, nil, Sampling{Chains: 1}, spec.Seed)
+	if err != nil {
+		return nil, err
+	}
+	d, err := mcmc.Sample(ctx, job.model, mcmc.Settings{Chains: 1, Draws: 300, Warmup: 200, Thin: 1, Init: job.init, Seed: spec.Seed, Threads: spec.Threads})
+	if err == nil {
+		d, err = r.Present(d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.Posterior(d.Values), nil
 }
 
 func (Regression) predictor(f *fit.Fit) (fit.Predictor, error) {

@@ -36,6 +36,8 @@ type Response struct {
 	Values []float64
 	// Levels is nil for numbers. False comes before true.
 	Levels []string
+	// Ordered means that the order of the classes is theirs, not the alphabet's.
+	Ordered bool
 
 	others []float64 // that count among the classes of numbers, whether or not a row has them
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/expr"
 	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/table"
 )
 
 // Limits, past which a formula is refused before its design is built.
@@ -183,12 +184,28 @@ func (f *Formula) String() string { return f.text }
 // HasResponse reports whether anything stands before the ~.
 func (f *Formula) HasResponse() bool { return len(f.responses) > 0 }
 
-// WithoutResponse returns a formula that codes the same predictors and trials,
-// for a table that has no response.
-func (f *Formula) WithoutResponse() *Formula {
+// WithoutResponse returns f and t as they are, unless a column of the response is
+// absent or empty. Then both lose the response, and code the predictors and trials alone.
+func (f *Formula) WithoutResponse(t *table.Table) (*Formula, *table.Table, error) {
+	empty := slices.DeleteFunc(new(Coding).columnsOf(f.responses), func(name string) bool {
+		c, err := t.Column(name)
+		for i := 0; err == nil && i < c.Len(); i++ {
+			if !c.Missing(i) {
+				return true
+			}
+		}
+		return false
+	})
+	if len(empty) == 0 {
+		return f, t, nil
+	}
 	bare := *f
 	bare.responses, bare.additions = nil, map[string]*expr.Node{"trials": f.additions["trials"]}
-	return &bare
+	if rest := slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(empty, name) }); len(rest) > 0 {
+		t, err := t.Select(rest...)
+		return &bare, t, err
+	}
+	return &bare, t, nil
 }
 
 // Has reports whether the formula has any of the given features.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -51,9 +52,9 @@ func (e *coder) response(n *expr.Node) (Response, error) {
 	case v.wide:
 		return Response{}, fmt.Errorf("%s gives several columns where one is needed", n)
 	case v.levels == nil:
-		return Response{Name: v.name, Values: v.columns[0]}, nil
+		return Response{Name: v.name, Values: v.columns[0], Ordered: true}, nil
 	}
-	r := Response{Name: v.name, Values: make([]float64, len(v.index)), Levels: v.levels}
+	r := Response{Name: v.name, Values: make([]float64, len(v.index)), Levels: v.levels, Ordered: v.ordered || numbered(v.levels)}
 	for i, k := range v.index {
 		r.Values[i] = float64(k)
 	}
@@ -93,4 +94,17 @@ func (e *coder) checked(n *expr.Node, rule string, obeys func(float64) bool) ([]
 		return nil, fmt.Errorf("%s is %g at %s, but %s", describe(n), x[i], e.table.Where(i), rule)
 	}
 	return x, nil
+}
+
+// numbered reports whether labels are ascending numbers, or false and true.
+func numbered(labels []string) bool {
+	last := math.Inf(-1)
+	for _, label := range labels {
+		x, err := strconv.ParseFloat(label, 64)
+		if err != nil || x <= last {
+			return slices.Equal(labels, []string{"FALSE", "TRUE"})
+		}
+		last = x
+	}
+	return true
 }

@@ -1,206 +1,262 @@
 package multilevel
 
 import (
-	"cmp"
+	"context"
+	"fmt"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/spell"
 )
 
 // terms holds the priors of one part, and how its effects are written.
 type terms struct {
-	unit      float64 // a large change in the linear predictor
-	means     []float64
-	intercept *slot
-	b         []*slot
-	sd        [][]*slot // by group and effect
-	cor       []*slot   // by group; nil for a single effect
-	sds       []*slot
+	centre, unit float64 // a typical value of the linear predictor, and a large change in it
 
+	level *slot // the intercept, or the one that the columns imply; or nil
+	b     []*slot
+	sd    [][]*slot // by group and effect
+	cor   []*slot   // by group; nil for a single effect
+	sds   []*slot
+
+	frame
+	groups []groupFrame
 	blocks []*block
+	spread *spread
 }
 
-// centred reports whether the intercept's prior is at the predictors' means.
-func (t *terms) centred() bool { return t.intercept.given == "" && len(t.b) > 0 }
+// centred reports whether the level is sampled at the predictors' means, apart from the intercept.
+func (t *terms) centred() bool { return t.level.given == "" && len(t.b) > 0 }
 
-// defaultWidth is the standard deviation of a coefficient's default prior, in
-// units of the response over units of its column.
+// defaultWidth is the scale of the default priors of a level and of whitened
+// coefficients, in the part's units.
 const defaultWidth = 2.5
 
-// responseScale returns a typical value of the mean's linear predictor, a large
-// change in it, and a large residual.
-func (m *Model) responseScale() (centre, unit, residual float64) {
-	y, o := m.y, m.family.outcome
-	if o == logged {
-		y = make([]float64, len(m.y))
-		for i := range y {
-			y[i] = math.Log(m.y[i])
-		}
-	}
-	mean, sd := stat.PopMeanStdDev(y, m.design.Weights)
-	if !(sd > 1e-14*math.Abs(mean)) {
-		sd = cmp.Or(math.Abs(mean), 1)
-	}
-	n := float64(len(y))
-	switch o {
-	case ordered, unordered:
-		return 0, 1, 1
-	case binary:
-		mean = (n*mean + 0.5) / (n + 1)
-	case successes:
-		mean, sd = (n*mean+0.5)/(n*stat.Mean(m.design.Trials, m.design.Weights)+1), 0.5
-	case count:
-		mean += 0.5 / n
-	}
-	if unit = 1; m.link == identity {
-		unit = sd
-	} else if m.link == logLink && mean <= 0 {
-		mean = sd
-	}
-	return m.link.apply(mean), unit, sd
+func (t *terms) width() float64 { return threeDigits(defaultWidth * t.unit) }
+
+// maxWhitened is the most columns that are whitened when they outnumber the rows.
+// Past it, the coefficients of the standardised columns are independent.
+const maxWhitened = 1000
+
+func (m *Model) addSlot(name string, lower float64, classes ...string) *slot {
+	s := &slot{name: name, classes: classes, lower: lower, upper: math.Inf(1)}
+	m.slots = append(m.slots, s)
+	return s
 }
 
-func (m *Model) addSlot(s slot) *slot {
-	m.slots = append(m.slots, &s)
-	return &s
-}
-
-func (m *Model) addScale(name string, typical float64, classes ...string) *slot {
-	return m.addSlot(slot{name: name, classes: classes, upper: math.Inf(1), prior: newPrior("exponential", twoDigits(1/typical)), start: typical / 2})
-}
-
-// defaultPriors gives every parameter a proper prior that is weak on the scale of the data.
-func (m *Model) defaultPriors() {
-	centre, unit, residual := m.responseScale()
+// declare makes a slot for every parameter that takes a prior.
+func (m *Model) declare() {
+	free := math.Inf(-1)
 	if m.thresholds() > 0 {
-		m.cutPrior = m.addSlot(slot{name: "threshold", lower: math.Inf(-1), upper: math.Inf(1), prior: newPrior("normal", 0, 2*defaultWidth)})
-		if len(m.Parts[0].Columns) > 0 {
-			m.cutPrior.note = "at the predictors' means"
-		}
+		m.cutPrior = m.addSlot("threshold", free)
 	}
 	m.terms = make([]terms, len(m.Parts))
-	for i := range m.means() {
-		m.coefficientPriors(i, centre, unit)
+	coefficients := func(part int) {
+		p, t := &m.Parts[part], &m.terms[part]
+		if p.Intercept {
+			t.level = m.addSlot(p.name("intercept"), free, p.class("intercept"))
+		}
+		for _, column := range p.Columns {
+			t.b = append(t.b, m.addSlot(p.name("b", column), free, p.class("b")))
+		}
+	}
+	for part := range m.means() {
+		coefficients(part)
 	}
 	for k, a := range m.family.aux {
-		if a.name == sigma.name {
-			a.start = residual
-		}
-		switch part := m.predicted(a); {
-		case part >= 0:
-			m.coefficientPriors(part, a.link.apply(a.start), 1)
-		case a.name == sigma.name:
-			m.auxPrior[k] = m.addScale(a.name, residual)
-		default:
-			m.auxPrior[k] = m.addSlot(slot{name: a.name, lower: a.lower, upper: a.upper, prior: a.prior, start: a.start})
+		if part := m.predicted(a); part >= 0 {
+			coefficients(part)
+		} else {
+			m.auxPrior[k] = m.addSlot(a.name, a.lower)
+			m.auxPrior[k].upper, m.auxPrior[k].prior, m.auxPrior[k].start = a.upper, a.prior, a.start
 		}
 	}
-	for i := range m.Parts {
-		m.scalePriors(i)
+	for part := range m.Parts {
+		m.declareScales(&m.Parts[part], &m.terms[part])
 	}
 }
 
-func (m *Model) coefficientPriors(part int, centre, unit float64) {
-	p, t := &m.Parts[part], &m.terms[part]
-	design := p.of(m.design)
-	t.unit, t.means = unit, make([]float64, len(p.Columns))
-	if design.Offset != nil {
-		centre -= logMeanOr(design.Offset, m.link == logLink && p.Parameter == "")
-	}
-	free := slot{lower: math.Inf(-1), upper: math.Inf(1)}
-	if p.Intercept {
-		s := free
-		s.name, s.classes, s.start, s.reach = p.name("intercept"), []string{p.class("intercept")}, centre, unit/2
-		s.prior = newPrior("normal", rounded(centre, defaultWidth*unit), twoDigits(defaultWidth*unit))
-		if m.link.symmetric && p.Parameter == "" {
-			s.args[0] = 0
-		}
-		if len(p.Columns) > 0 {
-			s.note = "at the predictors' means"
-		}
-		t.intercept = m.addSlot(s)
-	}
-	if design.X == nil {
-		return
-	}
-	scaler := learn.NewScaler(design.X)
-	level := p.Intercept || m.cutPrior != nil
-	if level {
-		t.means = scaler.Mean
-	}
-	for k, column := range p.Columns {
-		size := unit / cmp.Or(scaler.SD[k], math.Abs(scaler.Mean[k]), 1)
-		s := free
-		s.name, s.classes, s.reach = p.name("b", column), []string{p.class("b")}, size/float64(2*len(p.Columns))
-		if !level { // the columns must also reach the response's level
-			size = max(size, math.Abs(centre)/cmp.Or(math.Hypot(scaler.Mean[k], scaler.SD[k]), 1))
-			s.reach *= cmp.Or(scaler.SD[k]/cmp.Or(math.Hypot(scaler.Mean[k], scaler.SD[k]), 1), 1)
-		}
-		s.prior = newPrior("normal", 0, twoDigits(defaultWidth*size))
-		t.b = append(t.b, m.addSlot(s))
-	}
-}
-
-// logMeanOr returns the mean of x or, if logs is set, the log of the mean of its exponentials.
-func logMeanOr(x []float64, logs bool) float64 {
-	mean := stat.Mean(x, nil)
-	if !logs {
-		return mean
-	}
-	sum := 0.0
-	for _, v := range x {
-		sum += math.Exp(min(v-mean, 50))
-	}
-	return mean + math.Log(sum/float64(len(x)))
-}
-
-func (m *Model) scalePriors(part int) {
-	p, t := &m.Parts[part], &m.terms[part]
-	for n, g := range p.Groups {
+func (m *Model) declareScales(p *Part, t *terms) {
+	for _, g := range p.Groups {
 		var sd []*slot
-		for k, size := range spreads(p.of(m.design).Groups[n].Z) {
-			sd = append(sd, m.addScale(p.name("sd", g.Name, g.Effects[k]), t.unit/size, p.name("sd", g.Name), p.class("sd")))
+		for _, effect := range g.Effects {
+			sd = append(sd, m.addSlot(p.name("sd", g.Name, effect), 0, p.name("sd", g.Name), p.class("sd")))
 		}
 		var cor *slot
 		if len(g.Effects) > 1 {
-			classes := []string{p.class("cor")}
-			if len(g.Effects) == 2 {
-				classes = []string{p.name("cor", g.Name, g.Effects[0]+","+g.Effects[1]), p.class("cor")}
+			cor = m.addSlot(p.name("cor", g.Name), -1, p.class("cor"))
+			if cor.upper, cor.prior = 1, newPrior("lkj", 2); len(g.Effects) == 2 {
+				cor.classes = []string{p.name("cor", g.Name, g.Effects[0]+","+g.Effects[1]), p.class("cor")}
 			}
-			cor = m.addSlot(slot{name: p.name("cor", g.Name), classes: classes, lower: -1, upper: 1, prior: newPrior("lkj", 2)})
 		}
 		t.sd, t.cor = append(t.sd, sd), append(t.cor, cor)
 	}
 	for _, s := range p.Smooths {
-		// A wiggly curve needs a scale far above its own size.
-		scale := m.addScale(p.name("sds", s.Name), t.unit, p.class("sds"))
-		scale.prior = newPrior("student_t", 3, 0, twoDigits(defaultWidth*t.unit))
-		t.sds = append(t.sds, scale)
+		t.sds = append(t.sds, m.addSlot(p.name("sds", s.Name), 0, p.class("sds")))
 	}
 }
 
-// spreads returns each column's standard deviation, or its size if it is constant.
-func spreads(z *mat.Dense) []float64 {
-	scaler := learn.NewScaler(z)
-	for k, sd := range scaler.SD {
-		scaler.SD[k] = cmp.Or(sd, math.Abs(scaler.Mean[k]), 1)
+func isGiven(s *slot) bool { return s != nil && s.given != "" }
+
+// setFrames whitens what the user's priors leave to the defaults.
+func (m *Model) setFrames(ctx context.Context) error {
+	w := m.rowShares()
+	for part := range m.terms {
+		p, t := &m.Parts[part], &m.terms[part]
+		design := p.of(m.design)
+		var own []int
+		for j, s := range t.b {
+			if isGiven(s) || len(t.b) > max(maxWhitened, len(w)) {
+				own = append(own, j)
+			}
+		}
+		if part > 0 && p.Class != "" && slices.Equal(own, m.terms[0].own) {
+			t.frame = m.terms[0].frame
+		} else {
+			t.frame = newFrame(design.X, own, w, p.Intercept || part == 0 && m.cutPrior != nil)
+		}
+		if t.constant != nil {
+			t.level = &slot{name: p.name("intercept"), lower: math.Inf(-1), upper: math.Inf(1)}
+			m.slots = slices.Insert(m.slots, slices.Index(m.slots, t.b[0]), t.level)
+		}
+		for n, g := range design.Groups {
+			t.groups = append(t.groups, newGroupFrame(g.Z, w, isGiven(t.cor[n]) || slices.ContainsFunc(t.sd[n], isGiven)))
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
-	return scaler.SD
+	return nil
 }
 
-// marginalCuts returns the thresholds that give each class its share of the rows.
-func (m *Model) marginalCuts() []float64 {
-	counts, cuts := make([]float64, len(m.Classes)), make([]float64, m.thresholds())
-	for _, y := range m.y {
-		counts[int(y)]++
+// fill gives s a default, unless the user gave it a prior.
+func (s *slot) fill(note, name string, args ...float64) {
+	if !isGiven(s) {
+		s.prior, s.note = newPrior(name, args...), note
 	}
-	below := 0.0
-	for k := range cuts {
-		below += counts[k] + 0.5
-		cuts[k] = m.link.apply(below / (float64(len(m.y)) + 0.5*float64(len(counts))))
+}
+
+// fillScale gives a standard deviation a heavy tail, so that in a conflict the data win.
+func (s *slot) fillScale(note string, typical float64) {
+	s.fill(note, "student_t", 3, 0, threeDigits(typical))
+	s.start = typical / 2
+}
+
+const atMeans = "at the predictors' means"
+
+// fillDefaults gives every parameter that lacks one a proper prior, which is weak on the scale of the data.
+func (m *Model) fillDefaults() {
+	for _, s := range m.auxPrior {
+		if s != nil && s.name == sigma.name {
+			s.fillScale("", s.start)
+		}
 	}
-	return cuts
+	for part := range m.terms {
+		t, where := &m.terms[part], ""
+		if len(t.b) > 0 {
+			where = atMeans
+		}
+		if part == 0 && m.cutPrior != nil {
+			m.cutPrior.fill(where, "student_t", 3, 0, 2*t.width())
+		}
+		if t.constant != nil {
+			where = "which the columns imply, " + atMeans
+		}
+		if t.level != nil {
+			t.level.fill(where, "student_t", 3, rounded(t.centre, t.width()), t.width())
+			t.level.start, t.level.reach = t.centre, t.unit/2
+		}
+		t.fillCoefficients()
+		for n, g := range t.groups {
+			if where = ""; g.undo.Rows > 0 {
+				where = "with each column centred on those before it"
+			}
+			for k, s := range t.sd[n] {
+				s.fillScale(where, t.unit*g.reach[k])
+			}
+			if t.cor[n] != nil {
+				t.cor[n].fill(where, "lkj", 2)
+			}
+		}
+		for _, s := range t.sds {
+			s.fillScale("", defaultWidth*t.unit) // a wiggly curve needs a scale far above its own size
+			s.start = t.unit / 2
+		}
+	}
+}
+
+// fillCoefficients sets the priors of b. That of a whitened coefficient is only
+// shown: it is the margin of the spherical one.
+func (t *terms) fillCoefficients() {
+	for j, s := range t.b {
+		if at, own := slices.BinarySearch(t.own, j); own {
+			size := t.sizes[t.whitened+at]
+			s.fill("", "normal", 0, threeDigits(t.width()/size))
+			s.reach = t.unit / size / float64(2*len(t.b))
+			continue
+		}
+		scale, note := t.width()*floats.Norm(t.back.Row(j)[:t.whitened], 2), ""
+		if len(t.b) > 1 {
+			note = "a margin of the joint prior"
+		}
+		if t.constant != nil && math.Abs(t.constant[j])*t.width() > 1e-6*scale {
+			s.fill(note, "student_t", 3, rounded(t.constant[j]*t.level.args[1], scale), threeDigits(math.Hypot(scale, t.constant[j]*t.width())))
+		} else {
+			s.fill(note, "normal", 0, threeDigits(scale))
+		}
+	}
+}
+
+// checkGiven refuses defaults that would rest on a response which the table lacks.
+func (m *Model) checkGiven() error {
+	var needed []string
+	for _, s := range m.slots {
+		scaled := m.link == identity && s.prior.name != "lkj" && (s.name == sigma.name || !slices.Contains(m.auxPrior[:], s))
+		if !isGiven(s) && (scaled || !m.link.symmetric && slices.ContainsFunc(m.terms, func(t terms) bool { return t.level == s })) {
+			needed = append(needed, s.name)
+		}
+	}
+	if needed != nil {
+		return fmt.Errorf("the response has no values, and the default priors of %s take their scale from it; give each of those with --prior", spell.List(needed))
+	}
+	return nil
+}
+
+// Priors lists the priors, one for each statement of the user's and for each
+// parameter left to its default.
+func (m *Model) Priors() (priors []fit.Prior) {
+	seen := map[string]bool{}
+	for _, s := range m.slots {
+		p := fit.Prior{Of: s.given, Distribution: s.String(), Default: !isGiven(s), Note: s.note}
+		if p.Default {
+			p.Of = s.name
+		}
+		cut := ""
+		if lower, upper := s.support(); s.upper < upper {
+			cut = fmt.Sprintf("cut to %g to %g", s.lower, s.upper)
+		} else if s.lower > lower {
+			cut = fmt.Sprintf("cut at %g", s.lower)
+		}
+		if cut != "" && p.Note != "" {
+			cut += ", "
+		}
+		if p.Note = cut + p.Note; !seen[p.Of] {
+			priors, seen[p.Of] = append(priors, p), true
+		}
+	}
+	return priors
+}
+
+// explainDefaults says in words what the margins of a joint prior cannot.
+func (m *Model) explainDefaults() {
+	for part, t := range m.terms {
+		p := &m.Parts[part]
+		if len(t.b) > 1 && t.whitened > 0 && (p.Class == "" || part == 0) {
+			m.Notes = append(m.Notes, fmt.Sprintf("the default prior of %s is joint: one standard deviation of any combination of its columns has an effect of normal(0, %s), however they are written",
+				p.class("b"), number(t.width())))
+		}
+	}
 }

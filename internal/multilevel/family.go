@@ -65,9 +65,9 @@ type auxiliary struct {
 var (
 	sigma = auxiliary{"sigma", logLink, 0, math.Inf(1), 1, prior{}}
 	nu    = auxiliary{"nu", logLink, 1, math.Inf(1), 5, newPrior("gamma", 2, 0.1)}
-	// A heavy right tail lets a precision reach the limit of no dispersion.
-	shape = auxiliary{"shape", logLink, 0, math.Inf(1), 2, newPrior("inv_gamma", 0.4, 0.3)}
-	phi   = auxiliary{"phi", logLink, 0, math.Inf(1), 4, newPrior("inv_gamma", 0.4, 0.3)}
+	// A precision may be anywhere from a hundredth to the limit of no dispersion.
+	shape = auxiliary{"shape", logLink, 0, math.Inf(1), 2, newPrior("lognormal", 1, 3)}
+	phi   = auxiliary{"phi", logLink, 0, math.Inf(1), 4, newPrior("lognormal", 2, 3)}
 	zi    = auxiliary{"zi", logit, 0, 1, 0.2, newPrior("beta", 1, 1)}
 )
 
@@ -83,7 +83,7 @@ type row struct {
 func (r *row) mu() float64 { return r.link.inverse(r.eta[0]) }
 
 func positive(y float64) bool { return y > 0 }
-func whole(y float64) bool    { return y >= 0 && y == math.Trunc(y) && y <= math.MaxInt32 }
+func whole(y float64) bool    { return y >= 0 && y == math.Trunc(y) && y <= 1<<53 }
 
 const wholeRule = "whole numbers from 0"
 
@@ -202,6 +202,12 @@ func Families() (names []string) {
 		names = append(names, f.names[0])
 	}
 	return names
+}
+
+// TakesTrials reports whether a family of that name counts successes.
+func TakesTrials(name string) bool {
+	f, _, err := lookUp(name, "")
+	return err == nil && f.outcome == successes
 }
 
 // lookUp returns a family and its link, which is the default if unnamed.

@@ -5,8 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -23,7 +22,12 @@ type block struct {
 	groups []int // of the part; none for a smooth
 	smooth int
 	index  []int // each row's level; nil for a smooth, whose columns act as levels
-	z      []*mat.Dense
+	z      []linalg.Matrix
+	scales []*slot // of the effects of a level
+	// A smooth's columns are turned so that the data see them apart. Its weights
+	// as the design has them are turnᵀ times the block's.
+	turn linalg.Matrix
+
 	levels int
 	width  int // effects of a level
 
@@ -53,7 +57,7 @@ func (b *block) each(i int, visit func(effect int, z float64)) {
 		at, step = b.index[i], b.levels
 	}
 	for _, z := range b.z {
-		for _, x := range z.RawRowView(i) {
+		for _, x := range z.Row(i) {
 			visit(at, x)
 			at += step
 		}
@@ -89,9 +93,9 @@ func (b *block) gather(w, y []float64) {
 
 // blocksOf returns a part's blocks, those with the fewest levels first.
 func (m *Model) blocksOf(part int) (blocks []*block) {
-	design := m.Parts[part].of(m.design)
+	design, t := m.Parts[part].of(m.design), &m.terms[part]
 	for n, s := range design.Smooths {
-		blocks = append(blocks, &block{smooth: n, z: []*mat.Dense{s.Z}, levels: m.Parts[part].Smooths[n].Size, width: 1})
+		blocks = append(blocks, &block{smooth: n, z: []linalg.Matrix{linalg.Of(s.Z)}, scales: t.sds[n : n+1], levels: m.Parts[part].Smooths[n].Size, width: 1})
 	}
 	smooths := len(blocks)
 	for n, g := range design.Groups {
@@ -100,7 +104,8 @@ func (m *Model) blocksOf(part int) (blocks []*block) {
 			at, blocks = len(blocks), append(blocks, &block{index: g.Index, levels: len(g.Levels)})
 		}
 		b := blocks[at]
-		b.groups, b.z, b.width = append(b.groups, n), append(b.z, g.Z), b.width+len(g.Effects)
+		b.groups, b.z, b.width = append(b.groups, n), append(b.z, t.groups[n].z), b.width+len(g.Effects)
+		b.scales = append(b.scales, t.sd[n]...)
 	}
 	slices.SortStableFunc(blocks[smooths:], func(a, b *block) int { return cmp.Compare(a.levels, b.levels) })
 	return blocks
@@ -114,7 +119,7 @@ func (m *Model) scaledGuide(part int) bool {
 func (m *Model) guide() {
 	some := false
 	for i := range m.terms {
-		m.terms[i].blocks = m.blocksOf(i)
+		m.terms[i].blocks, m.terms[i].spread = m.blocksOf(i), nil
 		some = some || len(m.terms[i].blocks) > 0
 	}
 	if !some || m.unguided {
@@ -130,6 +135,7 @@ func (m *Model) guide() {
 		if offset := m.Parts[i].of(m.design).Offset; offset != nil {
 			simd.Axpy(y, -1, offset)
 		}
+		p.setSpread(i, w, y)
 		blocks := m.terms[i].blocks
 		for k, b := range blocks {
 			w, y := slices.Clone(w), slices.Clone(y)
@@ -139,10 +145,26 @@ func (m *Model) guide() {
 			if m.scaledGuide(i) {
 				simd.Affine(w, p.aux[0]*p.aux[0], w, 0)
 			}
+			b.align(w)
 			b.gather(w, y)
-			b.setPull(w, m.Parts[i].of(m.design).X, &m.terms[i], blocks[:k])
+			b.setPull(w, m.terms[i].x, blocks[:k])
 		}
 	}
+}
+
+// align turns a smooth's columns to be orthogonal under the weights, as a guide
+// takes its levels to be. Their prior is spherical, and so stays as it is.
+func (b *block) align(w []float64) {
+	var e linalg.Eigen
+	if b.index != nil || !e.Factorize(gram(b.z[0], w)) {
+		return
+	}
+	if b.z[0] = weighed(b.z[0], e.Vectors); b.turn.Rows > 0 {
+		b.turn = product(e.Vectors, b.turn)
+	} else {
+		b.turn = e.Vectors
+	}
+	b.effects = weighed(linalg.Wrap(1, b.levels, b.effects), e.Vectors).Data
 }
 
 // discount adjusts the rows for a later block, which is not yet known. A level
@@ -169,14 +191,14 @@ func (b *block) discount(later *block, w, y []float64) {
 	}
 }
 
-func (b *block) setPull(w []float64, x *mat.Dense, t *terms, earlier []*block) {
-	fixed := 1 + len(t.means)
+func (b *block) setPull(w []float64, x linalg.Matrix, earlier []*block) {
+	fixed := 1 + x.Cols
 	dense, rest := make([]float64, b.size()*fixed), make([]map[int]float64, b.size())
 	centred := make([]float64, fixed)
 	centred[0] = 1
 	for i := range w {
-		if x != nil {
-			simd.AddScaled(centred[1:], x.RawRowView(i), -1, t.means)
+		if x.Cols > 0 {
+			copy(centred[1:], x.Row(i))
 		}
 		b.each(i, func(effect int, z float64) {
 			simd.Axpy(dense[effect*fixed:][:fixed], w[i]*z, centred)

@@ -4,16 +4,14 @@
 package multilevel
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/posterior"
-	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -24,6 +22,7 @@ type Settings struct {
 	// Unguided writes group effects as standard normals times their scales,
 	// which suits methods that start from the prior.
 	Unguided bool
+	Survival bool // the response is written as Surv(), and so is a time
 }
 
 // A Model is a regression on one design. It is immutable.
@@ -41,19 +40,40 @@ type Model struct {
 	unguided  bool
 }
 
-// New returns the model of a design that was learnt from t.
-func New(d *formula.Design, t *table.Table, s Settings) (*Model, error) {
+// New returns the model of a design that was learnt from t. One without a
+// response has only a prior.
+func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*Model, error) {
 	m := &Model{design: d, unguided: s.Unguided}
 	if err := m.readResponse(t, s); err != nil {
+		return nil, err
+	}
+	classes := 0
+	if m.family.outcome == unordered {
+		classes = len(m.Classes)
+	}
+	if err := afford(d, classes); err != nil {
 		return nil, err
 	}
 	if err := m.layOut(); err != nil {
 		return nil, err
 	}
-	m.defaultPriors()
+	m.declare()
 	if err := assign(m.slots, s.Priors); err != nil {
 		return nil, err
 	}
+	if err := m.setFrames(ctx); err != nil {
+		return nil, err
+	}
+	if err := m.setScales(ctx); err != nil {
+		return nil, err
+	}
+	m.fillDefaults()
+	if len(d.Responses) == 0 {
+		if err := m.checkGiven(); err != nil {
+			return nil, err
+		}
+	}
+	m.explainDefaults()
 	m.checkColumns()
 	m.guide()
 	return m, nil
@@ -103,20 +123,28 @@ func (m *Model) layOut() error {
 	return nil
 }
 
-// checkColumns warns of what the data cannot tell.
-func (m *Model) checkColumns() {
-	for i := m.means() - 1; i < len(m.Parts); i++ {
-		p := m.Parts[i].of(m.design)
-		if k := float64(len(p.Names)); k*k*float64(len(m.y)) <= 2e10 {
-			for _, dependence := range formula.Collinear(p) {
-				consequence := "only the priors tell their coefficients apart, so consider dropping one"
-				if len(dependence.On) == 0 {
-					consequence = "its coefficient is only its prior"
-				}
-				m.Warnings = append(m.Warnings, dependence.String()+": "+consequence)
+// afford refuses a design whose program would not fit in memory. The tracer keeps
+// about 12 numbers' worth for each operation.
+func afford(d *formula.Design, classes int) error {
+	rows, parts := float64(len(d.Rows)), float64(max(classes-1, 1))
+	for _, p := range append([]formula.Predictor{d.Predictor}, d.Others...) {
+		k := float64(len(p.Names))
+		size := (5 + 2*parts) * rows * k
+		if k <= max(maxWhitened, rows) {
+			size += (6 + 2*parts) * k * k
+		}
+		if err := memory.Afford(size, fmt.Sprintf("a regression of %d rows on %d columns", len(d.Rows), len(p.Names)), "use fewer columns, or a group term such as (1 | g) for a factor of many levels"); err != nil {
+			return err
+		}
+		for _, g := range p.Groups {
+			q := float64(len(g.Effects))
+			if err := memory.Afford(12*parts*q*(float64(len(g.Levels))*q*q+rows), fmt.Sprintf("a group term of %d correlated effects in each of %d levels of %s", len(g.Effects), len(g.Levels), g.Name),
+				fmt.Sprintf("for the levels of a factor f, write (1 | %s) + (1 | %[1]s:f)", g.Name)); err != nil {
+				return err
 			}
 		}
 	}
+	return nil
 }
 
 // Title returns the model in a few words.
@@ -145,24 +173,6 @@ func (l *Layout) Task() fit.Task {
 // Discrete reports whether the likelihood is a probability, not a density.
 func (l *Layout) Discrete() bool { return l.family.outcome >= count }
 
-// Priors lists the priors, one for each statement of the user's and for each
-// parameter left to its default.
-func (m *Model) Priors() (priors []fit.Prior) {
-	seen := map[string]bool{}
-	for _, s := range m.slots {
-		p := fit.Prior{Of: cmp.Or(s.given, s.name), Distribution: s.String(), Default: s.given == "", Note: s.note}
-		if lower, upper := s.support(); s.upper < upper {
-			p.Note = fmt.Sprintf("cut to %g to %g", s.lower, s.upper)
-		} else if s.lower > lower {
-			p.Note = fmt.Sprintf("cut at %g", s.lower)
-		}
-		if !seen[p.Of] {
-			priors, seen[p.Of] = append(priors, p), true
-		}
-	}
-	return priors
-}
-
 // Present returns the draws of the generated program under the names that users
 // see, in the order of the layout.
 func (m *Model) Present(d *posterior.Draws) (*posterior.Draws, error) {
@@ -187,67 +197,4 @@ func (m *Model) Fold(parameters []fit.Parameter) {
 	for i, v := range m.variables {
 		parameters[i].Folded = v.folded
 	}
-}
-
-// Start returns values of the parameters other than the effects, each within a
-// share, up to 1, of its reach.
-func (m *Model) Start(rng *rand.Rand, share float64) stan.Values {
-	pick := func(slots ...*slot) (x []float64) {
-		for _, s := range slots {
-			x = append(x, s.pick(share*(2*rng.Float64()-1)))
-		}
-		return x
-	}
-	values := stan.Values{}
-	for i, t := range m.terms {
-		b := pick(t.b...)
-		values["b"+m.suffix(i)] = stan.Reals(b)
-		if t.intercept != nil {
-			x := t.intercept.start + share*t.intercept.reach*(2*rng.Float64()-1)
-			name := "centre"
-			if !t.centred() {
-				for k := range b {
-					x -= t.means[k] * b[k]
-				}
-				name, x = "intercept", t.intercept.within(x)
-			}
-			values[name+m.suffix(i)] = stan.Real(x)
-		}
-		for n, sd := range t.sd {
-			values["sd"+m.numbered(i, n)] = stan.Reals(pick(sd...))
-		}
-		for n, sd := range t.sds {
-			values["sds"+m.numbered(i, n)] = stan.Real(pick(sd)[0])
-		}
-	}
-	for _, s := range m.auxPrior {
-		if s != nil {
-			values[s.name] = stan.Real(pick(s)[0])
-		}
-	}
-	if m.cutPrior != nil {
-		values["cuts"] = stan.Reals(m.marginalCuts())
-	}
-	return values
-}
-
-// pick returns a value that lies u, from −1 to 1, of the reach from the start. A
-// parameter with no reach is a scale, which moves by a factor.
-func (s *slot) pick(u float64) float64 {
-	if s.reach == 0 {
-		return s.within(s.start * math.Exp(u))
-	}
-	return s.within(s.start + u*s.reach)
-}
-
-// within moves x strictly inside the bounds.
-func (s *slot) within(x float64) float64 {
-	margin := min(cmp.Or(s.reach, s.start), s.upper-s.lower) / 10
-	switch {
-	case x <= s.lower:
-		return s.lower + max(margin, 1e-6*math.Abs(s.lower))
-	case x >= s.upper:
-		return s.upper - max(margin, 1e-6*math.Abs(s.upper))
-	}
-	return x
 }

@@ -24,23 +24,18 @@ func newPilot(m *Model) *pilot {
 	if m.cutPrior != nil {
 		p.row.cuts = m.marginalCuts()
 	}
-	for i, t := range m.terms {
-		eta, b := make([]float64, len(m.y)), make([]float64, 1+len(t.b))
-		if copy(eta, m.Parts[i].of(m.design).Offset); t.intercept != nil {
-			simd.Affine(eta, 1, eta, t.intercept.start)
+	for part, t := range m.terms {
+		p.eta, p.b = append(p.eta, make([]float64, len(m.y))), append(p.b, make([]float64, 1+t.x.Cols))
+		if t.level != nil {
+			p.b[part][0] = t.centre
 		}
+		p.setPredictor(part)
 		for _, block := range t.blocks {
 			block.effects = make([]float64, block.size())
-			if block.index == nil {
-				block.variances = []float64{t.unit * t.unit}
-			}
-			for _, n := range block.groups {
-				for _, sd := range t.sd[n] {
-					block.variances = append(block.variances, sd.start*sd.start)
-				}
+			for _, s := range block.scales {
+				block.variances = append(block.variances, s.start*s.start)
 			}
 		}
-		p.eta, p.b = append(p.eta, eta), append(p.b, b)
 	}
 	for k, s := range m.auxPrior {
 		if s != nil {
@@ -48,6 +43,48 @@ func newPilot(m *Model) *pilot {
 		}
 	}
 	return p
+}
+
+// hasLevel reports whether a part can move as a whole, as thresholds let it.
+func (m *Model) hasLevel(part int) bool {
+	return m.terms[part].level != nil || part == 0 && m.cutPrior != nil
+}
+
+// setPredictor computes a part's predictor from its offset and coefficients.
+func (p *pilot) setPredictor(part int) {
+	eta, b := p.eta[part], p.b[part]
+	clear(eta)
+	copy(eta, p.Parts[part].of(p.design).Offset)
+	if simd.Affine(eta, 1, eta, b[0]); len(b) > 1 {
+		linalg.AddAx(eta, p.terms[part].x, b[1:])
+	}
+}
+
+// priorWidth returns the default scale of a part's level, for j = 0, or of its j-th coefficient.
+func (p *pilot) priorWidth(part, j int) float64 {
+	switch t := &p.terms[part]; {
+	case j > 0:
+		return t.width() / t.sizes[j-1]
+	case p.hasLevel(part):
+		return 4 * t.width() // its tails are heavy
+	default:
+		return 1e-9 * t.width()
+	}
+}
+
+// information returns the precision of a part's level and coefficients, under row weights w and a ridge.
+func (p *pilot) information(part int, w []float64, width func(j int) float64) linalg.Matrix {
+	x, row := p.terms[part].x, slices.Repeat([]float64{1}, len(p.b[part]))
+	g := gramOf(len(row), w, func(i int) []float64 {
+		if x.Cols > 0 {
+			copy(row[1:], x.Row(i))
+		}
+		return row
+	})
+	for j := range row {
+		g.Row(j)[j] += math.Pow(width(j), -2)
+	}
+	return g
 }
 
 // logLik returns row i's log likelihood, with one part's predictor shifted.
@@ -67,19 +104,25 @@ func (p *pilot) logLik(i, part int, shift float64) float64 {
 	return p.family.observe(p.design, i, p.y[i], r)
 }
 
+// derivatives returns each row's curvature, or 0 where that is convex, and its slope.
+func (p *pilot) derivatives(part int, h float64) (w, slope []float64) {
+	w, slope = make([]float64, len(p.y)), make([]float64, len(p.y))
+	for i := range w {
+		below, at, above := p.logLik(i, part, -h), p.logLik(i, part, 0), p.logLik(i, part, h)
+		if curve := (2*at - below - above) / (h * h); curve-curve == 0 {
+			w[i], slope[i] = max(curve, 0), (above-below)/(2*h)
+		}
+	}
+	return w, slope
+}
+
 // working returns each row's weight, and the change in its predictor that it asks for.
 func (p *pilot) working(part int) (w, change []float64) {
-	w, change = make([]float64, len(p.y)), make([]float64, len(p.y))
 	h := p.terms[part].unit / 1000
 	if p.scaledGuide(part) && p.link == identity {
 		h = p.aux[0] / 100
 	}
-	for i := range w {
-		below, at, above := p.logLik(i, part, -h), p.logLik(i, part, 0), p.logLik(i, part, h)
-		if curve := (2*at - below - above) / (h * h); curve-curve == 0 {
-			w[i], change[i] = max(curve, 0), (above-below)/(2*h)
-		}
-	}
+	w, change = p.derivatives(part, h)
 	// Where the likelihood is flat or convex, Newton's step would have no bound.
 	floor := max(simd.Sum(w)/float64(len(w))/50, 1e-100)
 	if part >= p.means() || p.family.heavyTails {
@@ -102,7 +145,7 @@ func (p *pilot) fit() {
 	rounds := 15
 	if p.family == families[0] && p.link == identity && len(p.terms) == 1 && p.design.Censored == nil {
 		// The guide of a single Gaussian block does not depend on the pilot.
-		if rounds = 6; len(p.terms[0].blocks) == 1 {
+		if rounds = 6; len(p.terms[0].blocks) == 1 && !p.terms[0].blocks[0].isFew() {
 			return
 		}
 	}
@@ -129,6 +172,7 @@ func (p *pilot) improve(part int) {
 		for i := range left {
 			left[i] += b.sum(i, b.effects)
 		}
+		b.align(w)
 		b.gather(w, left)
 		b.shrink()
 		for i := range left {
@@ -141,46 +185,28 @@ func (p *pilot) improve(part int) {
 }
 
 func (p *pilot) improveCoefficients(part int, w, left []float64) {
-	const chunk, affordable = 256, 1e9
-	t, x, b := &p.terms[part], p.Parts[part].of(p.design).X, p.b[part]
-	k := len(b)
-	if float64(k*k)*float64(len(w)) > affordable {
-		k = 1
-	}
-	fill := func(dst []float64, i int) {
-		if dst[0] = 1; k > 1 {
-			simd.AddScaled(dst[1:], x.RawRowView(i), -1, t.means)
-		}
-	}
-	gram, step, rows := linalg.New(k, k), make([]float64, k), linalg.New(chunk, k)
-	for from := 0; from < len(w); from += chunk {
-		n := min(chunk, len(w)-from)
-		for i := range n {
-			r := rows.Row(i)
-			fill(r, from+i)
-			simd.Axpy(step, w[from+i]*left[from+i], r)
-			simd.Affine(r, math.Sqrt(w[from+i]), r, 0)
-		}
-		linalg.AddAtA(gram, 1, rows.RowRange(0, n))
-	}
-	for j := range k {
-		width := defaultWidth * t.unit
-		if j > 0 {
-			width = 2 * defaultWidth * t.b[j-1].reach * float64(len(t.b))
-		} else if t.intercept == nil {
-			width *= 1e-9
-		}
-		gram.Row(j)[j] += 1 / (width * width)
-		step[j] -= b[j] / (width * width)
-	}
-	if !linalg.Cholesky(gram) {
+	const affordable = 2e10
+	x, b := p.terms[part].x, p.b[part]
+	if float64(len(b)*len(b))*float64(max(len(w), len(b))) > affordable {
 		return
 	}
-	linalg.CholeskySolveVec(gram, step)
-	simd.Axpy(b[:k], 1, step)
-	for i := range left {
-		fill(rows.Row(0), i)
-		left[i] -= simd.Dot(rows.Row(0), step)
+	precision := p.information(part, w, func(j int) float64 { return p.priorWidth(part, j) })
+	if !linalg.Cholesky(precision) {
+		return
+	}
+	step, weighted := make([]float64, len(b)), make([]float64, len(w))
+	simd.Mul(weighted, w, left)
+	if step[0] = simd.Sum(weighted); len(b) > 1 {
+		linalg.AddAtx(step[1:], x, weighted)
+	}
+	for j := 1; j < len(b); j++ {
+		step[j] -= b[j] * math.Pow(p.priorWidth(part, j), -2)
+	}
+	linalg.CholeskySolveVec(precision, step)
+	simd.Axpy(b, 1, step)
+	simd.Affine(step, -1, step, 0)
+	if simd.Affine(left, 1, left, step[0]); len(b) > 1 {
+		linalg.AddAx(left, x, step[1:])
 	}
 }
 

@@ -104,7 +104,7 @@ func (p Predictor) allocate(out *fit.Prediction, n int, s fit.PredictSettings) {
 		return
 	}
 	if out.Value = blank(); p.draws > 1 {
-		out.SD, out.Q5, out.Q95 = blank(), blank(), blank()
+		out.SD, out.Q5, out.Q50, out.Q95 = blank(), blank(), blank(), blank()
 	}
 }
 
@@ -161,6 +161,6 @@ func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x 
 			x[draw] = f.draw(c.at(draw), rng)
 		}
 	}
-	q := posterior.Quantiles(x, 0.05, 0.95)
-	out.SD[row], out.Q5[row], out.Q95[row] = stat.StdDev(x, nil), q[0], q[1]
+	q := posterior.Quantiles(x, 0.05, 0.5, 0.95)
+	out.SD[row], out.Q5[row], out.Q50[row], out.Q95[row] = stat.StdDev(x, nil), q[0], q[1], q[2]
 }

@@ -84,10 +84,10 @@ func number(x float64) string {
 // rounded keeps the digits of x that matter beside scale, so that a default
 // prior is exactly what is printed.
 func rounded(x, scale float64) float64 {
-	if x == 0 {
-		return 0
+	if x == 0 || scale == 0 {
+		return x
 	}
-	digits := 2 + int(math.Floor(math.Log10(math.Abs(x)))-math.Floor(math.Log10(scale)))
+	digits := 3 + int(math.Floor(math.Log10(math.Abs(x)))-math.Floor(math.Log10(scale)))
 	if digits < 1 {
 		return 0
 	}
@@ -95,7 +95,7 @@ func rounded(x, scale float64) float64 {
 	return x
 }
 
-func twoDigits(x float64) float64 { return rounded(x, x) }
+func threeDigits(x float64) float64 { return rounded(x, x) }
 
 // A statement is a prior that the user gave.
 type statement struct {

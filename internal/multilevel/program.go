@@ -3,13 +3,10 @@ package multilevel
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -24,6 +21,7 @@ type program struct {
 	*Model
 	rows   []int
 	values stan.Values
+	named  map[*float64]string // the matrices of rows, by their first element
 
 	functions, data, parameters, transformed, predictors, priors, likelihood, generated lines
 }
@@ -35,15 +33,16 @@ func (m *Model) Program(rows []int) (source string, data stan.Values) {
 	if rows == nil {
 		rows = learn.Sequence(len(m.y))
 	}
-	p := &program{Model: m, rows: rows, values: stan.Values{}}
+	p := &program{Model: m, rows: rows, values: stan.Values{}, named: map[*float64]string{}}
 	p.response()
-	for i := range m.Parts {
-		p.coefficients(i)
-	}
 	for _, s := range m.auxPrior {
 		if s != nil {
 			p.scalar(s.name, s, "")
 		}
+	}
+	for i := range m.Parts {
+		p.scales(i)
+		p.coefficients(i)
 	}
 	for i := range m.Parts {
 		p.effects(i)
@@ -86,6 +85,40 @@ func (p *program) datum(kind, name string, v stan.Value, remark string) {
 	p.values[name] = v
 }
 
+// columns declares a matrix with a row for each of the design's, and returns its
+// name. The classes of a categorical model may share one.
+func (p *program) columns(name string, x linalg.Matrix, remark string) string {
+	if earlier, ok := p.named[&x.Data[0]]; ok {
+		return earlier
+	}
+	cells := make([]float64, 0, len(p.rows)*x.Cols)
+	for _, row := range p.rows {
+		cells = append(cells, x.Row(row)...)
+	}
+	p.datum(fmt.Sprintf("matrix[N, %d]", x.Cols), name, stan.Reals(cells, len(p.rows), x.Cols), remark)
+	p.named[&x.Data[0]] = name
+	return name
+}
+
+// constants declares a matrix of other data, and returns its name.
+func (p *program) constants(name string, x linalg.Matrix, remark string) string {
+	p.datum(fmt.Sprintf("matrix[%d, %d]", x.Rows, x.Cols), name, stan.Reals(x.Clone().Data, x.Rows, x.Cols), remark)
+	return name
+}
+
+// numbers declares a vector of other data, and returns its name.
+func (p *program) numbers(name string, x []float64, remark string) string {
+	p.datum(fmt.Sprintf("vector[%d]", len(x)), name, stan.Reals(x), remark)
+	return name
+}
+
+// define adds a function, once.
+func (p *program) define(function string) {
+	if !slices.Contains(p.functions, function) {
+		p.functions = append(p.functions, function)
+	}
+}
+
 func (p *program) reals(x []float64) stan.Value { return stan.Reals(learn.Pick(x, p.rows)) }
 
 func ints[T int | int8 | float64](x []T, rows []int, shift int) stan.Value {
@@ -99,7 +132,11 @@ func ints[T int | int8 | float64](x []T, rows []int, shift int) stan.Value {
 func (p *program) response() {
 	d := p.design
 	p.datum("int<lower=0>", "N", stan.Int(len(p.rows)), "")
-	switch name := comment(d.Responses[0].Name); p.family.outcome {
+	name := ""
+	if len(d.Responses) > 0 {
+		name = comment(d.Responses[0].Name)
+	}
+	switch p.family.outcome {
 	case continuous, logged:
 		p.datum("vector[N]", "y", p.reals(p.y), name)
 	case ordered, unordered:
@@ -152,129 +189,6 @@ func (p *program) vector(name string, slots []*slot, remark string) {
 	for k, s := range slots {
 		p.priors.add("target += %s;", s.increment(indexed(name, k), 1))
 	}
-}
-
-// coefficients declares a part's intercept and b. The sampler moves the
-// intercept at the predictors' means, centre, which the data fix apart from b.
-func (p *program) coefficients(part int) {
-	t, s, design := &p.terms[part], p.suffix(part), p.Parts[part].of(p.design)
-	shift, k := "0", len(t.b)
-	if k > 0 {
-		if part == 0 || p.Parts[part].Class == "" {
-			x := make([]float64, 0, len(p.rows)*k)
-			for _, row := range p.rows {
-				for j, v := range design.X.RawRowView(row) {
-					x = append(x, v-t.means[j])
-				}
-			}
-			p.datum(fmt.Sprintf("matrix[N, %d]", k), "X"+p.shared(part), stan.Reals(x, len(p.rows), k), " // the columns, less their means")
-			p.datum(fmt.Sprintf("vector[%d]", k), "means"+p.shared(part), stan.Reals(t.means), "")
-		}
-		p.vector("b"+s, t.b, comment(design.Names...))
-		shift = fmt.Sprintf("dot_product(means%s, b%s)", p.shared(part), s)
-	}
-	switch {
-	case part == 0 && p.cutPrior != nil:
-		p.thresholdsAt(shift)
-	case t.intercept == nil:
-	case t.centred():
-		p.scalar("centre"+s, t.intercept, " // the intercept at the means")
-		p.generated.add("real intercept%s = centre%[1]s - %s;", s, shift)
-	default:
-		if k > 0 && bounds(t.intercept) == "" {
-			p.parameters.add("real<offset=-%s> intercept%s;", shift, s)
-			p.priors.add("target += %s;", t.intercept.increment("intercept"+s, 1))
-		} else {
-			p.scalar("intercept"+s, t.intercept, "")
-		}
-		if k > 0 {
-			p.transformed.add("real centre%s = intercept%[1]s + %s;", s, shift)
-		}
-	}
-}
-
-func (p *program) thresholdsAt(shift string) {
-	n := p.thresholds()
-	p.parameters.add("ordered[%d] cuts; // the thresholds at the means", n)
-	p.transformed.add("vector[%d] threshold = cuts + %s;", n, shift)
-	variate := "cuts"
-	if p.cutPrior.given != "" && len(p.terms[0].b) > 0 {
-		variate = "threshold"
-	}
-	// One ordering of n holds 1/n! of the mass.
-	p.priors.add("target += %s + %s;", p.cutPrior.increment(variate, n), number(special.LogFactorial(float64(n))))
-}
-
-// shared is the suffix of a part's data, which the classes have in common.
-func (p *program) shared(part int) string {
-	if p.Parts[part].Class != "" {
-		return ""
-	}
-	return p.suffix(part)
-}
-
-// level returns a part's intercept at the predictors' means.
-func (p *program) level(part int) string {
-	switch t := &p.terms[part]; {
-	case t.intercept == nil:
-		return "0"
-	case len(t.b) == 0:
-		return "intercept" + p.suffix(part)
-	}
-	return "centre" + p.suffix(part)
-}
-
-// predictor writes a part's linear predictor.
-func (p *program) predictor(part int) {
-	s, data, design := p.suffix(part), p.shared(part), p.Parts[part].of(p.design)
-	first := part == 0 || p.Parts[part].Class == ""
-	var terms []string
-	if design.X != nil {
-		terms = append(terms, fmt.Sprintf("X%s * b%s", data, s))
-	}
-	if design.Offset != nil {
-		if terms = append(terms, "offsets"+data); first {
-			p.datum("vector[N]", "offsets"+data, p.reals(design.Offset), "")
-		}
-	}
-	for n, g := range design.Groups {
-		id := data + "_" + strconv.Itoa(n+1)
-		if first {
-			p.datum(fmt.Sprintf("array[N] int<lower=1, upper=%d>", len(g.Levels)), "level"+id, ints(g.Index, p.rows, 1), comment(g.Name))
-		}
-		for k, effect := range g.Effects {
-			term := fmt.Sprintf("r%s[level%s, %d]", p.numbered(part, n), id, k+1)
-			if z := mat.Col(nil, k, g.Z); slices.Min(z) != 1 || slices.Max(z) != 1 {
-				name := fmt.Sprintf("Z%s_%d", id, k+1)
-				if term += " .* " + name; first {
-					p.datum("vector[N]", name, p.reals(z), comment(effect))
-				}
-			}
-			terms = append(terms, term)
-		}
-	}
-	for n, smooth := range design.Smooths {
-		name, size := "basis"+data+"_"+strconv.Itoa(n+1), p.Parts[part].Smooths[n].Size
-		if terms = append(terms, name+" * s"+p.numbered(part, n)); first {
-			var z []float64
-			for _, row := range p.rows {
-				z = append(z, smooth.Z.RawRowView(row)...)
-			}
-			p.datum(fmt.Sprintf("matrix[N, %d]", size), name, stan.Reals(z, len(p.rows), size), comment(smooth.Name))
-		}
-	}
-	if level := p.level(part); terms == nil {
-		terms = []string{"rep_vector(" + level + ", N)"}
-	} else if level != "0" {
-		terms = append([]string{level}, terms...)
-	}
-	name, sum := "mu"+s, strings.Join(terms, " + ")
-	for _, a := range p.family.aux {
-		if p.predicted(a) == part {
-			name, sum = a.name, a.link.call(sum)
-		}
-	}
-	p.predictors.add("vector[N] %s = %s;", name, sum)
 }
 
 // observations writes the likelihood.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/table"
 )
@@ -15,13 +16,18 @@ const maxClasses = 200
 // readResponse chooses the family, and checks the response against it.
 func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
 	d := m.design
-	r := d.Responses[0]
+	var r formula.Response
+	if len(d.Responses) > 0 {
+		r = d.Responses[0]
+	}
 	if s.Family == "" {
 		switch s.Family = "gaussian"; {
 		case d.Trials != nil:
 			s.Family = "binomial"
 		case len(r.Levels) == 2:
 			s.Family = "bernoulli"
+		case s.Survival:
+			s.Family = "lognormal"
 		}
 	}
 	if m.family, m.link, err = lookUp(s.Family, s.Link); err != nil {
@@ -30,13 +36,17 @@ func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
 	f := m.family
 	m.Family, m.Link, m.y = f.names[0], m.link.name, r.Values
 	switch {
+	case len(d.Responses) > 1:
+		return fmt.Errorf("the %s family takes one response; cbind(successes, failures) is for --family binomial", m.Family)
 	case d.Trials != nil && f.outcome != successes:
 		return fmt.Errorf("trials() is for the binomial family, not %s", m.Family)
+	case len(d.Responses) == 0:
+		return m.doWithoutResponse()
 	case d.Censored != nil && f.tail == nil:
 		return fmt.Errorf("the %s family takes no cens(); it is for continuous responses and plain counts", m.Family)
 	case d.Trials == nil && f.outcome == successes:
 		if _, codes := r.Classes(); slices.Max(codes) > 1 {
-			return fmt.Errorf("the binomial family needs the number of trials, as in %s | trials(n) ~ …", r.Name)
+			return fmt.Errorf("the binomial family needs the number of trials, as in %s | trials(n) ~ … for successes, or %[1]s | weights(n) ~ … for a proportion", r.Name)
 		}
 		s.Family = "bernoulli" // as R's glm takes it
 		return m.readResponse(t, s)
@@ -53,8 +63,36 @@ func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
 			return fmt.Errorf("%s is %g at %s, out of %g trials; the trials must be a whole number no less than the successes", r.Name, y, t.Where(d.Rows[i]), d.Trials[i])
 		}
 	}
-	if f.outcome <= logged && slices.Min(m.y) == slices.Max(m.y) {
-		m.Warnings = append(m.Warnings, fmt.Sprintf("%s is %g in every row, so the data say nothing of its noise", r.Name, m.y[0]))
+	if f.outcome <= logged && len(m.y) == 1 {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
+	}
+	m.countCensored()
+	return nil
+}
+
+// countCensored notes how many rows are events, so that a coding the wrong way round shows.
+func (m *Model) countCensored() {
+	if m.design.Censored == nil {
+		return
+	}
+	var counts [3]int
+	for _, side := range m.design.Censored {
+		counts[side+1]++
+	}
+	note := fmt.Sprintf("of %d rows, %d are events, observed exactly, and %d are censored on the right", len(m.y), counts[1], counts[2])
+	if counts[0] > 0 {
+		note += fmt.Sprintf(", and %d on the left", counts[0])
+	}
+	m.Notes = append(m.Notes, note)
+}
+
+// doWithoutResponse readies a model that has only a prior.
+func (m *Model) doWithoutResponse() error {
+	switch m.y = make([]float64, len(m.design.Rows)); {
+	case m.family.outcome > binary:
+		return fmt.Errorf("the %s family takes its classes from the response, which has no values; give each class in some row", m.Family)
+	case m.family.outcome == binary:
+		m.Classes = []string{"0", "1"}
 	}
 	return nil
 }
@@ -85,8 +123,10 @@ func (m *Model) readClasses() error {
 		m.Notes = append(m.Notes, fmt.Sprintf("success is %s = %q, and failure %q", r.Name, m.Classes[1], m.Classes[0]))
 	case m.family.outcome == unordered:
 		m.Notes = append(m.Notes, fmt.Sprintf("each class of %s is set against %q", r.Name, labels[0]))
-	case m.family.outcome == ordered && r.Levels != nil && !strings.Contains(r.Name, "("):
-		m.Warnings = append(m.Warnings, fmt.Sprintf("the classes of %s are taken in the order %s; for another, write factor(%[1]s, levels = c(…))", r.Name, strings.Join(labels, " < ")))
+	case m.family.outcome == ordered && !r.Ordered:
+		return fmt.Errorf("%s holds labels (%s), and nothing says which is higher; give their order from the lowest, as --levels '%[1]s=low,medium,high' or factor(%[1]s, levels = c(\"low\", \"medium\", \"high\"))", r.Name, spell.List(labels))
+	case m.family.outcome == ordered && r.Levels != nil:
+		m.Notes = append(m.Notes, fmt.Sprintf("the order of the classes is %s", strings.Join(labels, " < ")))
 	}
 	return nil
 }
