@@ -11,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/sbc"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/internal/stan/trace"
@@ -66,7 +67,9 @@ func Calibration(ctx context.Context, t *table.Table, spec Spec, simulations int
 		if err == nil {
 			f, err = s.infer(ctx, job, own)
 		}
-		if err != nil {
+		if _, short := errors.AsType[*memory.Shortfall](err); short {
+			return sbc.Trial{}, err
+		} else if err != nil {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
 			return sbc.Trial{Failure: cause}, ctx.Err()
 		}

@@ -99,7 +99,7 @@ func (m Regression) build(ctx context.Context, t *table.Table, spec Spec) (r reg
 	if err != nil {
 		return r, err
 	}
-	if r.coding, r.design, err = f.Learn(t); err != nil {
+	if r.coding, r.design, err = spec.shared.learn(f, t, false); err != nil {
 		return r, err
 	}
 	if err := r.coding.CheckWeights(t, r.design); err != nil {

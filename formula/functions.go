@@ -12,7 +12,6 @@ import (
 
 	"github.com/occam-bayes/occam/internal/expr"
 	"github.com/occam-bayes/occam/internal/spell"
-	"github.com/occam-bayes/occam/table"
 )
 
 // A function is one that formulas can call, beside [expr.Functions].
@@ -30,12 +29,13 @@ func init() { // the functions evaluate their arguments, and so refer to the tab
 		"log":        {"x base?", (*coder).log},
 		"pmin":       {"x y", pairwise(math.Min)},
 		"pmax":       {"x y", pairwise(math.Max)},
-		"ifelse":     {"test yes no", (*coder).ifelse},
+		"ifelse":     {"test yes no", (*coder).conditional},
+		"is.na":      {"x", (*coder).isNA},
 		"scale":      {"x center? scale?", (*coder).scale},
 		"poly":       {"x degree? raw?", (*coder).poly},
 		"factor":     {"x levels?", (*coder).factor},
 		"as.factor":  {"x levels?", (*coder).factor},
-		"relevel":    {"x ref", (*coder).relevel},
+		"relevel":    {"x ref", (*coder).baseline},
 		"mean":       {"x", statistic(mean)},
 		"sd":         {"x", statistic(func(x []float64) float64 { return stat.StdDev(x, nil) })},
 		"min":        {"x", statistic(floats.Min)},
@@ -176,35 +176,6 @@ func (e *coder) log(n *expr.Node, args []*expr.Node) (value, error) {
 	return pairwise(func(x, base float64) float64 { return math.Log(x) / math.Log(base) })(e, n, args)
 }
 
-func (e *coder) ifelse(n *expr.Node, args []*expr.Node) (value, error) {
-	test, err := e.finite(args[0])
-	if err != nil {
-		return value{}, err
-	}
-	if args[1].Kind == expr.String && args[2].Kind == expr.String {
-		return value{column: table.Strings(n.String(), choose(test, func(int) string { return args[1].Text }, func(int) string { return args[2].Text }))}, nil
-	}
-	yes, err := e.numbers(args[1])
-	if err != nil {
-		return value{}, err
-	}
-	no, err := e.numbers(args[2])
-	if err != nil {
-		return value{}, err
-	}
-	return numeric(n, choose(test, func(i int) float64 { return yes[i] }, func(i int) float64 { return no[i] }), false), nil
-}
-
-func choose[T any](test []float64, yes, no func(row int) T) []T {
-	chosen := make([]T, len(test))
-	for i, t := range test {
-		if chosen[i] = no(i); t != 0 {
-			chosen[i] = yes(i)
-		}
-	}
-	return chosen
-}
-
 // scale learns a centre and a spread. As in R, the spread is the root mean
 // square about the centre, with divisor n − 1.
 func (e *coder) scale(n *expr.Node, args []*expr.Node) (value, error) {
@@ -321,15 +292,5 @@ func (e *coder) factor(_ *expr.Node, args []*expr.Node) (value, error) {
 	if v.factor = true; err == nil && args[1] != nil {
 		v.order, err = literals(listed(args[1]))
 	}
-	return v, err
-}
-
-func (e *coder) relevel(_ *expr.Node, args []*expr.Node) (value, error) {
-	first, err := literals(args[1:])
-	if err != nil {
-		return value{}, err
-	}
-	v, err := e.eval(args[0])
-	v.factor, v.first = true, first[0]
 	return v, err
 }

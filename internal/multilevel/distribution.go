@@ -36,6 +36,12 @@ func student(r *row, rng rand.Source) distuv.StudentsT {
 	return distuv.StudentsT{Mu: r.mu(), Sigma: r.aux[0], Nu: r.aux[1], Src: rng}
 }
 
+func logStudent(y float64, r *row) float64 {
+	z, nu := (y-r.mu())/r.aux[0], r.aux[1]
+	ratio, _ := special.LogRisingRatio(nu/2, 0.5)
+	return ratio - special.LogSqrt2Pi - simd.ScalarLog(r.aux[0]) - (nu+1)/2*math.Log1p(z*z/nu)
+}
+
 func gamma(r *row, rng rand.Source) distuv.Gamma {
 	return distuv.Gamma{Alpha: r.aux[0], Beta: r.aux[0] / r.mu(), Src: rng}
 }
@@ -52,7 +58,15 @@ func beta(r *row, rng rand.Source) distuv.Beta {
 	return distuv.Beta{Alpha: max(r.mu()*r.aux[0], least), Beta: max(r.link.inverse(-r.eta[0])*r.aux[0], least), Src: rng}
 }
 
+// hugeCount is where the quicker textbook formulas begin to cancel.
+const hugeCount = 1e6
+
 func logBinomial(y float64, r *row) (logP float64) {
+	if min(y, r.trials-y) > hugeCount {
+		yes, no := r.link.logInverse(r.eta[0]), r.link.logComplement(r.eta[0])
+		logP, _ = special.LogBinomial(y, r.trials-y, special.ChanceOfLogit(yes-no))
+		return logP
+	}
 	if y > 0 {
 		logP = y * r.link.logInverse(r.eta[0])
 	}
@@ -80,6 +94,9 @@ func drawBinomial(r *row, rng *rand.Rand) float64 {
 }
 
 func logPoisson(y float64, r *row) float64 {
+	if y > hugeCount {
+		return special.LogPoisson(y, r.mu(), r.link.logInverse(r.eta[0]))
+	}
 	return y*r.link.logInverse(r.eta[0]) - r.mu() - special.LogFactorial(y)
 }
 
@@ -96,6 +113,10 @@ func poisson(rate float64, rng *rand.Rand) float64 {
 func drawPoisson(r *row, rng *rand.Rand) float64 { return poisson(r.mu(), rng) }
 
 func logNegBinomial(y float64, r *row) float64 {
+	if y > hugeCount {
+		logP, _, _ := special.LogNegBinomial(y, r.aux[0], special.ChanceOfLogit(r.link.logInverse(r.eta[0])-math.Log(r.aux[0])))
+		return logP
+	}
 	rising, _ := special.LogRisingRatio(r.aux[0], y)
 	return rising - special.LogFactorial(y) + y*r.link.logInverse(r.eta[0]) - (y+r.aux[0])*math.Log1p(r.mu()/r.aux[0])
 }

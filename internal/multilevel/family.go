@@ -99,7 +99,7 @@ var families = []*family{
 	{names: []string{"student", "student_t"}, title: "Student-t", links: []*link{identity, logLink}, aux: []auxiliary{sigma, nu},
 		heavyTails: true,
 		stan:       "student_t | @nu, MEAN, @sigma",
-		logLik:     func(y float64, r *row) float64 { return student(r, nil).LogProb(y) },
+		logLik:     logStudent,
 		tail: func(y float64, r *row, upper bool) float64 {
 			logP, _, _ := special.StudentTail(sided(y, r.mu(), r.aux[0], upper), r.aux[1])
 			return logP
@@ -116,8 +116,11 @@ var families = []*family{
 		draw: func(r *row, rng *rand.Rand) float64 { return math.Exp(r.eta[0] + r.aux[0]*rng.NormFloat64()) }},
 	{names: []string{"gamma"}, title: "Gamma", links: []*link{logLink, identity}, aux: []auxiliary{shape},
 		rule: "above 0", allows: positive,
-		stan:   "gamma | @shape, @shape ./ MEAN",
-		logLik: func(y float64, r *row) float64 { return gamma(r, nil).LogProb(y) },
+		stan: "gamma | @shape, @shape ./ MEAN",
+		logLik: func(y float64, r *row) float64 {
+			logP, _, _, _ := special.LogGammaDensity(y, r.aux[0], r.aux[0]/r.mu())
+			return logP
+		},
 		tail: func(y float64, r *row, upper bool) float64 {
 			return special.GammaTail(r.aux[0], y*r.aux[0]/r.mu(), upper).Log
 		},
@@ -127,7 +130,8 @@ var families = []*family{
 		stan: "beta_proportion | MEAN, @phi",
 		logLik: func(y float64, r *row) float64 {
 			d := beta(r, nil)
-			return (d.Alpha-1)*math.Log(y) + (d.Beta-1)*math.Log1p(-y) - special.LogBeta(d.Alpha, d.Beta)
+			logP, _, _, _ := special.LogBetaDensity(y, d.Alpha, d.Beta)
+			return logP
 		},
 		tail: func(y float64, r *row, upper bool) float64 {
 			d := beta(r, nil)
@@ -149,7 +153,7 @@ var families = []*family{
 		stan: "neg_binomial_2 | MEAN, @shape", native: "neg_binomial_2_log | @mu, @shape", logLik: logNegBinomial,
 		tail: func(y float64, r *row, upper bool) float64 {
 			mu, k := r.mu(), r.aux[0]
-			return special.BetaTail(k, y+1, k/(k+mu), mu/(k+mu), upper).Log
+			return special.BetaTail(k, y+1, k, mu, upper).Log
 		},
 		draw: drawNegBinomial},
 	zeroInflated("poisson", "Poisson", "poisson_log", nil, logPoisson, drawPoisson),

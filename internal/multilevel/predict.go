@@ -33,7 +33,7 @@ const (
 
 // Predict implements [fit.Predictor].
 func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
-	use := formula.Use{NoGroups: s.Population}
+	use := formula.Use{NoGroups: s.Population, AverageUnseen: s.EveryRow}
 	lacking := func(use formula.Use) bool {
 		return slices.ContainsFunc(p.Coding.Columns(use), func(name string) bool { return !t.Has(name) })
 	}
@@ -53,6 +53,11 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, errLayout)
 	}
 	out.Warnings = append(out.Warnings, d.Notes...)
+	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
+		out.Averaged = append(out.Averaged, learn.Pick(d.Rows, predictor.Averaged)...)
+	}
+	slices.Sort(out.Averaged)
+	out.Averaged = slices.Compact(out.Averaged)
 	p.allocate(out, t.Len(), s)
 	p.markNew(out, d, t.Len())
 	err = parallel.For(ctx, len(d.Rows), s.Threads, func() func(int) error {
