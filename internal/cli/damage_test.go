@@ -109,7 +109,8 @@ func editValue(rng *rand.Rand, value any) (edited any, how string) {
 func TestEditedFitsAreNoBugs(t *testing.T) {
 	folder, out := reftest.Path(t, "fits/1/cases"), t.TempDir()
 	path := filepath.Join(out, "edited.occam")
-	for i, original := range must(filepath.Glob(filepath.Join(folder, "*.occam"))) {
+	// The last has the scores that compare reads.
+	for i, original := range append(must(filepath.Glob(filepath.Join(folder, "*.occam"))), reftest.Path(t, "fits/1/formula.occam")) {
 		rows := filepath.Join(folder, "new.csv")
 		if strings.HasPrefix(filepath.Base(original), "stan") {
 			rows = filepath.Join(folder, "new.json")
@@ -117,6 +118,7 @@ func TestEditedFitsAreNoBugs(t *testing.T) {
 		for n := range *edits {
 			file := unzip(original)
 			how := file.edit(rand.New(rand.NewPCG(uint64(i), uint64(n))))
+			t.Log(filepath.Base(original), how) // for a crash or a hang, with -v
 			file.save(path, zip.Store)
 			commands := [][]string{{"summary", path}, {"summary", path, "--json", "--test", "intercept > 0"}, {"draws", path}, {"draws", path, "--stan-csv", filepath.Join(out, "chains")},
 				{"predict", path, rows, "--force"}, {"predict", path, original, rows, "--force"}, {"compare", path, original, "--force"}}

@@ -112,7 +112,7 @@ func TestOutputsHoldNoRowsOrFolders(t *testing.T) {
 			printed = summary
 		}
 		madeOfRows := strings.Contains(summary, "made of rows")
-		if madeOfRows != slices.Contains([]string{"knn", "gp", "kernel-ridge", "svm", "dbscan", "hclust", "rnn"}, kind) {
+		if kind != "tree" && madeOfRows != slices.Contains([]string{"knn", "gp", "kernel-ridge", "svm", "dbscan", "hclust", "rnn"}, kind) { // a tree is, if a leaf has one row
 			t.Errorf("the summary of %s is wrong about whether it is made of rows", c.name)
 		}
 		check := func(what string, output []byte, mayHoldRows bool) {
