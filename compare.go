@@ -31,6 +31,9 @@ func Compare(candidates ...Candidate) (*fit.Comparison, error) {
 		if !(m.Odds >= 0 && m.Odds <= math.MaxFloat64) {
 			return nil, fmt.Errorf("the prior odds of %s must be above 0", m.Name)
 		}
+		if err := m.Fit.Usable(); err != nil {
+			return nil, fmt.Errorf("%s: %w", m.Name, err)
+		}
 		for _, earlier := range candidates[:i] {
 			if err := sameData(earlier, m); err != nil {
 				return nil, err
@@ -40,7 +43,9 @@ func Compare(candidates ...Candidate) (*fit.Comparison, error) {
 		if s.Evidence == nil && s.LOO == nil {
 			return nil, fmt.Errorf("%s has neither an evidence nor an elpd; fit it with a sampler and without --no-evidence and --no-loo, or score each model with occam cv", m.Name)
 		}
-		if !s.Verdict.OK() {
+		if reason := s.Unusable(); reason != "" {
+			c.Warnings = append(c.Warnings, "the draws of "+m.Name+" are unusable: "+reason)
+		} else if !s.Verdict.OK() {
 			c.Warnings = append(c.Warnings, m.Name+" failed its own checks; see occam summary")
 		}
 		c.Models = append(c.Models, fit.Standing{Name: m.Name, Index: i, LogEvidence: nan, Error: nan, LogBayesFactor: nan, BayesFactorError: nan,
@@ -49,9 +54,9 @@ func Compare(candidates ...Candidate) (*fit.Comparison, error) {
 	byEvidence, byLOO := weighEvidence(c, candidates), weighLOO(c, candidates)
 	slices.SortStableFunc(c.Models, func(a, b fit.Standing) int {
 		if byEvidence {
-			return cmp.Or(cmp.Compare(b.LogBayesFactor, a.LogBayesFactor), cmp.Compare(b.ELPD, a.ELPD))
+			return cmp.Or(cmp.Compare(b.LogBayesFactor, a.LogBayesFactor), cmp.Compare(b.ELPDDiff, a.ELPDDiff))
 		}
-		return cmp.Compare(b.ELPD, a.ELPD)
+		return cmp.Compare(b.ELPDDiff, a.ELPDDiff)
 	})
 	c.Conclusion = conclude(c.Models, byEvidence, byLOO)
 	return c, nil
@@ -76,12 +81,22 @@ func sameData(a, b Candidate) error {
 		return refuse("their responses differ (%q and %q); model the same response in both, as --family lognormal does for a logarithm", x.Response, y.Response)
 	case x.ResponseHash != y.ResponseHash:
 		return refuse("their rows differ: %q has other values, or another order; fit both to the same table", x.Response)
-	case x.QualifiersHash != y.QualifiersHash && x.RowsHash != "" && y.RowsHash != "":
-		return refuse("the trials, weights or censoring of their responses differ")
+	case !sameQualifiers(x, y):
+		return refuse("the trials, weights or censoring of their responses differ, or one gives a probability to values that the other gives a density; model the response alike in both")
 	case x.Discrete != y.Discrete:
 		return refuse("one gives %q a probability and the other a density, which are in different units; choose both families for counts, or both for measurements", x.Response)
 	}
 	return nil
+}
+
+// sameQualifiers reports whether two fits count their response alike. Only a
+// fit of a table has rows, and knows its trials. One of format 1 has no measure.
+func sameQualifiers(x, y *fit.Data) bool {
+	if x.MeasureHash != "" && y.MeasureHash != "" {
+		return x.MeasureHash == y.MeasureHash && (x.RowsHash == "" || y.RowsHash == "" || x.QualifiersHash == y.QualifiersHash)
+	}
+	qualified := func(d *fit.Data) bool { return d.MeasureHash != "" && d.MeasureHash != fit.Measure(nil, nil, nil) }
+	return x.QualifiersHash == y.QualifiersHash && (x.QualifiersHash != "" || !qualified(x) && !qualified(y))
 }
 
 // weighEvidence fills in the Bayes factors, and reports whether there are any.
@@ -98,6 +113,14 @@ func weighEvidence(c *fit.Comparison, candidates []Candidate) bool {
 			c.Warnings = append(c.Warnings, "the evidence of "+m.Name+" is unreliable, so it has no Bayes factor")
 			continue
 		}
+		if m.Fit.Data == nil {
+			c.Warnings = append(c.Warnings, "occam cannot tell which data the evidence of "+m.Name+" is of, so it has no Bayes factor")
+			continue
+		}
+		if e.Method == fit.EvidenceLaplace && math.IsNaN(float64(e.Error)) { // as format 1 has it
+			c.Warnings = append(c.Warnings, "the evidence of "+m.Name+" is an unchecked approximation, so it has no Bayes factor; fit it again")
+			continue
+		}
 		if usable = append(usable, i); e.Method == fit.EvidenceMaximised {
 			maximised++
 		}
@@ -105,6 +128,12 @@ func weighEvidence(c *fit.Comparison, candidates []Candidate) bool {
 	if maximised > 0 && maximised < len(usable) {
 		usable = slices.DeleteFunc(usable, func(i int) bool { return candidates[i].Fit.Summary.Evidence.Method == fit.EvidenceMaximised })
 		c.Warnings = append(c.Warnings, "an evidence that is maximised over hyperparameters is flattered, so it has no Bayes factor against one that is integrated")
+	}
+	if slices.ContainsFunc(usable, func(i int) bool {
+		return candidates[i].Fit.Data.AuxiliaryHash != candidates[usable[0]].Fit.Data.AuxiliaryHash
+	}) {
+		usable = nil
+		c.Warnings = append(c.Warnings, "there is no Bayes factor, because some of these evidences are also densities of a predictor that is measured with error; compare by elpd")
 	}
 	if len(usable) < 2 {
 		return false
@@ -145,7 +174,7 @@ func conclude(models []fit.Standing, byEvidence, byLOO bool) string {
 		weighed = fmt.Sprintf("The data %s support %s over %s (Bayes factor %s)", strength, first.Name, second.Name, factor)
 	}
 	if byLOO {
-		ranked := slices.SortedStableFunc(slices.Values(models), func(a, b fit.Standing) int { return cmp.Compare(b.ELPD, a.ELPD) })
+		ranked := slices.SortedStableFunc(slices.Values(models), func(a, b fit.Standing) int { return cmp.Compare(b.ELPDDiff, a.ELPDDiff) })
 		// Under 4, the normal approximation to the difference fails (Sivula et al. 2020).
 		if gap := -ranked[1].ELPDDiff; gap < 4 || gap < 2*ranked[1].SEDiff {
 			predicted = fmt.Sprintf("%s and %s predict left-out rows about equally well", ranked[0].Name, ranked[1].Name)

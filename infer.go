@@ -37,6 +37,19 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 	if method.optimizer != nil {
 		return s.estimate(ctx, method, job, spec)
 	}
+	a, err := s.assess(ctx, method, job, spec, true)
+	if err == nil && a.elsewhere != nil {
+		a, err = a.startAgain(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.fit, nil
+}
+
+// assess samples a job, and assesses the fit. If it may move, it stops short
+// on finding that nearly all the posterior is elsewhere.
+func (s Sampling) assess(ctx context.Context, method method, job bayesian, spec Spec, mayMove bool) (*assessment, error) {
 	f, err := s.draw(ctx, method, job, spec)
 	if err != nil {
 		return nil, err
@@ -47,12 +60,18 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 		note(f, "these draws are from a normal approximation, not from the posterior; its error is unknown")
 	}
 
-	a := assessment{Sampling: s, bayesian: job, method: method, spec: spec, fit: f}
-	a.anatomy = sync.OnceValues(func() (*anatomy.Anatomy, error) { return anatomy.Of(ctx, job.model) })
+	a := &assessment{Sampling: s, bayesian: job, method: method, spec: spec, fit: f, mayMove: mayMove}
+	a.anatomy = sync.OnceValues(func() (*anatomy.Anatomy, error) {
+		parts, err := anatomy.Of(ctx, job.model)
+		if err == nil {
+			parts.Typical = spreadPoints(f.Draws, 3)
+		}
+		return parts, err
+	})
 	if job.model.Dim() > 0 || !s.NoEvidence {
 		a.run(ctx)
 	}
-	return f, ctx.Err()
+	return a, ctx.Err()
 }
 
 // An assessment adds to a sampled fit what compares it with others. Where a
@@ -64,6 +83,9 @@ type assessment struct {
 	spec    Spec
 	fit     *fit.Fit
 	anatomy func() (*anatomy.Anatomy, error)
+
+	mayMove   bool
+	elsewhere []float64 // a point where the posterior is, and the draws are not
 }
 
 func (a *assessment) run(ctx context.Context) {
@@ -77,7 +99,7 @@ func (a *assessment) run(ctx context.Context) {
 		{"BIC", !a.BIC, a.addBIC},
 		{"leave-one-out cross-validation", a.NoLOO || a.method.name == Laplace || !hasData && a.declaredRows() == nil, a.crossValidate},
 	} {
-		if step.skip || ctx.Err() != nil {
+		if step.skip || ctx.Err() != nil || a.elsewhere != nil {
 			continue
 		}
 		if err := step.do(ctx); err != nil && !errors.Is(err, anatomy.ErrNoData) {
@@ -92,11 +114,17 @@ func (a *assessment) observe() bool {
 	if err != nil {
 		return true
 	}
-	values, name, discrete := parts.Observed()
+	values, name, measure := parts.Observed()
 	if len(values) == 0 {
-		return false
+		return parts.HasData()
 	}
-	response, data := table.Numbers(name, values), &fit.Data{Task: fit.Regression, Discrete: discrete}
+	response, data := table.Numbers(name, values), &fit.Data{Task: fit.Regression, Discrete: measure.Discrete}
+	if measure.Sides != nil {
+		data.MeasureHash = fit.Measure(values, measure.Weights, measure.Sides)
+	}
+	if measure.Auxiliary != nil {
+		data.AuxiliaryHash = fit.Measure(measure.Auxiliary, make([]float64, len(measure.Auxiliary)), nil)
+	}
 	if t, err := table.New(response); err == nil && data.Observe(t, nil, response) == nil {
 		data.RowsHash = "" // a program has no rows but its observations
 		a.fit.Data = data

@@ -1,6 +1,7 @@
 package occam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,13 +9,12 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/psis"
+	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -28,7 +28,7 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 			return nil, nil, err
 		}
 		prior, err := parts.Prior(true)
-		if err == nil && a.fit.Data == nil && parts.Sum(density.Likelihood).Is(0) {
+		if err == nil && a.fit.Data == nil && !parts.HasData() {
 			err = anatomy.ErrNoData
 		}
 		return prior, parts, err
@@ -38,7 +38,11 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 		return nil, nil, err
 	}
 	parts, err := anatomy.Of(ctx, model)
-	return &anatomy.Prior{Target: model, Proved: true}, parts, err
+	return &anatomy.Prior{Target: model}, parts, err
+}
+
+func (a *assessment) evidenceSettings() evidence.Settings {
+	return evidence.Settings{Seed: a.spec.Seed, Threads: a.spec.Threads}
 }
 
 // weigh adds the evidence: the integral of the whole density over that of its prior.
@@ -47,113 +51,127 @@ func (a *assessment) weigh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d, settings := a.fit.Draws, evidence.Settings{Seed: a.spec.Seed, Threads: a.spec.Threads}
-	mass := posterior.Evidence{Log: prior.LogMass}
-	if !prior.Proved {
-		if mass, err = priorMass(ctx, prior, d, settings); err != nil {
-			return fmt.Errorf("the prior's constant has no closed form, and %w", err)
-		}
-	}
-	e, whole := &fit.Evidence{Method: a.method.evidence}, posterior.Evidence{Error: math.NaN()}
-	switch {
-	case d.Dim == 0:
-		e.Method, whole = fit.EvidenceExact, posterior.Evidence{Log: d.LogDensity[0]}
-	case e.Method == fit.EvidenceSMC: // its particles start from the normalised prior
-		whole, mass.Error = *d.Run.Evidence, 0
-		whole.Log += mass.Log
-	case e.Method == fit.EvidenceLaplace:
-		whole.Log = d.Run.Evidence.Log
-	case a.Evidence == fit.EvidenceLaplace:
-		e.Method = fit.EvidenceLaplace
-		whole.Log, err = evidence.Laplace(ctx, a.model, d.Point(floats.MaxIdx(d.LogDensity)))
-	default:
-		e.Method = fit.EvidenceBridge
-		whole, err = evidence.Bridge(ctx, a.model, d, settings)
-	}
+	doubt, err := unmixed(&a.fit.Summary)
 	if err != nil {
 		return err
 	}
-	e.Log, e.Error = fit.Number(whole.Log-mass.Log), fit.Number(math.Hypot(whole.Error, mass.Error))
-	doubt := unmixed(&a.fit.Summary)
+	mass, err := priorMass(ctx, prior, a.fit.Draws, a.evidenceSettings())
+	if err != nil {
+		return fmt.Errorf("the prior's constant has no closed form, and %w", err)
+	}
+	e := &fit.Evidence{Method: fit.EvidenceExact}
+	whole, missed := posterior.Evidence{Log: a.fit.Draws.LogDensity[0]}, false
+	if a.fit.Draws.Dim > 0 {
+		if whole, e.Method, err = a.integrate(ctx); err != nil {
+			return err
+		}
+		if missed, err = a.search(ctx, prior, parts, &whole); err != nil {
+			return err
+		}
+	}
+	if e.Method == fit.EvidenceBridge && !missed {
+		whole, e.Method = a.asAsked(ctx, whole, prior, mass)
+	}
+	e.Log, e.Error = fit.Number(whole.Log-mass.Log+prior.Correction), fit.Number(math.Hypot(whole.Error, mass.Error))
 	if doubt == "" && e.Error >= evidence.MaxError {
 		doubt = fmt.Sprintf("its error is %.1f or more", evidence.MaxError)
 	}
 	if e.Reliable = doubt == ""; !e.Reliable {
 		warn(a.fit, "the evidence is unreliable, and gives no Bayes factor, because %s; take more draws, or compare by elpd", doubt)
 	}
-	a.fit.Summary.Evidence = e
-	if a.method.name == Laplace {
+	a.fit.Summary.Evidence, a.fit.Summary.Notes = e, append(a.fit.Summary.Notes, prior.Notes...)
+	if a.method.name == Laplace || missed {
 		return nil
 	}
 	return a.explain(e, prior, mass.Log, parts)
 }
 
-// explain splits the evidence, and finds how it depends on the priors' widths.
-func (a *assessment) explain(e *fit.Evidence, prior density.Target, logMass float64, parts *anatomy.Anatomy) error {
-	d, eval := a.fit.Draws, prior.NewEvaluator()
-	logPrior := make([]float64, d.Len())
-	for i := range logPrior {
-		logp, err := eval.LogDensity(d.Point(i))
-		if err != nil {
-			return err
+// maxLaplaceGap is how far Laplace's approximation may be off, and be reported.
+const maxLaplaceGap = 0.1
+
+// integrate returns the log integral of the whole density about the draws.
+func (a *assessment) integrate(ctx context.Context) (posterior.Evidence, fit.EvidenceMethod, error) {
+	d := a.fit.Draws
+	if a.method.name != Laplace {
+		if a.method.name == SMC { // its relatives are together, so its halves may lie in different modes
+			d = shuffled(d)
 		}
-		logPrior[i] = logp - logMass
+		whole, err := evidence.Bridge(ctx, a.model, d, a.evidenceSettings())
+		return whole, fit.EvidenceBridge, err
 	}
-	a.fit.SetVector(fit.LogPrior, logPrior)
-	goodness := fit.Number(stat.Mean(d.LogDensity, nil) - stat.Mean(logPrior, nil) - logMass)
-	e.Fit, e.OccamFactor = &goodness, new(e.Log-goodness)
-	e.Wider, e.Narrower = reweigh(d, parts.Widened(2)), reweigh(d, parts.Widened(0.5))
-	return nil
+	check, err := evidence.Importance(ctx, a.model, d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
+	whole := posterior.Evidence{Log: d.Run.Evidence.Log, Error: math.Hypot(d.Run.Evidence.Log-check.Log, check.Error)}
+	if err == nil && !(whole.Error < maxLaplaceGap && check.Error < maxLaplaceGap/2) {
+		err = errors.New("the posterior is too far from normal for Laplace's approximation; use nuts")
+	}
+	return whole, fit.EvidenceLaplace, err
 }
 
-// reweigh returns the log of the posterior mean of a ratio of priors, which is
-// the change in the log evidence. It is nil if the draws cannot tell.
-func reweigh(d *posterior.Draws, logRatio func(x []float64) float64) *fit.Number {
-	if logRatio == nil {
-		return nil
+// shuffled returns the points of some draws, in a random order within each chain.
+func shuffled(d *posterior.Draws) *posterior.Draws {
+	out, rng := &posterior.Draws{Chains: d.Chains, PerChain: d.PerChain, Dim: d.Dim, Run: d.Run}, learn.Rand(d.Run.Seed, 0x5c)
+	for c := range d.Chains {
+		for _, i := range rng.Perm(d.PerChain) {
+			out.Points, out.LogDensity = append(out.Points, d.Point(c*d.PerChain+i)...), append(out.LogDensity, d.LogDensity[c*d.PerChain+i])
+		}
 	}
-	ratios := make([]float64, d.Len())
-	for i := range ratios {
-		ratios[i] = logRatio(d.Point(i))
-	}
-	change := floats.LogSumExp(ratios) - math.Log(float64(len(ratios)))
-	if change-change != 0 {
-		return nil
-	}
-	// A heavy tail matters only if the weights are uneven at all.
-	if k := new(psis.Smoother).Smooth(ratios, 1); k > 0.7 && slices.Max(ratios) > math.Log(0.01) {
-		return nil
-	}
-	return new(fit.Number(change))
+	return out
 }
 
-// unmixed says why a fit's draws cannot stand for its posterior, or returns "".
-func unmixed(s *fit.Summary) string {
+// asAsked returns the integral by the method that the user chose, if bridge
+// sampling bears it out, and else that by bridge sampling.
+func (a *assessment) asAsked(ctx context.Context, bridge posterior.Evidence, prior *anatomy.Prior, mass posterior.Evidence) (posterior.Evidence, fit.EvidenceMethod) {
+	d := a.fit.Draws
+	switch {
+	case a.method.name == SMC && !prior.Cut: // its particles start from the normalised prior
+		own := posterior.Evidence{Log: d.Run.Evidence.Log + mass.Log, Error: d.Run.Evidence.Error}
+		if math.Abs(own.Log-bridge.Log) < 4*math.Hypot(own.Error, math.Hypot(bridge.Error, mass.Error)) {
+			return own, fit.EvidenceSMC
+		}
+		note(a.fit, "the evidence is by bridge sampling, because that of smc is off by %.2f", own.Log-bridge.Log)
+	case a.Evidence == fit.EvidenceLaplace:
+		own, err := evidence.Laplace(ctx, a.model, d.Point(floats.MaxIdx(d.LogDensity)))
+		if err != nil {
+			note(a.fit, "the evidence is by bridge sampling, because Laplace's approximation fails: %v", err)
+		} else if gap := own - bridge.Log; math.Abs(gap) < maxLaplaceGap {
+			return posterior.Evidence{Log: own, Error: math.Hypot(gap, bridge.Error)}, fit.EvidenceLaplace
+		} else {
+			note(a.fit, "the evidence is by bridge sampling, because Laplace's approximation is off by %.2f", gap)
+		}
+	}
+	return bridge, fit.EvidenceBridge
+}
+
+// unmixed says why a fit's draws stand for its posterior only roughly, or
+// returns "". It is an error if they do not at all.
+func unmixed(s *fit.Summary) (doubt string, err error) {
 	draws := s.Sampler.Chains * s.Sampler.Draws
 	for _, p := range s.Parameters {
 		switch {
 		case p.Role != density.Parameter || p.Constant:
 		case !(p.Rhat < 1.05):
-			return "the chains have not mixed"
+			return "", errors.New("the chains have not mixed; take more draws or, if they are in separate modes, use --sampler smc")
 		case !(p.ESSBulk >= 100) || draws < 1000 && !s.Verdict.OK():
-			return "there are too few effective draws"
+			doubt = "there are too few effective draws"
 		}
 	}
 	if s.Sampler.Divergences > draws/100 {
-		return "many trajectories diverged"
+		return "", errors.New("many trajectories diverged, so the draws may lack part of the posterior; cure that first")
 	}
-	return ""
+	return doubt, nil
 }
 
-// maxSampledPrior is the most dimensions of a prior that is integrated by sampling.
-const maxSampledPrior = 500
-
-// priorMass integrates a prior by a bridge of its own, from some draws of the posterior.
+// priorMass returns the log integral of a prior. Any remainder of it is sampled, and bridged.
 func priorMass(ctx context.Context, prior *anatomy.Prior, from *posterior.Draws, s evidence.Settings) (mass posterior.Evidence, err error) {
-	if prior.Dim() > maxSampledPrior {
-		return mass, fmt.Errorf("it has over %d dimensions; normalise it with T[,]", maxSampledPrior)
+	rest := prior.Remainder
+	if rest == nil {
+		return posterior.Evidence{Log: prior.LogMass}, nil
 	}
-	d, err := mcmc.Sample(ctx, prior.Target, mcmc.Settings{Draws: 2000, Seed: s.Seed + 1, Threads: s.Threads, Init: spreadPoints(from, 4)})
+	starts := spreadPoints(from, 4)
+	for i, x := range starts {
+		starts[i] = learn.Pick(x, rest.Coordinates)
+	}
+	d, err := mcmc.Sample(ctx, rest, mcmc.Settings{Sampler: mcmc.NUTS{TargetAccept: 0.9}, Draws: 2000, Thin: 1, Seed: s.Seed + 1, Threads: s.Threads, Init: starts})
 	if err != nil {
 		return mass, fmt.Errorf("sampling it failed: %w", err)
 	}
@@ -161,10 +179,18 @@ func priorMass(ctx context.Context, prior *anatomy.Prior, from *posterior.Draws,
 	if err != nil {
 		return mass, err
 	}
+	failure := errors.New("chains on the prior alone do not explore it, so it may not be proper; use plain priors, cut by T[,] if need be")
 	if slices.ContainsFunc(summaries, func(v posterior.Summary) bool { return !(v.Rhat < 1.02 && v.ESSBulk > 200) }) {
-		return mass, errors.New("chains on the prior alone do not mix, so it may not be proper; use plain priors, cut by T[,] if need be")
+		return mass, failure
 	}
-	return evidence.Bridge(ctx, prior.Target, d, s)
+	if mass, err = evidence.Bridge(ctx, rest, d, s); err != nil {
+		return mass, err
+	}
+	missed, err := evidence.Search{Settings: s}.Run(ctx, rest, d, mass)
+	if mass.Log += prior.LogMass; missed != nil {
+		return mass, cmp.Or(err, failure)
+	}
+	return mass, err
 }
 
 func spreadPoints(d *posterior.Draws, n int) (points [][]float64) {

@@ -16,6 +16,9 @@ type Evidence struct {
 	// doubled and halved.
 	Wider    *Number `json:"wider_priors,omitempty"`
 	Narrower *Number `json:"narrower_priors,omitempty"`
+	// Unwidened names the parameters whose priors those two leave as they are,
+	// because they have no scale to double, as a uniform prior has not.
+	Unwidened []string `json:"unwidened,omitempty"`
 }
 
 // An EvidenceMethod says how an evidence was found.

@@ -34,7 +34,7 @@ func (m *Model) anatomy(ctx context.Context) (*anatomy.Anatomy, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	a := anatomy.New(b, m.bound, point, rec)
+	a := anatomy.New(b, m.bound, anatomy.NewSources(m.bound.Program()), point, rec)
 	a.Compile = func(output graph.Val, guards []graph.Guard) density.Target {
 		program := b.Compile(graph.Spec{Outputs: []graph.Val{output}, Guards: guards, Gradient: true})
 		return &target{model: m, program: program, cost: program.Cost(), fragile: rec.Fragile}
@@ -46,8 +46,9 @@ func (m *Model) anatomy(ctx context.Context) (*anatomy.Anatomy, error) {
 // parameter. Any other that is no Jacobian counts as likelihood.
 func (m *Model) Select(parts density.Parts) (density.Target, error) {
 	if m.slow != "" {
+		sources := anatomy.NewSources(m.bound.Program())
 		return m.taped(context.Background(), func(b *graph.Builder, rec *trace.Recording) (graph.Val, error) {
-			return anatomy.New(b, m.bound, nil, rec).Sum(parts), nil
+			return anatomy.New(b, m.bound, sources, nil, rec).Sum(parts), nil
 		}), nil
 	}
 	a, err := m.anatomy(context.Background())

@@ -27,6 +27,9 @@ type Guard struct {
 	r Range
 }
 
+// Value returns what the guard checks.
+func (g Guard) Value() Val { return g.v }
+
 // Guard requires v to lie in r wherever the current path is taken.
 func (b *Builder) Guard(v Val, r Range) {
 	if v.IsConst() && r.Contains(v.Float()) {

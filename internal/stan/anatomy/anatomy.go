@@ -40,46 +40,75 @@ const (
 
 // An atom is an addend of the log density that is not split further.
 type atom struct {
-	term   *trace.Term
-	value  graph.Val // with its weight
-	class  class
-	weight float64
-	// use is the call that value is a multiple of, or nil. within are the calls
+	term        *trace.Term
+	value, part graph.Val // value is weight × part
+	weight      float64
+	class       class
+	// use is the call that part is the value of, or nil. within are the calls
 	// that it is some other function of.
 	use    *trace.Use
 	within []*trace.Use
 }
 
+func (at atom) uses() []*trace.Use {
+	if at.use != nil {
+		return []*trace.Use{at.use}
+	}
+	return at.within
+}
+
+// densities returns the uses that are not tails.
+func (at atom) densities() (uses []*trace.Use) {
+	for _, u := range at.uses() {
+		if u.Call.Form == check.LogDensity {
+			uses = append(uses, u)
+		}
+	}
+	return uses
+}
+
+// isPlain reports whether the atom calls no distribution.
+func (at atom) isPlain() bool { return at.use == nil && at.within == nil }
+
 // An Anatomy is a recording of a program with its terms sorted. It is not safe
 // for concurrent use, but the targets that it compiles are.
 type Anatomy struct {
-	b      *graph.Builder
-	bound  *trace.Bound
-	rec    *trace.Recording
-	point  []graph.Val
-	guards []graph.Guard // of the program; the analysis records more
 	// Compile turns a value and guards of the recording into a target. Package stan sets it.
 	Compile func(graph.Val, []graph.Guard) density.Target
+	// Typical holds a few draws of the posterior, if there are any, at which to check densities.
+	Typical [][]float64
+
+	b       *graph.Builder
+	bound   *trace.Bound
+	sources *Sources
+	rec     *trace.Recording
+	point   []graph.Val
+	guards  []graph.Guard // of the program; the analysis records more
 
 	atoms   []atom
 	scalars map[graph.Val]place // of the parameters
 	useOf   map[graph.Val]*trace.Use
-	classes map[*trace.Use]class
+	classes map[*trace.Use]class // of densities
+	derived map[*trace.Use]bool  // its variate is a function of parameters
+	missing map[*trace.Use]bool  // its variates are the gaps in some data
+	imputed map[place]bool       // it is a gap in a multivariate datum
 	hash    func(graph.Val) uint64
-	// priorKeys and dataKeys hold each distribution, with its parameters, that
-	// a parameter or a datum is the variate of.
-	priorKeys, dataKeys map[uint64]bool
-	added               map[*trace.Use]bool // directly to the target
-	inner               []bool              // by use: it is within a user's distribution
+	masks   []mask // by node, as far as was needed
+
+	latent   *latent  // once it is needed
+	verified *verdict // likewise
+	counted  *census  // likewise
+	tangled  mask     // the priors whose constants were not found in closed form
 }
 
 // A place is one scalar of a parameter.
 type place struct{ parameter, element int }
 
 // New sorts the terms of a recording of the model block that has origins.
-func New(b *graph.Builder, bound *trace.Bound, point []graph.Val, rec *trace.Recording) *Anatomy {
-	a := &Anatomy{point: point, guards: b.Guards(), b: b, bound: bound, rec: rec, scalars: map[graph.Val]place{}, useOf: map[graph.Val]*trace.Use{},
-		classes: map[*trace.Use]class{}, priorKeys: map[uint64]bool{}, dataKeys: map[uint64]bool{}}
+func New(b *graph.Builder, bound *trace.Bound, sources *Sources, point []graph.Val, rec *trace.Recording) *Anatomy {
+	a := &Anatomy{point: point, guards: b.Guards(), b: b, bound: bound, sources: sources, rec: rec,
+		scalars: map[graph.Val]place{}, useOf: map[graph.Val]*trace.Use{}, classes: map[*trace.Use]class{},
+		derived: map[*trace.Use]bool{}, missing: map[*trace.Use]bool{}, imputed: map[place]bool{}}
 	for i, p := range rec.Parameters {
 		for k, v := range p.Value.Vals() {
 			if _, seen := a.scalars[v]; !seen && !v.IsConst() {
@@ -87,186 +116,8 @@ func New(b *graph.Builder, bound *trace.Bound, point []graph.Val, rec *trace.Rec
 			}
 		}
 	}
-	a.classifyUses()
-	for i := range rec.Terms {
-		a.split(&rec.Terms[i])
-	}
+	a.classify()
 	return a
-}
-
-// key identifies the distribution of element i of a call.
-func (a *Anatomy) key(u *trace.Use, i int) uint64 {
-	if a.hash == nil {
-		a.hash = a.b.Fingerprints()
-	}
-	var h uint64
-	for _, c := range []byte(u.Family()) {
-		h = graph.Mix(h, uint64(c))
-	}
-	for _, arg := range u.Args[1:] {
-		if n := arg.Len(); n > 0 {
-			h = graph.Mix(h, a.hash(arg.At(min(i, n-1))))
-		}
-	}
-	return h
-}
-
-func (a *Anatomy) classifyUses() {
-	tails := false
-	for i := range a.rec.Uses {
-		u := &a.rec.Uses[i]
-		if !u.Value.IsConst() {
-			a.useOf[u.Value] = u // a user's function comes after the calls within it
-		}
-		if u.Call.Form == check.LogDensity {
-			a.classes[u] = a.variateClass(u)
-		} else {
-			tails = true
-		}
-	}
-	if !tails {
-		return
-	}
-	a.collectKeys()
-	for i := range a.rec.Uses {
-		u := &a.rec.Uses[i]
-		if u.Call.Form == check.LogDensity {
-			continue
-		}
-		// A tail either normalises a density that is cut, or is a censored datum.
-		switch key := a.key(u, 0); {
-		case a.priorKeys[key] && a.dataKeys[key]:
-			a.classes[u] = other
-		case a.priorKeys[key]:
-			a.classes[u] = prior
-		case a.dataKeys[key] || graph.AllConst(u.Args[0].Vals()):
-			a.classes[u] = likelihood
-		default:
-			a.classes[u] = other
-		}
-	}
-}
-
-func (a *Anatomy) collectKeys() {
-	if len(a.priorKeys)+len(a.dataKeys) > 0 {
-		return
-	}
-	for i := range a.rec.Uses {
-		u := &a.rec.Uses[i]
-		keys := map[class]map[uint64]bool{prior: a.priorKeys, likelihood: a.dataKeys}[a.classes[u]]
-		if keys == nil || u.Call.Form != check.LogDensity {
-			continue
-		}
-		for k := range max(1, len(u.Elements)) {
-			keys[a.key(u, k)] = true
-		}
-	}
-}
-
-func (a *Anatomy) variateClass(u *trace.Use) (c class) {
-	for _, v := range u.Args[0].Vals() {
-		_, isParameter := a.scalars[v]
-		switch {
-		case isParameter:
-			c |= prior
-		case v.IsConst():
-			c |= likelihood
-		default:
-			return other
-		}
-	}
-	switch {
-	case c == 0:
-		return likelihood
-	case c == prior|likelihood && (strings.Contains(u.Family(), "corr") || strings.HasSuffix(u.Family(), "cholesky") && !strings.HasPrefix(u.Family(), "multi_")):
-		return prior // the constants are a factor's zeros, or a correlation's ones
-	case c == prior|likelihood:
-		return other
-	}
-	return c
-}
-
-// split adds the atoms of a term.
-func (a *Anatomy) split(t *trace.Term) {
-	uses := a.rec.Uses[t.FirstUse:t.EndUse]
-	whole := atom{term: t, value: t.Value, weight: 1}
-	switch t.Kind {
-	case trace.Transform:
-		whole.class = jacobian
-	case trace.Adjustment:
-		whole.class = adjusted
-	case trace.Truncation:
-		whole.class = a.atoms[len(a.atoms)-1].class
-	case trace.Tilde:
-		if len(uses) == 0 {
-			whole.class = other
-			break
-		}
-		u := &uses[len(uses)-1]
-		if whole.class = a.classes[u]; u.Value == t.Value {
-			whole.use = u
-		} else {
-			whole.within = []*trace.Use{u}
-		}
-	default:
-		a.splitIncrement(t, uses)
-		return
-	}
-	a.atoms = append(a.atoms, whole)
-}
-
-func (a *Anatomy) splitIncrement(t *trace.Term, uses []trace.Use) {
-	var joint class
-	constant := a.b.Addends(t.Value, func(v graph.Val) bool { return a.useOf[v] != nil }, func(part graph.Val, weight float64) {
-		at := atom{term: t, value: a.b.Scale(weight, part), weight: weight, use: a.useOf[part]}
-		if at.use == nil {
-			at.within = a.reach(part)
-			for _, u := range at.within {
-				at.class |= a.classes[u]
-			}
-		} else {
-			at.class = a.classes[at.use]
-		}
-		if at.class != prior && at.class != likelihood {
-			at.class = other
-		}
-		joint |= at.class
-		a.atoms = append(a.atoms, at)
-	})
-	// A constant goes with the densities of its statement or, if it has none,
-	// with the calls that made it.
-	var made class
-	for i := range uses {
-		if u := &uses[i]; u.Value.IsConst() && !u.Value.Is(0) {
-			made |= a.classes[u]
-		}
-	}
-	if constant == 0 {
-		return
-	}
-	at := atom{term: t, value: graph.Const(constant), class: joint | made, weight: 1}
-	if at.class != prior && at.class != likelihood {
-		at.class = other
-	}
-	a.atoms = append(a.atoms, at)
-}
-
-// reach returns the calls of distributions that v is computed from.
-func (a *Anatomy) reach(v graph.Val) (uses []*trace.Use) {
-	seen, stack := map[graph.Val]bool{v: true}, []graph.Val{v}
-	for len(stack) > 0 {
-		v, stack = stack[len(stack)-1], stack[:len(stack)-1]
-		if u := a.useOf[v]; u != nil {
-			uses = append(uses, u)
-			continue
-		}
-		for _, x := range a.b.Operands(v) {
-			if !x.IsConst() && !seen[x] {
-				seen[x], stack = true, append(stack, x)
-			}
-		}
-	}
-	return uses
 }
 
 func (a *Anatomy) sum(classes class) graph.Val {

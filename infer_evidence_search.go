@@ -1,0 +1,75 @@
+package occam
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/stan/anatomy"
+	"github.com/occam-bayes/occam/posterior"
+)
+
+// search looks for mass that the draws missed, which fails the fit. It then
+// reports so and puts the integral over all modes in whole, or else it is an error.
+func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *anatomy.Anatomy, whole *posterior.Evidence) (missed bool, err error) {
+	d := a.fit.Draws
+	s := evidence.Search{Settings: a.evidenceSettings(), Prior: prior.Target, Brief: a.generated != nil || a.method.name == Laplace}
+	if a.generated == nil {
+		bound, _ := anatomy.Open(a.model)
+		for _, v := range bound.Variables {
+			s.Blocks = append(s.Blocks, v.End-v.First)
+		}
+		for _, f := range parts.Funnels() {
+			share, err := evidence.Neck(ctx, a.model, d, f.Coordinate, f.Slide)
+			if err != nil {
+				return false, err
+			} else if share > 0 {
+				a.fit.Summary.Fail(fmt.Sprintf("the draws lack about %.0f%% of the posterior, in the neck of the funnel that %s makes; "+
+					"write what it scales in non-centred form, as location + scale * z with z ~ std_normal()", 100*share/(1+share), f.Name))
+				return true, errMissed
+			}
+		}
+	}
+	m, err := s.Run(ctx, a.model, d, *whole)
+	if m == nil || err != nil {
+		return false, err
+	}
+	if m.Dominant && a.mayMove {
+		a.elsewhere = m.Point
+		return true, errMissed
+	}
+	cure := "use --sampler tempering or, if the modes differ only in their labels, order the components"
+	if a.generated != nil {
+		cure = "the prior may conflict with the data: widen it, or use --sampler tempering"
+	}
+	a.fit.Summary.Fail(fmt.Sprintf("the chains agree, but lack about %.0f%% of the posterior, which has another mode at %s; %s",
+		100*m.Share, sampling.Describe(a.model, m.Point), cure))
+	if m.Total == nil {
+		return true, errMissed
+	}
+	*whole = *m.Total
+	note(a.fit, "the evidence is that of all the modes, and not only of the one that the draws are from")
+	return true, nil
+}
+
+var errMissed = errors.New("the draws lack part of the posterior")
+
+// startAgain samples from where the posterior was found to be. A method that has
+// no chain cannot be started there, and gives way to NUTS.
+func (a *assessment) startAgain(ctx context.Context) (*assessment, error) {
+	s, m, job := a.Sampling, a.method, a.bayesian
+	if job.init = [][]float64{a.elsewhere}; !slices.Contains(strings.Fields(m.flags), "warmup") && m.name != Laplace {
+		s = Sampling{Chains: s.Chains, Draws: s.Draws, NoLOO: s.NoLOO, Evidence: s.Evidence, BIC: s.BIC, Refit: s.Refit}
+		m = s.methods()[0]
+	}
+	again, err := s.assess(ctx, m, job, a.spec, false)
+	if err == nil {
+		note(again.fit, "%s settled in a mode with under 1%% of the posterior, so these draws are by %s from the main one; a second mode often means that the prior conflicts with the data",
+			a.method.name, m.name)
+	}
+	return again, err
+}
