@@ -134,7 +134,7 @@ func TestNoNumberIsBetterThanAWrongOne(t *testing.T) {
 	if e := short.Summary.Evidence; e != nil && e.Reliable {
 		t.Error("120 draws of 65 parameters give a reliable evidence")
 	}
-	c := must(occam.Compare(occam.Candidate{Name: "short", Fit: short}, occam.Candidate{Name: "long", Fit: multilevels(t)[4].fit(t, 1, occam.Sampling{})}))
+	c := must(occam.Compare(occam.Candidate{Name: "short", Fit: short.Force()}, occam.Candidate{Name: "long", Fit: multilevels(t)[4].fit(t, 1, occam.Sampling{})}))
 	if !math.IsNaN(float64(c.Models[1].LogBayesFactor)) {
 		t.Error("an unreliable evidence gives a Bayes factor")
 	}
