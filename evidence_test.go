@@ -228,6 +228,7 @@ func TestLOOEqualsRs(t *testing.T) {
 		if !floats.EqualApprox(got, slices.Concat([]float64{m.LOO.ELPD, m.LOO.P, m.LOO.SE}, m.LOO.K, m.LOO.Pointwise), 1e-7) {
 			t.Errorf("%s gives %v, want %v", m.Name, got, m.LOO)
 		}
+		l.Reliable = true // R ranks them whatever their Pareto k
 		candidates = append(candidates, occam.Candidate{Name: m.Name, Fit: f})
 
 		floats.AddConst(-1500, draws.Of("log_lik[1]"))

@@ -49,6 +49,7 @@ func compared(a, b *fit.Fit) (*fit.Comparison, error) {
 }
 
 // elpdError is four Monte Carlo errors of an elpd of some tens of rows, from 4,000 draws.
+// Few rows with an outlier need more draws.
 const elpdError = 0.25
 
 func TestEvidenceFaults(t *testing.T) {
@@ -59,7 +60,7 @@ func TestEvidenceFaults(t *testing.T) {
 		rows     int
 	}{
 		"bound_max": {}, "censored_count": {rows: 40}, "censored_regression": {rows: 40}, "tobit_std": {rows: 40}, "spike_slab": {},
-		"custom_kernel": {}, "refused_jacobian": {}, "refused_missing": {rows: 20}, "refused_truncation_loo": {rows: 30},
+		"custom_kernel": {}, "refused_jacobian": {sampling: occam.Sampling{Draws: 8000}}, "refused_missing": {rows: 20}, "refused_truncation_loo": {rows: 30},
 		"sens_raw": {seed: 2}, "sens_std_normal": {seed: 2}, "mixture_labels": {seed: 3, sampling: occam.Sampling{NoLOO: true}},
 		"conflict_modes":          {sampling: occam.Sampling{Sampler: occam.SMC}},
 		"laplace_evidence":        {sampling: occam.Sampling{Evidence: fit.EvidenceLaplace, NoLOO: true, Draws: 500}, rival: "pooled.stan"},

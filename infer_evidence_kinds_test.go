@@ -166,7 +166,9 @@ func TestEvidenceOfPriorsAsUsersWriteThem(t *testing.T) {
 	lognormal := positive(distuv.LogNormal{Mu: 0, Sigma: 1}.Prob)
 	wide := func(prior func(float64) float64) oneParameter { return oneParameter{-6, 8, prior, plainRow} }
 	// With a second parameter that no datum depends on, the prior of m is their joint prior's margin.
-	cut := func(m float64) float64 { return phi(m, 0, 1) * math.Pow(above(0, m, 1), 2) * 3 }
+	joint := func(m float64) float64 { return phi(m, 0, 1) * math.Pow(1+math.Exp(-m), -2) }
+	mass := integral(joint, -8, 8)
+	cut := func(m float64) float64 { return joint(m) / mass }
 	for name, c := range map[string]struct {
 		functions, parameters, prior string
 		model                        oneParameter
@@ -183,7 +185,7 @@ func TestEvidenceOfPriorsAsUsersWriteThem(t *testing.T) {
 		"a declared one":     {"", "real u; } transformed parameters { real m = exp(u); jacobian += u;", "m ~ lognormal(0, 1);", lognormal},
 		"a stray tail":       {"", "real m;", "m ~ normal(0, 1); target += -normal_lccdf(-1 | 0, 1);", standard(plainRow)},
 		"a cut by rejection": {"", "real m;", `if (m < -1) reject("low"); m ~ normal(0, 1);`, oneParameter{-1, 8, func(m float64) float64 { return phi(m, 0, 1) / above(-1, 0, 1) }, plainRow}},
-		"a cut hierarchy":    {"", "real m; vector<lower=0>[2] theta; real last;", "m ~ normal(0, 1); theta ~ normal(m, 1); last ~ normal(sum(theta), 1);", wide(cut)},
+		"a cut hierarchy":    {"", "real m; vector<lower=0>[2] theta; real last;", "m ~ normal(0, 1); theta ~ logistic(m, 1); last ~ normal(sum(theta), 1);", wide(cut)},
 		"an order of unlike priors": {"", "ordered[2] o; } transformed parameters { real m = o[2];", "o ~ normal([0, 1]', 1);",
 			wide(func(m float64) float64 { return phi(m, 1, 1) * above(0, m, 1) / above(0, 1, math.Sqrt2) })},
 		"a soft sum to zero": {"", "vector[2] a; } transformed parameters { real m = a[1];", "a ~ normal(0, 2); sum(a) ~ normal(0, 0.5);",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/optimize"
 	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
@@ -25,6 +27,38 @@ func squaredDistance(p *sampling.Peak, x, gap []float64) (sum float64) {
 		sum += z * z
 	}
 	return sum
+}
+
+// curve finishes the climb to a peak and takes its curvature, and reports whether
+// it is a strict one. It works in units of the peak's own width, which for a spike
+// is far below any step that differences would start from.
+func (r *searcher) curve(p *sampling.Peak) bool {
+	x, widths := slices.Clone(p.X), slices.Clone(r.home.sd)
+	for k := range x {
+		for range 20 {
+			if x[k] = p.X[k] + widths[k]; r.eval.Try(nil, x) > p.LogDensity-2 {
+				break
+			}
+			widths[k] /= 4
+		}
+		x[k] = p.X[k]
+	}
+	f, u := r.eval.Objective(), make([]float64, len(x))
+	basin, err := optimize.Polish(r.ctx, func(grad, u []float64) float64 {
+		simd.MulAdd(x, u, widths, p.X)
+		y := f(grad, x)
+		simd.Mul(grad, grad, widths)
+		return y
+	}, u)
+	if err != nil || !basin.Strict || basin.Gap > 1e-3 {
+		return false
+	}
+	simd.MulAdd(p.X, u, widths, p.X)
+	p.LogDensity, p.Factor = -basin.Value, basin.Factor
+	for i := range x {
+		simd.Div(p.Factor.Row(i), p.Factor.Row(i), widths)
+	}
+	return true
 }
 
 // unvisited returns how much mass about a peak the draws surely lack. The overlap

@@ -158,7 +158,7 @@ func (r *searcher) start(k int) []float64 {
 		r.lead(x, k == 0)
 	case k == 2:
 		clear(x)
-	case k%6 == 3 && r.Blocks != nil, k%6 == 0 && r.Blocks != nil:
+	case k%3 == 0 && r.Blocks != nil:
 		r.relabel(x, k%12 == 0)
 	case k%6 == 4 && !r.Brief && r.Prior != nil && r.drawPrior(x):
 	case k%6 == 5 && !r.Brief: // where a spike of the prior mostly lies
@@ -246,12 +246,10 @@ func (r *searcher) climb(x []float64) {
 		return
 	}
 	if len(x) <= maxCurved {
-		basin, err := optimize.Polish(r.ctx, r.eval.Objective(), x)
-		if r.extra += int64(math.Pow(float64(len(x)), 3) / sampling.Cost(r.target)); err == nil && basin.Strict && basin.Gap < 1e-3 {
-			if r.known(x, -basin.Value) {
+		if r.extra += int64(math.Pow(float64(len(x)), 3) / sampling.Cost(r.target)); r.curve(&g.Peak) {
+			if r.known(x, g.LogDensity) {
 				return
 			}
-			g.LogDensity, g.Factor = -basin.Value, basin.Factor
 			if g.logMass = g.LogIntegral(); g.logMass > r.seen.Log-8 {
 				g.missed = r.unvisited(&g.Peak)
 			}

@@ -321,16 +321,18 @@ func (a *Anatomy) sortTails() {
 
 func (a *Anatomy) isCensored(at atom, k kin) bool {
 	u, from := at.uses()[0], a.sources.statements[at.term.At]
-	switch related := k.of(a, u); {
+	related := k.of(a, u)
+	switch {
 	case at.use != nil && u.Call.Form == check.CDF:
 		return false
-	case related&likelihood != 0:
-		return true
 	case graph.AllConst(u.Args[0].Vals()):
-		return related == 0
+		return related == 0 || related&likelihood != 0
+	case a.hasRows(from.conditions):
+		return true
 	}
-	// A skewed prior looks the same, but depends on one number and on no rows.
-	return a.hasRows(from.conditions) || a.hasRows(a.sources.calls[u.Call].variate.all) && len(a.coordinates(u.Args[0].At(0))) > 1
+	// A skewed prior looks the same, but is added once, and depends on one number.
+	ofData := related&likelihood != 0 || a.hasRows(a.sources.calls[u.Call].variate.all)
+	return ofData && (at.weight != 1 || len(a.coordinates(u.Args[0].At(0))) > 1)
 }
 
 // hasRows reports whether some of the sources are more than single numbers.

@@ -88,8 +88,8 @@ func (a *Anatomy) supportLimits() map[[2]graph.Val]bool {
 }
 
 // censor reports whether a bounded parameter stands for censored data, and if so
-// records them. It does if some data have its distribution, or if its bounds are
-// data and nothing depends on it.
+// records them. It does if it fills gaps in some data, or shows two of three signs:
+// some data have its distribution, its bounds are data, and nothing depends on it.
 func (p *proof) censor(l *latent, index int) bool {
 	v := p.rec.Parameters[index]
 	var cut []observation
@@ -127,7 +127,7 @@ func (p *proof) censor(l *latent, index int) bool {
 	if cut == nil {
 		return false
 	}
-	sibling, leaf, own := p.missing[first], true, kinship{first.Family(), p.argumentParents(first) &^ bit(index)}
+	sibling, leaf, own := false, true, kinship{first.Family(), p.argumentParents(first) &^ bit(index)}
 	for _, at := range p.atoms {
 		if at.class == jacobian || at.term.Kind == trace.Truncation {
 			continue
@@ -141,13 +141,13 @@ func (p *proof) censor(l *latent, index int) bool {
 	}
 	sources := union(p.sources.bounds[v.Declare][0], p.sources.bounds[v.Declare][1])
 	switch {
-	case sibling || leaf && len(sources) > 0:
+	case p.missing[first] || sibling && leaf || (sibling || leaf) && len(sources) > 0:
 		l.loose[index], l.censored = [2]bool{true, true}, append(l.censored, cut...)
 		if !leaf {
 			l.entwined = v.Name
 		}
 		return true
-	case leaf && len(l.response) > 0 || p.hasRows(sources):
+	case sibling || leaf && len(l.response) > 0 || p.hasRows(sources):
 		l.err = fmt.Errorf("the bounds of %s may cut its prior, or may be censored data; write a cut with T[,], or censoring with _lcdf and _lccdf terms", v.Name)
 	}
 	return false

@@ -48,7 +48,7 @@ func (a *Anatomy) adoptChances(response set) {
 			return
 		}
 		from := a.sources.statements[at.term.At]
-		if at.class == other && at.isPlain() && at.weight == 1 && !at.value.IsConst() && from.conditions.meets(response) {
+		if at.class == other && at.isPlain() && math.Abs(at.weight) == 1 && !at.value.IsConst() && from.conditions.meets(response) {
 			chances = append(chances, at)
 		}
 	}
@@ -61,7 +61,7 @@ func (a *Anatomy) adoptChances(response set) {
 	}
 	if !slices.ContainsFunc(slices.Concat(a.evaluate(slices.Concat(a.scattered(), a.Typical), values...)...), func(y float64) bool { return y > 0 }) {
 		for _, at := range chances {
-			at.class = likelihood
+			at.class, at.part, at.weight = likelihood, at.value, 1
 		}
 	}
 }
