@@ -132,7 +132,7 @@ func TestEvidenceOfUnlikeMeasuresIsRefused(t *testing.T) {
 	quick := occam.Sampling{NoLOO: true}
 	plain, weighted := fitEvidenceFault(t, name, "model.stan", 0, quick), fitEvidenceFault(t, name, "weighted.stan", 0, quick)
 	formula := func(text string) *fit.Fit { return fitted(t, rows, text, occam.Regression{Sampling: quick}) }
-	byWeights := formula("y | weights(w) ~ x")
+	byWeights := formula("y | weights(w, scale = FALSE) ~ x")
 	for _, other := range []*fit.Fit{weighted, byWeights, formula("y | cens(c) ~ x")} {
 		_, err := compared(plain, other)
 		learntest.Refused(t, err, "weights or censoring")
