@@ -89,8 +89,10 @@ func recordLOO(f *fit.Fit, l *evidence.LOO, mended mend.Mended, number func(row 
 	if l.Counts != nil {
 		f.SetVector(fit.LOOCounts, l.Counts)
 	}
-	if moved := slices.Sorted(slices.Values(slices.Concat(s.Matched, s.Refitted))); moved != nil {
-		note(f, "the fit leans on %s (%s), so the elpd scores each by the posterior without it", render.Count(len(moved), "row"), nameRows(moved))
+	const heavy = 2 // parameters' worth
+	moved := slices.Sorted(slices.Values(slices.Concat(mended.Matched, mended.Refitted)))
+	if moved = slices.DeleteFunc(moved, func(row int) bool { return l.LPD[row]-l.ELPD[row] < heavy }); len(moved) > 0 {
+		note(f, "the fit leans hard on %s, which may be worth checking", nameRows(numbered(moved)))
 	}
 	if !s.Reliable {
 		warn(f, "the elpd is unreliable, and ranks no model: the fit leans on %s with Pareto k above %.2g (%s); %s",

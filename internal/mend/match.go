@@ -20,9 +20,12 @@ type frame struct {
 	logVolume float64 // that the map has gained
 }
 
+// A match is fair, or close, if the effective number of its weights is that share of the draws.
+const fairShare, closeShare = 0.1, 0.6
+
 // canMatch reports whether the draws are enough to tell moments in all dimensions.
 func (m *mender) canMatch() bool {
-	return m.Draws.LogDensity != nil && m.Draws.Len() >= max(400, 10*m.Draws.Dim)
+	return m.Draws.LogDensity != nil && m.Draws.Len() >= max(1000, 10*m.Draws.Dim)
 }
 
 // roundCost is that of one round of matching.
@@ -57,13 +60,14 @@ func standardise(points linalg.Matrix) *frame {
 //
 // which holds even where the two posteriors do not overlap. Each map is judged
 // on the half of the draws that it was not last fitted to.
-func (m *mender) match(ctx context.Context, o omission) error {
-	const rounds, leastESS = 8, 200
+func (m *mender) match(ctx context.Context, o omission, leastShare float64) error {
+	const rounds = 8
 	d := m.Draws
+	if m.frame == nil && m.canMatch() {
+		m.frame = standardise(linalg.Wrap(d.Len(), d.Dim, d.Points))
+	}
 	if m.frame == nil {
-		if m.frame = standardise(linalg.Wrap(d.Len(), d.Dim, d.Points)); m.frame == nil {
-			return nil
-		}
+		return nil
 	}
 	f, n := frame{z: m.frame.z, axes: m.frame.axes.Clone(), centre: slices.Clone(m.frame.centre)}, d.Len()/2
 	logWeights, points := make([]float64, n), linalg.New(n, d.Dim)
@@ -83,12 +87,15 @@ func (m *mender) match(ctx context.Context, o omission) error {
 			return err
 		}
 		simd.Axpy(logWeights, -1, d.LogDensity[judged:])
-		if !(weigh(make([]float64, n), logWeights, 1) >= min(leastESS, float64(n)/4)) {
+		share := weigh(make([]float64, n), logWeights, 1) / float64(n)
+		if !(share >= leastShare) {
 			continue
 		}
 		if k := smoother.Smooth(slices.Clone(logWeights), 1); k <= m.scores.Threshold {
 			m.scores.ELPD[o.row], m.scores.ParetoK[o.row] = math.Log(float64(n))-psis.LogSumExp(logWeights)-f.logVolume, k
-			m.Matched = append(m.Matched, o.row)
+			if m.method[o.row] = matched; share >= closeShare {
+				m.sway[o.row] = 0
+			}
 			return nil
 		}
 	}

@@ -9,8 +9,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
@@ -44,35 +47,42 @@ type Problem struct {
 // An Integral is a row's log likelihood with some parameters integrated out of
 // their posterior without the row.
 type Integral struct {
-	LogLik   func(dst []float64) // under each draw; not finite if it fails
-	Cost     float64
-	Variance float64 // that those parameters give the row's linear predictor
+	LogLik func() []float64 // under evenly spaced draws, or all; not finite if it fails
+	Cost   float64
 }
 
 // Mended lists the rows that each method rescored.
 type Mended struct{ Integrated, Matched, Refitted []int }
 
-// Integrals may cost this many times what the fit did, and so may the other
-// methods together. A fit is taken to cost at least leastCost.
+// Integrals may cost costRatio times what the fit did, and so may the rows that
+// they leave unreliable. Those that are only doubtful get spareRatio. A fit is
+// taken to cost at least leastCost.
 const (
-	costRatio = 3
-	leastCost = 1e8
+	costRatio, spareRatio = 3, 0.5
+	leastCost             = 2e8
 )
 
 // Rows mends the scores in l, as far as its budget goes. What it mended before an
 // error stands. Threads change no result.
 func Rows(ctx context.Context, p Problem, l *evidence.LOO) (Mended, error) {
 	run := p.Draws.Run
-	own := p.Setup + stepCost(p.Target)*(float64(run.Gradients)+float64(run.Evaluations)/2)
-	m := &mender{Problem: p, scores: l, budget: costRatio * max(own, leastCost)}
-	err := m.integrate(ctx)
+	own := max(leastCost, p.Setup+stepCost(p.Target)*(float64(run.Gradients)+float64(run.Evaluations)/2))
+	m := &mender{Problem: p, scores: l, sway: floats.SubTo(make([]float64, p.Rows), l.LPD, l.ELPD), method: map[int]method{}}
+	var err error
+	if p.Integrals != nil {
+		err = m.integrate(ctx, costRatio*own)
+	}
 	if err == nil && p.Without != nil {
-		err = m.leaveOut(ctx)
+		err = m.rescue(ctx, costRatio*own)
 	}
-	for _, rows := range [][]int{m.Integrated, m.Matched, m.Refitted} {
-		slices.Sort(rows)
+	if err == nil && p.Without != nil && l.Unreliable() == nil {
+		err = m.confirm(ctx, spareRatio*own)
 	}
-	return m.Mended, err
+	var by [methods][]int
+	for _, row := range slices.Sorted(maps.Keys(m.method)) {
+		by[m.method[row]] = append(by[m.method[row]], row)
+	}
+	return Mended{by[integrated], by[matched], by[refitted]}, err
 }
 
 // stepCost is that of one step of a sampler.
@@ -80,53 +90,69 @@ func stepCost(target density.Target) float64 {
 	return sampling.Cost(target) + 200 + 10*float64(target.Dim())
 }
 
+type method uint8
+
+const (
+	integrated method = iota
+	matched
+	refitted
+	methods
+)
+
 type mender struct {
 	Problem
-	Mended
 	scores *evidence.LOO
-	budget float64
+	// sway is about the variance of the log likelihood that each score rests on.
+	sway   []float64
+	method map[int]method
+	budget float64 // that is left for matching and refitting
 
 	frame *frame              // made by the first match
 	whole *posterior.Evidence // the log integral of Target, once needed
 }
 
-func (m *mender) worstFirst(rows []int) []int {
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(m.scores.ParetoK[b], m.scores.ParetoK[a]) })
-	return rows
-}
-
-// integrate also takes rows that pass, but weigh much. Their scores are too
-// high just when the draws missed the tail that would have raised their k.
-func (m *mender) integrate(ctx context.Context) error {
-	const suspectK, suspectP, scoreCost = 0.5, 0.25, 40
-	if m.Integrals == nil {
-		return nil
-	}
-	l := m.scores
-	var rows []int
-	for row, k := range l.ParetoK {
-		if k > min(suspectK, l.Threshold) || l.LPD[row]-l.ELPD[row] > suspectP {
+// worstFirst returns the rows that are chosen: the unreliable ones, then the others, each by their sway.
+func (m *mender) worstFirst(chosen func(row int) bool) (rows []int) {
+	for row := range m.Rows {
+		if chosen(row) {
 			rows = append(rows, row)
 		}
 	}
-	rows, left, better := m.worstFirst(rows), m.budget, make([]bool, m.Rows)
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(m.sway[b], m.sway[a]) })
+	return slices.Concat(slices.DeleteFunc(slices.Clone(rows), m.passes), slices.DeleteFunc(rows, m.fails))
+}
+
+func (m *mender) passes(row int) bool { return m.scores.ParetoK[row] <= m.scores.Threshold }
+func (m *mender) fails(row int) bool  { return !m.passes(row) }
+
+// heavy reports whether a row has enough sway that its passing proves little: a
+// score is too high just when the draws miss the tail that would have raised its k.
+func (m *mender) heavy(row int) bool { return m.fails(row) || m.sway[row] > 0.25 }
+
+// doubtful is the higher bar for the dearer methods.
+func (m *mender) doubtful(row int) bool {
+	return m.heavy(row) && (m.sway[row] > 0.5 || m.scores.ParetoK[row] > min(0.5, m.scores.Threshold))
+}
+
+func (m *mender) integrate(ctx context.Context, budget float64) error {
+	const scoreCost = 40 // for each draw
+	l := m.scores
+	rows := m.worstFirst(m.heavy)
 	for way := 0; len(rows) > 0; way++ {
 		var tried []int
 		var integrals []Integral
 		for _, row := range rows {
-			if ways := m.Integrals(row); way < len(ways) && ways[way].Cost <= left {
-				left -= ways[way].Cost + scoreCost*float64(m.Draws.Len())
+			if ways := m.Integrals(row); way < len(ways) && ways[way].Cost <= budget {
+				budget -= ways[way].Cost + scoreCost*float64(m.Draws.Len())
 				tried, integrals = append(tried, row), append(integrals, ways[way])
 			}
 		}
+		scores := slices.Repeat([]psis.Score{{K: math.NaN()}}, len(tried))
 		err := parallel.For(ctx, len(tried), m.Threads, func() func(int) error {
 			var smoother psis.Smoother
-			logLik := make([]float64, m.Draws.Len())
 			return func(k int) error {
-				if integrals[k].LogLik(logLik); sampling.AllFinite(logLik) {
-					if row, score := tried[k], smoother.Score(logLik, m.Chains); score.K < max(l.ParetoK[row], l.Threshold) {
-						l.ELPD[row], l.ParetoK[row], better[row] = score.ELPD, score.K, true
-					}
+				if logLik := integrals[k].LogLik(); sampling.AllFinite(logLik) {
+					scores[k] = smoother.Score(logLik, m.Chains)
 				}
 				return nil
 			}
@@ -134,12 +160,12 @@ func (m *mender) integrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rows = slices.DeleteFunc(tried, func(row int) bool { return l.ParetoK[row] <= l.Threshold })
-	}
-	for row, is := range better {
-		if is {
-			m.Integrated = append(m.Integrated, row)
+		for k, row := range tried {
+			if score := scores[k]; score.K < max(l.ParetoK[row], l.Threshold) {
+				l.ELPD[row], l.ParetoK[row], m.sway[row], m.method[row] = score.ELPD, score.K, score.LPD-score.ELPD, integrated
+			}
 		}
+		rows = slices.DeleteFunc(tried, func(row int) bool { return !m.doubtful(row) })
 	}
 	return nil
 }
@@ -151,15 +177,15 @@ type omission struct {
 	logLik     []float64 // of the row, under the fit's draws
 }
 
-// leaveOut matches moments, and refits where that fails. One row left unreliable
-// spoils the total, so it stops as soon as it cannot afford them all.
-func (m *mender) leaveOut(ctx context.Context) error {
-	rows, refitCost := m.worstFirst(m.scores.Unreliable()), m.refitCost(m.Target)
+// rescue matches moments for the unreliable rows, and refits where that fails.
+// One such row spoils the total, so it stops as soon as it cannot afford them all.
+func (m *mender) rescue(ctx context.Context, budget float64) error {
+	rows, refitCost := m.worstFirst(m.fails), m.refitCost(m.Target)
 	cheapest := m.Rebuild + refitCost
 	if m.canMatch() {
 		cheapest = m.Rebuild + m.roundCost(m.Target)
 	}
-	if m.Unlimited {
+	if m.budget = budget; m.Unlimited {
 		m.budget = math.Inf(1)
 	}
 	var hard []omission
@@ -168,15 +194,13 @@ func (m *mender) leaveOut(ctx context.Context) error {
 			return nil
 		}
 		o, err := m.omit(ctx, row)
+		if err == nil {
+			err = m.match(ctx, o, fairShare)
+		}
 		if err != nil {
 			return err
 		}
-		if m.canMatch() {
-			if err := m.match(ctx, o); err != nil {
-				return err
-			}
-		}
-		if m.scores.ParetoK[row] > m.scores.Threshold {
+		if m.fails(row) {
 			hard, refitCost = append(hard, o), m.refitCost(o.rest)
 		}
 	}
@@ -187,11 +211,32 @@ func (m *mender) leaveOut(ctx context.Context) error {
 		if m.Refitting != nil {
 			m.Refitting(done, len(hard), float64(len(hard))*refitCost)
 		}
-		if err := m.refit(ctx, o); err != nil {
+		if err := m.refit(ctx, o); err != nil || m.fails(o.row) && !m.Unlimited {
 			return err
 		}
-		if m.scores.ParetoK[o.row] > m.scores.Threshold && !m.Unlimited {
-			return nil
+	}
+	return nil
+}
+
+// confirm rescores the doubtful rows by a close match, or else by a refit.
+func (m *mender) confirm(ctx context.Context, budget float64) error {
+	m.budget = budget
+	for _, row := range m.worstFirst(m.doubtful) {
+		// What an integral leaves is the pull of a row on the scales, which no affine map follows.
+		how, mended := m.method[row]
+		matching := m.canMatch() && !(mended && how == integrated)
+		if cost := map[bool]float64{true: m.roundCost(m.Target), false: m.refitCost(m.Target)}[matching]; m.Rebuild+cost > m.budget {
+			continue
+		}
+		o, err := m.omit(ctx, row)
+		if err == nil && matching {
+			err = m.match(ctx, o, closeShare)
+		}
+		if err == nil && m.doubtful(row) && m.refitCost(o.rest) <= m.budget {
+			err = m.refit(ctx, o)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

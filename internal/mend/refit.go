@@ -67,8 +67,8 @@ func (m *mender) refit(ctx context.Context, o omission) error {
 		}
 	}
 	if score.Error < evidence.MaxError {
-		m.scores.ELPD[o.row], m.scores.ParetoK[o.row] = score.Log, math.Inf(-1)
-		m.Refitted = append(m.Refitted, o.row)
+		m.scores.ELPD[o.row], m.scores.ParetoK[o.row], m.method[o.row] = score.Log, math.Inf(-1), refitted
+		m.sway[o.row] = 0
 	}
 	return nil
 }

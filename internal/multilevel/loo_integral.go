@@ -78,29 +78,41 @@ func (g *grouping) covariance(p *Posterior, size int) [][]draws {
 }
 
 // Integrals returns a function that lists the ways to score a row with its
-// level's effects integrated out, one for each grouping, the most promising first.
+// level's effects integrated out: first for the grouping that adds most to the
+// row's uncertainty and, where that is dear, first with fewer draws.
 func (r *Rows) Integrals() func(i int) []mend.Integral {
-	const mostCells = 1 << 21 // of one level's rows × draws
-	m, p, groupings := r.model, r.posterior, sync.OnceValue(r.groupings)
+	const fewer, mostCells = 1000, 1 << 21 // of one level's rows × draws
+	m, p := r.model, r.posterior
 	if m.link != m.family.links[0] && m.link != probit && !m.family.hasSigma() {
 		return nil // the link bounds the effects
 	}
-	return func(i int) (ways []mend.Integral) {
-		for _, g := range groupings() {
-			l := line{Rows: r, grouping: g, row: i, members: g.members[g.designs[0].Index[i]]}
-			if len(l.members)*p.draws > mostCells {
-				continue
+	groupings := sync.OnceValue(r.groupings)
+	thinned := sync.OnceValue(func() *Rows { return &Rows{r.Counts, m, p.Thinned(fewer)} })
+	return func(i int) []mend.Integral {
+		variance := func(g *grouping) float64 { return stat.Variance(combine(g.z(i), g.effects(p, i)), nil) }
+		var first, later []mend.Integral
+		for _, g := range slices.SortedStableFunc(slices.Values(groupings()), func(a, b *grouping) int { return cmp.Compare(variance(b), variance(a)) }) {
+			switch l := (line{Rows: r, grouping: g, row: i, members: g.members[g.designs[0].Index[i]]}); {
+			case len(l.members)*p.draws > mostCells:
+			case l.isNormal() || p.draws < 2*fewer:
+				first = append(first, l.integral())
+			default:
+				later = append(later, l.integral())
+				l.Rows = thinned()
+				first = append(first, l.integral())
 			}
-			u := g.effects(p, i)
-			each := float64(10 + 2*len(u)*len(u)) // nanoseconds, for one row and draw
-			if !l.isNormal() {
-				each += nodes * map[bool]float64{true: 4, false: 60}[kernels[[2]string{m.Family, m.Link}] != nil]
-			}
-			ways = append(ways, mend.Integral{LogLik: l.logLik, Cost: each * float64((len(l.members)+2)*p.draws), Variance: stat.Variance(combine(g.z(i), u), nil)})
 		}
-		slices.SortStableFunc(ways, func(a, b mend.Integral) int { return cmp.Compare(b.Variance, a.Variance) })
-		return ways
+		return append(first, later...)
 	}
+}
+
+func (l line) integral() mend.Integral {
+	effects := float64(len(l.z(l.row)))
+	each := 10 + effects*effects // nanoseconds, for one row and draw
+	if !l.isNormal() {
+		each += nodes * l.model.kernel().cost
+	}
+	return mend.Integral{LogLik: l.logLik, Cost: each * float64((len(l.members)+1)*l.posterior.draws)}
 }
 
 func (f *family) hasSigma() bool { return len(f.aux) > 0 && f.aux[0].name == sigma.name }
@@ -137,9 +149,9 @@ func (l line) isNormal() bool {
 		(m.design.Censored == nil || !slices.ContainsFunc(l.members, func(i int) bool { return m.design.Censored[i] != 0 }))
 }
 
-// logLik stores the row's log density under each draw, given its level's other rows.
-func (l line) logLik(dst []float64) {
-	n, z := len(dst), l.z(l.row)
+// logLik returns the row's log density under each draw, given its level's other rows.
+func (l line) logLik() draws {
+	n, z := l.posterior.draws, l.z(l.row)
 	members, information := make([]*member, len(l.members)), zeros(len(z), len(z), n)
 	for k, i := range l.members {
 		members[k] = l.newMember(i)
@@ -173,10 +185,9 @@ func (l line) logLik(dst []float64) {
 		m.slope = combine(l.z(m.i), d)
 	}
 	if l.isNormal() {
-		l.exactly(dst, prior, members)
-	} else {
-		l.onLattices(dst, prior, members)
+		return l.exactly(prior, members)
 	}
+	return l.onLattices(prior, members)
 }
 
 func (l line) newMember(i int) *member {
@@ -262,8 +273,8 @@ func (p parabola) with(members []*member, normal bool, weight func(*member) floa
 func (m *member) weightWith() float64    { return m.all }
 func (m *member) weightWithout() float64 { return m.kept }
 
-func (l line) exactly(dst []float64, prior parabola, members []*member) {
-	own := members[slices.Index(l.members, l.row)]
+func (l line) exactly(prior parabola, members []*member) draws {
+	dst, own := make(draws, l.posterior.draws), members[slices.Index(l.members, l.row)]
 	own.scorer.logLik(dst, 0, l.row, own.all-own.kept)
 	for sign, p := range []parabola{prior.with(members, true, (*member).weightWith), prior.with(members, true, (*member).weightWithout)} {
 		// The log integral is (slope²/precision − log precision)/2, and a constant.
@@ -273,6 +284,7 @@ func (l line) exactly(dst []float64, prior parabola, members []*member) {
 		simd.Axpy(p.slope, -1, p.precision)
 		simd.Axpy(dst, 0.5-float64(sign), p.slope)
 	}
+	return dst
 }
 
 // nodes is about how many points the two lattices of a draw have.
@@ -282,10 +294,10 @@ const nodes = 40
 // spaced points. The first lattice passes through the draw itself, and the second
 // is shifted at random. Then the mean ratio over the draws is exact whatever the
 // spacing, and a coarse one only adds noise, which the Pareto k sees.
-func (l line) onLattices(dst []float64, prior parabola, members []*member) {
+func (l line) onLattices(prior parabola, members []*member) draws {
 	const chunk = 125 // draws that walk in step
 	with, without := prior.with(members, false, (*member).weightWith), prior.with(members, false, (*member).weightWithout)
-	shift, none := make(draws, chunk), make(draws, chunk)
+	dst, shift, none := make(draws, l.posterior.draws), make(draws, chunk), make(draws, chunk)
 	for from := 0; from < len(dst); from += chunk {
 		part := dst[from:min(from+chunk, len(dst))]
 		for s := range part {
@@ -294,6 +306,7 @@ func (l line) onLattices(dst []float64, prior parabola, members []*member) {
 		copy(part, l.lattice(from, none[:len(part)], with.precision, prior, members, (*member).weightWith))
 		simd.Axpy(part, -1, l.lattice(from, shift[:len(part)], without.precision, prior, members, (*member).weightWithout))
 	}
+	return dst
 }
 
 // lattice returns the log integral along the line for some draws, by walking
