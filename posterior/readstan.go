@@ -187,16 +187,18 @@ func (c *stanChain) readHeader(line string) error {
 	if err != nil {
 		return err
 	}
+	for j := range header {
+		header[j] = strings.TrimSpace(header[j])
+	}
+	if !slices.Contains(header, "lp__") && c.config["method"] == "" {
+		return fmt.Errorf("this is not CmdStan's output, whose header has comma-separated columns from lp__ on; it starts with %.40q", line)
+	}
 	seen := map[string]bool{}
-	for j, column := range header {
-		column = strings.TrimSpace(column)
+	for _, column := range header {
 		if seen[column] {
 			return fmt.Errorf("the column %q appears twice", column)
 		}
-		header[j], seen[column] = column, true
-	}
-	if !seen["lp__"] && c.config["method"] == "" {
-		return fmt.Errorf("this is not CmdStan's output, whose header has comma-separated columns from lp__ on; it starts with %.40q", line)
+		seen[column] = true
 	}
 	c.header = header
 	return nil

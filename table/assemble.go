@@ -87,6 +87,12 @@ func (a *assembler) add(rec record) error {
 	for j := 0; !a.from.bare && j < len(rec.cells); j++ {
 		a.from.bare = !rec.isQuoted(j) && rec.text(j) != ""
 	}
+	if rec.quoted == nil && len(rec.cells) == len(a.builders) { // as in nearly every file
+		for j, b := range a.builders {
+			b.add(rec.cells[j], false)
+		}
+		return nil
+	}
 	for j, b := range a.builders {
 		switch {
 		case j >= len(rec.cells):
@@ -147,6 +153,11 @@ func (a *assembler) repeatsHeader(rec record) bool {
 }
 
 func (a *assembler) table(s Settings) (*Table, error) {
+	for _, b := range a.builders { // they may have overwritten rows, so it matters not where they are
+		if k := slices.IndexFunc(b.words.labels, func(label string) bool { return strings.Contains(label, "\x00") }); k >= 0 {
+			return nil, fmt.Errorf("%s holds zero bytes, so the file is damaged; save or copy it again", a.origin.where(slices.Index(b.codes, int32(k))))
+		}
+	}
 	all, notes := finish(a.builders, s, a.from, a.origin), a.notes
 	var columns []*Column
 	for j, c := range all {

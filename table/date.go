@@ -13,16 +13,21 @@ import (
 // Layouts of a date, as package time writes them.
 var (
 	plainDates = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "02.01.06",
-		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "02Jan2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
+		"2006-1-2", "2006/1/2", "2006.1.2", "2006年1月2日", "2006-Jan-2",
+		"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2/Jan/2006", "02Jan2006", "2 Jan 06", "2-Jan-06", "02Jan06",
+		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006", "Jan-2-2006",
 	}
-	dayFirst   = []string{"2/1/2006", "2-1-2006", "2/1/06"}
-	monthFirst = []string{"1/2/2006", "1-2-2006", "1/2/06"}
+	dayFirst   = []string{"2/1/2006", "2-1-2006", "2.1.2006", "2/1/06", "02.01.06"}
+	monthFirst = []string{"1/2/2006", "1-2-2006", "1.2.2006", "1/2/06", "01.02.06"}
 	clocks     = []string{
 		"", " 15:04:05", "T15:04:05", "T15:04:05Z07:00", " 15:04:05Z07:00", " 15:04:05Z07", " 15:04:05 -0700", "T15:04:05-0700", " 15:04:05 UTC",
-		" 15:04", "T15:04", "T15:04Z07:00", " 3:04:05 PM", " 3:04 PM",
+		" 15:04", "T15:04", "T15:04Z07:00", " 3:04:05 PM", " 3:04 PM", " 3:04:05 pm", " 3:04 pm", ", 15:04:05", ", 15:04", ", 3:04:05 PM", ", 3:04 PM",
 	}
-	dateShape = regexp.MustCompile(`^\w{1,9}[-/. ]\w{1,9},?[-/. ]\d|^\d\d[A-Za-z]{3}\d{4}`)
+	dateShape = regexp.MustCompile(`^\w{1,9},?[-/. ]\w{1,9},?[-/. ]\w|^\d\d[A-Za-z]{3}\d\d|^\d{4}年`)
+	// What says nothing: a weekday, and the ending of 15th.
+	ornament = regexp.MustCompile(`(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(\d)(?:st|nd|rd|th)\b`)
+	// Dates in another language or time zone, or in which any part could be the year.
+	otherDate = regexp.MustCompile(`^(\d\d?[-. ]+(de )?\pL{3,10}[-., ]+(de )?(19|20)\d\d\b|\d{4}[-/]\d\d?[-/]\d\d?[ T]\d|\d\d?[-/.]\d\d?[-/.](19|20)\d\d\b|[0-3]\d-[0-3]\d-\d\d$)`)
 )
 
 // A dateReader tries the layout that last worked first, so a column of one
@@ -62,7 +67,7 @@ func (r *dateReader) parse(cell string) (time.Time, bool) {
 	if t, err := time.Parse(r.last, cell); err == nil || !dateShape.MatchString(cell) {
 		return t, err == nil
 	}
-	times := clocks[:1]
+	cell, times := ornament.ReplaceAllString(cell, "$1"), clocks[:1]
 	if strings.Contains(cell, ":") {
 		times = clocks[1:]
 	}
@@ -86,7 +91,7 @@ func (r *dateReader) sureOfCentury() bool {
 }
 
 func looksLikeDate(cell string) bool {
-	return dateShape.MatchString(cell) && !math.IsNaN(newDateReader(0, dayFirst, monthFirst).read(cell))
+	return len(cell) > 5 && dateShape.MatchString(cell) && !math.IsNaN(newDateReader(0, dayFirst, monthFirst).read(cell))
 }
 
 // A dating is a column's labels read with one order of day and month.
@@ -116,8 +121,11 @@ func readDates(labels []string, order string, century int) dating {
 
 func (d *draft) asDates(s Settings) bool {
 	labels := d.words.labels
-	if d.plain > 0 && 2*d.plain >= d.present || !slices.ContainsFunc(labels[:min(len(labels), 20)], looksLikeDate) {
+	if d.plain > 0 && 2*d.plain >= d.present {
 		return false
+	}
+	if !slices.ContainsFunc(labels[:min(len(labels), 20)], looksLikeDate) {
+		return d.asOtherDates()
 	}
 	chosen, other := readDates(labels, "dmy", s.Century), readDates(labels, "mdy", s.Century)
 	if s.Dates == "mdy" || s.Dates == "" && other.found > chosen.found {
@@ -134,9 +142,10 @@ func (d *draft) asDates(s Settings) bool {
 		}
 	}
 	if 2*dates < d.present {
-		return false
+		return d.asOtherDates()
 	}
-	if d.how.Century = s.Century; s.Dates != "" || chosen.found > other.found {
+	dotted := twoWays >= 0 && strings.Contains(labels[twoWays][:3], ".") // by custom, the day comes first
+	if d.how.Century = s.Century; s.Dates != "" || chosen.found > other.found || dotted {
 		d.how.Dates = chosen.order
 	}
 	if chosen.latest > 0 && s.Century == 0 {
@@ -147,7 +156,7 @@ func (d *draft) asDates(s Settings) bool {
 		}
 	}
 	if twoWays >= 0 && s.Dates == "" {
-		if d.order = hinted; chosen.found == other.found {
+		if d.order = hinted; chosen.found == other.found && !dotted {
 			d.order, d.doubt = open, fmt.Errorf("in column %q, %s, which could have the day or the month first; say which with --dates dmy or --dates mdy", d.builder.name, d.cell(twoWays))
 		}
 	}
@@ -158,5 +167,19 @@ func (d *draft) asDates(s Settings) bool {
 		d.Column.values = slices.Repeat([]float64{math.NaN()}, d.rows)
 	}
 	d.settle(Date, values)
+	return true
+}
+
+// asOtherDates keeps dates that cannot be read from passing for labels.
+func (d *draft) asOtherDates() bool {
+	sample := d.words.labels[:min(len(d.words.labels), 20)]
+	alike := slices.DeleteFunc(slices.Clone(sample), func(label string) bool { return !otherDate.MatchString(label) })
+	if 2*len(alike) <= len(sample) {
+		return false
+	}
+	k := slices.IndexFunc(sample, func(label string) bool { return otherDate.MatchString(label) && !looksLikeDate(label) })
+	d.doubt = fmt.Errorf("in column %q, %s, which looks like a date but cannot be read as one; write dates as 2024-12-31, or give --text if the column holds labels",
+		d.builder.name, d.cell(max(k, 0)))
+	d.settle(Date, slices.Repeat([]float64{math.NaN()}, len(d.words.labels)))
 	return true
 }

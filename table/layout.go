@@ -42,8 +42,10 @@ func (r record) blank() bool { return r.reach() == 0 }
 
 // census counts the cells that are not empty, and those that are numbers or dates.
 func (r record) census() (filled, values int) {
-	for j := range r.cells {
-		if cell := r.text(j); cell != "" {
+	for j, raw := range r.cells {
+		if _, _, _, ok := readPlain(raw); ok {
+			filled, values = filled+1, values+1
+		} else if cell := r.text(j); cell != "" {
 			if filled++; isValue(cell) {
 				values++
 			}

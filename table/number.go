@@ -75,6 +75,9 @@ func readPlain(cell []byte) (x float64, mark byte, usual, ok bool) {
 		x, err := strconv.ParseFloat(string(cell), 64)
 		return x, mark, usual, err == nil
 	}
+	if digits <= exactDigits && -exponent < len(powersOfTen) { // both are exact, so one division rounds rightly
+		return signed(float64(int64(m))/powersOfTen[-exponent], start), mark, usual, true
+	}
 	return signed(overPowerOfTen(m, -exponent), start), mark, usual, true
 }
 
@@ -94,6 +97,8 @@ func eightDigits(chars uint64) (n uint64, ok bool) {
 	n = (n*100 + n>>16) & 0x0000ffff0000ffff
 	return (n*10000 + n>>32) & 0xffffffff, ok
 }
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
 // powersOfFive holds all that fit in 64 bits.
 var powersOfFive = func() (p [28]uint64) {

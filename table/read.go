@@ -63,7 +63,7 @@ func Read(r io.Reader, s Settings) (*Table, error) {
 }
 
 func decode(r io.Reader, encoding string) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
+	buffered := bufio.NewReaderSize(r, 64<<10)
 	r = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" { // an error shows at the next read
 		var err error

@@ -3,9 +3,11 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/memory"
@@ -52,6 +54,9 @@ func newScanner(r io.Reader, s Settings) (*scanner, error) {
 			head, size = append(head, bytes.Clone(line)), size+len(line)
 		}
 	}
+	if len(head) > 0 && bytes.IndexByte(head[0], 0) >= 0 {
+		return nil, errors.New("this is not a text table; save it as CSV, xlsx or Parquet, or name its encoding, as in --encoding utf-16le")
+	}
 	sc.head, sc.line = head, sc.line-len(head)
 	if s.Separator != "" {
 		sc.separator = s.Separator[0]
@@ -86,9 +91,6 @@ func (sc *scanner) readLine() (line []byte, err error) {
 		return nil, io.EOF
 	case sc.rest.Scan() && sc.rest.Err() == nil: // after an error, the line is cut short
 		line = sc.rest.Bytes()
-		if bytes.IndexByte(line, 0) >= 0 {
-			return nil, notText(sc.line + 1)
-		}
 		// Blank lines and repeated labels fill no memory, but must end too.
 		if sc.cost += float64(len(line) + rowCost); sc.cost > sc.afforded+MaxRow {
 			sc.afforded = sc.cost
@@ -105,13 +107,6 @@ func (sc *scanner) readLine() (line []byte, err error) {
 	}
 	sc.line++
 	return line, nil
-}
-
-func notText(line int) error {
-	if line > 1 {
-		return fmt.Errorf("line %d holds zero bytes, so the file is damaged, or is not text; save or copy it again", line)
-	}
-	return errors.New("this is not a text table; save it as CSV, xlsx or Parquet, or name its encoding, as in --encoding utf-16le")
 }
 
 // estimateRows guesses from the head, a little high, how many rows size bytes hold.
@@ -134,16 +129,33 @@ func (sc *scanner) next() (record, error) {
 	if bytes.IndexByte(line, '"') >= 0 {
 		return sc.quoted(line)
 	}
-	cells := sc.cells[:0]
-	for len(cells) <= MaxColumns {
-		end := bytes.IndexByte(line, sc.separator)
-		if end < 0 {
-			sc.cells = append(cells, line)
-			return record{cells: sc.cells, line: sc.line}, nil
+	if len(line) > MaxColumns {
+		if width := 1 + bytes.Count(line, []byte{sc.separator}); width > MaxColumns+1 {
+			return record{}, fmt.Errorf("line %d: %w", sc.line, tooWide(width))
 		}
-		cells, line = append(cells, line[:end]), line[end+1:]
 	}
-	return record{}, fmt.Errorf("line %d: %w", sc.line, tooWide(len(cells)+1+bytes.Count(line, []byte{sc.separator})))
+	sc.cells = split(sc.cells[:0], line, sc.separator)
+	return record{cells: sc.cells, line: sc.line}, nil
+}
+
+// split appends a line's cells. It looks at eight bytes at once, which for short
+// cells beats a search for each.
+func split(cells [][]byte, line []byte, separator byte) [][]byte {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, i := 0, 0
+	for ; i+8 <= len(line); i += 8 {
+		x := binary.LittleEndian.Uint64(line[i:]) ^ uint64(separator)*ones
+		for zeros := ^((x&low + low) | x | low); zeros != 0; zeros &= zeros - 1 {
+			end := i + bits.TrailingZeros64(zeros)/8
+			cells, start = append(cells, line[start:end]), end+1
+		}
+	}
+	for ; i < len(line); i++ {
+		if line[i] == separator {
+			cells, start = append(cells, line[start:i]), i+1
+		}
+	}
+	return append(cells, line[start:])
 }
 
 // all returns the records that are not blank, up to the first fault.
