@@ -20,10 +20,10 @@ var univariate = map[string][]string{
 	"normal": {"0.4, 1.3"}, "std_normal": {""}, "student_t": {"2.5, 0.4, 1.3"}, "cauchy": {"0.4, 1.3"}, "double_exponential": {"0.4, 1.3"},
 	"skew_double_exponential": {"0.4, 1.3, 0.3"}, "logistic": {"0.4, 1.3"}, "gumbel": {"0.4, 1.3"}, "exp_mod_normal": {"0.4, 1.3, 0.8"},
 	"skew_normal": {"0.4, 1.3, -2.2"}, "von_mises": {"0, 2.2", "0, 300"}, "lognormal": {"0.4, 0.6"}, "chi_square": {"3.5"}, "inv_chi_square": {"3.5"},
-	"scaled_inv_chi_square": {"3.5, 1.3"}, "exponential": {"0.8"}, "gamma": {"2.5, 1.3", "0.05, 2"}, "inv_gamma": {"2.5, 1.3"}, "weibull": {"1.7, 1.3"},
+	"scaled_inv_chi_square": {"3.5, 1.3"}, "exponential": {"0.8"}, "gamma": {"2.5, 1.3", "0.05, 2", "1e16, 2"}, "inv_gamma": {"2.5, 1.3"}, "weibull": {"1.7, 1.3"},
 	"frechet": {"1.7, 1.3"}, "rayleigh": {"1.3"}, "loglogistic": {"1.3, 2.4"}, "pareto": {"0.5, 2.4"}, "pareto_type_2": {"0.5, 1.3, 2.4"},
 	"beta": {"2.5, 4.3", "0.2, 0.3"}, "beta_proportion": {"0.4, 6.5"}, "uniform": {"-0.5, 2.4"},
-	"bernoulli": {"0.3"}, "binomial": {"9, 0.3", "2000, 0.7"}, "beta_binomial": {"20, 2.5, 4.3"}, "poisson": {"2.5", "900"}, "neg_binomial": {"3.5, 0.6"},
+	"bernoulli": {"0.3"}, "binomial": {"9, 0.3", "2000, 0.7", "2000000 * 1000000000, 0.7"}, "beta_binomial": {"20, 2.5, 4.3"}, "poisson": {"2.5", "900", "4e15"}, "neg_binomial": {"3.5, 0.6"},
 	"neg_binomial_2": {"5.5, 1.5"}, "beta_neg_binomial": {"6.5, 12.3, 8.4"}, "yule_simon": {"2.5"}, "discrete_range": {"-2, 6"},
 }
 

@@ -16,7 +16,9 @@ import (
 	"github.com/occam-bayes/occam/stan"
 )
 
-var sweepFile = flag.String("sweep", "testdata/sweep/recorded.json", "a `file` that testdata/sweep/record.py wrote")
+const recordedSweep = "testdata/sweep/recorded.json"
+
+var sweepFile = flag.String("sweep", recordedSweep, "a `file` that testdata/sweep/record.py wrote")
 
 // An extreme is a statement of the reals x and the counts n, with its value and gradient from mpmath.
 type extreme struct {
@@ -73,7 +75,7 @@ func TestSweepOfTailsAndShapes(t *testing.T) {
 		}
 	}
 	for name := range univariate {
-		if !strings.Contains(statements.String(), " "+name+"_lp") {
+		if !strings.Contains(statements.String(), " "+name+"_lp") && *sweepFile == recordedSweep {
 			t.Errorf("the sweep lacks %s", name)
 		}
 	}

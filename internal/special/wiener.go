@@ -85,10 +85,11 @@ func (w Wiener) delayed(measure Passage, t float64) (logP float64, gradient Part
 		})
 		return s.log(false)
 	}
-	if measure == PassageAt {
-		logP, gradient = w.density(t)
-	} else {
-		logP, gradient = s.log(false)
+	at, score := w.density(t)
+	if logP, gradient = s.log(false); measure == PassageAt {
+		logP, gradient = at, score
+	} else if measure == PassageBefore && score[byTime] < 0 { // past the mode, the scores for time cancel
+		gradient[byTime] = exp(at - logP)
 	}
 	gradient[byDelayWidth] = -gradient[byTime] / 2
 	return logP, gradient

@@ -84,7 +84,7 @@ func drawMultinomial(dst, args []float64, rng *rand.Rand) error {
 	if err := checkWeights(weights); err != nil {
 		return err
 	}
-	if !(left >= 0 && left <= math.MaxInt32) {
+	if !(left >= 0 && left <= graph.MaxWhole) {
 		return errors.New("the number of trials must be an int of at least 0")
 	}
 	rest := 0.0

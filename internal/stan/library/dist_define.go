@@ -216,7 +216,7 @@ func (d *distribution) drawRows(dst, args []float64, rng *rand.Rand) error {
 		}
 		dst[i] = d.draw(rng, p[0], p[1], p[2])
 		switch row := args[i*k:][:k]; {
-		case d.variate.integer && !(math.Abs(dst[i]) <= math.MaxInt32):
+		case d.variate.integer && !(math.Abs(dst[i]) <= graph.MaxWhole):
 			return fmt.Errorf("the arguments %g give a count too large for an int; check the model's scale or priors", row)
 		case math.IsNaN(dst[i]):
 			return fmt.Errorf("the arguments %g define no distribution to draw from", row)

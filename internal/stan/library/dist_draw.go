@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/occam-bayes/occam/internal/graph"
 )
 
 // drawOpenUnit draws uniformly from (0, 1), which never gives an infinite quantile.
@@ -21,6 +23,11 @@ func drawExponential(rng *rand.Rand) float64 { return -math.Log(drawOpenUnit(rng
 func drawGamma(rng *rand.Rand, shape float64) float64 {
 	if shape < 1 {
 		return math.Exp(drawLogGamma(rng, shape))
+	}
+	if shape > 1e10 { // Wilson and Hilferty's cube is then exact, and a rejection test would cancel
+		d := shape - 1.0/3
+		x := rng.NormFloat64() / (3 * math.Sqrt(d))
+		return d + d*x*(3+x*(3+x))
 	}
 	return distuv.Gamma{Alpha: shape, Beta: 1, Src: rng}.Rand()
 }
@@ -40,15 +47,15 @@ func drawOdds(rng *rand.Rand, a, b float64) float64 {
 
 func drawBeta(rng *rand.Rand, a, b float64) float64 { return 1 / (1 + drawOdds(rng, b, a)) }
 
-// maxPoissonRate is Stan's limit, which keeps every draw within an int.
-const maxPoissonRate = 1 << 30
-
 func drawPoisson(rng *rand.Rand, rate float64) float64 {
 	switch {
 	case rate == 0:
 		return 0
-	case !(rate < maxPoissonRate):
+	case !(rate < graph.MaxWhole):
 		return math.Inf(1)
+	case rate > 1<<30: // skip to an arrival that is thousands of sd short of the end
+		n := math.Floor(rate * 7 / 8)
+		return n + drawPoisson(rng, rate-drawGamma(rng, n))
 	}
 	return distuv.Poisson{Lambda: rate, Src: rng}.Rand()
 }

@@ -156,6 +156,9 @@ func defineUrns() {
 				sub(draws.apply(binomialFunc, total.sub(draws), p))
 		},
 		draw: func(rng *rand.Rand, draws, a, b float64) float64 {
+			if draws > math.MaxInt32 { // too many to take one by one
+				return math.Inf(1)
+			}
 			successes := 0.0
 			for left := a + b; draws > 0 && left > 0; draws, left = draws-1, left-1 {
 				successes += drawBernoulli(rng, (a-successes)/left)

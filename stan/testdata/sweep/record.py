@@ -114,7 +114,7 @@ def univariate(name):
     point = POINTS[name]()
     y, *p = names(point)
     discrete, k = y[0] == "n", len(point)
-    if discrete and point[0] >= 2 ** 53 - 9 or name.startswith("beta") and not discrete and not 0 < point[0] < 1:
+    if discrete and point[0] >= 2 ** 53 - 9 or name.startswith("beta") and not discrete and not 0 < point[0] < 1 - 1e-14:
         raise ArithmeticError("outside the support")
     call = lambda suffix: f"target += {name}_{suffix}({y}{' | ' if p else ''}{', '.join(p)});"
     record([call("lpmf" if discrete else "lpdf")], lambda *x: [density(*x)], point)
@@ -186,13 +186,21 @@ def multivariate():
     case("categorical_logit_lpmf(2 | x)", lambda *t: -log(sum(exp(u - t[1]) for u in t)), [score(), score(), score()])
 
 
+def diffusion():
+    a, w = rough(pick(1e-3, 1, 100)), pick(rough(1e-6), rough(0.3), 1 - rough(1e-6))
+    record(["target += wiener_lpdf(x[1] | x[2], 0, x[3], x[4]);"], lambda *x: [ref.wiener(*x)], [near(a * a, 0.5), a, w, score() / a])
+    record([f"target += wiener_{tail}_unnorm(x[1], x[2], 0, x[3], x[4]);" for tail in ("lcdf", "lccdf")], ref.wiener_tails,
+           [a * a * rough(pick(0.01, 1, 1e4)), a, w, 30 * math.tanh(score() / 30) / a])
+
+
+OTHERS = {"multivariate": multivariate, "wiener": diffusion}
 lines = []
 points, seed = (int(v) for v in (sys.argv[1:3] + ["7", "1"][len(sys.argv[1:3]):]))
-for name in sys.argv[3:] or [*POINTS, "multivariate"]:
+for name in sys.argv[3:] or [*POINTS, *OTHERS]:
     rng.seed(f"{name} {seed}")
     for _ in range(points):
         try:
-            multivariate() if name == "multivariate" else univariate(name)
+            OTHERS[name]() if name in OTHERS else univariate(name)
         except ArithmeticError:
             pass
 print("[\n" + ",\n".join(lines) + "\n]")

@@ -245,3 +245,21 @@ def inv_wishart(W, nu, S):
 def lkj(R, eta):
     d = R.rows
     return (eta - 1) * log(mp.det(R)) - sum((2 * eta - 2 + d - k) * (d - k) * log(2) + (d - k) * lbeta(eta + mpf(d - k - 1) / 2, eta + mpf(d - k - 1) / 2) for k in range(1, d))
+
+
+def wiener(t, a, w, v):
+    """The density of a first passage through the upper boundary, by whichever series is short."""
+    w, v, u = 1 - w, -v, t / a ** 2
+    if u < 1:
+        series = -w * w / (2 * u) + log(sum((w + 2 * k) * exp(-2 * k * (w + k) / u) for k in range(-14, 15))) - log(2 * pi * u ** 3) / 2
+    else:
+        series = -pi * pi * u / 2 + log(pi * sum(k * exp((1 - k * k) * pi * pi * u / 2) * mp.sinpi(k * w) for k in range(1, 11)))
+    return series - v * a * w - v * v * t / 2 - 2 * log(a)
+
+
+def wiener_tails(t, a, w, v):
+    """Its masses before and after t, for t / a² from 0.01."""
+    w, v = 1 - w, -v
+    rates = [(v * v + (k * pi / a) ** 2) / 2 for k in range(1, 80)]
+    after = pi / a ** 2 * exp(-v * a * w) * sum(k * mp.sinpi(k * w) * exp(-rate * t) / rate for k, rate in enumerate(rates, 1))
+    return log(expm1(2 * v * a * (1 - w)) / expm1(2 * v * a) - after), log(after)
