@@ -90,19 +90,3 @@ func Mix(hash, word uint64) uint64 {
 	z = (z ^ z>>27) * 0x94d049bb133111eb
 	return z ^ z>>31
 }
-
-// Factors returns the nodes that are multiplied by some other node.
-func (b *Builder) Factors() map[Val]bool {
-	factors := map[Val]bool{}
-	for _, n := range b.nodes {
-		if n.op != opMul && n.op != opDot {
-			continue
-		}
-		for pair := range slices.Chunk(b.operands(n), 2) {
-			if !pair[0].IsConst() && !pair[1].IsConst() && pair[0] != pair[1] {
-				factors[pair[0]], factors[pair[1]] = true, true
-			}
-		}
-	}
-	return factors
-}
