@@ -66,6 +66,7 @@ func WithTable(f *fit.Fit, t *table.Table) (_ *fit.Fit, err error) {
 		}
 		t = t.Subset(groups[at].Rows)
 	}
+	t = f.Data.Fitted(t)
 	design, err := state.Coding.Design(t, formula.Use{Response: f.Data.Response != ""})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOtherData, err)

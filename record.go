@@ -12,7 +12,7 @@ import (
 
 // observe describes the rows of t that a design was learnt from.
 func observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit.Task) (*fit.Data, error) {
-	data := &fit.Data{Task: task, Inputs: coding.Columns(formula.Use{NoTrials: true})}
+	data := &fit.Data{Task: task, Censored: d.Censored != nil, Inputs: coding.Columns(formula.Use{NoTrials: true})}
 	data.Groups = without(data.Inputs, coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
 	var response *table.Column
 	if len(d.Responses) > 0 {

@@ -15,6 +15,7 @@ import (
 type Data struct {
 	Task     Task     `json:"task"`
 	Rows     int      `json:"rows"`
+	Omitted  []int    `json:"omitted,omitempty"`  // the table's other rows, from 0
 	Response string   `json:"response,omitempty"` // as modelled, such as "log(y)"
 	Inputs   []string `json:"inputs,omitempty"`   // the table's columns that predict it
 	Groups   []string `json:"groups,omitempty"`   // those of Inputs that only label groups
@@ -31,6 +32,8 @@ type Data struct {
 	// AuxiliaryHash identifies any other data that the evidence is a density of,
 	// such as predictors that are measured with error.
 	AuxiliaryHash string `json:"auxiliary_hash,omitempty"`
+	// Censored means that some responses may be only bounds.
+	Censored bool `json:"censored,omitempty"`
 	// Discrete means that the likelihood is a probability, not a density.
 	Discrete bool `json:"discrete,omitempty"`
 
@@ -69,7 +72,7 @@ func (d *Data) Observe(t *table.Table, rows []int, response *table.Column, also 
 		return err
 	}
 	if rows != nil && len(rows) < t.Len() {
-		used = used.Subset(rows)
+		used, d.Omitted = used.Subset(rows), others(rows, t.Len())
 	}
 	d.Rows, d.Sample, d.Observed = used.Len(), used, response
 	d.RowsHash = digest(nil, d.Rows, func(i int) uint64 { return uint64(used.Row(i)) })
@@ -77,6 +80,27 @@ func (d *Data) Observe(t *table.Table, rows []int, response *table.Column, also 
 		d.Response, d.ResponseHash = response.Name(), hashColumn(response)
 	}
 	return nil
+}
+
+// Fitted returns the rows of the fitted table t that are not omitted.
+func (d *Data) Fitted(t *table.Table) *table.Table {
+	if d.Omitted == nil {
+		return t
+	}
+	return t.Subset(others(d.Omitted, t.Len()))
+}
+
+// others returns the numbers below n that an ascending list lacks.
+func others(list []int, n int) []int {
+	rest := []int{}
+	for i := range n {
+		if len(list) > 0 && list[0] == i {
+			list = list[1:]
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	return rest
 }
 
 // Thin returns d with no more rows in its sample than plots need.

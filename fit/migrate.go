@@ -13,6 +13,9 @@ func (f *Fit) migrate() {
 	if f.StanData != nil || f.Data != nil && f.Data.Sample != nil {
 		f.Input.Keep = KeepRows
 	}
+	if f.Data != nil {
+		f.Data.Censored = strings.Contains(f.Summary.Formula, "cens(")
+	}
 	shorten := func(path string) string { return absolutePath.ReplaceAllString(path, "$1$2") }
 	for i, arg := range f.Origin.Command {
 		f.Origin.Command[i] = shorten(arg)

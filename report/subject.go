@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
@@ -143,7 +142,7 @@ func (s *subject) responses(tasks ...fit.Task) (rows sample, y []float64, err er
 	if err := s.usable(tasks...); err != nil {
 		return rows, nil, err
 	}
-	if strings.Contains(s.Summary.Formula, "cens(") {
+	if s.Data.Censored {
 		return rows, nil, errors.New("a censored response is only a bound, so it is not drawn against predictions")
 	}
 	if rows, err = s.rows(); err != nil {

@@ -49,8 +49,6 @@ func (a *app) emit(path string, write func(io.Writer) error) error {
 	return w.Flush()
 }
 
-func checkOutput(string, []string) error { return nil }
-
 func isTerminal(w io.Writer) bool { return cupwriter.New(w, false).IsTerminal() }
 
 func (a *app) style(w io.Writer) render.Style {
