@@ -91,7 +91,7 @@ func (c *chain) start() (err error) {
 		c.setMetric(diagonalMetric(scale))
 		return nil
 	}
-	if c.Job.Warmup >= 0 {
+	if c.Job.Warmup >= 0 && !c.cool() {
 		for i, g := range t.force[:c.dim] {
 			scale[i] = max(1/math.Sqrt(max(math.Abs(g), 1)), minScale)
 		}

@@ -14,7 +14,6 @@ const (
 	openingRound = 10  // iterations between looks at chains that are still climbing
 	usualWarmup  = 150 // what progress is first measured against
 	maxWarmup    = 1500
-	patience     = 400 // with a chain that lags
 )
 
 // A warmup runs the chains in rounds, between which they pool what they have
@@ -111,7 +110,7 @@ func (w *warmup) open(limit int) error {
 			}
 			c.window.keep(min(c.window.len(), openingRound-1))
 			c.window.add(c.current)
-			if c.window.len() >= 3 {
+			if c.window.len() >= 3 && (w.done > openingRound || !c.cool()) {
 				c.measure()
 				scale := slices.Clone(c.metric.Scale)
 				fisherScale(scale, c.draws.variance, c.gradients.variance)
@@ -127,6 +126,12 @@ func (w *warmup) open(limit int) error {
 	}
 	return nil
 }
+
+// cool reports whether the chain begins with the unit metric. It then settles
+// its stiffest coordinates first, such as the scale of the noise, where the
+// others move all at once. From like starts the two ways often end in different
+// modes, as with a group's variance that may collapse.
+func (c *chain) cool() bool { return c.Index%2 == 1 && len(c.Job.Init) == 0 }
 
 func (w *warmup) learn(length, limit int) error {
 	const shortest = 10
@@ -228,25 +233,26 @@ func (w *warmup) share(chains []*chain) {
 // triage sorts the chains by the mass around them, greatest first. Those lost
 // are in a mode with no mass to speak of, or far behind on their way.
 func (w *warmup) triage() (active, lost []*chain) {
-	sorted := slices.Clone(w.chains)
-	mass := make([]float64, len(sorted))
-	for _, c := range sorted {
-		mass[c.Index] = c.logMass()
+	// A chain that still gains may be on its way to another mode. It is given so
+	// many iterations, unless it lags by more nats than remote.
+	const patience, remote = 400, 1000
+	sorted, rising := slices.Clone(w.chains), make([]bool, len(w.chains))
+	for i, c := range w.chains {
+		mass := c.logMass()
+		c.mass, rising[i] = mass, c.climbing || mass > c.mass+3+math.Sqrt(float64(c.dim))
 	}
-	slices.SortStableFunc(sorted, func(a, b *chain) int { return cmp.Compare(mass[b.Index], mass[a.Index]) })
+	slices.SortStableFunc(sorted, func(a, b *chain) int { return cmp.Compare(b.mass, a.mass) })
 	// The margin covers the error of a volume taken from a few draws.
-	floor := mass[sorted[0].Index] - 20 - float64(w.job.Dim)/2
+	best, margin := sorted[0], 20+float64(w.job.Dim)/2
 	for _, c := range sorted {
-		// A chain that lags may be on its way to another mode, so it is given time.
-		gap := mass[sorted[0].Index] - mass[c.Index]
-		rising := mass[c.Index] > c.mass+3+math.Sqrt(float64(c.dim))
-		if c.mass = mass[c.Index]; c.mass >= floor || sorted[0].climbing || w.done < patience && (rising || c.climbing) {
+		gap := best.mass - c.mass
+		if !(gap > margin) || best.climbing || rising[c.Index] && (w.done < usualWarmup || w.done < patience && gap < remote) {
 			active = append(active, c)
 			continue
 		}
-		if lost = append(lost, c); !rising && !c.climbing && !w.moved {
+		if lost = append(lost, c); !rising[c.Index] && gap < remote && !w.moved {
 			w.moved = true
-			w.job.Note("in warm-up chain %d settled in a second mode, and was moved to the first, which has about e^%.0f times its mass", c.Index+1, gap)
+			w.job.Note("in warm-up chain %d settled in a lesser mode, and was moved to one with about e^%.0f times the mass", c.Index+1, gap)
 		}
 	}
 	return active, lost
