@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/spell"
 )
 
 // A Grid is a table of text. Its first column holds labels and the rest numbers.
@@ -156,6 +157,9 @@ func Facts(s *fit.Summary) []Fact {
 			}
 		}
 		if moves != nil {
+			if e.Unwidened != nil {
+				moves[len(moves)-1] += " (but for " + spell.List(e.Unwidened) + ")"
+			}
 			facts = append(facts, Fact{"  it moves", strings.Join(moves, ", ")})
 		}
 	}
