@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -47,4 +48,15 @@ func Paragraphs(blocks ...[]string) string {
 		}
 	}
 	return strings.Join(paragraphs, "\n")
+}
+
+func describeLOO(l *fit.LOO) string {
+	text := fmt.Sprintf("%s ± %s (%s effective parameters", Fixed(float64(l.ELPD), 1), Fixed(float64(l.SE), 1), Fixed(float64(l.P), 1))
+	if finite(float64(l.MaxParetoK)) {
+		text += ", largest Pareto k " + Fixed(float64(l.MaxParetoK), 2)
+	}
+	if !l.Reliable {
+		text += "; unreliable"
+	}
+	return text + ")"
 }
