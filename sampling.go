@@ -44,7 +44,7 @@ type Sampling struct {
 
 	Evidence fit.EvidenceMethod `json:"evidence,omitzero" help:"the ‹method› of the evidence: bridge (default) or laplace"`
 	BIC      bool               `json:"bic,omitzero" help:"also give the Bayesian information criterion"`
-	Refit    bool               `json:"refit,omitzero" help:"fit again without each row whose leave-one-out score is unreliable"`
+	Refit    bool               `json:"refit,omitzero" help:"mend every unreliable leave-one-out score, however many refits that takes"`
 }
 
 // draw returns a fit that has the job's draws and their verdict.

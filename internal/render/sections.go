@@ -164,8 +164,7 @@ func Facts(s *fit.Summary) []Fact {
 		}
 	}
 	if l := s.LOO; l != nil {
-		facts = append(facts, Fact{"loo elpd", fmt.Sprintf("%s ± %s (%s effective parameters, largest Pareto k %s)",
-			Fixed(float64(l.ELPD), 1), Fixed(float64(l.SE), 1), Fixed(float64(l.P), 1), Fixed(float64(l.MaxParetoK), 2))})
+		facts = append(facts, Fact{"loo elpd", describeLOO(l)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Metrics)) {
 		facts = append(facts, Fact{strings.ReplaceAll(name, "_", " "), digits(float64(s.Metrics[name]), 5)})
