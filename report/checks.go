@@ -162,11 +162,13 @@ func pareto(s *subject) (Plot, error) {
 	if len(k) == 0 || len(k) != len(numbers) {
 		return Plot{}, unsuited("it has no leave-one-out scores")
 	}
-	chosen, worst := evenly(len(k), 1000), learn.Sequence(len(k))
+	// A refitted row has no k, nor have most rows of a large table.
+	worst := slices.DeleteFunc(learn.Sequence(len(k)), func(i int) bool { return math.IsInf(k[i], -1) })
+	chosen := learn.Pick(worst, evenly(len(worst), 1000))
 	slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(k[b], k[a]) })
 	high := chart.Layer{Shape: chart.Points, Colour: chart.Alarm, Size: 2.6}
 	labels := chart.Layer{Shape: chart.Labels, Colour: chart.Ink, Size: 9}
-	for _, i := range worst[:min(len(k), 200)] {
+	for _, i := range worst[:min(len(worst), 200)] {
 		if !(k[i] > 0.7) {
 			break
 		}
@@ -180,7 +182,7 @@ func pareto(s *subject) (Plot, error) {
 	p := chart.Panel{X: chart.Axis{Label: "row", Scale: chart.Whole}, Y: chart.Axis{Label: "Pareto k"}}
 	p.Y.Min, p.Y.Max = slices.Min(append(finites(k), 0))-0.05, 1.15*slices.Max(append(high.Y, 0.75))
 	p.Add(rule(chart.Horizontal, 0.7), dots(learn.Pick(numbers, chosen), learn.Pick(k, chosen)), high, labels)
-	return single("How hard the fit leans on each row. Above the line at 0.7, a row's leave-one-out score is unreliable: check the row, and use --refit.", p)
+	return single("How hard the fit leans on each row, after mending. Above the line at 0.7, a row's leave-one-out score is unreliable: check the row, and use --refit.", p)
 }
 
 func calibration(s *subject) (Plot, error) {
