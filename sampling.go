@@ -87,10 +87,6 @@ func (s Sampling) draw(ctx context.Context, m method, job bayesian, spec Spec) (
 	return fit.FromSummaries(shown, summaries), nil
 }
 
-func (s Sampling) sample(ctx context.Context, m method, job bayesian, spec Spec) (*posterior.Draws, error) {
-	return mcmc.Sample(ctx, job.model, s.settings(m, job, spec))
-}
-
 func (s Sampling) settings(m method, job bayesian, spec Spec) mcmc.Settings {
 	settings := mcmc.Settings{
 		Sampler: m.sampler, Chains: s.Chains, Draws: s.Draws, Thin: s.Thin, Init: job.init,

@@ -23,7 +23,6 @@ import (
 const (
 	MaxChains     = 1024
 	MaxIterations = 1 << 30 // of one chain
-	MaxStored     = 1 << 30 // numbers, which is 8 GiB
 )
 
 // A Plan is the part of mcmc.Settings that every sampler reads.
