@@ -15,6 +15,9 @@ import (
 // terms holds the priors of one part, and how its effects are written.
 type terms struct {
 	centre, unit float64 // a typical value of the linear predictor, and a large change in it
+	signal       float64 // the size of the columns' effect, where the data show it to exceed the unit
+	// rough is the level and the coefficients of the frame that fit best without the effects, or nil.
+	rough []float64
 
 	level *slot // the intercept, or the one that the columns imply; or nil
 	b     []*slot
@@ -36,6 +39,9 @@ func (t *terms) centred() bool { return t.level.given == "" && len(t.b) > 0 }
 const defaultWidth = 2.5
 
 func (t *terms) width() float64 { return threeDigits(defaultWidth * t.unit) }
+
+// widest is the width along the signal, and that of the level.
+func (t *terms) widest() float64 { return threeDigits(defaultWidth * max(t.unit, t.signal)) }
 
 // maxWhitened is the most columns that are whitened when they outnumber the rows.
 // Past it, the coefficients of the standardised columns are independent.
@@ -151,7 +157,7 @@ const atMeans = "at the predictors' means"
 func (m *Model) fillDefaults() {
 	for _, s := range m.auxPrior {
 		if s != nil && s.name == sigma.name {
-			s.fillScale("", s.start)
+			s.fill("", "student_t", 3, 0, threeDigits(m.residual))
 		}
 	}
 	for part := range m.terms {
@@ -160,13 +166,13 @@ func (m *Model) fillDefaults() {
 			where = atMeans
 		}
 		if part == 0 && m.cutPrior != nil {
-			m.cutPrior.fill(where, "student_t", 3, 0, 2*t.width())
+			m.cutPrior.fill(where, "student_t", 3, 0, 2*t.widest())
 		}
 		if t.constant != nil {
 			where = "which the columns imply, " + atMeans
 		}
 		if t.level != nil {
-			t.level.fill(where, "student_t", 3, rounded(t.centre, t.width()), t.width())
+			t.level.fill(where, "student_t", 3, rounded(t.centre, t.widest()), t.widest())
 			t.level.start, t.level.reach = t.centre, t.unit/2
 		}
 		t.fillCoefficients()
@@ -194,7 +200,7 @@ func (t *terms) fillCoefficients() {
 	for j, s := range t.b {
 		if at, own := slices.BinarySearch(t.own, j); own {
 			size := t.sizes[t.whitened+at]
-			s.fill("", "normal", 0, threeDigits(t.width()/size))
+			s.fill("", "normal", 0, threeDigits(t.widest()/size))
 			s.reach = t.unit / size / float64(2*len(t.b))
 			continue
 		}
@@ -203,7 +209,7 @@ func (t *terms) fillCoefficients() {
 			note = "a margin of the joint prior"
 		}
 		if t.constant != nil && math.Abs(t.constant[j])*t.width() > 1e-6*scale {
-			s.fill(note, "student_t", 3, rounded(t.constant[j]*t.level.args[1], scale), threeDigits(math.Hypot(scale, t.constant[j]*t.width())))
+			s.fill(note, "student_t", 3, rounded(t.constant[j]*t.level.args[1], scale), threeDigits(math.Hypot(scale, t.constant[j]*t.widest())))
 		} else {
 			s.fill(note, "normal", 0, threeDigits(scale))
 		}
@@ -255,8 +261,12 @@ func (m *Model) explainDefaults() {
 	for part, t := range m.terms {
 		p := &m.Parts[part]
 		if len(t.b) > 1 && t.whitened > 0 && (p.Class == "" || part == 0) {
-			m.Notes = append(m.Notes, fmt.Sprintf("the default prior of %s is joint: one standard deviation of any combination of its columns has an effect of normal(0, %s), however they are written",
-				p.class("b"), number(t.width())))
+			note := fmt.Sprintf("the default prior of %s is joint: one standard deviation of any combination of its columns has an effect of normal(0, %s), however they are written",
+				p.class("b"), number(t.width()))
+			if t.widest() > t.width() {
+				note += fmt.Sprintf(", widened to %s along the one that the data show to be large", number(t.widest()))
+			}
+			m.Notes = append(m.Notes, note)
 		}
 	}
 }

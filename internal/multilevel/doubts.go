@@ -100,8 +100,11 @@ func (m *Model) addLogDefault(dst []float64, p *Posterior, part int) {
 				floats.Mul(s.x.Row(i), s.sizes)
 				floats.Scale(weight, s.x.Row(i))
 			}
-			forth := linalg.New(t.rank, k)
-			linalg.AddAtB(forth, 1, t.x.Slice(0, len(w), 0, t.rank), s.x)
+			x, forth := t.x.Slice(0, len(w), 0, t.rank), linalg.New(t.rank, k)
+			linalg.AddAtB(forth, 1, x, s.x)
+			if g := gram(x, w); linalg.Cholesky(g) {
+				linalg.CholeskySolve(g, forth)
+			}
 			for white := range slices.Chunk(product(forth, b).Data, p.draws) {
 				simd.Mul(white, white, white)
 				simd.Axpy(dst, -0.5/(t.width()*t.width()), white)

@@ -112,8 +112,8 @@ func (f *frame) addOwn(s standardised, w, means []float64) {
 	}
 }
 
-// turned returns the frame with its first whitened axes replaced by the rows of
-// an orthogonal matrix, which leaves a spherical prior as it is.
+// turned returns the frame with its first whitened axes replaced by the rows of a
+// matrix. One that is orthogonal leaves the spherical prior as it is.
 func (f frame) turned(axes linalg.Matrix) frame {
 	turn := func(m linalg.Matrix) linalg.Matrix {
 		out := m.Clone()

@@ -129,6 +129,7 @@ func (m *Model) guide() {
 	p.fit()
 	for i := range m.terms {
 		w, y := p.working(i)
+		p.temper(i, w, y)
 		for n, eta := range p.eta[i] {
 			y[n] += eta
 		}

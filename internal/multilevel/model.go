@@ -35,7 +35,9 @@ type Model struct {
 	variables []variable
 	terms     []terms // of each part
 	cutPrior  *slot
-	auxPrior  [2]*slot // nil where there is a formula
+	residual  float64   // a large one
+	roughCuts []float64 // the thresholds that go with the parts' rough coefficients, or nil
+	auxPrior  [2]*slot  // nil where there is a formula
 	slots     []*slot
 	unguided  bool
 }
@@ -84,6 +86,10 @@ func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*M
 func (m *Model) WithResponse(y []float64) *Model {
 	other := *m
 	other.y, other.terms = y, slices.Clone(m.terms)
+	other.roughCuts = nil
+	for part := range other.terms {
+		other.terms[part].rough = nil
+	}
 	other.guide()
 	return &other
 }

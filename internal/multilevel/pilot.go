@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/simd"
@@ -22,13 +24,14 @@ type pilot struct {
 func newPilot(m *Model) *pilot {
 	p := &pilot{Model: m, row: row{link: m.link, eta: make([]float64, m.means()), trials: 1}}
 	if m.cutPrior != nil {
-		p.row.cuts = m.marginalCuts()
+		p.row.cuts = m.pilotCuts()
 	}
 	for part, t := range m.terms {
 		p.eta, p.b = append(p.eta, make([]float64, len(m.y))), append(p.b, make([]float64, 1+t.x.Cols))
 		if t.level != nil {
 			p.b[part][0] = t.centre
 		}
+		copy(p.b[part], t.rough)
 		p.setPredictor(part)
 		for _, block := range t.blocks {
 			block.effects = make([]float64, block.size())
@@ -43,6 +46,14 @@ func newPilot(m *Model) *pilot {
 		}
 	}
 	return p
+}
+
+// pilotCuts returns the thresholds that a pilot's predictor is measured against.
+func (m *Model) pilotCuts() []float64 {
+	if m.roughCuts != nil {
+		return slices.Clone(m.roughCuts)
+	}
+	return m.marginalCuts()
 }
 
 // hasLevel reports whether a part can move as a whole, as thresholds let it.
@@ -66,7 +77,7 @@ func (p *pilot) priorWidth(part, j int) float64 {
 	case j > 0:
 		return t.width() / t.sizes[j-1]
 	case p.hasLevel(part):
-		return 4 * t.width() // its tails are heavy
+		return 4 * t.widest() // its tails are heavy
 	default:
 		return 1e-9 * t.width()
 	}
@@ -102,6 +113,13 @@ func (p *pilot) logLik(i, part int, shift float64) float64 {
 	}
 	p.eta[part][i] = saved
 	return p.family.observe(p.design, i, p.y[i], r)
+}
+
+func (p *pilot) total() (logLik float64) {
+	for i := range p.y {
+		logLik += p.logLik(i, 0, 0)
+	}
+	return logLik
 }
 
 // derivatives returns each row's curvature, or 0 where that is convex, and its slope.
@@ -161,18 +179,20 @@ func (p *pilot) fit() {
 func (p *pilot) improve(part int) {
 	t := &p.terms[part]
 	w, left := p.working(part)
-	if p.link != identity || !p.scaledGuide(part) {
-		for i := range left {
-			left[i] = min(max(left[i], -4*t.unit), 4*t.unit)
-		}
+	unknowns := [][]float64{p.b[part]}
+	for _, b := range t.blocks {
+		b.align(w)
+		unknowns = append(unknowns, b.effects)
 	}
+	floor := p.total() - float64(len(slices.Concat(unknowns...))) // shrinking an effect may cost a little fit
+	unknowns = append(unknowns, p.eta[part])
+	before := slices.Concat(unknowns...)
 	asked := slices.Clone(left)
 	p.improveCoefficients(part, w, left)
 	for _, b := range t.blocks {
 		for i := range left {
 			left[i] += b.sum(i, b.effects)
 		}
-		b.align(w)
 		b.gather(w, left)
 		b.shrink()
 		for i := range left {
@@ -181,6 +201,14 @@ func (p *pilot) improve(part int) {
 	}
 	for i := range left {
 		p.eta[part][i] += asked[i] - left[i]
+	}
+	for halvings := 0; halvings < 30 && !(p.total() >= floor); halvings++ { // Newton's step overshot
+		was := before
+		for _, x := range unknowns {
+			floats.Scale(0.5, x)
+			floats.AddScaled(x, 0.5, was[:len(x)])
+			was = was[len(x):]
+		}
 	}
 }
 
@@ -253,4 +281,35 @@ func (p *pilot) fitAuxiliaries() {
 		}, at-1, at+1, 2, 0.05)
 		p.aux[k] = s.within(l.inverse(best))
 	}
+}
+
+// temper lowers the weights of a group's level whose likelihood falls more slowly
+// than its curvature says, or on one side not at all, as with no events. A guide
+// that trusted that curvature would make a funnel where the scale is large.
+func (p *pilot) temper(part int, w, change []float64) {
+	if part >= p.means() || p.scaledGuide(part) && p.design.Censored == nil {
+		return
+	}
+	const reach = 3 // standard errors
+	trust := slices.Repeat([]float64{1}, len(w))
+	for _, b := range p.terms[part].blocks {
+		if b.index == nil {
+			continue
+		}
+		information, score, heights := make([]float64, b.levels), make([]float64, b.levels), make([][3]float64, b.levels)
+		for i, j := range b.index {
+			information[j], score[j] = information[j]+w[i], score[j]+w[i]*change[i]
+		}
+		for i, j := range b.index {
+			for side := range 3 {
+				heights[j][side] += p.logLik(i, part, score[j]/information[j]+reach*float64(side-1)/math.Sqrt(information[j]))
+			}
+		}
+		for i, j := range b.index {
+			if fall := heights[j][1] - max(heights[j][0], heights[j][2]); fall < reach {
+				trust[i] = min(trust[i], max(fall/reach, 0.01))
+			}
+		}
+	}
+	simd.Mul(w, w, trust)
 }

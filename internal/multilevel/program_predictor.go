@@ -63,7 +63,7 @@ func (p *program) measure(part int) func(index string) string {
 	}
 	p.define(spreadFunction)
 	guess := p.numbers("guess"+s, t.spread.guess, guideRemark)
-	call := fmt.Sprintf("spread(%s, %s, [%s]', %s)", p.numbers("fixed"+s, t.spread.fixed, ""), p.constants("gain"+s, t.spread.gain, ""), strings.Join(scales, ", "), number(2*t.width()))
+	call := fmt.Sprintf("spread(%s, %s, [%s]', %s)", p.numbers("fixed"+s, t.spread.fixed, ""), p.constants("gain"+s, t.spread.gain, ""), strings.Join(scales, ", "), number(2*t.widest()))
 	return func(index string) string {
 		return fmt.Sprintf("<offset=%s[%s], multiplier=%s[%[2]s]>", guess, index, call)
 	}
@@ -141,7 +141,7 @@ func (p *program) level(part int) string {
 // guideLevel is level as the pilot has it, where a shift of the thresholds is one too.
 func (p *program) guideLevel(part int) string {
 	if part == 0 && p.cutPrior != nil {
-		return number(stat.Mean(p.marginalCuts(), nil)) + " - mean(cuts)"
+		return number(stat.Mean(p.pilotCuts(), nil)) + " - mean(cuts)"
 	}
 	return p.level(part)
 }

@@ -9,9 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/optimize"
-	"github.com/occam-bayes/occam/internal/simd"
 )
 
 // setScales finds each part's centre and unit, on which the default priors rest.
@@ -25,7 +24,7 @@ func (m *Model) setScales(ctx context.Context) error {
 	if m.design.Censored != nil && slices.Contains(m.design.Censored, 0) {
 		// What was recorded understates the spread, and misplaces the middle.
 		p := newPilot(m)
-		p.climb(ctx, false)
+		p.climb(ctx, false, vague)
 		if m.terms[0].level != nil {
 			centre = p.b[0][0]
 		}
@@ -41,17 +40,48 @@ func (m *Model) setScales(ctx context.Context) error {
 	unbounded := func(part int) bool {
 		return m.terms[part].rank > 0 && (part >= m.means() || m.link != identity || m.design.Censored != nil)
 	}
-	var p *pilot
+	if !slices.ContainsFunc(learn.Sequence(len(m.terms)), unbounded) {
+		return ctx.Err()
+	}
+	p, extreme := newPilot(m), false
+	p.cancelOffset()
+	p.climb(ctx, true, vague)
 	for part := range m.terms {
-		if unbounded(part) {
-			if p == nil {
-				p = newPilot(m)
-				p.climb(ctx, true)
-			}
-			m.terms[part].unit = max(m.terms[part].unit, p.signal(part))
+		if t := &m.terms[part]; unbounded(part) {
+			white := p.b[part][1:][:t.rank]
+			t.widen(p.established(part), white)
+			extreme = extreme || floats.Norm(white, 2) > t.width()
+		}
+	}
+	if extreme { // separated, so no place to start from
+		p.climb(ctx, true, 1)
+	}
+	for part := range m.terms {
+		m.terms[part].rough = p.b[part]
+	}
+	m.roughCuts = p.row.cuts
+	for k, s := range m.auxPrior {
+		if s != nil {
+			s.start = s.within(p.aux[k])
 		}
 	}
 	return ctx.Err()
+}
+
+// widen stretches the frame along an effect that exceeds the unit, so that the
+// spherical prior cannot overrule it. It restates some whitened coefficients to match.
+func (t *terms) widen(effect, white []float64) {
+	size := floats.Norm(effect, 2)
+	if !(size > t.unit) {
+		return
+	}
+	t.signal = size
+	floats.Scale(1/size, effect)
+	stretch := linalg.New(t.rank, t.rank)
+	stretch.AddDiagonal(1)
+	linalg.AddAtA(stretch, size/t.unit-1, linalg.Wrap(1, t.rank, effect))
+	t.frame = t.turned(stretch)
+	floats.AddScaled(white, (t.unit/size-1)*floats.Dot(white, effect), effect)
 }
 
 func (m *Model) setScale(centre, unit, residual float64) {
@@ -68,9 +98,10 @@ func (m *Model) setScale(centre, unit, residual float64) {
 	if m.terms[0].level == nil && m.link == identity {
 		residual = math.Hypot(residual, centre)
 	}
+	m.residual = residual
 	for k, a := range m.family.aux {
 		if a.name == sigma.name {
-			a.start = residual
+			a.start = residual / 2
 		}
 		if part := m.predicted(a); part >= 0 {
 			t := &m.terms[part]
@@ -135,7 +166,7 @@ func typicalOffset(x, w []float64, logs bool) float64 {
 	}
 	sum := 0.0
 	for i, v := range x {
-		sum += w[i] * math.Exp(min(v-mean, 50))
+		sum += w[i] * math.Exp(min(v-mean, 600))
 	}
 	return mean + math.Log(sum)
 }
@@ -157,118 +188,4 @@ func (m *Model) marginalCuts() []float64 {
 		cuts[k] = m.link.apply(below)
 	}
 	return cuts
-}
-
-// vague is the scale, in a part's units, of the ridge that keeps a separated likelihood from rising for ever.
-const vague = 1000
-
-// climb maximises the likelihood over the levels and the auxiliaries, and if asked
-// over the coefficients. It leaves out the effects. Where it cannot start, it stays.
-func (p *pilot) climb(ctx context.Context, coefficients bool) {
-	// A knob is one unknown: how to set it, where its ridge lies, and a fair step.
-	type knob struct {
-		set               func(float64)
-		home, step, ridge float64
-	}
-	var knobs []knob
-	firsts := make([]int, len(p.terms)+1)
-	for part, t := range p.terms {
-		for j := range p.b[part] {
-			if j == 0 || coefficients {
-				step := t.unit
-				if j > 0 {
-					step /= t.sizes[j-1]
-				}
-				knobs = append(knobs, knob{func(x float64) { p.b[part][j] = x }, p.b[part][j], step, vague * step})
-			}
-		}
-		firsts[part+1] = len(knobs)
-	}
-	for k, s := range p.auxPrior {
-		if s != nil {
-			l := p.family.aux[k].link
-			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.inverse(x) }, l.apply(s.start), 1, 5})
-		}
-	}
-	if cuts := slices.Clone(p.row.cuts); len(cuts) > 1 {
-		knobs = append(knobs, knob{func(x float64) { floats.ScaleTo(p.row.cuts, math.Exp(x), cuts) }, 0, 1, 5})
-	}
-	place := func(x []float64) {
-		for j, k := range knobs {
-			k.set(x[j])
-		}
-		for part := range p.terms {
-			p.setPredictor(part)
-		}
-	}
-	const h = 1e-4
-	slope := make([]float64, len(p.y))
-	objective := func(grad, x []float64) (loss float64) {
-		place(x)
-		clear(grad)
-		for part, t := range p.terms {
-			loss = 0
-			for i := range slope {
-				below, above := p.logLik(i, part, -h*t.unit), p.logLik(i, part, h*t.unit)
-				slope[i], loss = (below-above)/(2*h*t.unit), loss-(below+above)/2
-			}
-			if p.hasLevel(part) {
-				grad[firsts[part]] = simd.Sum(slope)
-			}
-			if coefficients && t.x.Cols > 0 {
-				linalg.AddAtx(grad[firsts[part]+1:firsts[part+1]], t.x, slope)
-			}
-		}
-		for j, k := range knobs {
-			for side := -1.0; side <= 1 && j >= firsts[len(p.terms)]; side += 2 {
-				k.set(x[j] + side*h)
-				for i := range p.y {
-					grad[j] -= side * p.logLik(i, 0, 0) / (2 * h)
-				}
-			}
-			k.set(x[j])
-			z := (x[j] - k.home) / k.ridge
-			loss, grad[j] = loss+z*z/2, grad[j]+z/k.ridge
-		}
-		return loss
-	}
-	last, slow := math.Inf(1), 0
-	search := optimize.LBFGS{MaxIterations: 200, Observe: func(_ []float64, loss float64) bool {
-		if slow++; last-loss > 1e-4 {
-			slow = 0
-		}
-		last = loss
-		return slow < 3
-	}}
-	var x []float64
-	for _, k := range knobs {
-		x, search.Scale = append(x, k.home), append(search.Scale, k.step)
-	}
-	_, _ = search.Minimize(ctx, objective, x)
-	place(x)
-}
-
-// signal returns the size of the effects that the data establish for a part's
-// whitened columns: along each axis of their error, the estimate less its
-// standard error. An axis of separation has no estimate, and adds nothing.
-func (p *pilot) signal(part int) (size float64) {
-	t := &p.terms[part]
-	estimate := p.b[part][1:][:t.rank]
-	if floats.Norm(estimate, 2) <= t.unit {
-		return 0
-	}
-	w, _ := p.derivatives(part, t.unit/1000)
-	covariance := p.information(part, w, func(j int) float64 { return vague * p.priorWidth(part, j) })
-	var e linalg.Eigen
-	if !linalg.Cholesky(covariance) {
-		return 0
-	}
-	linalg.CholeskyInvert(covariance)
-	e.Factorize(covariance.Slice(1, 1+t.rank, 1, 1+t.rank))
-	for j, variance := range e.Values {
-		if se := math.Sqrt(max(variance, 0)); se < vague*t.unit/10 {
-			size = math.Hypot(size, max(0, math.Abs(simd.Dot(e.Vectors.Row(j), estimate))-se))
-		}
-	}
-	return size
 }

@@ -112,6 +112,9 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 		}
 		axes.Slice(1, 1+t.rank, 1, 1+t.rank).Copy(e.Vectors)
 		t.frame = t.turned(e.Vectors)
+		if t.rough != nil {
+			t.rough = weighed(linalg.Wrap(1, k, t.rough), axes).Data
+		}
 	}
 	s.gain, fixed = linalg.New(1+t.whitened, len(responses)), product(axes, fixed)
 	for c := range s.gain.Rows {

@@ -22,14 +22,25 @@ func (m *Model) Start(rng *rand.Rand, share float64) stan.Values {
 	values := stan.Values{}
 	for part := range m.terms {
 		t, suffix := &m.terms[part], m.suffix(part)
-		var coefficients []float64
-		for range t.whitened {
-			coefficients = append(coefficients, jitter()*t.unit/float64(2*len(t.b)))
+		rough := make([]float64, 1+t.x.Cols)
+		if rough[0] = t.centre; !m.unguided {
+			copy(rough, t.rough)
 		}
-		coefficients = append(coefficients, pick(t.ownSlots()...)...)
+		coefficients := rough[1:]
+		for c := range t.whitened {
+			coefficients[c] += jitter() * t.unit / float64(2*len(t.b))
+		}
+		for j, s := range t.ownSlots() {
+			coefficients[t.whitened+j] = s.within(coefficients[t.whitened+j] + jitter()*s.reach)
+		}
+		if part == 0 && m.cutPrior != nil {
+			cuts := m.pilotCuts()
+			simd.Affine(cuts, 1, cuts, -rough[0])
+			values["cuts"] = stan.Reals(cuts)
+		}
 		values["white"+suffix], values[t.ownName()+suffix] = stan.Reals(coefficients[:t.whitened]), stan.Reals(coefficients[t.whitened:])
 		if t.level != nil {
-			if x := t.level.start + t.level.reach*jitter(); t.centred() {
+			if x := rough[0] + t.level.reach*jitter(); t.centred() {
 				values["centre"+suffix] = stan.Real(x)
 			} else {
 				values["intercept"+suffix] = stan.Real(t.level.within(x - simd.Dot(t.means, coefficients)))
@@ -47,20 +58,11 @@ func (m *Model) Start(rng *rand.Rand, share float64) stan.Values {
 			values[s.name] = stan.Real(pick(s)[0])
 		}
 	}
-	if m.cutPrior != nil {
-		values["cuts"] = stan.Reals(m.marginalCuts())
-	}
 	return values
 }
 
-// pick returns a value that lies u, from −1 to 1, of the reach from the start. A
-// parameter with no reach is a scale, which moves by a factor.
-func (s *slot) pick(u float64) float64 {
-	if s.reach == 0 {
-		return s.within(s.start * math.Exp(u))
-	}
-	return s.within(s.start + u*s.reach)
-}
+// pick returns a value of a scale that lies a factor of exp(u) from its start.
+func (s *slot) pick(u float64) float64 { return s.within(s.start * math.Exp(u)) }
 
 // within moves x strictly inside the bounds.
 func (s *slot) within(x float64) float64 {
