@@ -122,6 +122,8 @@ func WithStanData(ctx context.Context, f *fit.Fit, path string) (_ *fit.Fit, err
 	var observed fit.Data
 	if err := observed.Observe(t, nil, response); err != nil {
 		return nil, err
+	} else if f.Input.Hash == "" && observed.ResponseHash != f.Data.ResponseHash { // there was no file to hash
+		return nil, ErrOtherData
 	}
 	return whole.WithRows(&observed), nil
 }

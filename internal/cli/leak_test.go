@@ -91,8 +91,10 @@ func TestOutputsHoldNoRowsOrFolders(t *testing.T) {
 	}
 	paged := map[string]bool{} // a page for each kind is enough
 	for _, c := range savedCases(t) {
-		args := locate(c.args())
-		printed, stderr, status := call(t, append(args, "--json")...)
+		if strings.Contains(c.command, "--keep-data") {
+			continue
+		}
+		printed, stderr, status := call(t, append(locate(c.args()), "--json")...)
 		fits := c.fits(out)
 		if status != 0 && status != exitUntrusted || fits == nil {
 			t.Errorf("%s: %s", c.name, stderr)

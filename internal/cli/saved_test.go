@@ -14,9 +14,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/table"
 )
 
 // call runs a command in this process.
@@ -51,6 +53,31 @@ func TestSavedFitsGiveWhatTheyGave(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A hash must mean in every later version what it meant when it was saved.
+func TestSavedFitsKnowTheirData(t *testing.T) {
+	checked := 0
+	for _, pattern := range []string{"fits/*/cases/*.occam", "fits/*/cases/*/*.occam"} {
+		for _, path := range must(filepath.Glob(reftest.Path(t, pattern))) {
+			f := must(occam.Load(path))
+			if f.Input.Keep != fit.KeepPath {
+				continue
+			}
+			file, err := f.Input.Locate()
+			if checked++; f.Summary.Kind == "stan" {
+				_, err = occam.WithStanData(t.Context(), f, "")
+			} else if err == nil {
+				_, err = occam.WithTable(f, must(table.ReadFile(file, f.Input.File.Settings)))
+			}
+			if err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no saved fit refers to its data")
 	}
 }
 
