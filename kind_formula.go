@@ -192,8 +192,10 @@ func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fi
 		return nil, err
 	}
 	summary := &f.Summary
-	summary.Title, summary.Priors = r.Title(), r.Priors()
-	summary.Notes = append(r.Notes, summary.Notes...)
+	summary.Title, summary.Notes = r.Title(), slices.Concat(r.Notes, summary.Notes)
+	if m.Sampler != MLE {
+		summary.Priors, summary.Notes = r.Priors(), append(r.JointPriors(), summary.Notes...)
+	}
 	summary.Warnings = slices.Concat(r.design.Notes, r.Warnings, summary.Warnings)
 	r.Fold(summary.Parameters)
 	if f.State, err = json.Marshal(regressionState{r.coding, r.Layout}); err != nil {

@@ -256,8 +256,8 @@ func (m *Model) Priors() (priors []fit.Prior) {
 	return priors
 }
 
-// explainDefaults says in words what the margins of a joint prior cannot.
-func (m *Model) explainDefaults() {
+// JointPriors says in words what the margins that [Model.Priors] lists cannot.
+func (m *Model) JointPriors() (notes []string) {
 	for part, t := range m.terms {
 		p := &m.Parts[part]
 		if len(t.b) > 1 && t.whitened > 0 && (p.Class == "" || part == 0) {
@@ -266,7 +266,8 @@ func (m *Model) explainDefaults() {
 			if t.widest() > t.width() {
 				note += fmt.Sprintf(", widened to %s along the one that the data show to be large", number(t.widest()))
 			}
-			m.Notes = append(m.Notes, note)
+			notes = append(notes, note)
 		}
 	}
+	return notes
 }

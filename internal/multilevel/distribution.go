@@ -11,14 +11,6 @@ import (
 	"github.com/occam-bayes/occam/internal/special"
 )
 
-func logNormals(dst []float64, y float64, mean, sd []float64) {
-	simd.Log(dst, sd)
-	for s, logSD := range dst {
-		z := (y - mean[s]) / sd[s]
-		dst[s] = -z*z/2 - logSD - special.LogSqrt2Pi
-	}
-}
-
 func logNormal(y, mean, sd float64) float64 {
 	z := (y - mean) / sd
 	return -z*z/2 - simd.ScalarLog(sd) - special.LogSqrt2Pi

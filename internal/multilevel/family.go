@@ -30,8 +30,6 @@ type family struct {
 	stan, native, function string
 
 	logLik func(y float64, r *row) float64
-	// logLiks, if set, is logLik under the identity link for all draws at once.
-	logLiks func(dst []float64, y float64, mean, aux []float64)
 	// tail is log P(Y > y) if upper, else log P(Y ≤ y). Nil forbids cens().
 	tail func(y float64, r *row, upper bool) float64
 	mean func(r *row) float64 // nil means the inverse link
@@ -89,9 +87,8 @@ const wholeRule = "whole numbers from 0"
 
 var families = []*family{
 	{names: []string{"gaussian", "normal"}, title: "Gaussian", links: []*link{identity, logLink}, aux: []auxiliary{sigma},
-		stan:    "normal | MEAN, @sigma",
-		logLik:  func(y float64, r *row) float64 { return logNormal(y, r.mu(), r.aux[0]) },
-		logLiks: logNormals,
+		stan:   "normal | MEAN, @sigma",
+		logLik: func(y float64, r *row) float64 { return logNormal(y, r.mu(), r.aux[0]) },
 		tail: func(y float64, r *row, upper bool) float64 {
 			return probit.logInverse(sided(y, r.mu(), r.aux[0], upper))
 		},

@@ -75,7 +75,6 @@ func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*M
 			return nil, err
 		}
 	}
-	m.explainDefaults()
 	m.checkColumns()
 	m.guide()
 	return m, nil

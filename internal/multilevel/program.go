@@ -30,6 +30,11 @@ type program struct {
 // design: all if nil. The parameters mean the same whatever the rows, so with
 // none the program is the normalised prior.
 func (m *Model) Program(rows []int) (source string, data stan.Values) {
+	p := m.write(rows)
+	return p.source(), p.values
+}
+
+func (m *Model) write(rows []int) *program {
 	if rows == nil {
 		rows = learn.Sequence(len(m.y))
 	}
@@ -49,9 +54,12 @@ func (m *Model) Program(rows []int) (source string, data stan.Values) {
 		p.predictor(i)
 	}
 	p.observations()
+	return p
+}
 
+func (p *program) source() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "// %s, written by occam. Every density is normalised.\n", m.Title())
+	fmt.Fprintf(&b, "// %s, written by occam. Every density is normalised.\n", p.Title())
 	for _, block := range []struct {
 		name string
 		body lines
@@ -63,7 +71,7 @@ func (m *Model) Program(rows []int) (source string, data stan.Values) {
 			fmt.Fprintf(&b, "%s {\n  %s\n}\n", block.name, strings.ReplaceAll(strings.Join(block.body, "\n"), "\n", "\n  "))
 		}
 	}
-	return b.String(), p.values
+	return b.String()
 }
 
 // comment quotes labels in a remark that ends with its line.
