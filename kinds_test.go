@@ -2,7 +2,6 @@ package occam_test
 
 import (
 	"bytes"
-	"flag"
 	"math"
 	"slices"
 	"strconv"
@@ -17,8 +16,6 @@ import (
 	"github.com/occam-bayes/occam/model/mixture"
 	"github.com/occam-bayes/occam/table"
 )
-
-var update = flag.Bool("update", false, "save any fit that testdata/fits lacks")
 
 // A sampleFit is a small fit of one kind. Its table has the column hole.
 type sampleFit struct {

@@ -59,10 +59,14 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 	solver := newDescent(whole, l1Ratio)
 	if len(lambdas) > 1 {
 		m.Curve = &Curve{Values: lambdas, Scores: make([]float64, len(lambdas))}
+		tolerance := pathTolerance
+		if len(whole.xy) <= 100 { // few columns can afford scores that their order does not sway
+			tolerance = scoreTolerance
+		}
 		for f := range folds {
 			inner := newDescent(data.without(f), l1Ratio)
 			for i, lambda := range lambdas {
-				inner.run(ctx, lambda, pathTolerance)
+				inner.run(ctx, lambda, tolerance)
 				m.Curve.Scores[i] += data.squaredError(f, inner.coefficients()) / float64(len(y))
 			}
 		}
@@ -100,6 +104,7 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 // this share of the response's sum of squares.
 const (
 	pathTolerance  = 1e-9
+	scoreTolerance = 1e-15
 	finalTolerance = 1e-22
 )
 

@@ -40,7 +40,7 @@ type Model struct {
 	// largest first, with divisor Rows − 1. Those are the columns, less any
 	// constraints, or the components kept if they hold the rows exactly.
 	Variances []float64 `json:"variances"`
-	// Loadings has a unit row for each component kept, whose largest element is positive.
+	// Loadings has a unit row for each component kept, whose largest element, or the first of equals, is positive.
 	Loadings *mat.Dense `json:"loadings"`
 	Whiten   bool       `json:"whiten"`
 
@@ -153,7 +153,10 @@ func decompose(ctx context.Context, x *mat.Dense, constraints int) (*Model, erro
 	}
 	for k := range loadings.Rows {
 		row := loadings.Row(k)
-		simd.Affine(row, math.Copysign(1/floats.Norm(row, 2), slices.Max(row)+slices.Min(row)), row, 0)
+		// Elements often tie, as do those of two standardised columns, and rounding must not pick.
+		largest := floats.Norm(row, math.Inf(1))
+		first := max(0, slices.IndexFunc(row, func(v float64) bool { return math.Abs(v) > largest*(1-1e-9) }))
+		simd.Affine(row, math.Copysign(1/floats.Norm(row, 2), row[first]), row, 0)
 	}
 	m.Loadings = loadings.Dense()
 	return m, nil

@@ -192,8 +192,16 @@ func (d *dual) improve(rows []int, tiles []linalg.Matrix, solve func(part *dual)
 }
 
 // bias returns the constant that puts the free coefficients' rows on the margin.
+// If there are none, as when balanced classes overlap, it is the middle of those allowed.
 func (d *dual) bias() float64 {
 	var sum, count float64
+	for i, beta := range d.beta {
+		for _, bound := range []float64{d.low[i], d.high[i]} {
+			if math.Abs(beta-bound) < 1e-10*math.Abs(bound) { // only rounding keeps it free
+				d.set(i, bound)
+			}
+		}
+	}
 	for i, r := range d.residual {
 		if d.free(i) {
 			sum, count = sum+r+d.up[i], count+1
