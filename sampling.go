@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/sampling"
@@ -112,7 +113,15 @@ func (s Sampling) estimate(ctx context.Context, m method, job bayesian, spec Spe
 	if m.name == MLE {
 		find, objective, what = estimate.MLE, "log_likelihood", "the maximum of the likelihood"
 	}
-	p, err := find(ctx, job.model, settings)
+	var target density.Target = job.model
+	if job.generated != nil && job.generated.HasEffects() {
+		marginal, err := job.generated.Marginal(ctx, m.name != MLE, settings.Init)
+		if err != nil {
+			return nil, err
+		}
+		target, settings.Init, what = marginal, make([]float64, marginal.Dim()), what+", with the group effects and smooths integrated out"
+	}
+	p, err := find(ctx, target, settings)
 	if err == nil && job.present != nil {
 		p, err = p.Derive(job.present)
 	}
