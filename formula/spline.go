@@ -52,16 +52,20 @@ func (e *coder) smooth(n *expr.Node) (lines []column, curves []Smooth, err error
 	for _, part := range parts {
 		in := part.compute(make([]float64, len(x)), 0)
 		kept, err := e.recallNumbers(n.String()+" "+part.name, splineSize(k), func() ([]float64, error) {
-			var own []float64
+			counts, err := e.counts()
+			if err != nil {
+				return nil, err
+			}
+			var own, weights []float64
 			for i := range x {
-				if in[i] != 0 {
-					own = append(own, x[i])
+				if in[i] != 0 && counts[i] > 0 {
+					own, weights = append(own, x[i]), append(weights, counts[i])
 				}
 			}
 			if count := countDistinct(own, 4); count < 4 {
 				return nil, fmt.Errorf("%s needs at least 4 distinct values, and has %d; use a straight line or factor()", part.name, count)
 			}
-			return learnSpline(own, k), nil
+			return learnSpline(own, weights, k), nil
 		})
 		if err != nil {
 			return nil, nil, err
@@ -71,6 +75,22 @@ func (e *coder) smooth(n *expr.Node) (lines []column, curves []Smooth, err error
 		curves = append(curves, Smooth{part.name, z})
 	}
 	return lines, curves, nil
+}
+
+// counts returns the observations that each row stands for, so that a spline is
+// the same whether they are counted or written out.
+func (e *coder) counts() ([]float64, error) {
+	counts := e.repeat(1)
+	for _, name := range []string{"weights", "trials"} {
+		if n := e.coding.formula.additions[name]; n != nil {
+			factor, err := e.finite(n)
+			if err != nil {
+				return nil, err
+			}
+			floats.Mul(counts, factor)
+		}
+	}
+	return counts, nil
 }
 
 // A spline is a cubic P-spline (Eilers and Marx 1996): k B-splines on even knots
@@ -125,9 +145,10 @@ func (s spline) code(x, in []float64) (line []float64, z *mat.Dense) {
 	return line, z
 }
 
-func learnSpline(x []float64, k int) []float64 {
+func learnSpline(x, counts []float64, k int) []float64 {
+	floats.Scale(float64(len(x))/floats.Sum(counts), counts) // gonum takes 1 from their sum
 	s := spline{k, make([]float64, splineSize(k))}
-	low, high, centre := floats.Min(x), floats.Max(x), mean(x)
+	low, high, centre := floats.Min(x), floats.Max(x), stat.Mean(x, counts)
 	copy(s.numbers, []float64{low, high, centre})
 	// Column j is the coefficients whose one second difference, the j-th, is 1.
 	weights := mat.NewDense(k, k-2, s.numbers[3:])
@@ -138,7 +159,7 @@ func learnSpline(x []float64, k int) []float64 {
 	all := slices.Repeat([]float64{1}, len(x))
 	line, z := s.code(x, all)
 	for j := range k - 2 {
-		level, slope := stat.LinearRegression(line, mat.Col(nil, j, z), nil, false)
+		level, slope := stat.LinearRegression(line, mat.Col(nil, j, z), counts, false)
 		for i := range k {
 			knot := low + float64(i-1)*(high-low)/float64(k-3)
 			weights.Set(i, j, weights.At(i, j)-level-slope*(knot-centre))
@@ -148,8 +169,11 @@ func learnSpline(x []float64, k int) []float64 {
 	// A rotation leaves independent weights independent, so choose the one that
 	// makes the columns orthogonal, the smoothest first.
 	_, z = s.code(x, all)
+	for i, count := range counts {
+		floats.Scale(math.Sqrt(count), z.RawRowView(i))
+	}
 	var gram mat.SymDense
-	gram.SymOuterK(1/float64(len(x)), z.T())
+	gram.SymOuterK(1/floats.Sum(counts), z.T())
 	var svd mat.SVD
 	if size := mat.Trace(&gram); !notFinite(size) && svd.Factorize(&gram, mat.SVDThin) {
 		var rotation, rotated mat.Dense
