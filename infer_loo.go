@@ -23,7 +23,7 @@ type pointwise struct {
 func fromOne(row int) int { return row + 1 }
 
 // compileCost is roughly the nanoseconds that compiling a program with that many rows takes.
-func compileCost(rows int) float64 { return 1e6 + 4000*float64(rows) }
+func compileCost(rows int) float64 { return 3e6 + 4000*float64(rows) }
 
 func (a *assessment) crossValidate(ctx context.Context) (err error) {
 	var p pointwise

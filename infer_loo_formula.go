@@ -2,10 +2,12 @@ package occam
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/mend"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -18,21 +20,25 @@ func (a *assessment) formulaRows(ctx context.Context) pointwise {
 		Screen: func(ctx context.Context, elpd, lpd []float64) error {
 			return rows.Screen(ctx, a.spec.Threads, elpd, lpd)
 		}}
-	p.Integrals, p.Rebuild = rows.Integrals(), compileCost(a.model.Dim())
-
-	// A row's term is the program of that row less that of none, which spares compiling all the others again.
+	const small = 5000 // rows
+	p.Integrals, p.Rebuild = rows.Integrals(), compileCost(a.model.Dim()+min(p.Rows, small))
 	none := sync.OnceValues(func() (*stan.Model, error) { return g.bind(ctx, []int{}) })
-	p.Without = func(ctx context.Context, row int) (density.Target, error) {
+	p.Without = func(ctx context.Context, row int, variance float64) (density.Target, error) {
+		count := 1.0
+		if rows.Counts != nil {
+			count = rows.Counts[row]
+		}
+		// Subtracting the row's term spares compiling the others again, but that
+		// of a row which rivals them all would leave only rounding.
+		if count == 1 && (p.Rows <= small || variance > float64(p.Rows)/4) {
+			return g.bind(ctx, slices.Delete(learn.Sequence(p.Rows), row, row+1))
+		}
 		prior, err := none()
 		if err != nil {
 			return nil, err
 		}
 		one, err := g.bind(ctx, []int{row})
-		share := 1.0
-		if rows.Counts != nil {
-			share /= rows.Counts[row]
-		}
-		return mend.Sum{{Weight: 1, Target: a.model}, {Weight: -share, Target: one}, {Weight: share, Target: prior}}, err
+		return mend.Sum{{Weight: 1, Target: a.model}, {Weight: -1 / count, Target: one}, {Weight: 1 / count, Target: prior}}, err
 	}
 	return p
 }

@@ -65,7 +65,7 @@ func (a *assessment) programRows(ctx context.Context) (pointwise, error) {
 		p.Rows, p.Counts, p.LogLik, p.Screen = rows.Len(), rows.Counts(), traced.logLik, traced.screen
 	}
 	p.Rebuild = compileCost(p.Rows) / 2
-	p.Without = func(_ context.Context, row int) (density.Target, error) {
+	p.Without = func(_ context.Context, row int, _ float64) (density.Target, error) {
 		rows, err := terms()
 		if err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
@@ -31,8 +32,9 @@ type Problem struct {
 
 	// Integrals, if set, lists the ways to integrate for a row, the best first.
 	Integrals func(row int) []Integral
-	// Without, if set, returns Target less what is left out of a row.
-	Without func(ctx context.Context, row int) (density.Target, error)
+	// Without, if set, returns Target less what is left out of a row. It is told
+	// the variance of that over the draws.
+	Without func(ctx context.Context, row int, variance float64) (density.Target, error)
 	// Setup is the cost of compiling Target, and Rebuild that of a call of Without.
 	Setup, Rebuild float64
 
@@ -245,13 +247,13 @@ func (m *mender) confirm(ctx context.Context, budget float64) error {
 func (m *mender) omit(ctx context.Context, row int) (o omission, err error) {
 	o = omission{row: row, logLik: make([]float64, m.Draws.Len())}
 	m.budget -= m.Rebuild
-	if o.rest, err = m.Without(ctx, row); err != nil {
-		return o, err
-	}
-	o.term = Sum{{1, m.Target}, {-1, o.rest}}
 	if err := m.LogLik([][]float64{o.logLik}, []int{row}); err != nil {
 		return o, err
 	}
+	if o.rest, err = m.Without(ctx, row, stat.Variance(o.logLik, nil)); err != nil {
+		return o, err
+	}
+	o.term = Sum{{1, m.Target}, {-1, o.rest}}
 	// A program's log_lik need not be a function of its parameters.
 	term, err := m.evaluate(ctx, o.term, 1, m.Draws.Point)
 	if err == nil && !(math.Abs(term[0]-o.logLik[0]) <= 1e-4*(1+math.Abs(term[0]))) {

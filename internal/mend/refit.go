@@ -2,13 +2,17 @@ package mend
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -48,29 +52,61 @@ func (m *mender) refitCost(target density.Target) float64 {
 // refit samples the posterior without the row. The row's density is the ratio of
 // the two posteriors' integrals. The mean of its likelihood over the new draws
 // would miss that by far for an outlier, whose likelihood lies beyond them all.
+// The row stays as it was if that fails, or overruns the budget.
 func (m *mender) refit(ctx context.Context, o omission) error {
-	d, err := mcmc.Sample(ctx, o.rest, m.settings())
+	allowed := &metered{Target: o.rest, limit: max(m.budget, 2*m.refitCost(o.rest)) / stepCost(o.rest)}
+	d, err := mcmc.Sample(ctx, allowed, m.settings())
 	if err != nil {
-		return err
+		if !m.Unlimited {
+			m.budget = 0
+		}
+		return ctx.Err()
 	}
 	m.budget -= stepCost(o.rest) * float64(d.Run.Gradients)
+	if f, err := fit.FromDraws(ctx, d, m.Threads); err != nil || f.Summary.Verdict.Unusable != "" {
+		return err
+	}
 	logLik, err := m.evaluate(ctx, o.term, d.Len(), d.Point)
-	if err != nil || 20*d.Divergences() > d.Len() {
+	if err != nil {
 		return err
 	}
 	score := overlap(o.logLik, m.Chains, logLik, d.Chains)
 	if !(score.Error <= preciseError) {
-		if far, err := m.apart(ctx, o.rest, d); err != nil {
-			return err
-		} else if !(score.Error <= far.Error) {
+		if far, err := m.apart(ctx, o.rest, d); err == nil && !(score.Error <= far.Error) {
 			score = far
 		}
 	}
 	if score.Error < evidence.MaxError {
-		m.scores.ELPD[o.row], m.scores.ParetoK[o.row], m.method[o.row] = score.Log, math.Inf(-1), refitted
-		m.sway[o.row] = 0
+		m.scores.ELPD[o.row], m.scores.ParetoK[o.row] = score.Log, math.Inf(-1)
+		m.sway[o.row], m.method[o.row] = 0, refitted
 	}
-	return nil
+	return ctx.Err()
+}
+
+// A metered target fails after a number of gradients. Whether a run needs more
+// does not depend on its threads.
+type metered struct {
+	density.Target
+	limit float64
+	used  atomic.Int64
+}
+
+func (t *metered) Cost() float64 { return sampling.Cost(t.Target) }
+
+func (t *metered) NewEvaluator() density.Evaluator {
+	return meter{t.Target.NewEvaluator().(density.Gradienter), t}
+}
+
+type meter struct {
+	density.Gradienter
+	*metered
+}
+
+func (m meter) Gradient(dst, x []float64) (float64, error) {
+	if float64(m.used.Add(1)) > m.limit {
+		return 0, errors.New("the budget is spent")
+	}
+	return m.Gradienter.Gradient(dst, x)
 }
 
 // overlap bridges the two posteriors (Meng and Wong 1996), given a row's log
