@@ -103,7 +103,7 @@ func (t tracedRows) logLik(dst [][]float64, rows []int) error {
 // takes only 100 draws for each parameter, which keeps the Monte Carlo error of
 // the total near 0.15.
 func (t tracedRows) screen(ctx context.Context, elpd, lpd []float64) error {
-	const affordable, mostBlocks = 2e8, 4 // rows × draws; each block is compiled from the whole recording
+	const affordable, mostBlocks = 2e8, 12 // rows × draws; each block is compiled from the whole recording
 	n, within := t.draws.Len(), psis.Even
 	if enough := max(100*t.draws.Dim, 250, affordable/t.Len()); enough < n {
 		n, within = enough, psis.VeryEven

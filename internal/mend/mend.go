@@ -58,18 +58,18 @@ type Mended struct{ Integrated, Matched, Refitted []int }
 
 // Integrals may cost costRatio times what the fit did, and so may the rows that
 // they leave unreliable. Those that are only doubtful get spareRatio. A fit is
-// taken to cost at least leastCost.
+// taken to cost at least smallFit.
 const (
 	costRatio, spareRatio = 3, 0.5
-	leastCost             = 2e8
+	smallFit              = 2e8
 )
 
 // Rows mends the scores in l, as far as its budget goes. What it mended before an
 // error stands. Threads change no result.
 func Rows(ctx context.Context, p Problem, l *evidence.LOO) (Mended, error) {
 	run := p.Draws.Run
-	own := max(leastCost, p.Setup+stepCost(p.Target)*(float64(run.Gradients)+float64(run.Evaluations)/2))
-	m := &mender{Problem: p, scores: l, sway: floats.SubTo(make([]float64, p.Rows), l.LPD, l.ELPD), method: map[int]method{}}
+	own := max(smallFit, p.Setup+stepCost(p.Target)*(float64(run.Gradients)+float64(run.Evaluations)/2))
+	m := &mender{Problem: p, scores: l, sway: floats.SubTo(make([]float64, p.Rows), l.LPD, l.ELPD), method: map[int]method{}, grouped: map[int]bool{}}
 	var err error
 	if p.Integrals != nil {
 		err = m.integrate(ctx, costRatio*own)
@@ -107,7 +107,10 @@ type mender struct {
 	// sway is about the variance of the log likelihood that each score rests on.
 	sway   []float64
 	method map[int]method
-	budget float64 // that is left for matching and refitting
+	// grouped marks the rows that were integrated. What that leaves is their
+	// pull on the scales, which no affine map follows closely.
+	grouped map[int]bool
+	budget  float64 // that is left for matching and refitting
 
 	frame *frame              // made by the first match
 	whole *posterior.Evidence // the log integral of Target, once needed
@@ -164,7 +167,8 @@ func (m *mender) integrate(ctx context.Context, budget float64) error {
 		}
 		for k, row := range tried {
 			if score := scores[k]; score.K < max(l.ParetoK[row], l.Threshold) {
-				l.ELPD[row], l.ParetoK[row], m.sway[row], m.method[row] = score.ELPD, score.K, score.LPD-score.ELPD, integrated
+				l.ELPD[row], l.ParetoK[row], m.sway[row] = score.ELPD, score.K, score.LPD-score.ELPD
+				m.method[row], m.grouped[row] = integrated, true
 			}
 		}
 		rows = slices.DeleteFunc(tried, func(row int) bool { return !m.doubtful(row) })
@@ -182,17 +186,13 @@ type omission struct {
 // rescue matches moments for the unreliable rows, and refits where that fails.
 // One such row spoils the total, so it stops as soon as it cannot afford them all.
 func (m *mender) rescue(ctx context.Context, budget float64) error {
-	rows, refitCost := m.worstFirst(m.fails), m.refitCost(m.Target)
-	cheapest := m.Rebuild + refitCost
-	if m.canMatch() {
-		cheapest = m.Rebuild + m.roundCost(m.Target)
-	}
+	rows, least, refitCost := m.worstFirst(m.fails), m.leastCost(), m.refitCost(m.Target)
 	if m.budget = budget; m.Unlimited {
 		m.budget = math.Inf(1)
 	}
 	var hard []omission
 	for done, row := range rows {
-		if float64(len(rows)-done)*cheapest+float64(len(hard))*refitCost > m.budget {
+		if float64(len(rows)-done)*least+float64(len(hard))*refitCost > m.budget {
 			return nil
 		}
 		o, err := m.omit(ctx, row)
@@ -223,15 +223,13 @@ func (m *mender) rescue(ctx context.Context, budget float64) error {
 // confirm rescores the doubtful rows by a close match, or else by a refit.
 func (m *mender) confirm(ctx context.Context, budget float64) error {
 	m.budget = budget
+	least := m.leastCost()
 	for _, row := range m.worstFirst(m.doubtful) {
-		// What an integral leaves is the pull of a row on the scales, which no affine map follows.
-		how, mended := m.method[row]
-		matching := m.canMatch() && !(mended && how == integrated)
-		if cost := map[bool]float64{true: m.roundCost(m.Target), false: m.refitCost(m.Target)}[matching]; m.Rebuild+cost > m.budget {
+		if m.grouped[row] || least > m.budget {
 			continue
 		}
 		o, err := m.omit(ctx, row)
-		if err == nil && matching {
+		if err == nil {
 			err = m.match(ctx, o, closeShare)
 		}
 		if err == nil && m.doubtful(row) && m.refitCost(o.rest) <= m.budget {
@@ -242,6 +240,14 @@ func (m *mender) confirm(ctx context.Context, budget float64) error {
 		}
 	}
 	return nil
+}
+
+// leastCost is that of leaving out a row.
+func (m *mender) leastCost() float64 {
+	if m.canMatch() {
+		return m.Rebuild + m.roundCost(m.Target)
+	}
+	return m.Rebuild + m.refitCost(m.Target)
 }
 
 func (m *mender) omit(ctx context.Context, row int) (o omission, err error) {

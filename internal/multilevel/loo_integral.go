@@ -79,7 +79,7 @@ func (g *grouping) covariance(p *Posterior, size int) [][]draws {
 
 // Integrals returns a function that lists the ways to score a row with its
 // level's effects integrated out: first for the grouping that adds most to the
-// row's uncertainty and, where that is dear, first with fewer draws.
+// row's uncertainty, and first with fewer draws.
 func (r *Rows) Integrals() func(i int) []mend.Integral {
 	const fewer, mostCells = 1000, 1 << 21 // of one level's rows × draws
 	m, p := r.model, r.posterior
@@ -94,7 +94,7 @@ func (r *Rows) Integrals() func(i int) []mend.Integral {
 		for _, g := range slices.SortedStableFunc(slices.Values(groupings()), func(a, b *grouping) int { return cmp.Compare(variance(b), variance(a)) }) {
 			switch l := (line{Rows: r, grouping: g, row: i, members: g.members[g.designs[0].Index[i]]}); {
 			case len(l.members)*p.draws > mostCells:
-			case l.isNormal() || p.draws < 2*fewer:
+			case p.draws < 2*fewer:
 				first = append(first, l.integral())
 			default:
 				later = append(later, l.integral())
