@@ -40,9 +40,14 @@ func (w *warmup) reshape() bool {
 		}
 	}
 	found := warp.Fit(w.chains[0].Eval.Try, linalg.Wrap(len(draws)/j.Dim, j.Dim, draws))
-	if found == nil {
-		return false
+	if found != nil {
+		w.adopt(found)
 	}
+	return found != nil
+}
+
+// adopt gives the chains other coordinates, and leaves them where they are.
+func (w *warmup) adopt(found warp.Warp) {
 	for _, c := range w.chains {
 		x := c.current.x[:c.dim]
 		c.warp.Apply(x)
@@ -50,7 +55,6 @@ func (w *warmup) reshape() bool {
 		c.warp, c.density = found, found.Density(c.Eval.Gradient)
 		c.current.logp = c.density(c.current.force[:c.dim], x)
 	}
-	return true
 }
 
 // shorten is the cure for divergences. It raises the target acceptance, unless

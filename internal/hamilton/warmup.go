@@ -252,7 +252,7 @@ func (w *warmup) triage() (active, lost []*chain) {
 		}
 		if lost = append(lost, c); !rising[c.Index] && gap < remote && !w.moved {
 			w.moved = true
-			w.job.Note("in warm-up chain %d settled in a lesser mode, and was moved to one with about e^%.0f times the mass", c.Index+1, gap)
+			w.job.Note("in warm-up chain %d stalled, perhaps in a lesser mode, with about e^-%.0f of the mass that another saw; it was moved there", c.Index+1, gap)
 		}
 	}
 	return active, lost

@@ -20,10 +20,10 @@ const (
 	// independent ones may fail the checks.
 	fewestJudged, fewestToPass = 100, 400
 
-	maxRedraws = 4
-	maxGrowth  = 16 // of the thinning, at one redraw
-	// probeGrowth is the first, for chains that are retuned too and so may need less.
-	probeGrowth = 4
+	maxRedraws = 5
+	// The thinning grows by so much at one redraw. Chains that are retuned as well
+	// may need less than their ESS suggests.
+	maxGrowth, tunedGrowth = 16, 4
 
 	// The budgets are in gradients: as many as cost so many nanoseconds, by the
 	// target's count of its operations. Draws that fail their checks may also
@@ -42,8 +42,9 @@ type Cures struct {
 	// Hops says that the chains move between modes, given time.
 	Hops bool
 	// Reshape, if set, looks in the latest draws for better coordinates, and
-	// reports whether it has taken any.
+	// reports whether it has taken any. Restore takes back the target's own.
 	Reshape func() bool
+	Restore func()
 	// Shorten, if set, makes the steps shorter, and says how, or "" if it cannot.
 	Shorten func() string
 	// Retune, if set, goes on with the warm-up from the draws so far. It returns
@@ -58,6 +59,7 @@ type treatment struct {
 	symptom       string  // of the first draws
 	shortened     string
 	reshaped      bool
+	reshapedAt    int // the redraw that tried new coordinates
 
 	// Of the draws before the latest: what was wrong, and what was done.
 	diverging, ess float64
@@ -148,7 +150,7 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 	switch {
 	case affordable < 2,
 		v.Fails(posterior.SeparateModes) && !cures.Hops,
-		apart && t.growth >= probeGrowth && ess < 1.5*t.ess: // longer chains agreed no better
+		apart && t.growth >= tunedGrowth && ess < 1.5*t.ess: // longer chains agreed no better
 		return false
 	}
 	slow := v.BulkESS < poorShare*n ||
@@ -162,16 +164,20 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 			t.symptom = fmt.Sprintf("had divergences (%d)", v.Divergences)
 		}
 	}
+	if t.reshapedAt == t.redraws && t.reshaped && ess < t.ess && slow {
+		cures.Restore()
+		t.reshaped = false
+	}
 	t.ess, t.growth = ess, 1
 	// New coordinates may make the dearer cures needless.
-	if cures.Reshape != nil && !t.reshaped && cures.Reshape() {
-		t.reshaped = true
+	if cures.Reshape != nil && t.reshapedAt == 0 && cures.Reshape() {
+		t.reshaped, t.reshapedAt = true, t.redraws+1
 		return true
 	}
 	if slow && j.Thin == 0 {
 		t.growth = int(min(max(math.Ceil(goodShare*n/ess), 2), affordable, maxGrowth, float64(MaxIterations/j.Draws/t.thin)))
-		if cures.Retune != nil && t.thin == 1 {
-			t.growth = min(t.growth, probeGrowth)
+		if cures.Retune != nil {
+			t.growth = min(t.growth, tunedGrowth)
 		}
 	}
 	// Where shorter steps did not halve the divergences, they are not the cure.
