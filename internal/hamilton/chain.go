@@ -123,12 +123,11 @@ func (c *chain) sample(thin int) error {
 	c.Eval.ForgetNaN()
 	c.window = window{dim: c.dim}
 	for range c.Job.Draws {
-		accept, gradients, depth, divergent := 0.0, 0, 0, false
+		accept, gradients := 0.0, 0
 		for range thin {
 			c.move(math.MaxInt)
 			accept += c.trip.accept / float64(c.trip.steps*thin)
 			gradients += c.trip.gradients
-			depth, divergent = max(depth, c.trip.depth), divergent || c.trip.divergent
 			if err := c.Tick(); err != nil {
 				return err
 			}
@@ -137,9 +136,10 @@ func (c *chain) sample(thin int) error {
 		logJacobian := c.warp.Apply(x)
 		i := c.Keep(x, c.current.logp-logJacobian)
 		stats.Accept[i], stats.StepSize[i], stats.Energy[i] = accept, c.step, c.current.energy
-		stats.Leapfrogs[i], stats.Divergent[i] = int32(min(gradients, math.MaxInt32)), divergent
+		// Divergence and depth are the last transition's, so that thinning leaves their rates alone.
+		stats.Leapfrogs[i], stats.Divergent[i] = int32(min(gradients, math.MaxInt32)), c.trip.divergent
 		if stats.TreeDepth != nil {
-			stats.TreeDepth[i] = int32(depth)
+			stats.TreeDepth[i] = int32(c.trip.depth)
 		}
 	}
 	return nil

@@ -28,7 +28,7 @@ const (
 	// The budgets are in gradients: as many as cost so many nanoseconds, by the
 	// target's count of its operations. Draws that fail their checks may also
 	// take rescueRuns times the gradients of the first run.
-	polishBudget, rescueBudget = 4e9, 1e10
+	polishBudget, rescueBudget = 2e9, 1e10
 	rescueRuns                 = 5
 )
 
@@ -57,18 +57,19 @@ type treatment struct {
 	thin, redraws int
 	first         float64 // gradients of the warm-up and the first draws
 	symptom       string  // of the first draws
-	shortened     string
-	reshaped      bool
-	reshapedAt    int // the redraw that tried new coordinates
 
-	// Of the draws before the latest: what was wrong, and what was done.
-	diverging, ess float64
-	growth         int
+	shortened   string // how
+	divergences int    // before the steps were last shortened
+	reshaped    bool
+	reshapedAt  int // the redraw that tried new coordinates
+
+	ess    float64 // of the draws before the latest
+	growth int     // of the thinning since then
 }
 
-// Persist has every chain keep its draws, at the thinning of [Job.ThinOr]. While they
-// diverge or mix poorly, a cure is left open by the user's settings and the
-// budget allows, it has them drawn again, and notes what it did.
+// Persist has every chain keep its draws, at the thinning of [Job.ThinOr]. If
+// they diverge or mix poorly it has them drawn again, as far as the user's
+// settings and the budget allow, and notes what it did.
 //
 // The poor draws become warm-up. If the user has set its length, the job starts
 // afresh instead, and repeats the same warm-up.
@@ -141,7 +142,7 @@ func (j *Job) budget(v posterior.Verdict) float64 {
 	return max(rescueBudget/each, rescueRuns*j.treatment.first)
 }
 
-// prescribe reports whether to draw again, and if so shortens the steps and sets
+// prescribe reports whether to draw again, and if so applies the cures and sets
 // the growth of the thinning.
 func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bool {
 	t, n := &j.treatment, float64(j.Out.Len())
@@ -164,7 +165,7 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 			t.symptom = fmt.Sprintf("had divergences (%d)", v.Divergences)
 		}
 	}
-	if t.reshapedAt == t.redraws && t.reshaped && ess < t.ess && slow {
+	if t.reshaped && t.reshapedAt == t.redraws && slow && ess < t.ess { // they did harm
 		cures.Restore()
 		t.reshaped = false
 	}
@@ -181,10 +182,9 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 		}
 	}
 	// Where shorter steps did not halve the divergences, they are not the cure.
-	diverging := float64(v.Divergences) / float64(t.thin)
-	if diverging > 0 && cures.Shorten != nil && (t.shortened == "" || diverging < t.diverging/2) {
+	if v.Divergences > 0 && cures.Shorten != nil && (t.shortened == "" || 2*v.Divergences < t.divergences) {
 		if how := cures.Shorten(); how != "" {
-			t.shortened, t.diverging = how, diverging
+			t.shortened, t.divergences = how, v.Divergences
 			return true
 		}
 	}
