@@ -214,7 +214,7 @@ func (m *machine) Growing() {
 	if m.recorded() > MaxTrace {
 		m.refuse(m.at, "%s takes %s, over the limit of %s; %s", m.work(), memory.Size(float64(m.recorded())), memory.Size(MaxTrace), smaller)
 	}
-	values := float64((perByte*m.recorded()+perNode*m.Len())/8 + m.held + temporaries*m.largest)
+	values := float64((perByte*m.recorded()+perNode*m.Len())/8 + m.held + m.passing())
 	if memory.Afford(values, "", "") == nil { // spare the words
 		return
 	}
@@ -223,6 +223,20 @@ func (m *machine) Growing() {
 		f.limit, f.cause = true, err
 		panic(f)
 	}
+}
+
+// passing is the most scalars that the expression in progress may hold beside the variables.
+func (m *machine) passing() int {
+	if m.largest == 0 {
+		return 0
+	}
+	n := m.largest
+	for _, arg := range m.args {
+		if !m.bound.isData(arg) {
+			n += len(arg.Data)
+		}
+	}
+	return max(n, temporaries*m.largest)
 }
 
 // Allocating implements [graph.Watcher].
