@@ -25,6 +25,14 @@ func (s Spec) Across(t *table.Table, groups []table.Group) (_ Spec, signature []
 		return s, nil, err
 	}
 	s.shared = new(shared)
+	if m, ok := model.(Regression); ok {
+		// The whole table settles how the response is written. If it cannot, each group says why.
+		if read, rows, err := m.parse(t, s.Formula); err == nil {
+			if f, t = read, rows; !m.PriorOnly {
+				s.shared.formula = f
+			}
+		}
+	}
 	if s.shared.coding, err = f.Share(t); err != nil {
 		// One group's bad cell must not stop the others.
 		var sound []int

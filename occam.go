@@ -135,7 +135,8 @@ func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	if s.Replicates < 0 {
 		return nil, errors.New("the number of draws cannot be negative")
 	}
-	if err := memory.Afford(float64(s.Replicates)*float64(t.Len()), "storing the draws", "ask for fewer"); err != nil {
+	const column = 64 // the weight of one, in numbers
+	if err := memory.Afford(float64(s.Replicates)*float64(2*t.Len()+column), fmt.Sprintf("making %d draws at %d rows", s.Replicates, t.Len()), "ask for fewer"); err != nil {
 		return nil, err
 	}
 	inner, err := p.get()

@@ -1,6 +1,7 @@
 package occam
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,8 @@ import (
 // shared is the one coding of all the groups of a table. Nil is for a fit that
 // stands alone.
 type shared struct {
-	coding *formula.Shared
+	coding  *formula.Shared
+	formula *formula.Formula // as the whole table reads it, or nil
 	formula.Sharing
 	classify  bool                  // the response may be taken as classes
 	symmetric bool                  // each class's coefficients are relative to all the others
@@ -27,7 +29,7 @@ func (s *shared) learn(f *formula.Formula, t *table.Table, everyLevel bool) (*fo
 	case s != nil:
 		how := s.Sharing
 		how.EveryLevel = everyLevel
-		return s.coding.Learn(f, t, how)
+		return s.coding.Learn(cmp.Or(s.formula, f), t, how)
 	case everyLevel:
 		return f.LearnEveryLevel(t)
 	}
