@@ -38,7 +38,7 @@ type scanner struct {
 }
 
 func newScanner(r io.Reader, s Settings) (*scanner, error) {
-	sc := &scanner{rest: bufio.NewScanner(r)}
+	sc := &scanner{rest: bufio.NewScanner(filling{r})}
 	sc.rest.Buffer(make([]byte, 64<<10), MaxRow)
 	sc.rest.Split(splitLines)
 	var head [][]byte
@@ -64,6 +64,17 @@ func newScanner(r io.Reader, s Settings) (*scanner, error) {
 		sc.separator = findSeparator(head, s)
 	}
 	return sc, nil
+}
+
+// filling reads until the buffer is full. A scanner searches a line from its start
+// after each read, so short reads would make a long line cost its length squared.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (n int, err error) {
+	for more := 1; n < len(p) && more > 0 && err == nil; n += more {
+		more, err = f.Reader.Read(p[n:])
+	}
+	return n, err
 }
 
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
