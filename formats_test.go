@@ -48,7 +48,7 @@ func randomVisits(rng *rand.Rand, mixed bool) (visits []visit, labels int) {
 		}
 		label := awkwardLabels[family][rng.IntN(len(awkwardLabels[family]))]
 		for i := 0; i < 6 && !pool[label]; i++ {
-			v := visit{Y: rng.NormFloat64(), When: time.Unix(1.6e9+rng.Int64N(1e8), 0).UTC(), OK: i%2 == 0, G: label}
+			v := visit{Y: float64(rng.IntN(1e9)) / 1e8, When: time.Unix(1.6e9+rng.Int64N(1e8), 0).UTC(), OK: i%2 == 0, G: label}
 			if i > 0 || rng.IntN(2) == 0 {
 				v.X = new(float64(rng.IntN(1e6)) / 1e3)
 			}
@@ -105,7 +105,7 @@ func TestFourFormatsGiveOneFit(t *testing.T) {
 		if got := len(want.Summary.Parameters); got < 3+labels {
 			t.Fatalf("seed %d: %d parameters for %d labels", seed, got, labels)
 		}
-		unset := []*table.Table{must(table.Read(delimited(visits, ";"), table.Settings{})), must(xlsx.Read(bytes.NewReader(book), "", table.Settings{}))}
+		unset := []*table.Table{must(table.Read(delimited(visits, ","), table.Settings{})), must(xlsx.Read(bytes.NewReader(book), "", table.Settings{}))}
 		for k, format := range []string{"CSV", "TSV", "xlsx", "Parquet"} {
 			got := fitted(t, tables[k+1], "y ~ .", occam.OLS{})
 			if a, b := estimatesOf(got), estimatesOf(want); a != b {

@@ -58,6 +58,17 @@ func TestSavedWarmupIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestRStanAndSimulations(t *testing.T) {
+	d, err := ReadStanCSV(writeFiles(t, "# iter=6\n# warmup=2\n# save_warmup=1\nlp__,x\n0,100\n0,50\n0,1\n0,2\n")...)
+	if err != nil || !slices.Equal(d.Of("x"), []float64{1, 2}) || !strings.Contains(fmt.Sprint(d.Run.Warnings), "2 of the 4") {
+		t.Errorf("got %v, %v", d, err)
+	}
+	d, err = ReadStanCSV(writeFiles(t, "# algorithm = fixed_param\nlp__,x\n0,1\n0,2\n")...)
+	if err != nil || !strings.Contains(fmt.Sprint(d.Run.Warnings), "simulations") {
+		t.Errorf("got %v, %v", d, err)
+	}
+}
+
 func TestBadStanCSV(t *testing.T) {
 	const good = "lp__,x\n0,1\n0,2\n"
 	for want, files := range map[string][]string{
@@ -67,6 +78,10 @@ func TestBadStanCSV(t *testing.T) {
 		"no draws":                                    {"lp__,x\n"},
 		"appears twice":                               {"lp__,x,x\n0,1,2\n"},
 		`method "optimize"`:                           {"# method = optimize\n" + good},
+		`"#DIV/0!" in column lp__`:                    {good + "#DIV/0!,3\n"},
+		`"####" in column lp__`:                       {good + "####,3\n"},
+		"diagnostic file":                             {"lp__,x,p_x,g_x\n0,1,2,3\n"},
+		"left x at its initial value":                 {"# sampler_t=Fixed_param\nlp__,x\n0,1\n0,1\n"},
 		"different columns":                           {good, "lp__,y\n0,1\n0,2\n"},
 		"equally long":                                {good, "lp__,x\n0,1\n"},
 		"the same draws":                              {good, good},

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"math"
+	"slices"
 )
 
 // A builder collects a column's cells. A plain number costs only its value; any
@@ -10,6 +11,7 @@ import (
 type builder struct {
 	name     string
 	marks    Marks
+	labelled bool // a setting says that it is text
 	verbatim bool // the column has words, so put every cell in the dictionary
 	room     int  // rows expected
 
@@ -28,7 +30,7 @@ type builder struct {
 }
 
 func newBuilder(name string, s Settings) *builder {
-	return &builder{name: name, marks: s.NA, mark: decimalMarks[s.Decimal], spelt: &spellings{}}
+	return &builder{name: name, marks: s.NA, labelled: slices.Contains(s.Text, name), mark: decimalMarks[s.Decimal], spelt: &spellings{}}
 }
 
 func (b *builder) add(cell []byte, quoted bool) {

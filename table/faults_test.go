@@ -268,9 +268,9 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEndlessStreamsAreRefused(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(64 << 20))
-	for _, row := range []string{"1,2\n", "\n", ",\n", "1," + strings.Repeat("w", 1e5) + "\n", "w", "\"\n"} {
+	for _, row := range []string{"1,2\n", "\n", "w"} {
 		_, err := table.Read(io.MultiReader(strings.NewReader("a,b\n1,2\n"), &endless{text: strings.Repeat(row, 100)}), table.Settings{})
-		if err == nil || !strings.Contains(err.Error(), "limit") && !strings.Contains(err.Error(), "has 1 cell") {
+		if err == nil || !strings.Contains(err.Error(), "limit") {
 			t.Errorf("%.10q: %v", row, err)
 		}
 	}

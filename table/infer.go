@@ -47,16 +47,16 @@ func finish(builders []*builder, s Settings, from source, o *origin) []*Column {
 	shown := map[byte]bool{}
 	for _, b := range builders {
 		d := newDraft(b, o)
-		if drafts = append(drafts, d); d.mostlyNumbers() {
+		if drafts = append(drafts, d); !b.labelled && d.mostlyNumbers() {
 			shown[d.mark] = true
 		}
 	}
 	columns, quotesTell := make([]*Column, len(drafts)), from.bare
 	for j, d := range drafts {
-		switch numbers := d.mostlyNumbers(); {
+		switch numbers := !d.labelled && d.mostlyNumbers(); {
 		case numbers && !(from.sheet && from.bare && d.textIsLabels()):
 			d.asNumbers(s, from, shown, len(drafts) == 1)
-		case numbers || !d.asBools() && !d.asDates(s):
+		case numbers || d.labelled || !d.asBools() && !d.asDates(s):
 			d.label()
 			if d.kind, d.unless, d.Column.values = Text, Text, nil; numbers {
 				d.source = schema
@@ -163,7 +163,7 @@ func (d *draft) textIsLabels() bool {
 
 // label gives every cell that is not missing a label.
 func (d *draft) label() {
-	codes := d.builder.codes
+	codes := padded(d.builder.codes, d.rows, 0, -1)
 	// The log is still being written, so it is read through a copy.
 	plain := Column{values: d.Column.values, comma: d.comma, spelt: &spellings{log: d.builder.spelt.log, rows: d.builder.spelt.rows}}
 	for i, x := range d.Column.values {

@@ -98,6 +98,9 @@ func (sc *scanner) toClosingQuote(line, whole []byte) ([]byte, error) {
 // joinedAreRows reports whether most of the joined lines, each taken alone, have
 // the table's width and numbers where the first has them.
 func (sc *scanner) joinedAreRows() bool {
+	if !slices.ContainsFunc(sc.joined[1:], func(line []byte) bool { return bytes.IndexByte(line, sc.separator) >= 0 }) {
+		return false
+	}
 	alone := &scanner{head: sc.joined[:min(len(sc.joined), headRows)], separator: sc.separator, stray: 1}
 	lines := alone.all()
 	if len(lines) < 2 || sc.width < 2 || len(lines[0].cells) != sc.width {

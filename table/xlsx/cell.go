@@ -46,8 +46,9 @@ func (b *book) readTexts(part string) error {
 
 // A style is what a number's format says of its meaning.
 type style struct {
-	kind table.Kind
-	unit table.Unit
+	kind  table.Kind
+	unit  table.Unit
+	clock bool // it shows a time of day, perhaps of a date
 }
 
 func (b *book) readStyles(part string) error {
@@ -79,7 +80,9 @@ func builtIn(id int) string {
 	switch {
 	case id == 9 || id == 10:
 		return "0%"
-	case id >= 18 && id <= 21 || id == 32 || id == 33 || id >= 45 && id <= 47:
+	case id == 46:
+		return "[h]:mm"
+	case id >= 18 && id <= 21 || id == 32 || id == 33 || id == 45 || id == 47:
 		return "h:mm"
 	case id >= 14 && id <= 22 || id >= 27 && id <= 36 || id >= 50 && id <= 58:
 		return "yyyy-mm-dd"
@@ -103,7 +106,7 @@ func styleOf(code string) style {
 	case strings.ContainsAny(tokens, "dy") || strings.Contains(tokens, "m") && !clock:
 		return style{kind: table.Date}
 	case clock:
-		return style{unit: table.Days}
+		return style{unit: table.Days, clock: !elapsed.MatchString(code)}
 	case strings.Contains(tokens, "%"):
 		return style{unit: table.Percent}
 	}
@@ -149,6 +152,9 @@ func (b *book) meaning(c rawCell) (table.Cell, error) {
 	var s style
 	if k, err := strconv.Atoi(c.style); err == nil && k >= 0 && k < len(b.styles) {
 		s = b.styles[k]
+	}
+	if s.clock && x > 366 { // no one counts a year in hours and minutes
+		s = style{kind: table.Date}
 	}
 	cell := table.Cell{Kind: s.kind, Unit: s.unit, Value: x, Present: true}
 	switch {
