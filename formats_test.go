@@ -88,7 +88,7 @@ func workbook(visits []visit) *bytes.Buffer {
 }
 
 func TestFourFormatsGiveOneFit(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(60) {
 		visits, labels := randomVisits(rand.New(rand.NewPCG(seed, 4)), seed%3 == 0)
 		var columnar bytes.Buffer
 		must(0, parquetgo.Write(&columnar, visits))

@@ -123,7 +123,10 @@ func (e *coder) column(n *expr.Node) (value, error) {
 				n.Text, e.table.Where(i), c.Label(i))
 		}
 	}
-	return value{column: c}, nil
+	if e.coding.saved.Read[n.Text].Kind == table.Date && c.Kind() == table.Doubtful { // as labels too, they would match nothing
+		_, err = c.Numbers()
+	}
+	return value{column: c}, err
 }
 
 // firstPresent returns the first row that has a cell, or -1.

@@ -65,7 +65,7 @@ func isWord(cell []byte, marks Marks) bool {
 }
 
 func (a *assembler) add(rec record) error {
-	if rec.blank() {
+	if rec.reach() == 0 && (len(a.builders) > 1 || rec.blank()) {
 		return nil
 	}
 	if a.rows++; rec.line != a.line+1 || a.rows == 1 {
@@ -129,7 +129,7 @@ func (a *assembler) ragged(rec record) error {
 		cure = "give each column a cell, which may be empty, or remove the row"
 	}
 	return fmt.Errorf("%s has %s but the table has %s (it starts %.30q); %s",
-		a.origin.where(a.rows-1), count(len(rec.cells), "cell"), count(len(a.builders), "column"), rec.text(max(0, rec.first())), cure)
+		a.origin.where(a.rows-1), count(len(rec.cells), "cell"), count(len(a.builders), "column"), rec.text(rec.first()), cure)
 }
 
 func count(n int, noun string) string {

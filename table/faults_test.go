@@ -71,6 +71,7 @@ func TestText(t *testing.T) {
 		{"a,n\n1,ok\n2,\"cut sho", "a", "never closed", s{}},
 		{"a,n\n1,ok\n2,p\x00\x00\x00q\n", "a", "damaged", s{}},
 
+		{"a\n1\n\"\"\n\n2\n", "#a", "[1 NaN 2]", s{}},
 		{"1,NA,3\n4,5,6\n", "V1", "--no-header", s{}},
 		{"Ann,1990,2010\nBo,1985,2015\n", "V1", "--header", s{}},
 		{"title\n1,2\n3,5\n", "V1", "--header", s{Skip: 1}},

@@ -21,7 +21,7 @@ func (r record) clone() record {
 }
 
 func (r record) text(j int) string {
-	if j >= len(r.cells) {
+	if j < 0 || j >= len(r.cells) {
 		return ""
 	}
 	return string(bytes.TrimSpace(r.cells[j]))
@@ -38,7 +38,10 @@ func (r record) reach() int {
 	return j
 }
 
-func (r record) blank() bool { return r.reach() == 0 }
+// blank is false for a lone "", which is how a table of one column keeps a missing cell.
+func (r record) blank() bool {
+	return r.reach() == 0 && (len(r.cells) != 1 || !r.isQuoted(0) || r.typed != nil)
+}
 
 // census counts the cells that are not empty, and those that are numbers or dates.
 func (r record) census() (filled, values int) {

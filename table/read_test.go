@@ -148,7 +148,7 @@ func TestEveryFormatGivesOneTable(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{clean, "a;b\n1,5;2\n", "t\n\nx\ty\n1\t\"q\"\"\n", "\xff\xfea\x00", "sep=|\na|b\n1|2"} {
+	for _, seed := range []string{clean, "a;b\n1,5;2\n", "t\n\nx\ty\n1\t\"q\"\"\n", "\xff\xfea\x00", "sep=|\na|b\n1|2", "\"a\" \"b\"\n\"r\" 1/2/66 \"NA\"\n", "a,b\n1.250,\"\n5%,\"\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -157,6 +157,11 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		for _, c := range rows.Columns() {
+			for _, r := range []table.Reading{{Decimal: "comma", Unit: table.Percent}, {Kind: table.Text, Quoted: true}, {Kind: table.Date, Dates: "dmy", Decade: 1950, NA: table.Marks{"1"}}} {
+				if _, codes := c.ReadLike(r).Levels(); len(codes) != rows.Len() {
+					t.Fatalf("read again, %q has %d of %d cells", c.Name(), len(codes), rows.Len())
+				}
+			}
 			if _, codes := c.Levels(); len(codes) != rows.Len() {
 				t.Fatalf("%q has %d of %d cells", c.Name(), len(codes), rows.Len())
 			}

@@ -88,13 +88,18 @@ func (f field) read(rows int, arrow arrowField) (table.Stored, error) {
 	} else {
 		s.Values = make([]float64, rows)
 	}
-	i := 0
+	i, seen := 0, map[string]string{} // one copy of each label
 	err := eachValue(f.Column, func(v parquet.Value) bool {
 		x, text := math.NaN(), ""
 		if i == rows {
 			return false
 		} else if !v.IsNull() {
 			x, text = d.read(v)
+		}
+		if known, ok := seen[text]; ok {
+			text = known
+		} else if d.kind == table.Text {
+			seen[text] = text
 		}
 		if text != "" {
 			if s.Texts == nil {

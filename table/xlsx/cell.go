@@ -123,7 +123,7 @@ type rawCell struct {
 
 var errUncalculated = errors.New("is a formula that was never calculated; open the workbook in a spreadsheet program, and save it")
 
-// meaning returns the cell, which is not present if it is empty or an error.
+// meaning returns the cell, which is NaN if it is an error.
 func (b *book) meaning(c rawCell) (table.Cell, error) {
 	text := func(s string) (table.Cell, error) {
 		return table.Cell{Kind: table.Text, Text: s, Present: s != ""}, nil
@@ -135,7 +135,9 @@ func (b *book) meaning(c rawCell) (table.Cell, error) {
 		return text(unescape(c.value))
 	case c.value == "" && c.formula:
 		return table.Cell{Fault: errUncalculated}, nil
-	case c.value == "" || c.kind == "e":
+	case c.kind == "e":
+		return table.Cell{Value: math.NaN(), Present: true}, nil
+	case c.value == "":
 		return table.Cell{}, nil
 	}
 	x, err := strconv.ParseFloat(strings.TrimSpace(c.value), 64)

@@ -100,7 +100,7 @@ func (b *book) take(g *grid, d *xml.Decoder, e xml.StartElement, at *place) (err
 			return err
 		}
 		cell, err := b.meaning(raw)
-		if cell.Present || cell.Fault != nil || raw.kind == "e" {
+		if cell.Present || cell.Fault != nil {
 			g.cells = append(g.cells, placed{*at, cell})
 		}
 		return err
