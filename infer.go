@@ -119,10 +119,8 @@ func (a *assessment) observe() bool {
 		return parts.HasData()
 	}
 	response, data := table.Numbers(name, values), &fit.Data{Task: fit.Regression, Discrete: measure.Discrete}
-	if measure.Sides != nil {
-		data.MeasureHash = fit.Measure(values, measure.Weights, measure.Sides)
-	}
-	if measure.Auxiliary != nil {
+	data.MeasureHash = fit.Measure(values, measure.Weights, measure.Sides)
+	if measure.Auxiliary != nil { // a weight of 0 makes every value count in the digest
 		data.AuxiliaryHash = fit.Measure(measure.Auxiliary, make([]float64, len(measure.Auxiliary)), nil)
 	}
 	if t, err := table.New(response); err == nil && data.Observe(t, nil, response) == nil {

@@ -155,6 +155,9 @@ func unmixed(s *fit.Summary) (doubt string, err error) {
 			doubt = "there are too few effective draws"
 		}
 	}
+	if w := s.Sampler.Weights; w != nil && w.ParetoK > 0.7 && !s.Verdict.OK() {
+		doubt = "the importance weights have a heavy tail"
+	}
 	if s.Sampler.Divergences > draws/100 {
 		return "", errors.New("many trajectories diverged, so the draws may lack part of the posterior; cure that first")
 	}

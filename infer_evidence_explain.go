@@ -1,6 +1,7 @@
 package occam
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +13,9 @@ import (
 	"github.com/occam-bayes/occam/internal/psis"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 )
+
+// shownAs gives the names that users know for the parameters of a formula's program.
+var shownAs = map[string]string{"L": "cor", "white": "b", "centre": "intercept", "cuts": "threshold"}
 
 // explain splits the evidence, and finds how it depends on the priors' widths.
 func (a *assessment) explain(e *fit.Evidence, prior *anatomy.Prior, logMass float64, parts *anatomy.Anatomy) error {
@@ -44,10 +48,9 @@ func (a *assessment) explain(e *fit.Evidence, prior *anatomy.Prior, logMass floa
 		return nil
 	}
 	for _, name := range w.Left {
-		if a.generated != nil { // whose variables are numbered, and whose L are the factors of correlations
-			if name, _, _ = strings.Cut(name, "_"); name == "L" {
-				name = "cor"
-			}
+		if a.generated != nil {
+			name, _, _ = strings.Cut(name, "_") // the number of its term
+			name = cmp.Or(shownAs[name], name)
 		}
 		if !slices.Contains(e.Unwidened, name) {
 			e.Unwidened = append(e.Unwidened, name)

@@ -132,6 +132,11 @@ func TestEvidenceOfLikelihoodsAsUsersWriteThem(t *testing.T) {
 			oneParameter{0, 1, flat, func(m float64, i int) float64 { return m*phi(kindY[i], 0, 1) + (1-m)*phi(kindY[i], 2, 1) }}, false},
 		"a mixture with its weights outside": {"", realM + "for (n in 1:N) target += log_sum_exp(normal_lpdf(y[n] | m, 1), normal_lpdf(y[n] | m, 3)) - log(2); }",
 			standard(func(m float64, i int) float64 { return (phi(kindY[i], m, 1) + phi(kindY[i], m, 3)) / 2 }), false},
+		"a latent count summed out": {"", realM + `for (n in 1:N) { vector[60] lp;
+				for (j in 1:60) lp[j] = poisson_lpmf(k[n] + j - 1 | exp(m)) + binomial_lpmf(k[n] | k[n] + j - 1, inv_logit(m)); target += log_sum_exp(lp); } }`,
+			standard(func(m float64, i int) float64 {
+				return distuv.Poisson{Lambda: math.Exp(m) / (1 + math.Exp(-m))}.Prob(kindK[i])
+			}), true},
 		"zero-inflated, as brms": {`real zip_lpmf(int y, real lambda, real zi) {
 				if (y == 0) return log_sum_exp(bernoulli_lpmf(1 | zi), bernoulli_lpmf(0 | zi) + poisson_lpmf(0 | lambda));
 				else return bernoulli_lpmf(0 | zi) + poisson_lpmf(y | lambda); }`,

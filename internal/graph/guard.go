@@ -30,6 +30,9 @@ type Guard struct {
 // Value returns what the guard checks.
 func (g Guard) Value() Val { return g.v }
 
+// Range returns the values that pass the guard.
+func (g Guard) Range() Range { return g.r }
+
 // Guard requires v to lie in r wherever the current path is taken.
 func (b *Builder) Guard(v Val, r Range) {
 	if v.IsConst() && r.Contains(v.Float()) {

@@ -92,7 +92,7 @@ func (a *Anatomy) census() *census {
 // observe adds the rows of an atom.
 func (a *Anatomy) observe(c *census, at *atom) {
 	from := a.sources.statements[at.term.At]
-	densities := slices.DeleteFunc(at.densities(), a.isChance)
+	densities := a.ofData(*at)
 	o := observation{atom: at, term: at.part, weight: at.weight, mass: true}
 	switch uses := at.uses(); {
 	case len(densities) > 0:

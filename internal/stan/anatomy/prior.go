@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -262,7 +263,7 @@ func (p *proof) adopt() {
 	if strays == nil {
 		return
 	}
-	if _, ok := p.constant(p.b.Sum(append(terms, p.closed(p.open))...), nil); ok {
+	if _, ok := p.constant(p.b.Sum(append(terms, p.closed(p.open))...)); ok {
 		for _, at := range strays {
 			at.class, p.adopted[at] = prior, true
 		}
@@ -330,30 +331,61 @@ func (p *proof) causes(v graph.Val, at place, isScalar bool) (parents []graph.Va
 	return parents
 }
 
-// constant returns the value of v if it is the same at points near and far, and
-// none of the guards rejects any. A smooth function that is constant at
-// random points is constant.
-func (p *proof) constant(v graph.Val, guards []graph.Guard) (float64, bool) {
-	if v.IsConst() && len(guards) == 0 {
+// tries yields n points, near and far. From the 64th on, some are very far.
+func (p *proof) tries(n int) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		rng, x := rand.New(rand.NewPCG(1, 1)), make([]float64, p.bound.Dim)
+		for try := range n {
+			radius := []float64{0.3, 1, 2, 5}[try%4]
+			for i := range x {
+				x[i] = radius * (2*rng.Float64() - 1)
+			}
+			if try >= 64 {
+				p.stretch(x, try, rng)
+			}
+			if !yield(x) {
+				return
+			}
+		}
+	}
+}
+
+// constant returns the value of v if it is the same at points near and far. A
+// smooth function that is constant at random points is constant.
+func (p *proof) constant(v graph.Val) (float64, bool) {
+	if v.IsConst() {
 		return v.Float(), v.Float()-v.Float() == 0
 	}
-	machine := p.b.Compile(graph.Spec{Outputs: []graph.Val{v}, Guards: guards}).NewMachine()
-	rng, x := rand.New(rand.NewPCG(1, 1)), make([]float64, p.bound.Dim)
-	first := machine.Value(x)
-	for try := range 256 {
-		radius := []float64{0.3, 1, 2, 5}[try%4]
-		for i := range x {
-			x[i] = radius * (2*rng.Float64() - 1)
-		}
-		if try >= 64 {
-			p.stretch(x, try, rng)
-		}
-		// Far out, only the guards are judged: the masses may round away.
-		if y := machine.Value(x); try < 64 && !near(y, first) || math.IsInf(y, -1) && (try < 64 || v.IsConst()) {
+	machine := p.b.Compile(graph.Spec{Outputs: []graph.Val{v}}).NewMachine()
+	first := machine.Value(make([]float64, p.bound.Dim))
+	for x := range p.tries(64) {
+		if !near(machine.Value(x), first) {
 			return 0, false
 		}
 	}
-	return first, first-first == 0
+	return first, true
+}
+
+// cuts returns the guards if any rejects part of the prior. A value that only
+// overflows or underflows cuts nothing from the model.
+func (p *proof) cuts() []graph.Guard {
+	values := make([]graph.Val, len(p.guards))
+	for i, g := range p.guards {
+		values[i] = g.Value()
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	machine, y := p.b.Compile(graph.Spec{Outputs: values}).NewMachine(), make([]float64, len(values))
+	for x := range p.tries(256) {
+		machine.Forward(y, x)
+		for i, g := range p.guards {
+			if r := g.Range(); !r.Contains(y[i]) && !math.IsInf(y[i], 0) && (y[i] != 0 || r.Lo != math.SmallestNonzeroFloat64) {
+				return p.guards
+			}
+		}
+	}
+	return nil
 }
 
 // stretch sends the parameters with no constraint far out, where a wide prior may be cut.

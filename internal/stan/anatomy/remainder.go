@@ -66,16 +66,15 @@ type factor struct {
 const (
 	maxSampledPrior = 500
 	maxQuadrature   = 2e9
+	maxFactorCost   = 5000 // of one that several coordinates share
 )
 
 // total returns the log integral of the prior. Parameters leave in closed form
 // where they can, and then one coordinate at a time by quadrature.
 func (p *proof) total() (float64, *Remainder, error) {
-	var cuts []graph.Guard
-	if _, ok := p.constant(graph.Val{}, p.guards); !ok {
-		if cuts = p.guards; p.sources.cuts.meets(p.latent.response) {
-			return 0, nil, errors.New("a rejection or a constraint depends on the response, so the prior cannot be told from the likelihood; bound a parameter instead")
-		}
+	cuts := p.cuts()
+	if cuts != nil && p.sources.cuts.meets(p.latent.response) {
+		return 0, nil, errors.New("a rejection or a constraint depends on the response, so the prior cannot be told from the likelihood; bound a parameter instead")
 	}
 	kept := p.open
 	for _, g := range cuts {
@@ -83,7 +82,7 @@ func (p *proof) total() (float64, *Remainder, error) {
 	}
 	kept = p.closure(kept)
 	rest := p.closed(kept)
-	if c, ok := p.constant(rest, nil); ok {
+	if c, ok := p.constant(rest); ok {
 		rest = graph.Const(c)
 	} else {
 		kept = p.closure(kept | p.parents(rest))
@@ -265,6 +264,8 @@ func (p *proof) along(c int, own []*factor, points [][]float64, work *float64) f
 	*work += 5 * float64(p.b.Len())
 	if !slices.ContainsFunc(own, func(f *factor) bool { return len(f.coordinates) > 1 }) {
 		points = points[:1]
+	} else if program.Cost() > maxFactorCost {
+		return math.NaN()
 	}
 	// A spike lies at some number that the prior names. Bounds put a coordinate
 	// on a log scale, where 300 is as far as a square stays finite.

@@ -16,7 +16,7 @@ import (
 // A Measure says how the likelihood counts the observed values.
 type Measure struct {
 	Discrete bool // all have probabilities, and not densities
-	// Weights and Sides have an element for each value. They are nil if unknown.
+	// Weights and Sides have an element for each value.
 	Weights []float64
 	Sides   []int8
 	// Auxiliary holds the measurements of predictors, which have densities too.
@@ -90,15 +90,19 @@ func (a *Anatomy) variableName(slot int) string {
 // wholeResponse takes the variables of the response for the observed data, where
 // the terms are not one for each. Their values must be the variates, and no others.
 func (a *Anatomy) wholeResponse(c *census, m Measure) ([]float64, Measure) {
-	variates, chances, plain := map[graph.Val]bool{}, false, true
+	if slices.ContainsFunc(c.rows, func(o observation) bool { return o.side != 0 || o.use != nil && o.weight != 1 }) {
+		return nil, m
+	}
+	variates, chances := map[graph.Val]bool{}, false
 	for i := range a.atoms {
 		at := &a.atoms[i]
-		plain = plain && (at.class != other || at.value.IsConst()) && (at.class != likelihood || at.weight == 1 || m.Discrete)
-		for _, u := range at.densities() {
-			if chances = chances || a.isChance(u); at.class == likelihood && !a.isChance(u) {
-				for _, y := range u.Args[0].Vals() {
-					variates[y] = true
-				}
+		if at.class != likelihood {
+			continue
+		}
+		chances = chances || slices.ContainsFunc(at.densities(), a.isChance)
+		for _, u := range a.ofData(*at) {
+			for _, y := range u.Args[0].Vals() {
+				variates[y] = true
 			}
 		}
 	}
@@ -119,9 +123,6 @@ func (a *Anatomy) wholeResponse(c *census, m Measure) ([]float64, Measure) {
 	}
 	if len(unused) > 0 {
 		return nil, m
-	}
-	if !plain || slices.ContainsFunc(c.rows, func(o observation) bool { return o.side != 0 }) {
-		m.Weights, m.Sides = nil, nil
 	}
 	return values, m
 }

@@ -75,6 +75,34 @@ func (a *Anatomy) isChance(u *trace.Use) bool {
 	return u.Call.Form == check.LogDensity && isMass(u) && len(a.variateSources(u)) == 0
 }
 
+// ofData returns an atom's densities less its chances. Those include any call
+// that runs through the values of a latent count, to sum it out.
+func (a *Anatomy) ofData(at atom) []*trace.Use {
+	uses := slices.DeleteFunc(at.densities(), a.isChance)
+	if len(uses) < 4 {
+		return uses
+	}
+	type run struct {
+		length int
+		values map[graph.Val]bool
+	}
+	runs := map[*check.Call]run{}
+	for _, u := range uses {
+		r := runs[u.Call]
+		if r.length++; r.values == nil {
+			r.values = map[graph.Val]bool{}
+		}
+		if isMass(u) && u.Args[0].IsScalar() {
+			r.values[u.Args[0].X] = true
+		}
+		runs[u.Call] = r
+	}
+	return slices.DeleteFunc(uses, func(u *trace.Use) bool {
+		r := runs[u.Call]
+		return len(runs) > 1 && r.length > 1 && len(r.values) == r.length
+	})
+}
+
 // verifyMixtures checks each function of several densities of data. With every
 // density at 1, a mixture is the sum of its weights. That may be under 1, since
 // components that cannot give the datum are left out, but never over.
@@ -136,7 +164,10 @@ func (a *Anatomy) levelled(at atom, level float64) graph.Val {
 	for _, u := range at.within {
 		if u.Call.Form != check.LogDensity { // it truncates a component
 			values[u.Value] = graph.Val{}
-		} else if !a.isChance(u) {
+		}
+	}
+	for _, u := range a.ofData(at) {
+		if !u.Value.IsConst() {
 			values[u.Value] = graph.Const(level)
 		}
 	}
