@@ -51,7 +51,7 @@ type folder struct {
 	Fingerprints map[string]string `json:"fingerprints"` // by key
 	// Reading and Exact say how a new cell finds its key.
 	Reading *table.Reading `json:"reading,omitempty"`
-	Exact   bool           `json:"coded,omitempty"`
+	Exact   bool           `json:"exact,omitempty"`
 
 	dir string
 }
