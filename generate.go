@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -37,6 +38,11 @@ func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (_ *
 	// The fit's own seed repeats any random transformed data.
 	model, err := program.Bind(ctx, data, stan.Settings{Seed: f.Draws.Run.Seed})
 	if err != nil {
+		return nil, err
+	}
+	n := model.NumVariables()
+	if err := memory.Afford(float64(n)*float64(f.Draws.Len()+sampling.VariableCost),
+		fmt.Sprintf("storing %d draws of %d variables", f.Draws.Len(), n), "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
 	if err := model.Prepare(ctx); err != nil {
@@ -75,9 +81,6 @@ func generate(ctx context.Context, model *stan.Model, from *posterior.Draws, rng
 	}
 	if len(places) == 0 {
 		return nil, errors.New("the program has no generated quantities; add that block, and give the new program before the fit")
-	}
-	if err := memory.Afford(float64(len(places))*float64(n), "storing the generated quantities", "predict fewer rows at a time"); err != nil {
-		return nil, err
 	}
 	d.Values = make([]float64, len(places)*n)
 	generator, x, values := model.NewGenerator(), make([]float64, len(parameters)), make([]float64, len(variables))

@@ -3,11 +3,13 @@ package occam
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -66,7 +68,7 @@ func (s Sampling) draw(ctx context.Context, m method, job bayesian, spec Spec) (
 		return err
 	}
 	if job.present != nil { // which copies the variables
-		if err := sampling.AffordDraws(s.chains(), cmp.Or(s.Draws, 1000), job.model.Dim()+2*len(job.model.Variables()), 1); err != nil {
+		if err := sampling.AffordDraws(s.chains(), cmp.Or(s.Draws, 1000), job.model.Dim()+2*job.model.NumVariables(), 1); err != nil {
 			return nil, err
 		}
 	}
@@ -105,6 +107,10 @@ func (s Sampling) chains() int { return max(1, cmp.Or(s.Chains, 4)) }
 
 // estimate returns a fit that has a point estimate and no draws.
 func (s Sampling) estimate(ctx context.Context, m method, job bayesian, spec Spec) (*fit.Fit, error) {
+	n := job.model.NumVariables()
+	if err := memory.Afford(sampling.VariableCost*float64(n), fmt.Sprintf("estimating %d variables", n), "store fewer transformed parameters and generated quantities"); err != nil {
+		return nil, err
+	}
 	settings := estimate.Settings{Optimizer: m.optimizer, Seed: spec.Seed}
 	if len(job.init) > 0 {
 		settings.Init = job.init[0]

@@ -107,11 +107,14 @@ func (m *Model) Notes() []string {
 // complex number, z.real and z.imag.
 func (m *Model) Variables() []density.Variable { return m.variables() }
 
+// NumVariables is the length of [Model.Variables], without the cost of their names.
+func (m *Model) NumVariables() int { return m.bound.Len(syntax.GeneratedQuantitiesBlock) }
+
 func (m *Model) listVariables() []density.Variable {
 	roles := [syntax.BlockCount]density.Role{
 		syntax.TransformedParametersBlock: density.Transformed, syntax.GeneratedQuantitiesBlock: density.Generated,
 	}
-	all := make([]density.Variable, 0, m.bound.Len(syntax.GeneratedQuantitiesBlock))
+	all := make([]density.Variable, 0, m.NumVariables())
 	for _, v := range m.bound.Variables {
 		for _, name := range v.Names() {
 			all = append(all, density.Variable{Name: name, Role: roles[v.Block]})

@@ -14,6 +14,7 @@ const (
 	openingRound = 10  // iterations between looks at chains that are still climbing
 	usualWarmup  = 150 // what progress is first measured against
 	maxWarmup    = 1500
+	maxWindow    = 2000 // draws kept of a round, however long a warm-up the user asks for
 )
 
 // A warmup runs the chains in rounds, between which they pool what they have
@@ -150,7 +151,7 @@ func (w *warmup) learn(length, limit int) error {
 				if c.climbing || round == 0 {
 					c.window.keep(0)
 				}
-				c.window.keep(length / 2)
+				c.window.keep(min(length, maxWindow) / 2)
 			}
 			c.move(depth)
 			if c.climbing {
@@ -158,7 +159,9 @@ func (w *warmup) learn(length, limit int) error {
 			} else {
 				c.tune(c.trip.symmetric, gain(i))
 			}
-			c.window.add(c.current)
+			if i%(1+length/maxWindow) == 0 {
+				c.window.add(c.current)
+			}
 			if i == length-1 {
 				c.measure()
 			}

@@ -76,6 +76,14 @@ func Variables(target density.Target) []density.Variable {
 	return reporter(target).Variables()
 }
 
+// NumVariables counts the [Variables] of a target, if it can without naming them.
+func NumVariables(target density.Target) int {
+	if counter, ok := target.(interface{ NumVariables() int }); ok {
+		return counter.NumVariables()
+	}
+	return len(Variables(target))
+}
+
 // NewRecorder returns what turns a target's points into its [Variables].
 func NewRecorder(target density.Target) density.Recorder { return reporter(target).NewRecorder() }
 

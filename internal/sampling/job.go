@@ -23,6 +23,8 @@ import (
 const (
 	MaxChains     = 1024
 	MaxIterations = 1 << 30 // of one chain
+	// VariableCost is the room, in numbers, of a variable's name, summary and line of output.
+	VariableCost = 100
 )
 
 // A Plan is the part of mcmc.Settings that every sampler reads.
@@ -60,10 +62,10 @@ func Run(ctx context.Context, name string, target density.Target, plan Plan, sam
 	if target == nil {
 		return nil, errors.New("there is no target to sample")
 	}
-	variables := Variables(target)
-	if err := plan.resolve(target.Dim(), len(variables)); err != nil {
+	if err := plan.resolve(target.Dim(), NumVariables(target)); err != nil {
 		return nil, err
 	}
+	variables := Variables(target)
 	j := &Job{Plan: plan, Target: target, Dim: target.Dim()}
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	defer j.cancel(nil)
@@ -158,11 +160,11 @@ func (p *Plan) resolve(dim, variables int) error {
 func AffordDraws(chains, draws, width, threads int) error {
 	const statistics, scratch = 8, 16
 	n := float64(chains) * float64(draws)
-	what := fmt.Sprintf("keeping %d chains of %d draws", chains, draws)
+	what := fmt.Sprintf("keeping %d × %d draws of %d numbers", chains, draws, width)
 	if n > math.MaxInt32 {
 		return fmt.Errorf("%s is over the limit of %d draws in all; keep fewer", what, math.MaxInt32)
 	}
-	return memory.Afford(n*float64(width+statistics+scratch*min(threads, width)), what,
+	return memory.Afford(n*float64(width+statistics+scratch*min(threads, width))+VariableCost*float64(width), what,
 		"keep fewer, with --thin if need be, or store fewer transformed parameters and generated quantities")
 }
 
