@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // A column of a design matrix is the product of its pieces.
@@ -205,7 +206,8 @@ func checkCells(rows, columns int) error {
 	if rows*columns > MaxCells {
 		return fmt.Errorf("the design would have %d rows × %d columns, and the limit is %d cells; use fewer terms, or a group term such as (1 | g) for a factor of many levels", rows, columns, MaxCells)
 	}
-	return nil
+	// Most models copy the design once.
+	return memory.Afford(2*float64(rows)*float64(columns), fmt.Sprintf("a design of %d rows × %d columns", rows, columns), "use fewer terms, or a group term such as (1 | g) for a factor of many levels")
 }
 
 func (e *coder) matrix(columns []column) (*mat.Dense, []string, error) {

@@ -39,14 +39,17 @@ func NewWeightedScaler(x *mat.Dense, weights []float64) Scaler {
 	n, p := x.Dims()
 	s := Scaler{Mean: WeightedMeans(x, weights), SD: make([]float64, p)}
 	// The sum is compensated (Kahan 1965), because its last bits settle ties of distance.
-	lost := make([]float64, p)
+	lost, term, sum := make([]float64, p), make([]float64, p), make([]float64, p)
 	for i := range n {
-		w := Weight(weights, i)
-		for j, v := range x.RawRowView(i) {
-			term := float64(w*(v-s.Mean[j])*(v-s.Mean[j])) - lost[j]
-			sum := s.SD[j] + term
-			s.SD[j], lost[j] = sum, sum-s.SD[j]-term
+		simd.AddScaled(term, x.RawRowView(i), -1, s.Mean)
+		if simd.Mul(term, term, term); weights != nil {
+			simd.Affine(term, weights[i], term, 0)
 		}
+		simd.Axpy(term, -1, lost)
+		simd.AddScaled(sum, s.SD, 1, term)
+		simd.AddScaled(lost, sum, -1, s.SD)
+		simd.Axpy(lost, -1, term)
+		s.SD, sum = sum, s.SD
 	}
 	total := TotalWeight(weights, n)
 	for j, squares := range s.SD {

@@ -27,7 +27,8 @@ type KMeansSettings struct {
 }
 
 // KMeans minimises the inertia by Lloyd's algorithm, from greedy k-means++
-// starts (Arthur and Vassilvitskii 2007). The clusters are in the order of their
+// starts (Arthur and Vassilvitskii 2007). The best of several then has centres
+// moved from where they crowd to where they lack, while that helps. The clusters are in the order of their
 // centres' first coordinate. A pass takes time rows × columns × clusters.
 func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error) {
 	d, err := learn.Matrix(x)
@@ -38,9 +39,7 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 		return nil, err
 	}
 	points := linalg.Of(d)
-	tiles, spread := linalg.Tiles(points), learn.NewScaler(d).SD
-	// Starts are compared once their centres move by less than this, in square.
-	tolerance := 1e-4 * floats.Dot(spread, spread) / float64(len(spread))
+	tiles := linalg.Tiles(points)
 	return choose(ctx, d, s.Clusters, func(k int) (*Model, error) {
 		starts := cmp.Or(s.Restarts, 10)
 		if err := memory.Afford(float64(points.Cols)*(float64(starts)*float64(k)+2*float64(points.Rows)), fmt.Sprintf("%d starts of %d centres", starts, k), "use fewer restarts"); err != nil {
@@ -53,7 +52,7 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 				if !l.seed(learn.Rand(s.Seed, uint64(start))) {
 					return fmt.Errorf("there are fewer than %d distinct rows; ask for fewer clusters", k)
 				}
-				inertias[start], centres[start] = l.run(ctx, tolerance, 300), l.centres.Clone()
+				inertias[start], centres[start] = l.run(ctx, roughly, 300), l.centres.Clone()
 				return nil
 			}
 		})
@@ -62,12 +61,18 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 		}
 		l := newLloyd(points, tiles, k)
 		l.centres = centres[floats.MinIdx(inertias)]
+		if starts > 1 && k > 2 {
+			l.relocate(ctx)
+		}
 		m := &Model{Inertia: l.run(ctx, 0, 100), Labels: l.labels, Owners: learn.Sequence(k), Reach: math.Inf(1)}
 		order := m.renumber(k, func(a, b int) int { return slices.Compare(l.centres.Row(a), l.centres.Row(b)) })
 		m.Anchors = learn.Rows(l.centres.Dense(), order)
 		return m, ctx.Err()
 	})
 }
+
+// Starts are compared once a pass lowers their inertia by less than this share.
+const roughly = 1e-4
 
 type lloyd struct {
 	points, centres, sums linalg.Matrix
@@ -114,24 +119,66 @@ func (l *lloyd) run(ctx context.Context, tolerance float64, passes int) float64 
 	for i := range l.labels {
 		l.labels[i] = Noise
 	}
-	for moved := math.Inf(1); l.assign() > 0 && moved > tolerance && passes > 0 && ctx.Err() == nil; passes-- {
-		moved = 0
+	for before := math.Inf(1); l.assign() > 0 && passes > 0 && ctx.Err() == nil; passes-- {
+		inertia := simd.Sum(l.least)
+		if before-inertia < tolerance*inertia && !slices.Contains(l.counts, 0) {
+			break
+		}
+		before = inertia
 		for c, count := range l.counts {
-			centre, next := l.centres.Row(c), l.trial[:0]
+			centre := l.centres.Row(c)
 			if count == 0 { // an empty cluster takes the row that is worst served
 				worst := floats.MaxIdx(l.least)
 				copy(centre, l.points.Row(worst))
-				l.least[worst], moved = 0, math.Inf(1)
+				l.least[worst] = 0
 				continue
 			}
 			for j, sum := range l.sums.Row(c) {
-				next = append(next, sum/count)
-				moved += (next[j] - centre[j]) * (next[j] - centre[j])
+				centre[j] = sum / count
 			}
-			copy(centre, next)
 		}
 	}
 	return simd.Sum(l.least)
+}
+
+// relocate mends the usual local minimum, in which two centres share one cluster
+// and one centre spans two: it merges the cheapest pair, and splits the widest.
+func (l *lloyd) relocate(ctx context.Context) {
+	k, inertia := l.centres.Rows, l.run(ctx, roughly, 300)
+	for range k {
+		kept, cheapest, a, b := l.centres.Clone(), math.Inf(1), 0, 1
+		for i := range k {
+			for j := range i {
+				gap := floats.Distance(kept.Row(i), kept.Row(j), 2)
+				if cost := gap * gap / (1/l.counts[i] + 1/l.counts[j]); cost < cheapest {
+					cheapest, a, b = cost, i, j
+				}
+			}
+		}
+		squares, furthest := make([]float64, k), slices.Repeat([]int{-1}, k)
+		for i, c := range l.labels {
+			if squares[c] += l.least[i]; furthest[c] < 0 || l.least[i] > l.least[furthest[c]] {
+				furthest[c] = i
+			}
+		}
+		squares[a], squares[b] = 0, 0
+		wide := floats.MaxIdx(squares)
+		if squares[wide] <= cheapest { // not even a perfect split would pay
+			return
+		}
+		between := func(dst, from, to []float64, share float64) {
+			simd.Affine(dst, 1-share, from, 0)
+			simd.Axpy(dst, share, to)
+		}
+		between(l.centres.Row(a), kept.Row(a), kept.Row(b), l.counts[b]/(l.counts[a]+l.counts[b]))
+		between(l.centres.Row(b), kept.Row(wide), l.points.Row(furthest[wide]), 0.01)
+		after := l.run(ctx, roughly, 300)
+		if !(after < inertia*(1-1e-9)) {
+			l.centres = kept
+			return
+		}
+		inertia = after
+	}
 }
 
 // assign moves each row to its nearest centre, and returns how many moved.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/parallel"
+	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -32,7 +33,7 @@ func (c *climb) sample(ctx context.Context, s Settings) (*Model, error) {
 	k, n := len(c.mixture), c.xt.Cols
 	d := &posterior.Draws{Chains: cmp.Or(s.Chains, 4), PerChain: cmp.Or(s.Draws, 1000), Variables: c.variables(s.Names),
 		Run: posterior.Run{Sampler: "gibbs", Seed: s.Seed, Warmup: gibbsWarmup, Thin: gibbsThin}}
-	if err := memory.Afford(float64(d.Chains)*float64(d.PerChain)*float64(len(d.Variables)), "storing the draws", "take fewer, or fit by map"); err != nil {
+	if err := sampling.AffordDraws(d.Chains, d.PerChain, len(d.Variables), cmp.Or(s.Threads, runtime.GOMAXPROCS(0))); err != nil {
 		return nil, err
 	}
 	d.Values = make([]float64, d.Len()*len(d.Variables))

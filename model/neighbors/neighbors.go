@@ -18,6 +18,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // Settings tunes [Classify] and [Regress]. The zero value is ready to use.
@@ -91,7 +92,10 @@ func (m *Model) vote(dst []float64, row int, times float64) {
 
 func (m *Model) choose(ctx context.Context) error {
 	const most, scored = 50, 2000
-	n := len(m.Y)
+	n, p := m.X.Dims()
+	if err := memory.Afford(3*float64(n)*float64(p), fmt.Sprintf("searching %d rows × %d columns", n, p), "use fewer columns, or a sample of the rows"); err != nil {
+		return err
+	}
 	if m.K < 0 || m.K > n {
 		return fmt.Errorf("%d rows cannot give %d neighbours; ask for fewer", n, m.K)
 	} else if m.K > 0 || n == 1 {

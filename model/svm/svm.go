@@ -16,6 +16,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -89,6 +90,11 @@ func (m *Machine) setUp(ctx context.Context, s Settings, p problem, t tuning) (p
 		return p, fmt.Errorf("c is %g; give a positive number, or leave it to be chosen", s.C)
 	}
 	if err := learn.Weights(s.Weights, len(t.labels)); err != nil {
+		return p, err
+	}
+	// The design, a pair's rows, their tiles, and the support vectors.
+	n, columns := t.x.Dims()
+	if err := memory.Afford(4*float64(n)*float64(columns), fmt.Sprintf("a machine on %d rows × %d columns", n, columns), "use fewer columns, or a sample of the rows"); err != nil {
 		return p, err
 	}
 	sd := learn.NewWeightedScaler(t.x, s.Weights).SD

@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/memory"
 )
 
 // Settings tunes [Classify] and [Regress]. The zero value is ready to use.
@@ -91,6 +92,10 @@ func fit(ctx context.Context, x *mat.Dense, y []float64, classes int, s Settings
 		return nil, errors.New("the depth and the size of a leaf cannot be negative")
 	}
 	if err := learn.Weights(s.Weights, len(y)); err != nil {
+		return nil, err
+	}
+	// The design, a fold of it, that transposed, and each column's order.
+	if err := memory.Afford(3.5*float64(len(y))*float64(x.RawMatrix().Cols), fmt.Sprintf("a tree of %d rows × %d columns", len(y), x.RawMatrix().Cols), "use fewer columns, or a sample of the rows"); err != nil {
 		return nil, err
 	}
 	var losses []float64
