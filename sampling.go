@@ -23,7 +23,7 @@ type Sampling struct {
 	Draws        int     `json:"draws,omitzero" help:"draws kept from each chain (default 1000)"`
 	Warmup       *int    `json:"warmup,omitzero" help:"iterations of each chain before the first draw (default: the sampler's choice)"`
 	Thin         int     `json:"thin,omitzero" help:"iterations for each draw kept (default: the sampler's choice)"`
-	TargetAccept float64 `json:"target-accept,omitzero" help:"mean acceptance that warm-up aims at (default 0.8 for nuts and hmc)"`
+	TargetAccept float64 `json:"target-accept,omitzero" help:"mean acceptance that warm-up aims at (default 0.8 for nuts and hmc; nuts raises it if it diverges)"`
 	MaxDepth     int     `json:"max-depth,omitzero" help:"limit on the depth of a NUTS tree (default 10)"`
 
 	StepSize float64 `json:"step-size,omitzero" help:"hmc, metropolis: a fixed step on the unconstrained scale (default: adapted)"`

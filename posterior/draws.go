@@ -85,7 +85,8 @@ type Run struct {
 //	Σ = D (I + ∑ₖ (λₖ − 1) uₖuₖᵀ) D
 //
 // D is diag(Scale), and the uₖ are orthonormal. A diagonal metric has no uₖ,
-// and a dense one has as many as there are dimensions.
+// and a dense one has as many as there are dimensions. If NUTS has straightened
+// a funnel, the metric is of its coordinates, which match the target's at the median.
 type Metric struct {
 	Scale      []float64   `json:"scale"`
 	Directions [][]float64 `json:"directions,omitempty"` // uₖ

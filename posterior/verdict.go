@@ -190,7 +190,7 @@ func (v *Verdict) addImproper(summaries []Summary) {
 	reach := func(s Summary) float64 { return max(math.Abs(s.Q5), math.Abs(s.Q95)) }
 	name, far := "a parameter", ""
 	if bad := worstFirst(summaries, reach); len(bad) > 0 {
-		name, far = summaries[bad[0]].Name, fmt.Sprintf(" to %.0e", reach(summaries[bad[0]]))
+		name, far = summaries[bad[0]].Name, fmt.Sprintf(" as far as %.0e", min(reach(summaries[bad[0]]), math.MaxFloat64))
 	}
 	v.add(Problem{Kind: Improper, Variable: name},
 		"the posterior looks improper: %s ran off%s with nothing to pull it back, so the sampler stopped early; give every parameter a proper prior", name, far)
@@ -319,7 +319,7 @@ func (v *Verdict) checkSampler(d *Draws) {
 		}
 		name, where := d.divergenceSite()
 		v.add(Problem{Kind: Divergent, Variable: name, Minor: float64(v.Divergences) <= maxDivergent*float64(n)},
-			"%d of %d transitions diverged%s, so part of the posterior may be missed; try --target-accept %.4g, or write group effects in non-centred form",
+			"%d of %d transitions diverged%s, so part of the posterior may be missed; try --target-accept %.4g, write group effects in non-centred form, or declare as bounds what the program rejects",
 			v.Divergences, n, where, accept)
 	}
 	for c, e := range v.EBFMI {

@@ -158,7 +158,12 @@ func (a *app) printPrediction(output string, first []*table.Column, p *fit.Predi
 
 // harmless keeps users' text from steering the terminal, if the output goes to one.
 func (a *app) harmless(output string, write func(io.Writer) error) func(io.Writer) error {
-	if output != "" && output != "-" || !isTerminal(a.stdout) {
+	terminal := isTerminal(a.stdout)
+	if output != "" && output != "-" { // which may be /dev/stdout or /dev/tty
+		info, err := os.Stat(output)
+		terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	if !terminal {
 		return write
 	}
 	return func(w io.Writer) error {
