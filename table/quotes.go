@@ -58,8 +58,8 @@ func (sc *scanner) splitQuoted(line []byte) (record, error) {
 func (sc *scanner) closes(inside []byte) bool {
 	for {
 		_, rest, found := bytes.Cut(inside, []byte{'"'})
-		if inside, doubled := bytes.CutPrefix(rest, []byte{'"'}); !doubled {
-			tail, _, _ := bytes.Cut(inside, []byte{sc.separator})
+		if !bytes.HasPrefix(rest, []byte{'"'}) {
+			tail, _, _ := bytes.Cut(rest, []byte{sc.separator})
 			return found && len(bytes.TrimSpace(tail)) == 0
 		}
 		inside = rest[1:]
