@@ -1,7 +1,9 @@
 package formula
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -39,7 +41,27 @@ type Response struct {
 	// Ordered means that the order of the classes is theirs, not the alphabet's.
 	Ordered bool
 
-	others []float64 // that count among the classes of numbers, whether or not a row has them
+	others  []float64     // that count among the classes of numbers, whether or not a row has them
+	written *table.Column // of numbers that a column gives as they stand
+}
+
+// CheckClasses refuses numbers whose labels [Response.Classes] would merge, such
+// as 1.1 and 1.10. Both 1 and 1.0 are just the class 1.
+func (r Response) CheckClasses() error {
+	if r.written == nil {
+		return nil
+	}
+	labels, codes := r.written.Levels()
+	first := map[float64]int32{}
+	whole := func(code int32) string { return strings.TrimSuffix(labels[code], ".0") }
+	for i, x := range r.Values {
+		if other, seen := first[x]; !seen {
+			first[x] = codes[i]
+		} else if whole(other) != whole(codes[i]) {
+			return fmt.Errorf("%s has both %q and %q, which are one number; write factor(%[1]s) if they are two classes, or as.numeric(%[1]s) if they are one", r.Name, labels[other], labels[codes[i]])
+		}
+	}
+	return nil
 }
 
 // Classes returns the response as labels and, for each row, an index into them.

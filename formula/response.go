@@ -52,7 +52,11 @@ func (e *coder) response(n *expr.Node) (Response, error) {
 	case v.wide:
 		return Response{}, fmt.Errorf("%s gives several columns where one is needed", n)
 	case v.levels == nil:
-		return Response{Name: v.name, Values: v.columns[0], Ordered: true}, nil
+		r := Response{Name: v.name, Values: v.columns[0], Ordered: true}
+		if n.Kind == expr.Name {
+			r.written, _ = e.table.Column(n.Text) // nil for a constant
+		}
+		return r, nil
 	}
 	r := Response{Name: v.name, Values: make([]float64, len(v.index)), Levels: v.levels, Ordered: v.ordered || numbered(v.levels)}
 	for i, k := range v.index {

@@ -99,6 +99,9 @@ func (m *Model) doWithoutResponse() error {
 
 func (m *Model) readClasses() error {
 	r := m.design.Responses[0]
+	if err := r.CheckClasses(); err != nil {
+		return err
+	}
 	labels, codes := r.Classes()
 	m.Classes, m.y = labels, make([]float64, len(codes))
 	for i, code := range codes {
