@@ -75,16 +75,22 @@ func TestLOOLeavesOutOneCount(t *testing.T) {
 
 // exactLine returns each row's score in a straight line with normal noise, under flat priors.
 func exactLine(x, y []float64) (scores []float64) {
-	n, mean, squares := float64(len(x)), stat.Mean(x, nil), 0.0
-	a, b := stat.LinearRegression(x, y, nil, false)
-	for i := range x {
-		squares += math.Pow(y[i]-a-b*x[i], 2)
+	line := func(x, y []float64) (a, b, squares float64) {
+		a, b = stat.LinearRegression(x, y, nil, false)
+		for i := range x {
+			squares += math.Pow(y[i]-a-b*x[i], 2)
+		}
+		return a, b, squares
 	}
-	spread := n * stat.PopVariance(x, nil)
+	a, b, squares := line(x, y)
+	n, mean, variance := float64(len(x)), stat.Mean(x, nil), stat.PopVariance(x, nil)
 	for i := range x {
-		residual, rest := y[i]-a-b*x[i], 1-1/n-(x[i]-mean)*(x[i]-mean)/spread
-		scale := math.Sqrt((squares - residual*residual/rest) / (n - 4) / rest)
-		scores = append(scores, distuv.StudentsT{Sigma: scale, Nu: n - 4}.LogProb(residual/rest))
+		residual, rest := y[i]-a-b*x[i], 1-(1+(x[i]-mean)*(x[i]-mean)/variance)/n
+		others := squares - residual*residual/rest
+		if others < squares/2 { // the difference may be all rounding
+			_, _, others = line(slices.Concat(x[:i], x[i+1:]), slices.Concat(y[:i], y[i+1:]))
+		}
+		scores = append(scores, distuv.StudentsT{Sigma: math.Sqrt(others / (n - 4) / rest), Nu: n - 4}.LogProb(residual/rest))
 	}
 	return scores
 }
@@ -110,6 +116,7 @@ func TestLOOMendsRowsThatTheFitLeansOn(t *testing.T) {
 		{"outlier among many", "", 12_000, 0, 99.9},
 		{"outlier among many in Stan", lineProgram, 12_000, 0, 99.9},
 		{"outlier", lineProgram, 40, 0, 9},
+		{"gross outlier", "", 40, 0, 1e9},
 		{"leverage", "", 40, 30, 20},
 		{"leverage in log_lik", declaring, 40, 30, 20},
 	} {
@@ -119,7 +126,7 @@ func TestLOOMendsRowsThatTheFitLeansOn(t *testing.T) {
 			x[16], y[16] = c.x, c.y
 			spec, rows := occam.Spec{Model: occam.Stan{Source: c.program, Data: stan.Values{"N": stan.Int(c.n), "x": stan.Reals(x), "y": stan.Reals(y)}, Sampling: looOnly}}, (*table.Table)(nil)
 			if c.program == "" {
-				flat := []string{"intercept ~ normal(0, 1000)", "b ~ normal(0, 1000)", "sigma ~ normal(0, 1000)"}
+				flat := []string{"intercept ~ normal(0, 1e12)", "b ~ normal(0, 1e12)", "sigma ~ normal(0, 1e12)"}
 				spec, rows = occam.Spec{Formula: "y ~ x", Model: occam.Regression{Priors: flat, Sampling: looOnly}}, must(table.New(table.Numbers("x", x), table.Numbers("y", y)))
 			}
 			spec.Threads = 1
@@ -132,7 +139,7 @@ func TestLOOMendsRowsThatTheFitLeansOn(t *testing.T) {
 			}
 			within(t, "the row's score", f.Arrays[fit.ELPD].Values[16], want[16], 0.1) // four errors of a close match
 			// The log likelihood of the other rows varies as much as that of the outlier, which it balances.
-			sd := 2 * max(1, -want[16]/math.Sqrt(2*float64(c.n)))
+			sd := min(-2*want[16], float64(c.n)) / math.Sqrt(2*float64(c.n))
 			within(t, "the elpd", f.Summary.LOO.ELPD, float64(c.n)*stat.Mean(want, nil), 4*math.Hypot(sd, 3)/math.Sqrt(2000))
 			if spec.Threads = 3; c.n > 100 && c.program != "" {
 				return
@@ -223,6 +230,17 @@ func TestIntegratedRowsEqualRefits(t *testing.T) {
 			t.Logf("row %d: %.3f, refitted %.3f", row+1, scores[row], want)
 			within(t, "the hardest row's score", scores[row], want, 0.25) // four errors of a ratio with unit variance, from 250 effective draws
 		})
+	}
+}
+
+// Each row has a parameter of its own, and too many would need a refit.
+func TestLOOBeyondItsBudgetIsUnreliable(t *testing.T) {
+	t.Parallel()
+	_, y := noisyLine(300)
+	s := must(occam.Fit(t.Context(), nil, occam.Spec{Model: occam.Stan{Sampling: looOnly, Data: stan.Values{"y": stan.Reals(y)},
+		Source: "data { vector[300] y; } parameters { vector[300] m; } model { m ~ normal(0, 10); y ~ normal(m, 1); }"}})).Summary
+	if says(t, s.Warnings, "--refit"); s.LOO.Reliable || s.LOO.MaxParetoK <= 0.7 {
+		t.Errorf("%+v", s.LOO)
 	}
 }
 
