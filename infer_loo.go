@@ -76,7 +76,7 @@ func recordLOO(f *fit.Fit, l *evidence.LOO, mended mend.Mended, number func(row 
 	elpd, se, p := l.Total()
 	s := &fit.LOO{
 		ELPD: fit.Number(elpd), SE: fit.Number(se), P: fit.Number(p), MaxParetoK: fit.Number(slices.Max(l.ParetoK)), Rows: len(l.ELPD),
-		Unreliable: numbered(l.Unreliable()), Integrated: numbered(mended.Integrated), Matched: numbered(mended.Matched), Refitted: numbered(mended.Refitted),
+		Unreliable: numbered(mended.Unreliable), Integrated: numbered(mended.Integrated), Matched: numbered(mended.Matched), Refitted: numbered(mended.Refitted),
 	}
 	s.Reliable, f.Summary.LOO = s.Unreliable == nil, s
 	numbers := make([]float64, s.Rows)
@@ -95,8 +95,8 @@ func recordLOO(f *fit.Fit, l *evidence.LOO, mended mend.Mended, number func(row 
 		note(f, "the fit leans hard on %s, which may be worth checking", nameRows(numbered(moved)))
 	}
 	if !s.Reliable {
-		warn(f, "the elpd is unreliable, and ranks no model: the fit leans on %s with Pareto k above %.2g (%s); %s",
-			render.Count(len(s.Unreliable), "row"), l.Threshold, nameRows(s.Unreliable), cure)
+		warn(f, "the elpd is unreliable, and ranks no model: the fit leans too hard on %s (%s), with a Pareto k of up to %.2f; %s",
+			render.Count(len(s.Unreliable), "row"), nameRows(s.Unreliable), s.MaxParetoK, cure)
 	}
 }
 
@@ -124,7 +124,7 @@ func FromDraws(ctx context.Context, d *posterior.Draws) (*fit.Fit, error) {
 		if l, err := evidence.LeaveOneOut(ctx, p, evidence.Settings{}); err != nil {
 			warn(f, "there is no leave-one-out cross-validation: %v", err)
 		} else {
-			recordLOO(f, l, mend.Mended{}, fromOne, "occam fit, given the program and its data, mends such rows")
+			recordLOO(f, l, mend.Mended{Unreliable: l.Unreliable()}, fromOne, "occam fit, given the program and its data, mends such rows")
 		}
 	}
 	return f, ctx.Err()

@@ -16,7 +16,7 @@ func (a *assessment) formulaRows(ctx context.Context) pointwise {
 	g := a.generated
 	rows := g.Rows(g.Posterior(a.fit.Draws.Values))
 	p := pointwise{number: func(row int) int { return g.table.Row(g.design.Rows[row]) }}
-	p.Pointwise = evidence.Pointwise{Rows: len(g.design.Rows), LogLik: rows.LogLik, Counts: rows.Counts,
+	p.Pointwise = evidence.Pointwise{Rows: len(g.design.Rows), LogLik: rows.LogLik, Counts: rows.Counts, Lone: rows.Lone(),
 		Screen: func(ctx context.Context, elpd, lpd []float64) error {
 			return rows.Screen(ctx, a.spec.Threads, elpd, lpd)
 		}}

@@ -24,6 +24,10 @@ type Pointwise struct {
 	// Counts, if set, says how many identical observations each row stands for.
 	// LogLik is then that of one, and one is left out.
 	Counts []float64
+	// Lone, if not nil, marks the rows that alone inform some parameter. Even
+	// ratios then vouch for any other row whatever its Pareto k, which is often
+	// high for a row that is predicted perfectly. They prove nothing of a lone row.
+	Lone map[int]bool
 	// Screen, if set, is a cheaper way for the rows of a large table that hardly
 	// move the posterior. It stores their scores, and leaves the others NaN.
 	Screen func(ctx context.Context, elpd, lpd []float64) error
@@ -69,7 +73,7 @@ func LeaveOneOut(ctx context.Context, p Pointwise, s Settings) (*LOO, error) {
 	}
 	var left []int
 	for row, elpd := range l.ELPD {
-		if row%step == 0 || math.IsNaN(elpd) {
+		if row%step == 0 || math.IsNaN(elpd) || p.Lone[row] {
 			left = append(left, row)
 		}
 	}
@@ -88,8 +92,10 @@ func LeaveOneOut(ctx context.Context, p Pointwise, s Settings) (*LOO, error) {
 					return fmt.Errorf("the log likelihood of row %d is not finite in some draws", row+1)
 				}
 				score, even := smoother.Sum(block[i]).Score(psis.Even)
-				if !even || row%step == 0 {
-					score = smoother.Score(block[i], p.Chains)
+				if even = even && !p.Lone[row]; !even || row%step == 0 {
+					if smooth := smoother.Score(block[i], p.Chains); !even || p.Lone == nil || smooth.K <= l.Threshold {
+						score = smooth
+					}
 				}
 				l.ELPD[row], l.LPD[row], l.ParetoK[row] = score.ELPD, score.LPD, score.K
 			}

@@ -18,7 +18,7 @@ type LOO struct {
 	Rows int `json:"rows"`
 	// Subsample is the number of rows that a fit of format 1 scored, if not all.
 	Subsample int `json:"subsample,omitempty"`
-	// These number the rows whose Pareto k is still too high, and those that were
+	// These number the rows whose scores are still unreliable, and those that were
 	// scored with their group's effects integrated out, by moment matching, and
 	// by a fit without them.
 	Unreliable []int `json:"unreliable_rows,omitempty"`

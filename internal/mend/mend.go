@@ -53,8 +53,8 @@ type Integral struct {
 	Cost   float64
 }
 
-// Mended lists the rows that each method rescored.
-type Mended struct{ Integrated, Matched, Refitted []int }
+// Mended lists the rows that each method rescored, and those that still need it.
+type Mended struct{ Integrated, Matched, Refitted, Unreliable []int }
 
 // Integrals may cost costRatio times what the fit did, and so may the rows that
 // they leave unreliable. Those that are only doubtful get spareRatio. A fit is
@@ -77,14 +77,14 @@ func Rows(ctx context.Context, p Problem, l *evidence.LOO) (Mended, error) {
 	if err == nil && p.Without != nil {
 		err = m.rescue(ctx, costRatio*own)
 	}
-	if err == nil && p.Without != nil && l.Unreliable() == nil {
+	if err == nil && p.Without != nil && len(m.worstFirst(m.fails)) == 0 {
 		err = m.confirm(ctx, spareRatio*own)
 	}
 	var by [methods][]int
 	for _, row := range slices.Sorted(maps.Keys(m.method)) {
 		by[m.method[row]] = append(by[m.method[row]], row)
 	}
-	return Mended{by[integrated], by[matched], by[refitted]}, err
+	return Mended{by[integrated], by[matched], by[refitted], slices.Sorted(slices.Values(m.worstFirst(m.fails)))}, err
 }
 
 // stepCost is that of one step of a sampler.
@@ -110,6 +110,8 @@ type mender struct {
 	// grouped marks the rows that were integrated. What that leaves is their
 	// pull on the scales, which no affine map follows closely.
 	grouped map[int]bool
+	// crowded means that so many rows failed that the doubtful ones passed by luck.
+	crowded bool
 	budget  float64 // that is left for matching and refitting
 
 	frame *frame              // made by the first match
@@ -127,12 +129,17 @@ func (m *mender) worstFirst(chosen func(row int) bool) (rows []int) {
 	return slices.Concat(slices.DeleteFunc(slices.Clone(rows), m.passes), slices.DeleteFunc(rows, m.fails))
 }
 
-func (m *mender) passes(row int) bool { return m.scores.ParetoK[row] <= m.scores.Threshold }
-func (m *mender) fails(row int) bool  { return !m.passes(row) }
+func (m *mender) passes(row int) bool { return !m.fails(row) }
+
+func (m *mender) fails(row int) bool {
+	return m.scores.ParetoK[row] > m.scores.Threshold || m.crowded && m.doubtful(row)
+}
 
 // heavy reports whether a row has enough sway that its passing proves little: a
 // score is too high just when the draws miss the tail that would have raised its k.
-func (m *mender) heavy(row int) bool { return m.fails(row) || m.sway[row] > 0.25 }
+func (m *mender) heavy(row int) bool {
+	return m.scores.ParetoK[row] > m.scores.Threshold || m.sway[row] > 0.25
+}
 
 // doubtful is the higher bar for the dearer methods.
 func (m *mender) doubtful(row int) bool {
@@ -186,18 +193,27 @@ type omission struct {
 // rescue matches moments for the unreliable rows, and refits where that fails.
 // One such row spoils the total, so it stops as soon as it cannot afford them all.
 func (m *mender) rescue(ctx context.Context, budget float64) error {
-	rows, least, refitCost := m.worstFirst(m.fails), m.leastCost(), m.refitCost(m.Target)
+	// In a hard model a doubtful score, or one from a fair match, is too high by about 0.2. That adds up.
+	const crowd = 8
+	share := fairShare
+	if m.crowded = len(m.scores.Unreliable()) >= crowd; m.crowded {
+		share = closeShare
+	}
+	rows, each, refitCost := m.worstFirst(m.fails), m.leastCost(), m.refitCost(m.Target)
 	if m.budget = budget; m.Unlimited {
 		m.budget = math.Inf(1)
 	}
 	var hard []omission
 	for done, row := range rows {
-		if float64(len(rows)-done)*least+float64(len(hard))*refitCost > m.budget {
+		if done >= 3 && !m.Unlimited {
+			each = (budget - m.budget + float64(len(hard))*refitCost) / float64(done)
+		}
+		if float64(len(rows)-done)*each+float64(len(hard))*refitCost > m.budget {
 			return nil
 		}
 		o, err := m.omit(ctx, row)
 		if err == nil {
-			err = m.match(ctx, o, fairShare)
+			err = m.match(ctx, o, share)
 		}
 		if err != nil {
 			return err

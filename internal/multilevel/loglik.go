@@ -1,8 +1,10 @@
 package multilevel
 
 import (
+	"cmp"
 	"math"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/simd"
 	"github.com/occam-bayes/occam/internal/special"
 )
@@ -53,11 +55,20 @@ var kernels = map[[2]string]kernel{
 	{"ordinal", "logit"}:                 {logOrdinalBatch, 10, false},
 }
 
-func (m *Model) kernel() kernel {
-	if k, ok := kernels[[2]string{m.Family, m.Link}]; ok {
-		return k
+func (m *Model) kernel() kernel { return kernels[[2]string{m.Family, m.Link}] }
+
+func censored(d *formula.Design, i int) bool { return d.Censored != nil && d.Censored[i] != 0 }
+
+// rowCost is roughly the nanoseconds of row i's log likelihood under one draw.
+func (m *Model) rowCost(i int) float64 {
+	const scalar, series = 60, 400
+	switch {
+	case !censored(m.design, i):
+		return cmp.Or(m.kernel().cost, scalar)
+	case m.family.hasSigma() && !m.family.heavyTails:
+		return scalar
 	}
-	return kernel{cost: 50}
+	return series
 }
 
 func (m *Model) newScorer(p *Posterior) *scorer {
@@ -93,10 +104,10 @@ func (c *scorer) some(dst draws, from, i int) {
 			r.cuts[side] = c.column(c.cuts + k)[from:]
 		}
 	}
-	switch censored := c.design.Censored; {
-	case censored != nil && censored[i] != 0:
+	switch {
+	case censored(c.design, i):
 		for s := range dst {
-			dst[s] = c.family.tail(r.y, c.at(from+s), censored[i] > 0)
+			dst[s] = c.family.tail(r.y, c.at(from+s), c.design.Censored[i] > 0)
 		}
 	case c.kernel.logLik != nil && (!c.kernel.cancels || simd.InRange(r.aux[0], 0, hugeShape) && simd.InRange(r.aux[1], 0, hugeShape)):
 		c.kernel.logLik(dst, r)

@@ -42,6 +42,32 @@ func (r *Rows) weight(i int) (all, out float64) {
 	}
 }
 
+// Lone marks the rows that alone inform a coefficient, as the only one of a factor's level does.
+func (r *Rows) Lone() map[int]bool {
+	lone := map[int]bool{}
+	for k := range r.model.Parts {
+		d := r.model.Parts[k].of(r.model.design)
+		if d.X == nil {
+			continue
+		}
+		last, users := make([]int, len(d.Names)), make([]float64, len(d.Names))
+		for i := range r.model.y {
+			all, out := r.weight(i)
+			for j, x := range d.X.RawRowView(i) {
+				if x != 0 && out > 0 {
+					last[j], users[j] = i, users[j]+all/out
+				}
+			}
+		}
+		for j, n := range users {
+			if n == 1 {
+				lone[last[j]] = true
+			}
+		}
+	}
+	return lone
+}
+
 // LogLik stores in dst[k] the log likelihood of what is left out of rows[k], under each draw.
 func (r *Rows) LogLik(dst [][]float64, rows []int) error {
 	c := r.model.newScorer(r.posterior)

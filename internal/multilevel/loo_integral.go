@@ -108,11 +108,14 @@ func (r *Rows) Integrals() func(i int) []mend.Integral {
 
 func (l line) integral() mend.Integral {
 	effects := float64(len(l.z(l.row)))
-	each := 10 + effects*effects // nanoseconds, for one row and draw
+	each := (10 + effects*effects) * float64(len(l.members)+1) // nanoseconds, for one draw
 	if !l.isNormal() {
-		each += nodes * l.model.kernel().cost
+		each += nodes * nodeCost
+		for _, i := range l.members {
+			each += nodes * l.model.rowCost(i)
+		}
 	}
-	return mend.Integral{LogLik: l.logLik, Cost: each * float64((len(l.members)+1)*l.posterior.draws)}
+	return mend.Integral{LogLik: l.logLik, Cost: each * float64(l.posterior.draws)}
 }
 
 func (f *family) hasSigma() bool { return len(f.aux) > 0 && f.aux[0].name == sigma.name }
@@ -146,7 +149,7 @@ type member struct {
 func (l line) isNormal() bool {
 	m := l.model
 	return l.part == 0 && m.link == identity && m.family.hasSigma() && !m.family.heavyTails &&
-		(m.design.Censored == nil || !slices.ContainsFunc(l.members, func(i int) bool { return m.design.Censored[i] != 0 }))
+		!slices.ContainsFunc(l.members, func(i int) bool { return censored(m.design, i) })
 }
 
 // logLik returns the row's log density under each draw, given its level's other rows.
@@ -205,7 +208,7 @@ func (l line) newMember(i int) *member {
 			m.eta[s] = link.apply(x)
 		}
 	}
-	if l.part == 0 && m.link == identity && m.family.hasSigma() && (m.design.Censored == nil || m.design.Censored[i] == 0) {
+	if l.part == 0 && m.link == identity && m.family.hasSigma() && !censored(m.design, i) {
 		simd.Mul(m.curvature, m.auxes[0], m.auxes[0])
 		simd.Inv(m.curvature, m.curvature)
 		return m
@@ -287,8 +290,9 @@ func (l line) exactly(prior parabola, members []*member) draws {
 	return dst
 }
 
-// nodes is about how many points the two lattices of a draw have.
-const nodes = 40
+// The two lattices of a draw have about this many points, each of that many
+// nanoseconds beside its rows.
+const nodes, nodeCost = 40, 6
 
 // onLattices replaces the integrals with and without the row by sums over evenly
 // spaced points. The first lattice passes through the draw itself, and the second
