@@ -20,8 +20,8 @@ type frame struct {
 	logVolume float64 // that the map has gained
 }
 
-// A match is fair, or close, if the effective number of its weights is that share of the draws.
-const fairShare, closeShare = 0.1, 0.6
+// A match is fair, good or close if the effective number of its weights is that share of the draws.
+const fairShare, goodShare, closeShare = 0.1, 0.3, 0.6
 
 // canMatch reports whether the draws are enough to tell moments in all dimensions.
 func (m *mender) canMatch() bool {
@@ -93,7 +93,7 @@ func (m *mender) match(ctx context.Context, o omission, leastShare float64) erro
 		}
 		if k := smoother.Smooth(slices.Clone(logWeights), 1); k <= m.scores.Threshold {
 			m.scores.ELPD[o.row], m.scores.ParetoK[o.row] = math.Log(float64(n))-psis.LogSumExp(logWeights)-f.logVolume, k
-			if m.method[o.row] = matched; share >= closeShare {
+			if m.method[o.row] = matched; share >= closeShare || leastShare >= goodShare {
 				m.sway[o.row] = 0
 			}
 			return nil

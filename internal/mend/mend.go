@@ -197,7 +197,7 @@ func (m *mender) rescue(ctx context.Context, budget float64) error {
 	const crowd = 8
 	share := fairShare
 	if m.crowded = len(m.scores.Unreliable()) >= crowd; m.crowded {
-		share = closeShare
+		share = goodShare
 	}
 	rows, each, refitCost := m.worstFirst(m.fails), m.leastCost(), m.refitCost(m.Target)
 	if m.budget = budget; m.Unlimited {
@@ -205,7 +205,7 @@ func (m *mender) rescue(ctx context.Context, budget float64) error {
 	}
 	var hard []omission
 	for done, row := range rows {
-		if done >= 3 && !m.Unlimited {
+		if m.budget < budget*2/3 { // enough is spent to tell what a row takes
 			each = (budget - m.budget + float64(len(hard))*refitCost) / float64(done)
 		}
 		if float64(len(rows)-done)*each+float64(len(hard))*refitCost > m.budget {

@@ -133,6 +133,7 @@ type line struct {
 	*grouping
 	row     int
 	members []int // the rows of its level, itself included
+	steps   *int  // that its lattices may still take
 }
 
 // A member is a row of the level, as it changes along the line.
@@ -302,6 +303,7 @@ func (l line) onLattices(prior parabola, members []*member) draws {
 	const chunk = 125 // draws that walk in step
 	with, without := prior.with(members, false, (*member).weightWith), prior.with(members, false, (*member).weightWithout)
 	dst, shift, none := make(draws, l.posterior.draws), make(draws, chunk), make(draws, chunk)
+	l.steps = new(4 * nodes * (len(dst)/chunk + 1))
 	for from := 0; from < len(dst); from += chunk {
 		part := dst[from:min(from+chunk, len(dst))]
 		for s := range part {
@@ -314,9 +316,9 @@ func (l line) onLattices(prior parabola, members []*member) draws {
 }
 
 // lattice returns the log integral along the line for some draws, by walking
-// each way until the terms are negligible. It is NaN if they never are.
+// each way until the terms are negligible. It is NaN if the steps run out.
 func (l line) lattice(from int, shift, precision draws, prior parabola, members []*member, weight func(*member) float64) draws {
-	const spacing, negligible, farthest = 1.25, -9, 400
+	const spacing, negligible = 1.25, -9
 	n := len(shift)
 	work := zeros(1, 7, n)[0]
 	step, t, term, eta, logLik, sum, other := work[0], work[1], work[2], work[3], work[4], work[5], work[6]
@@ -344,7 +346,8 @@ func (l line) lattice(from int, shift, precision draws, prior parabola, members 
 			simd.LogSumExp2(sum, other, logLik, sum, term) // logLik is now the term's share of the sum
 			if simd.InRange(logLik, 0, math.Exp(negligible)) {
 				break
-			} else if math.Abs(k) > farthest {
+			}
+			if *l.steps--; *l.steps < 0 {
 				simd.Fill(sum, math.NaN())
 				return sum
 			}
