@@ -38,7 +38,7 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 		return s.estimate(ctx, method, job, spec)
 	}
 	a, err := s.assess(ctx, method, job, spec, true)
-	if err == nil && a.elsewhere != nil {
+	if err == nil && a.move != nil {
 		a, err = a.startAgain(ctx)
 	}
 	if err != nil {
@@ -48,7 +48,7 @@ func (s Sampling) infer(ctx context.Context, job bayesian, spec Spec) (*fit.Fit,
 }
 
 // assess samples a job, and assesses the fit. If it may move, it stops short
-// on finding that nearly all the posterior is elsewhere.
+// on finding that a fresh start would do better.
 func (s Sampling) assess(ctx context.Context, method method, job bayesian, spec Spec, mayMove bool) (*assessment, error) {
 	f, err := s.draw(ctx, method, job, spec)
 	if err != nil {
@@ -84,8 +84,8 @@ type assessment struct {
 	fit     *fit.Fit
 	anatomy func() (*anatomy.Anatomy, error)
 
-	mayMove   bool
-	elsewhere []float64 // a point where the posterior is, and the draws are not
+	mayMove bool
+	move    *move // if the draws are found wanting
 }
 
 func (a *assessment) run(ctx context.Context) {
@@ -99,7 +99,7 @@ func (a *assessment) run(ctx context.Context) {
 		{"BIC", !a.BIC, a.addBIC},
 		{"leave-one-out cross-validation", a.NoLOO || a.method.name == Laplace || !hasData && a.declaredRows() == nil, a.crossValidate},
 	} {
-		if step.skip || ctx.Err() != nil || a.elsewhere != nil {
+		if step.skip || ctx.Err() != nil || a.move != nil {
 			continue
 		}
 		if err := step.do(ctx); err != nil && !errors.Is(err, anatomy.ErrNoData) {

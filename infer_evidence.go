@@ -27,7 +27,7 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 		if err != nil {
 			return nil, nil, err
 		}
-		prior, err := parts.Prior(true)
+		prior, err := parts.Normalised()
 		if err == nil && a.fit.Data == nil && !parts.HasData() {
 			err = anatomy.ErrNoData
 		}
@@ -62,7 +62,7 @@ func (a *assessment) weigh(ctx context.Context) error {
 	e := &fit.Evidence{Method: fit.EvidenceExact}
 	whole, missed := posterior.Evidence{Log: a.fit.Draws.LogDensity[0]}, false
 	if a.fit.Draws.Dim > 0 {
-		if whole, e.Method, err = a.integrate(ctx); err != nil {
+		if whole, e.Method, err = a.integrate(ctx, parts); err != nil {
 			return err
 		}
 		if missed, err = a.search(ctx, prior, parts, &whole); err != nil {
@@ -90,13 +90,16 @@ func (a *assessment) weigh(ctx context.Context) error {
 const maxLaplaceGap = 0.1
 
 // integrate returns the log integral of the whole density about the draws.
-func (a *assessment) integrate(ctx context.Context) (posterior.Evidence, fit.EvidenceMethod, error) {
+func (a *assessment) integrate(ctx context.Context, parts *anatomy.Anatomy) (posterior.Evidence, fit.EvidenceMethod, error) {
 	d := a.fit.Draws
 	if a.method.name != Laplace {
 		if a.method.name == SMC { // its relatives are together, so its halves may lie in different modes
 			d = shuffled(d)
 		}
 		whole, err := evidence.Bridge(ctx, a.model, d, a.evidenceSettings())
+		if err == nil && whole.Error > roughError && a.generated == nil {
+			whole = a.withoutFunnels(ctx, parts, d, whole)
+		}
 		return whole, fit.EvidenceBridge, err
 	}
 	check, err := evidence.Importance(ctx, a.model, d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
@@ -105,6 +108,26 @@ func (a *assessment) integrate(ctx context.Context) (posterior.Evidence, fit.Evi
 		err = errors.New("the posterior is too far from normal for Laplace's approximation; use nuts")
 	}
 	return whole, fit.EvidenceLaplace, err
+}
+
+// roughError is the error of a bridge beyond which a better one is worth a try.
+const roughError = 0.025
+
+// withoutFunnels bridges again in non-centred coordinates, which a normal may fit
+// far better, and returns the more precise integral.
+func (a *assessment) withoutFunnels(ctx context.Context, parts *anatomy.Anatomy, d *posterior.Draws, whole posterior.Evidence) posterior.Evidence {
+	target, standardise := parts.NonCentred()
+	if target == nil {
+		return whole
+	}
+	moved := &posterior.Draws{Chains: d.Chains, PerChain: d.PerChain, Dim: d.Dim, Points: slices.Clone(d.Points), LogDensity: slices.Clone(d.LogDensity)}
+	for i := range moved.LogDensity {
+		moved.LogDensity[i] += standardise(moved.Point(i))
+	}
+	if other, err := evidence.Bridge(ctx, target, moved, a.evidenceSettings()); err == nil && other.Error < whole.Error {
+		return other
+	}
+	return whole
 }
 
 // shuffled returns the points of some draws, in a random order within each chain.
@@ -189,8 +212,8 @@ func priorMass(ctx context.Context, prior *anatomy.Prior, from *posterior.Draws,
 	if mass, err = evidence.Bridge(ctx, rest, d, s); err != nil {
 		return mass, err
 	}
-	missed, err := evidence.Search{Settings: s}.Run(ctx, rest, d, mass)
-	if mass.Log += prior.LogMass; missed != nil {
+	found, err := evidence.Search{Settings: s}.Run(ctx, rest, d, mass)
+	if mass.Log += prior.LogMass; found.Missed != nil {
 		return mass, cmp.Or(err, failure)
 	}
 	return mass, err

@@ -62,6 +62,7 @@ func TestEvidenceFaults(t *testing.T) {
 		"bound_max": {}, "censored_count": {rows: 40}, "censored_regression": {rows: 40}, "tobit_std": {rows: 40}, "spike_slab": {},
 		"custom_kernel": {}, "refused_jacobian": {sampling: occam.Sampling{Draws: 8000}}, "refused_missing": {rows: 20}, "refused_truncation_loo": {rows: 30},
 		"sens_raw": {seed: 2}, "sens_std_normal": {seed: 2}, "mixture_labels": {seed: 3, sampling: occam.Sampling{NoLOO: true}},
+		"funnel_importance":       {seed: 7, sampling: occam.Sampling{Sampler: occam.Importance, NoLOO: true}},
 		"conflict_modes":          {sampling: occam.Sampling{Sampler: occam.SMC}},
 		"laplace_evidence":        {sampling: occam.Sampling{Evidence: fit.EvidenceLaplace, NoLOO: true, Draws: 500}, rival: "pooled.stan"},
 		"refused_mixture_compare": {rival: "one.stan", rows: 50},
@@ -73,7 +74,7 @@ func TestEvidenceFaults(t *testing.T) {
 				Truth struct {
 					Log                       *float64 `json:"log_evidence"`
 					LOO, Wider, Narrower, Fit *float64
-					Mu                        []float64
+					Mu, Tau                   []float64
 				}
 			}
 			if err := json.Unmarshal(must(os.ReadFile(evidenceFault(name, "truth.json"))), &file); err != nil {
@@ -95,9 +96,11 @@ func TestEvidenceFaults(t *testing.T) {
 			if truth.LOO != nil {
 				within(t, "the elpd", f.Summary.LOO.ELPD, *truth.LOO, elpdError)
 			}
-			if truth.Mu != nil {
-				mu := parameter(t, f, "mu")
-				within(t, "mu", mu.Mean, truth.Mu[0], 4*mu.MCSEMean)
+			for name, want := range map[string][]float64{"mu": truth.Mu, "tau": truth.Tau} {
+				if want != nil {
+					p := parameter(t, f, name)
+					within(t, name, p.Mean, want[0], 4*p.MCSEMean)
+				}
 			}
 			if c.rows != 0 && (f.Data.Rows != c.rows || f.Summary.LOO.Rows != c.rows) {
 				t.Errorf("there are %d rows, and %d are scored; want %d", f.Data.Rows, f.Summary.LOO.Rows, c.rows)
@@ -112,17 +115,18 @@ func TestEvidenceFaults(t *testing.T) {
 	}
 }
 
-func TestEvidenceFaultsWithoutANumber(t *testing.T) {
+func TestEvidenceOfAPriorThatSumsToZero(t *testing.T) {
 	t.Parallel()
 	noEvidence(t, fitEvidenceFault(t, "sum_to_zero", "model.stan", 2, occam.Sampling{NoLOO: true}), "improper")
 
 	source := strings.Replace(string(must(os.ReadFile(evidenceFault("sum_to_zero", "model.stan")))), "y ~", "target += log(tau); y ~", 1)
 	rightEvidence(t, fitted(t, nil, "", occam.Stan{Source: source, DataFile: evidenceFault("sum_to_zero", "data.json"), Sampling: occam.Sampling{NoLOO: true}}), -29.51953515085168)
+}
 
-	f := fitEvidenceFault(t, "funnel_importance", "model.stan", 7, occam.Sampling{Sampler: occam.Importance, NoLOO: true})
-	if noEvidence(t, f, "there is no evidence"); f.Summary.Verdict.OK() {
-		t.Error("draws that lack the neck of a funnel are trustworthy")
-	}
+func TestEvidenceOfShapesThatNoNormalFits(t *testing.T) {
+	t.Parallel()
+	rightEvidence(t, fitEvidenceFault(t, "funnel_importance", "model.stan", 1, occam.Sampling{NoLOO: true}), -31.365203801124867)
+	rightEvidence(t, fitEvidenceFault(t, "mixture_labels", "model.stan", 1, occam.Sampling{Sampler: occam.Tempering, NoLOO: true, Draws: 500}), -211.31911325415115)
 }
 
 func TestEvidenceOfUnlikeMeasuresIsRefused(t *testing.T) {

@@ -24,10 +24,17 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 			s.Blocks = append(s.Blocks, v.End-v.First)
 		}
 		for _, f := range parts.Funnels() {
+			if a.method.name == Laplace { // whose draws are not meant to be the posterior's
+				break
+			}
 			share, err := evidence.Neck(ctx, a.model, d, f.Coordinate, f.Slide)
-			if err != nil {
+			switch {
+			case err != nil:
 				return false, err
-			} else if share > 0 {
+			case share > 0 && a.mayMove && a.method.name != NUTS:
+				a.move = &move{a.fit.Draws.Point(0), true, "missed the neck of the funnel that " + f.Name + " makes"}
+				return true, errMissed
+			case share > 0:
 				a.fit.Summary.Fail(fmt.Sprintf("the draws lack about %.0f%% of the posterior, in the neck of the funnel that %s makes; "+
 					"write what it scales in non-centred form, as location + scale * z with z ~ std_normal()", 100*share/(1+share), f.Name))
 				return true, errMissed
@@ -35,11 +42,15 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 		}
 	}
 	m, err := s.Run(ctx, a.model, d, *whole)
-	if m == nil || err != nil {
+	if m.Missed == nil || err != nil {
+		if m.Total != nil && whole.Error > roughError { // one normal fits several modes badly
+			*whole = *m.Total
+		}
 		return false, err
 	}
 	if m.Dominant && a.mayMove {
-		a.elsewhere = m.Point
+		chainless := !slices.Contains(strings.Fields(a.method.flags), "warmup") && a.method.name != Laplace
+		a.move = &move{m.Missed, chainless, "settled in a mode with under 1% of the posterior, as when the prior conflicts with the data"}
 		return true, errMissed
 	}
 	cure := "use --sampler tempering or, if the modes differ only in their labels, order the components"
@@ -47,7 +58,7 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 		cure = "the prior may conflict with the data: widen it, or use --sampler tempering"
 	}
 	a.fit.Summary.Fail(fmt.Sprintf("the chains agree, but lack about %.0f%% of the posterior, which has another mode at %s; %s",
-		100*m.Share, sampling.Describe(a.model, m.Point), cure))
+		100*m.Share, sampling.Describe(a.model, m.Missed), cure))
 	if m.Total == nil {
 		return true, errMissed
 	}
@@ -58,18 +69,23 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 
 var errMissed = errors.New("the draws lack part of the posterior")
 
-// startAgain samples from where the posterior was found to be. A method that has
-// no chain cannot be started there, and gives way to NUTS.
+// A move is a fresh start for a fit whose draws are not of the posterior.
+type move struct {
+	from   []float64
+	byNUTS bool   // the method that was chosen would fail again
+	why    string // what that method did
+}
+
+// startAgain makes the assessment's move.
 func (a *assessment) startAgain(ctx context.Context) (*assessment, error) {
 	s, m, job := a.Sampling, a.method, a.bayesian
-	if job.init = [][]float64{a.elsewhere}; !slices.Contains(strings.Fields(m.flags), "warmup") && m.name != Laplace {
+	if job.init = [][]float64{a.move.from}; a.move.byNUTS {
 		s = Sampling{Chains: s.Chains, Draws: s.Draws, NoLOO: s.NoLOO, Evidence: s.Evidence, BIC: s.BIC, Refit: s.Refit}
 		m = s.methods()[0]
 	}
 	again, err := s.assess(ctx, m, job, a.spec, false)
 	if err == nil {
-		note(again.fit, "%s settled in a mode with under 1%% of the posterior, so these draws are by %s from the main one; a second mode often means that the prior conflicts with the data",
-			a.method.name, m.name)
+		note(again.fit, "the first run, by %s, %s; these draws are from a second, by %s", a.method.name, a.move.why, m.name)
 	}
 	return again, err
 }

@@ -35,14 +35,15 @@ type Search struct {
 	Brief bool
 }
 
-// Missed is mass that the draws do not stand for.
-type Missed struct {
-	Share float64   // of all the mass that is known
-	Point []float64 // in the heaviest region that the draws lack
+// A Finding is what a search found.
+type Finding struct {
+	// Missed lies in the heaviest region that the draws lack. It is nil if there is none.
+	Missed []float64
+	Share  float64 // that they lack, of all the mass that is known
 	// Dominant means that the region holds all but a hundredth of the mass.
 	Dominant bool
-	// Total is the log integral over all regions. It is nil unless each was found
-	// more than once, so that there are likely no others.
+	// Total is the log integral over several modes, by importance sampling. It is
+	// nil unless each was found again and again, so that there are likely no others.
 	Total *posterior.Evidence
 }
 
@@ -59,9 +60,8 @@ const (
 	searchFloor = 40e6
 )
 
-// Run returns what the draws have missed, or nil if it finds nothing. seen is
-// the log integral that they give.
-func (s Search) Run(ctx context.Context, target density.Target, d *posterior.Draws, seen posterior.Evidence) (*Missed, error) {
+// Run searches a target. seen is the log integral that its draws give.
+func (s Search) Run(ctx context.Context, target density.Target, d *posterior.Draws, seen posterior.Evidence) (Finding, error) {
 	eval, stop := sampling.NewEvaluator(ctx, target, target)
 	defer stop()
 	r := &searcher{Search: s, ctx: ctx, target: target, eval: eval, draws: d, seen: seen, rng: sampling.Stream(s.Seed, searchStream), home: cloudOf(d)}
@@ -76,9 +76,6 @@ func (s Search) Run(ctx context.Context, target density.Target, d *posterior.Dra
 			begun, r.Brief, starts, r.budget = true, false, 4*maxStarts, 5*r.budget
 			r.climb(slices.Clone(d.Point(floats.MaxIdx(d.LogDensity))))
 		}
-	}
-	if r.missed() <= Tolerance {
-		return nil, eval.Err()
 	}
 	return r.report(), eval.Err()
 }
@@ -312,33 +309,38 @@ func (r *searcher) explore(g *region) {
 	}
 }
 
-// report sums up the regions, of which some were missed.
-func (r *searcher) report() *Missed {
+// report sums up the regions.
+func (r *searcher) report() (f Finding) {
 	var heaviest *region
-	var peaks []*sampling.Peak
-	logs, complete := []float64{r.seen.Log}, true
+	logs := []float64{r.seen.Log}
 	for _, g := range r.regions {
-		if g.missed > 0 {
+		if g.missed > 0 && r.missed() > Tolerance {
 			if logs = append(logs, g.logMass); heaviest == nil || g.logMass > heaviest.logMass {
 				heaviest = g
 			}
 		}
 	}
 	all := floats.LogSumExp(logs)
+	if heaviest != nil {
+		f = Finding{Missed: heaviest.X, Share: -math.Expm1(r.seen.Log - all), Dominant: heaviest.logMass > all-0.01}
+	}
+	var peaks []*sampling.Peak
 	for _, g := range r.regions {
-		if g.logMass > all-8 {
-			peaks, complete = append(peaks, &g.Peak), complete && g.Factor.Rows > 0 && (g.hits > 2 || g.logMass < all-5)
+		if g.logMass < all-8 {
+			continue
+		}
+		if peaks = append(peaks, &g.Peak); g.Factor.Rows == 0 || g.hits < 3 && g.logMass > all-5 {
+			return f
 		}
 	}
-	m := &Missed{Share: -math.Expm1(r.seen.Log - all), Point: heaviest.X, Dominant: heaviest.logMass > all-0.01}
-	if !complete {
-		return m
+	if len(peaks) < 2 {
+		return f
 	}
 	// The peaks must account for what the draws saw, too.
-	if total := weighPeaks(r.eval, peaks, r.rng); total.Error < 0.03 && math.Abs(total.Log-all) < 0.3 {
-		m.Total, m.Share = &total, -math.Expm1(r.seen.Log-total.Log)
+	if total := weighPeaks(r.eval, peaks, r.rng); total.Error < 0.03 && math.Abs(total.Log-all) < 0.3+4*r.seen.Error {
+		f.Total = &total
 	}
-	return m
+	return f
 }
 
 // meanAndError is the mean of a value of the draws of some chains, and its standard error.

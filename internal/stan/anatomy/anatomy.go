@@ -1,6 +1,7 @@
 // Package anatomy sorts the terms of a Stan program's log density into prior,
-// likelihood and Jacobian. From that it proves the prior's constant, which the
-// evidence needs, and finds the pointwise terms, which cross-validation needs.
+// likelihood and Jacobian. From that it finds the prior's constant and checks the
+// likelihood's, which the evidence needs, and finds the observations, which
+// cross-validation and comparison need. docs/evidence.md gives the rules.
 package anatomy
 
 import (

@@ -14,9 +14,9 @@ type latent struct {
 	response set             // the data that are variates
 	loose    map[int][2]bool // by parameter: its lower and its upper bound
 	bounded  string          // a parameter that the response bounds
-	censored []observation   // by atom, in order
-	entwined string          // a censored parameter that other terms depend on
-	err      error           // if a bound may be either
+	censored []observation
+	entwined string // a censored parameter that other terms depend on
+	err      error  // if a bound may be either
 }
 
 func (a *Anatomy) findLatent() *latent {

@@ -38,7 +38,7 @@ type census struct {
 	// irregular says why rows are not the data, one by one, and unscored why
 	// their terms are not whole.
 	irregular, unscored error
-	attached            int // the rows before the last statement that gave any
+	attached            int // where the rows of the last statement that gave any begin
 }
 
 // maxRepeated is the most rows that one censored term with a count stands for.
@@ -198,7 +198,7 @@ func (a *Anatomy) separateAuxiliary(c *census) {
 	}
 	centres, count := map[graph.Val]int{}, map[int]int{}
 	for _, o := range c.rows {
-		if slot := a.source(o); slot >= 0 && o.side == 0 && o.use.Family() == "normal" && o.atom.use != nil {
+		if slot := a.source(o); slot >= 0 && o.side == 0 && o.use.Call.User == nil && o.use.Family() == "normal" && o.atom.use != nil {
 			for k := 0; k < o.use.Args[1].Len() && (count[slot] == 0 || o.use.Args[0].IsScalar()); k++ {
 				centres[o.use.Args[1].At(k)] = slot
 			}

@@ -90,10 +90,55 @@ func recoverFault(err *error) {
 }
 
 // Prior returns the prior, or an error if some parameter has none that is
-// proper. Only if strict does it find LogMass, and then it is an error too that
-// a term is not proved to be prior or likelihood.
+// proper. If strict, it is an error too that the target may not be the whole prior.
+// It leaves the integral to [Anatomy.Normalised].
 func (a *Anatomy) Prior(strict bool) (_ *Prior, err error) {
 	defer recoverFault(&err)
+	p, err := a.prove(strict)
+	if err != nil {
+		return nil, err
+	}
+	result := p.prior()
+	switch {
+	case result.Imputed:
+		return nil, errors.New("the gaps in a multivariate datum have no prior apart from the likelihood; give them one")
+	case strict && result.Cut:
+		return nil, errors.New("a parameter's bounds are data, so its prior cannot be drawn from alone")
+	case strict:
+		err = cmp.Or(a.unsorted(false), a.latent.err)
+	}
+	return result, err
+}
+
+// Normalised returns the prior with its integral, or an error unless every term
+// is proved to be part of it, or of a likelihood that has all its constants.
+func (a *Anatomy) Normalised() (_ *Prior, err error) {
+	defer recoverFault(&err)
+	p, err := a.prove(true)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(a.verified.err, a.unsorted(true), a.latent.err, p.swapped()); err != nil {
+		return nil, err
+	}
+	result := p.prior()
+	result.Correction, result.Notes = a.verified.correction, a.verified.notes
+	result.LogMass, result.Remainder, err = p.total()
+	return result, err
+}
+
+// unsorted names a term that is neither prior nor likelihood, if there is one.
+func (a *Anatomy) unsorted(constants bool) error {
+	for _, at := range a.atoms {
+		if at.class == other && !at.value.Is(0) && (constants || !at.value.IsConst()) {
+			return fmt.Errorf("%s is not a density of a parameter or of data, so the prior cannot be told from the likelihood", where(at.term.At))
+		}
+	}
+	return nil
+}
+
+// prove finds what it can of the prior's integral in closed form.
+func (a *Anatomy) prove(verify bool) (*proof, error) {
 	p, latent := a.newProof(), a.findLatent()
 	var bare []string
 	for p.at = range a.rec.Parameters {
@@ -101,33 +146,29 @@ func (a *Anatomy) Prior(strict bool) (_ *Prior, err error) {
 			bare = append(bare, name)
 		}
 	}
-	v := &verdict{}
-	if strict {
-		v = a.verify()
+	if verify {
+		a.verify()
 	}
 	p.adopt()
-	unknown := slices.IndexFunc(a.atoms, func(at atom) bool { return at.class == other && !at.value.Is(0) })
-	switch {
-	case bare != nil && unknown >= 0:
-		return nil, fmt.Errorf("%s has no prior that occam can see to be proper, and %s is not a density of a parameter or of data", spell.List(bare), where(a.atoms[unknown].term.At))
+	switch unsorted := a.unsorted(false); {
+	case bare != nil && unsorted != nil:
+		return nil, fmt.Errorf("%s has no prior that occam can see to be proper, and %w", spell.List(bare), unsorted)
 	case bare != nil && latent.bounded != "":
 		return nil, fmt.Errorf("a bound of %s comes from the response, so it is part of the likelihood, and %s has no proper prior; give it one", latent.bounded, spell.List(bare))
 	case len(bare) == 1:
 		return nil, fmt.Errorf("%s has no proper prior; give it one", bare[0])
 	case bare != nil:
 		return nil, fmt.Errorf("%s have no proper priors; give each one", spell.List(bare))
-	case v.err != nil:
-		return nil, v.err
-	case strict && unknown >= 0:
-		return nil, fmt.Errorf("%s is not a density of a parameter or of data, so the prior cannot be told from the likelihood", where(a.atoms[unknown].term.At))
-	case !strict && len(a.imputed) > 0:
-		return nil, errors.New("the gaps in a multivariate datum have no prior apart from the likelihood; give them one")
 	}
 	if name := p.cycle(); name != "" {
 		return nil, fmt.Errorf("the prior of %s depends on %[1]s itself, so it may not be proper", name)
 	}
-	guards, terms := slices.Clone(p.guards), []graph.Val{a.sum(prior | jacobian | adjusted)}
-	for i, at := range a.atoms {
+	return p, nil
+}
+
+func (p *proof) prior() *Prior {
+	guards, terms := slices.Clone(p.guards), []graph.Val{p.sum(prior | jacobian | adjusted)}
+	for i, at := range p.atoms {
 		if at.class != prior {
 			continue
 		}
@@ -136,16 +177,7 @@ func (a *Anatomy) Prior(strict bool) (_ *Prior, err error) {
 			guards = append(guards, u.Guards...)
 		}
 	}
-	result := &Prior{Target: a.Compile(a.b.Sum(terms...), guards), Cut: len(latent.loose) > 0, Imputed: len(a.imputed) > 0,
-		Correction: v.correction, Notes: v.notes}
-	if !strict {
-		return result, nil
-	}
-	if err := cmp.Or(latent.err, p.swapped()); err != nil {
-		return nil, err
-	}
-	result.LogMass, result.Remainder, err = p.total()
-	return result, err
+	return &Prior{Target: p.Compile(p.b.Sum(terms...), guards), Cut: len(p.latent.loose) > 0, Imputed: len(p.imputed) > 0}
 }
 
 // walls returns terms that are −∞ outside the bounds of atom i, if it is a T[,].

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
+	"github.com/occam-bayes/occam/internal/stan/trace"
 )
 
 // A Measure says how the likelihood counts the observed values.
@@ -192,4 +193,14 @@ func (a *Anatomy) Rows() (*Rows, error) {
 		}
 	}
 	return rows, nil
+}
+
+// LacksConstants reports whether a user's density of the data lacks constants,
+// which [Anatomy.Rows] restores. A log_lik that calls it would lack them too.
+func (a *Anatomy) LacksConstants() bool {
+	if !slices.ContainsFunc(a.rec.Uses, func(u trace.Use) bool { return u.Call.User != nil }) {
+		return false
+	}
+	_, err := a.Rows()
+	return err == nil && a.verified.correction != 0
 }

@@ -45,7 +45,7 @@ func (a *Anatomy) Widen(factors ...float64) (w Widening, err error) {
 		for _, v := range y {
 			a.b.Walk(v, func(x graph.Val) bool {
 				at, ok := a.scalars[x]
-				if ok {
+				if ok && (x == v || p.covers[at] == nil) { // a function of parameters stands for those with no prior of their own
 					left[at.parameter] = true
 				}
 				return !ok
