@@ -47,6 +47,9 @@ func (a *assessment) programRows(ctx context.Context) (pointwise, error) {
 	p := pointwise{number: fromOne}
 	p.Pointwise = storedRows(a.fit.Draws)
 	stored := p.Rows > 0
+	if parts, err := a.anatomy(); stored && err == nil {
+		stored = !parts.LacksConstants()
+	}
 	terms := sync.OnceValues(func() (*anatomy.Rows, error) {
 		parts, err := a.anatomy()
 		if err != nil {
