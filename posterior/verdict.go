@@ -35,6 +35,10 @@ type Verdict struct {
 	// The worst over the variables. Where none has one, they are 0 and +Inf.
 	Rhat, BulkESS, TailESS float64
 
+	// Disjoint says that two chains that each mix share none of a variable's range,
+	// so that longer ones are unlikely to meet.
+	Disjoint bool
+
 	Divergences  int
 	MaxDepthHits int       // trajectories that NUTS cut short
 	EBFMI        []float64 // for each chain, where the sampler has an energy
@@ -219,12 +223,15 @@ func (v *Verdict) checkMixing(d *Draws, summaries []Summary) {
 	const inspected = 50
 	for _, j := range bad[:min(len(bad), inspected)] {
 		name, x := summaries[j].Name, d.Column(j)
+		if !v.Disjoint {
+			_, _, v.Disjoint = d.separateModes(x, 0)
+		}
 		if c := d.stuckChain(x); c >= 0 && len(v.Problems) == 0 && summaries[j].Role == density.Parameter {
 			v.add(Problem{Kind: StuckChain, Variable: name}, "chain %d is stuck: %s never leaves %.4g; %s", c+1, name, d.chain(x, c)[0], cure)
 		}
 	}
 	for _, j := range bad[:min(len(bad), inspected)] {
-		if low, high, ok := d.separateModes(d.Column(j)); ok {
+		if low, high, ok := d.separateModes(d.Column(j), 0.05); ok {
 			s, x := summaries[j], d.Column(j)
 			cure := "try --sampler tempering or --sampler smc, which weigh the modes, or order the components of a mixture"
 			if d.Run.Sampler == "tempering" || d.Run.Sampler == "smc" {
@@ -254,9 +261,9 @@ func (d *Draws) stuckChain(x []float64) int {
 	return -1
 }
 
-// separateModes finds two chains that each mix well, and hardly overlap. Chains
-// that differ because they are slow do not qualify.
-func (d *Draws) separateModes(x []float64) (low, high int, ok bool) {
+// separateModes finds two chains that each mix well, and overlap only in tails of
+// the given share. Chains that differ because they are slow do not qualify.
+func (d *Draws) separateModes(x []float64, tail float64) (low, high int, ok bool) {
 	low, high = -1, -1
 	lowTop, highBottom := math.Inf(1), math.Inf(-1)
 	for c := range d.Chains {
@@ -264,7 +271,7 @@ func (d *Draws) separateModes(x []float64) (low, high int, ok bool) {
 		if !(ESS(chain, 1) >= min(20, float64(d.PerChain)/4)) {
 			continue
 		}
-		q := Quantiles(chain, 0.05, 0.95)
+		q := Quantiles(chain, tail, 1-tail)
 		if q[1] < lowTop {
 			low, lowTop = c, q[1]
 		}

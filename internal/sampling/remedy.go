@@ -148,9 +148,11 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 	t, n := &j.treatment, float64(j.Out.Len())
 	ess := min(v.BulkESS, v.TailESS)
 	apart := v.Rhat > posterior.MaxUsableRhat
+	// The latest draws are the first in new coordinates, which may be at fault.
+	onTrial := t.reshaped && t.reshapedAt == t.redraws
 	switch {
 	case affordable < 2,
-		v.Fails(posterior.SeparateModes) && !cures.Hops,
+		v.Disjoint && !cures.Hops && !onTrial,
 		apart && t.growth >= tunedGrowth && ess < 1.5*t.ess: // longer chains agreed no better
 		return false
 	}
@@ -165,7 +167,7 @@ func (j *Job) prescribe(v posterior.Verdict, cures Cures, affordable float64) bo
 			t.symptom = fmt.Sprintf("had divergences (%d)", v.Divergences)
 		}
 	}
-	if t.reshaped && t.reshapedAt == t.redraws && slow && ess < t.ess { // they did harm
+	if onTrial && slow && ess < t.ess {
 		cures.Restore()
 		t.reshaped = false
 	}
