@@ -49,7 +49,7 @@ cmdstanpy read.`,
 // printDraws writes CSV to a file or standard output, or else JSON.
 func (a *app) printDraws(output string, d *posterior.Draws) error {
 	if !a.json || output != "" {
-		if err := a.emit(output, func(w io.Writer) error { return writeDraws(w, d) }); err != nil || !a.json {
+		if err := a.emit(output, a.harmless(output, func(w io.Writer) error { return writeDraws(w, d) })); err != nil || !a.json {
 			return err
 		}
 	}

@@ -23,12 +23,14 @@ func (a *app) jsonFlag(c *cobra.Command) {
 
 // printJSON prints a command's result. Use fit.Number for what may not be finite.
 func (a *app) printJSON(result any) error {
-	out := json.NewEncoder(a.stdout)
-	out.SetEscapeHTML(false)
-	if isTerminal(a.stdout) {
-		out.SetIndent("", "  ")
-	}
-	return out.Encode(result)
+	return a.harmless("", func(w io.Writer) error { // JSON escapes only some control characters
+		out := json.NewEncoder(w)
+		out.SetEscapeHTML(false)
+		if isTerminal(a.stdout) {
+			out.SetIndent("", "  ")
+		}
+		return out.Encode(result)
+	})(a.stdout)
 }
 
 func (a *app) warn(warnings ...string) {
@@ -47,6 +49,26 @@ func (a *app) emit(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return w.Flush()
+}
+
+// harmless keeps users' text from steering the terminal, if the output goes to one.
+func (a *app) harmless(output string, write func(io.Writer) error) func(io.Writer) error {
+	terminal := isTerminal(a.stdout)
+	if output != "" && output != "-" { // which may be /dev/stdout or /dev/tty
+		info, err := os.Stat(output)
+		terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	if !terminal {
+		return write
+	}
+	return func(w io.Writer) error {
+		var text strings.Builder
+		if err := write(&text); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, render.Lines(text.String()))
+		return err
+	}
 }
 
 func isTerminal(w io.Writer) bool { return cupwriter.New(w, false).IsTerminal() }

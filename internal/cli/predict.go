@@ -5,17 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/batch"
-	"github.com/occam-bayes/occam/internal/render"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -154,26 +151,6 @@ func (a *app) printPrediction(output string, first []*table.Column, p *fit.Predi
 		Predictions records  `json:"predictions"`
 		Warnings    []string `json:"warnings"`
 	}{records{t}, append([]string{}, p.Warnings...)})
-}
-
-// harmless keeps users' text from steering the terminal, if the output goes to one.
-func (a *app) harmless(output string, write func(io.Writer) error) func(io.Writer) error {
-	terminal := isTerminal(a.stdout)
-	if output != "" && output != "-" { // which may be /dev/stdout or /dev/tty
-		info, err := os.Stat(output)
-		terminal = err == nil && info.Mode()&os.ModeCharDevice != 0
-	}
-	if !terminal {
-		return write
-	}
-	return func(w io.Writer) error {
-		var text strings.Builder
-		if err := write(&text); err != nil {
-			return err
-		}
-		_, err := io.WriteString(w, render.Lines(text.String()))
-		return err
-	}
 }
 
 // records is a table as JSON: an object for each row, in the columns' order.
