@@ -4,6 +4,9 @@ package memory
 import (
 	"fmt"
 	"math"
+	"runtime"
+	"runtime/metrics"
+	"sync/atomic"
 )
 
 // Afford refuses, with a [*Shortfall], work that needs more float64 values than
@@ -14,14 +17,30 @@ func Afford(values float64, what, instead string) error {
 		return nil
 	}
 	s := Shortfall{what, instead, 8 * values, budget(), sharers()}
-	if s.need*float64(s.sharers) <= s.limit.bytes {
-		return nil
+	if !(s.need*float64(s.sharers) <= s.limit.bytes) {
+		return &s
 	}
-	return &s
+	if s.need > s.limit.bytes/8 {
+		makeRoom(s.need, s.limit.bytes)
+	}
+	return nil
 }
 
-// Budget is the number of bytes that one job's arrays may take.
-func Budget() float64 { return budget().bytes }
+// makeRoom collects garbage, such as the last fold's design, if need would not
+// fit beside it. Go's own collection starts only after an allocation.
+func makeRoom(need, limit float64) {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(heap)
+	used, made := float64(heap[0].Value.Uint64()), heap[1].Value.Uint64()
+	// A caller that asks as it grows must not bring on a collection each time.
+	if used+need > limit && float64(made) > float64(madeBefore.Load())+limit/8 {
+		madeBefore.Store(made)
+		runtime.GC()
+	}
+}
+
+// madeBefore is the bytes ever allocated when makeRoom last collected.
+var madeBefore atomic.Uint64
 
 // A Shortfall is the refusal of work for want of memory.
 type Shortfall struct {
