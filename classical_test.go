@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -216,6 +217,11 @@ func TestCrossValidationScoresEveryRow(t *testing.T) {
 	within(t, "the mae", run(csv("g,y\na,1\na,2\na,3\nb,10\n"), "y ~ g", occam.OLS{}, 4).Metrics["mae"], 11.0/4, 1e-9)
 	run(csv("a,b,y\np,u,1\np,u,2\np,v,4\np,v,6\nq,u,9\nq,u,8\nq,v,3\n"), "y ~ a * b", occam.OLS{}, 7)
 	run(classicalFault(t, "cv_rare_levels"), "y ~ x + g", occam.KNN{}, 5)
+	// The baseline, 8, has one row.
+	want := run(data(t, "mtcars.csv"), "mpg ~ factor(carb)", occam.OLS{}, 5).Metrics["rmse"]
+	for _, term := range []string{"factor(carb, levels = c(8, 6, 4, 3, 2, 1))", `relevel(factor(carb), ref = "8")`} {
+		within(t, term, run(data(t, "mtcars.csv"), "mpg ~ "+term, occam.OLS{}, 5).Metrics["rmse"], float64(want), 1e-9)
+	}
 
 	rows := classicalFault(t, "cv_class_with_one_row")
 	with := run(rows, "y ~ x", occam.GLM{}, 5)
@@ -297,5 +303,22 @@ func TestClassicalKindsHeedTheContext(t *testing.T) {
 	defer close(release)
 	if _, err := learn.Await(ctx, func() (int, error) { <-release; return 0, nil }); !errors.Is(err, context.Canceled) {
 		t.Errorf("deaf work gives %v", err)
+	}
+}
+
+func TestOversizedClassicalJobsAreRefused(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
+	rng, columns := learn.Rand(1, 0), []*table.Column{}
+	for j := range 4000 {
+		columns = append(columns, table.Numbers(fmt.Sprint("x", j), []float64{rng.Float64(), rng.Float64(), rng.Float64(), rng.Float64()}))
+	}
+	rows := must(table.New(columns...))
+	for _, spec := range []occam.Spec{
+		{Formula: "x0 ~ .", Model: occam.OLS{}}, {Formula: "x0 ~ .", Model: occam.Basis{}}, {Formula: "x0 ~ .", Model: occam.GP{PerColumn: true}},
+		{Formula: "~ .", Model: occam.Mixture{}}, {Formula: "~ .", Model: occam.KMeans{Restarts: 10_000}},
+		{Formula: "~ x0", Model: occam.Mixture{Components: occam.Fixed(1), Sampler: "gibbs", Draws: 1_000_000}},
+	} {
+		_, err := occam.Fit(t.Context(), rows, spec)
+		learntest.Refused(t, err, "needs", "limit")
 	}
 }

@@ -130,7 +130,9 @@ func (e *coder) learnLevels(n *expr.Node, v value) (*learnt, error) {
 		if k = index[0]; l.Logical && k > 1 {
 			k = slices.Index([]string{"FALSE", "TRUE"}, strings.ToUpper(v.first))
 		}
-		if k < 0 || k >= len(l.Levels) {
+		if absent := k < 0 || k >= len(l.Levels); absent && e.table.IsPart() { // a fold may lack a rare baseline
+			k = -1
+		} else if absent {
 			return nil, noSuchLevel(n, []string{v.first}, l.Levels)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/memory"
 )
 
@@ -157,6 +158,11 @@ func (e *coder) shares(n *expr.Node, v variable) []float64 {
 // term evaluates a variable of a term, and judges its levels.
 func (e *coder) term(n *expr.Node) (variable, error) {
 	v, err := e.variable(n)
+	// A fold may lack a level that the formula lists, even the baseline.
+	if l := e.coding.saved.Learnt["levels "+n.String()]; err == nil && e.learning && e.table.IsPart() && l != nil && !l.Logical {
+		l.Levels = learn.Pick(v.levels, slices.Compact(slices.Sorted(slices.Values(v.index))))
+		v, err = e.variable(n)
+	}
 	switch count := len(v.levels); {
 	case err != nil || v.levels == nil:
 	case count == 1 && e.learning && !e.table.IsPart(): // a fold may lack a rare level

@@ -81,9 +81,6 @@ func summarise(parts []Score, warnings []string, baseline string) *fit.Fit {
 	if classes, rows := unseen(parts); rows > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("in %s the fit had never seen the true class (%s), which counts as a miss in the accuracy and the log loss", render.Count(rows, "row"), spell.List(classes)))
 	}
-	if all.Skipped > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s could not be scored: %s", render.Count(all.Skipped, "row"), all.Cause))
-	}
 	return f
 }
 

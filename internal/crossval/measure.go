@@ -1,7 +1,6 @@
 package crossval
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -15,7 +14,7 @@ import (
 // pool joins the rows of some parts, which have the same classes.
 func pool(parts []Score) (s Score) {
 	for _, t := range parts {
-		s.Rows, s.Averaged, s.Skipped, s.Cause = s.Rows+t.Rows, s.Averaged+t.Averaged, s.Skipped+t.Skipped, cmp.Or(s.Cause, t.Cause)
+		s.Rows, s.Averaged = s.Rows+t.Rows, s.Averaged+t.Averaged
 		s.Classes, s.Labels, s.Guesses = t.Classes, append(s.Labels, t.Labels...), append(s.Guesses, t.Guesses...)
 		from := t.numbers()
 		for i, to := range s.numbers() {

@@ -26,9 +26,7 @@ type Model struct {
 type Score struct {
 	Title    string
 	Rows     int
-	Averaged int    // rows that were given an average effect
-	Skipped  int    // rows that the fit could not code,
-	Cause    string // and why
+	Averaged int // rows that were given an average effect
 	Problems []string
 	Unusable string
 
@@ -61,15 +59,8 @@ func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*tabl
 		return s, err
 	}
 	m.Fit = m.Force() // the conclusion passes its verdict on
-	rows, cause := codable(m.Coding, p.table, fold.Test)
-	if len(rows) == 0 {
-		return s, fmt.Errorf("none of its rows can be predicted: %w", cause)
-	}
-	if s, err = m.score(ctx, p.table.Part(rows), p.classes, fit.PredictSettings{Seed: seed, Threads: 1}); err != nil {
+	if s, err = m.score(ctx, p.table.Part(fold.Test), p.classes, fit.PredictSettings{Seed: seed, Threads: 1}); err != nil {
 		return s, err
-	}
-	if s.Skipped = len(fold.Test) - len(rows); cause != nil {
-		s.Cause = cause.Error()
 	}
 	if s.Labels != nil {
 		s.setRates(learn.Pick(p.labels, fold.Train), learn.Pick(p.weights, fold.Train))
@@ -85,20 +76,6 @@ func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*tabl
 }
 
 var withResponse = formula.Use{Response: true, AverageUnseen: true}
-
-// codable returns the rows that a coding can take, and why it refuses one that
-// it cannot, as when a number is beyond all that cut() has seen.
-func codable(coding *formula.Coding, t *table.Table, rows []int) (kept []int, cause error) {
-	d, err := coding.Design(t.Part(rows), withResponse)
-	if err == nil {
-		return learn.Pick(rows, d.Rows), nil
-	} else if len(rows) == 1 {
-		return nil, err
-	}
-	first, _ := codable(coding, t, rows[:len(rows)/2])
-	second, _ := codable(coding, t, rows[len(rows)/2:])
-	return append(first, second...), err
-}
 
 // score predicts rows that are complete. Any classes come first in the score's.
 func (m Model) score(ctx context.Context, t *table.Table, classes []string, settings fit.PredictSettings) (s Score, err error) {

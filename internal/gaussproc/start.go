@@ -3,6 +3,7 @@ package gaussproc
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/memory"
 	"github.com/occam-bayes/occam/internal/simd"
 )
 
@@ -61,7 +63,9 @@ func newSearch(text string, d data, s Settings) (*search, error) {
 		found.learnt, found.guess = append(found.learnt, param), append(found.guess, at)
 		found.low, found.high = append(found.low, at-reach), append(found.high, at+reach)
 	}
-	return found, nil
+	// Each of a few summits keeps a metric.
+	n := float64(len(found.learnt))
+	return found, memory.Afford((defaultStarts+3)*n*n, fmt.Sprintf("a search over %d settings of a kernel", len(found.learnt)), "let the columns share a length, or use fewer")
 }
 
 // shareVariance sets the variances that e leaves out, so that its terms share

@@ -208,6 +208,9 @@ func (d *Design) readResponse(want Demand) error {
 	zeroOrOne := !slices.ContainsFunc(r.Values, func(y float64) bool { return y != 0 && y != 1 })
 	if want.Task == fit.Classification || want.Task == "" && (r.Levels != nil || zeroOrOne) {
 		d.Task = fit.Classification
+		if err := r.CheckClasses(); err != nil {
+			return err
+		}
 		if d.Classes, d.Labels = r.Classes(); slices.Min(d.Labels) == slices.Max(d.Labels) {
 			return fmt.Errorf("%s has a single class, %q; a classifier needs rows of at least two", r.Name, d.Classes[d.Labels[0]])
 		}
@@ -275,7 +278,11 @@ func (d *Design) FarFromZero() bool {
 func (d *Design) Correlations(rho float64) []float64 {
 	c := make([]float64, len(d.Rows))
 	for i := 1; i < len(c); i++ {
-		c[i] = math.Pow(rho, float64(d.Rows[i]-d.Rows[i-1]))
+		gap := d.Rows[i] - d.Rows[i-1]
+		if d.Table.IsPart() { // a fold leaves gaps too
+			gap = max(gap, d.Table.Row(d.Rows[i])-d.Table.Row(d.Rows[i-1]))
+		}
+		c[i] = math.Pow(rho, float64(gap))
 	}
 	return c
 }
