@@ -10,7 +10,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 # Each job has its rows and columns, occam's arguments, and where occam's summary gives the objective.
 JOBS = {
-    "gp": (2000, 4, ["gp", "y ~ .", "--kernel", "rbf", "--restarts", "1"], "log evidence"),
+    "gp": (2000, 4, ["gp", "y ~ .", "--kernel", "rbf", "--restarts", "1", "--no-standardize"], "log evidence"),
     "svm": (20000, 20, ["svm", "y ~ .", "--c", "1", "--gamma", "0.05", "--no-standardize"], "dual_objective"),
     "kmeans": (200000, 16, ["kmeans", "~ .", "--components", "16", "--restarts", "10"], "inertia"),
     "pca": (20000, 500, ["pca", "~ .", "--components", "10"], "log_likelihood"),
