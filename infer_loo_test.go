@@ -233,6 +233,19 @@ func TestIntegratedRowsEqualRefits(t *testing.T) {
 	}
 }
 
+// Both sorts of row are predicted perfectly by the fit, but only one sort by the other rows.
+func TestLOOUnderSeparation(t *testing.T) {
+	t.Parallel()
+	rows := csv("f,y\n" + strings.Repeat("a,0\na,1\n", 50) + strings.Repeat("b,0\n", 40) + "c,1\n")
+	f := fitted(t, rows, "y ~ f", occam.Regression{Family: occam.Bernoulli, Priors: []string{"b ~ normal(0, 100)"}, Sampling: looOnly})
+	if !f.Summary.LOO.Reliable {
+		t.Error(f.Summary.Warnings)
+	}
+	scores := f.Arrays[fit.ELPD].Values
+	within(t, "the score of one among many", scores[100], 0, 0.01)
+	within(t, "the score of the lone row", scores[140], math.Log(0.5), 0.15) // four errors of a bridge from 2,000 draws
+}
+
 // Each row has a parameter of its own, and too many would need a refit.
 func TestLOOBeyondItsBudgetIsUnreliable(t *testing.T) {
 	t.Parallel()

@@ -11,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/internal/psis"
 	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/posterior"
 )
 
 // A frame is an affine map x = centre + z·axes, from standardised draws z.
@@ -66,7 +67,9 @@ func (m *mender) match(ctx context.Context, o omission, leastShare float64) erro
 	if m.frame == nil && m.canMatch() {
 		m.frame = standardise(linalg.Wrap(d.Len(), d.Dim, d.Points))
 	}
-	if m.frame == nil {
+	// A row that is certain under most draws is a wall. The moved draws would
+	// end at it too, and their weights could not show what lies beyond.
+	if m.frame == nil || slices.Max(o.logLik)-posterior.Quantiles(slices.Clone(o.logLik), 0.5)[0] < 0.05 {
 		return nil
 	}
 	f, n := frame{z: m.frame.z, axes: m.frame.axes.Clone(), centre: slices.Clone(m.frame.centre)}, d.Len()/2

@@ -65,6 +65,9 @@ func Rows(ctx context.Context, p Problem, l *evidence.LOO) (Mended, error) {
 	run := p.Draws.Run
 	own := max(smallFit, p.Setup+stepCost(p.Target)*(float64(run.Gradients)+float64(run.Evaluations)/2))
 	m := &mender{Problem: p, scores: l, sway: floats.SubTo(make([]float64, p.Rows), l.LPD, l.ELPD), method: map[int]method{}, grouped: map[int]bool{}}
+	for row := range p.Lone {
+		m.sway[row] = max(m.sway[row], 1)
+	}
 	var err error
 	failed := len(l.Unreliable())
 	if p.Integrals != nil {

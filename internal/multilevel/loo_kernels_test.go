@@ -9,8 +9,8 @@ import (
 
 func TestKernelsEqualTheFamilies(t *testing.T) {
 	const n = 100
-	rng := learn.Rand(1, 0)
 	for name, k := range kernels {
+		rng := learn.Rand(1, 0)
 		f, l, err := lookUp(name[0], name[1])
 		if err != nil {
 			t.Fatal(err)
@@ -31,7 +31,7 @@ func TestKernelsEqualTheFamilies(t *testing.T) {
 			}
 		}
 		for s := range n {
-			if b.y = f.draw(at(s), rng); f.allows != nil && !f.allows(b.y) {
+			if b.y = f.draw(at(s), rng); math.IsInf(b.y, 0) || f.allows != nil && !f.allows(b.y) {
 				continue
 			}
 			if f.outcome == ordered {
