@@ -237,7 +237,7 @@ func TestIntegratedRowsEqualRefits(t *testing.T) {
 func TestLOOUnderSeparation(t *testing.T) {
 	t.Parallel()
 	rows := csv("f,y\n" + strings.Repeat("a,0\na,1\n", 50) + strings.Repeat("b,0\n", 40) + "c,1\n")
-	f := fitted(t, rows, "y ~ f", occam.Regression{Family: occam.Bernoulli, Priors: []string{"b ~ normal(0, 100)"}, Sampling: looOnly})
+	f := fitted(t, rows, "y ~ f", occam.Regression{Family: occam.Bernoulli, Priors: []string{"intercept ~ normal(0, 1)", "b ~ normal(0, 100)"}, Sampling: looOnly})
 	if !f.Summary.LOO.Reliable {
 		t.Error(f.Summary.Warnings)
 	}
