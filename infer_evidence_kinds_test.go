@@ -122,7 +122,9 @@ func TestEvidenceOfLikelihoodsAsUsersWriteThem(t *testing.T) {
 			standard(plainRow), true},
 		"logs with their Jacobian": {"", realM + "log(y) ~ normal(m, 1); target += -sum(log(y)); }",
 			standard(func(m float64, i int) float64 { return phi(math.Log(kindY[i]), m, 1) / kindY[i] }), false},
-		"a kernel of a vector":  {"real f_lpdf(vector y, real mu) { return -0.5 * dot_self(y - mu); }", realM + "y ~ f(m); }", standard(plainRow), true},
+		"a kernel of a vector": {"real f_lpdf(vector y, real mu) { return -0.5 * dot_self(y - mu); }", realM + "y ~ f(m); }", standard(plainRow), true},
+		"a kernel in log_lik too": {"real f_lpdf(real y, real mu) { return -0.5 * square(y - mu); }",
+			realM + "for (n in 1:N) y[n] ~ f(m); } generated quantities { vector[N] log_lik; for (n in 1:N) log_lik[n] = f_lpdf(y[n] | m); }", standard(plainRow), false},
 		"a wrapper of a vector": {"real f_lpdf(vector y, real mu) { return normal_lpdf(y | mu, 1); }", realM + "y ~ f(m); }", standard(plainRow), false},
 		"a density on a half line": {"real f_lpdf(real y, real mu) { return mu - exp(mu) * y; }", realM + "for (n in 1:N) y[n] ~ f(m); }",
 			standard(func(m float64, i int) float64 { return math.Exp(m - math.Exp(m)*kindY[i]) }), false},
@@ -141,6 +143,21 @@ func TestEvidenceOfLikelihoodsAsUsersWriteThem(t *testing.T) {
 				if (y == 0) return log_sum_exp(bernoulli_lpmf(1 | zi), bernoulli_lpmf(0 | zi) + poisson_lpmf(0 | lambda));
 				else return bernoulli_lpmf(0 | zi) + poisson_lpmf(y | lambda); }`,
 			"parameters { real<lower=0, upper=1> m; } model { for (n in 1:N) target += zip_lpmf(k[n] | 2, m); }", oneParameter{0, 1, flat, inflatedRow}, false},
+		"a hurdle, as brms": {`real hurdle_lpdf(real y, real mu, real hu) {
+				if (y == 0) return bernoulli_lpmf(1 | hu); else return bernoulli_lpmf(0 | hu) + lognormal_lpdf(y | mu, 1); }`,
+			realM + "for (n in 1:N) target += hurdle_lpdf(k[n] | m, inv_logit(m)); }", standard(func(m float64, i int) float64 {
+				if kindK[i] == 0 {
+					return 1 / (1 + math.Exp(-m))
+				}
+				return distuv.LogNormal{Mu: m, Sigma: 1}.Prob(kindK[i]) / (1 + math.Exp(m))
+			}), false},
+		"ordinal, as brms": {`real cumulative_lpmf(int y, real mu, vector thres) { int K = num_elements(thres);
+				if (y == 1) return log_inv_logit(thres[1] - mu); else if (y == K + 1) return log1m_inv_logit(thres[K] - mu);
+				else return log_inv_logit_diff(thres[y] - mu, thres[y - 1] - mu); }`,
+			realM + "for (n in 1:N) target += cumulative_lpmf(k[n] + 1 | m, [0, 1, 2, 3]'); }", standard(func(m float64, i int) float64 {
+				cuts := []float64{-50, 0, 1, 2, 3, 50}[int(kindK[i]):]
+				return 1/(1+math.Exp(m-cuts[1])) - 1/(1+math.Exp(m-cuts[0]))
+			}), false},
 		"zero-inflated, by logs": {"", realM + `for (n in 1:N) { if (k[n] == 0) target += log_sum_exp(log_inv_logit(m), log1m_inv_logit(m) + poisson_lpmf(k[n] | exp(m)));
 				else target += log1m_inv_logit(m) + poisson_lpmf(k[n] | exp(m)); } }`,
 			standard(func(m float64, i int) float64 {
@@ -208,6 +225,8 @@ func TestEvidenceThatCannotBeProved(t *testing.T) {
 	for name, c := range map[string]struct{ functions, rest, reason string }{
 		"a kernel without its scale": {"real f_lpdf(real y, real s) { return -0.5 * square(y / s); }",
 			"parameters { real<lower=0> s; } model { s ~ exponential(1); for (n in 1:N) y[n] ~ f(s); }", "does not integrate to 1"},
+		"a kernel whose constant varies": {"real f_lpdf(real y, real mu, real s) { return -0.5 * square((y - mu) / s); }",
+			realM + "for (n in 1:N) y[n] ~ f(m, n == 4 ? 2 : 1); }", "does not integrate to 1"},
 		"a mass without its factorial": {"real f_lpmf(int k, real m) { return k * m - exp(m); }", realM + "for (n in 1:N) k[n] ~ f(m); }", "does not integrate to 1"},
 		"a mixture without weights":    {"", realM + "for (n in 1:N) target += log_sum_exp(normal_lpdf(y[n] | m, 1), normal_lpdf(y[n] | m, 3)); }", "sum to 2"},
 		"a learnt power":               {"", realM + "target += inv_logit(m) * normal_lpdf(y | m, 1); }", "cannot prove"},
@@ -246,6 +265,10 @@ func TestEvidenceOfModesThatChainsMiss(t *testing.T) {
 	if rightEvidence(t, f, mirrored.logMass(-1)); f.Summary.Verdict.OK() {
 		t.Error("draws of half the posterior are trustworthy")
 	}
+
+	// In many dimensions a short chain weighs the other mode, and cannot show that it is the last.
+	f = withData(t, "", "parameters { real u; vector[160] z; } model { u ~ normal(-3, 3); z ~ std_normal(); y ~ normal(9 * square(u + 3) - 20, 1); }", occam.Sampling{NoLOO: true, Draws: 400})
+	noEvidence(t, f, "lack about 50%")
 
 	// A spike holds much of this posterior, but no chain falls into it.
 	f = program(t, "parameters { real m; } model { target += log_mix(0.5, normal_lpdf(m | 0, 1e-6), normal_lpdf(m | 0, 2)); 1 ~ normal(m, 1); }", occam.Sampling{})

@@ -38,21 +38,20 @@ func (b *Builder) Walk(v Val, visit func(Val) bool) {
 // Substitute records v again, with other values in place of some nodes.
 func (b *Builder) Substitute(v Val, with map[Val]Val) Val {
 	var path []Val
+	now := map[Val]Val{}
 	b.Walk(v, func(x Val) bool {
-		_, replaced := with[x]
-		if !replaced && !x.IsConst() {
+		y, replaced := with[x]
+		switch {
+		case replaced && y.IsConst(): // nodes are copied without folding, so their operands must stay nodes
+			now[x] = b.Add(b.Sub(nodeVal(0), nodeVal(0)), y)
+		case replaced:
+			now[x] = y
+		case !x.IsConst():
 			path = append(path, x)
 		}
 		return !replaced
 	})
 	slices.SortFunc(path, func(x, y Val) int { return int(x.ID() - y.ID()) })
-	now := make(map[Val]Val, len(with))
-	for old, x := range with {
-		if x.IsConst() { // nodes are copied without folding, so their operands must stay nodes
-			x = b.Add(b.Sub(nodeVal(0), nodeVal(0)), x)
-		}
-		now[old] = x
-	}
 	for _, old := range path {
 		n := b.nodes[old.ID()]
 		operands, changed := slices.Clone(b.operands(n)), false

@@ -65,10 +65,27 @@ func (a *Anatomy) verifyKernels(v *verdict) error {
 		}
 		if v.kernels[call] = k; k.shift != 0 {
 			v.correction += count[call] * k.shift
-			v.notes = append(v.notes, fmt.Sprintf("%s integrates to %.4g, so occam divides it by that in the evidence, and in an elpd that is not from log_lik", call.Name, math.Exp(-k.shift)))
+			v.notes = append(v.notes, fmt.Sprintf("%s integrates to %.4g, so occam divides it by that for the evidence, and for each row that it can tell apart", call.Name, math.Exp(-k.shift)))
 		}
 	}
 	return nil
+}
+
+// unlike returns the first and last of some calls, and one for each set of known numbers among their scalar arguments.
+func unlike(uses []*trace.Use) (some []*trace.Use) {
+	seen := map[uint64]bool{}
+	for i, u := range uses {
+		var h uint64
+		for _, arg := range u.Args[1:] {
+			if arg.IsScalar() && arg.X.IsConst() {
+				h = graph.Mix(h, math.Float64bits(arg.X.Float()))
+			}
+		}
+		if !seen[h] || i == len(uses)-1 {
+			seen[h], some = true, append(some, u)
+		}
+	}
+	return some
 }
 
 // A section is a user's density as a function of one variate, and the datum that it was called with.
@@ -79,7 +96,7 @@ type section struct {
 
 func (a *Anatomy) integrateKernel(caller *trace.Caller, uses []*trace.Use, count float64) (kernel, error) {
 	var sections []section
-	for i, u := range spread(uses, 6) {
+	for i, u := range spread(unlike(uses), 6) {
 		points := a.probes()
 		if i > 0 {
 			points = points[i%len(points):][:1]

@@ -2,6 +2,8 @@ package anatomy
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/occam-bayes/occam/internal/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
@@ -32,7 +34,7 @@ func (a *Anatomy) findLatent() *latent {
 			}
 		}
 	}
-	p, walls := a.newProof(), a.supportLimits()
+	p, ends := a.newProof(), a.extremes(l.response)
 	for i, v := range a.rec.Parameters {
 		if v.Constraint.Lower == nil && v.Constraint.Upper == nil || v.Value.Len() == 0 || p.censor(l, i) {
 			continue
@@ -41,7 +43,9 @@ func (a *Anatomy) findLatent() *latent {
 		for k := range v.Value.Len() {
 			lower, upper := a.bounds(place{i, k})
 			for side, bound := range []graph.Val{lower, upper} {
-				loose[side] = loose[side] || a.sources.bounds[v.Declare][side].meets(l.response) || walls[[2]graph.Val{v.Value.At(k), bound}]
+				from, x := a.sources.bounds[v.Declare][side], bound.Float()
+				passedIn := (len(from) > 0 || x != math.Trunc(x)) && slices.Contains(ends[side], x)
+				loose[side] = loose[side] || passedIn || from.meets(l.response)
 			}
 		}
 		if loose[0] || loose[1] {
@@ -68,23 +72,19 @@ func (a *Anatomy) variateSources(u *trace.Use) set {
 	return rows
 }
 
-// supportArguments lists the arguments that end a family's support.
-var supportArguments = map[string][]int{"uniform": {1, 2}, "pareto": {1}, "pareto_type_2": {1}, "wiener": {2}}
-
-// supportLimits pairs each value that ends the support of some data with those
-// data. A bound that equals one is the response's extreme, however it was passed in.
-func (a *Anatomy) supportLimits() map[[2]graph.Val]bool {
-	pairs := map[[2]graph.Val]bool{}
-	for _, at := range a.atoms {
-		if u := at.use; at.class == likelihood && u != nil && u.Call.User == nil && u.Args[0].Len() > 0 {
-			for _, k := range supportArguments[u.Family()] {
-				for i := range u.Elements {
-					pairs[[2]graph.Val{u.Args[k].At(i), u.Args[0].At(i)}] = true
-				}
-			}
+// extremes returns the greatest and the least value of each of some data that
+// vary. A lower bound at the one, or an upper bound at the other, is no accident.
+func (a *Anatomy) extremes(data set) (ends [2][]float64) {
+	for slot := range data {
+		least, most := math.Inf(1), math.Inf(-1)
+		for _, y := range a.bound.Datum(slot).Vals() {
+			least, most = min(least, y.Float()), max(most, y.Float())
+		}
+		if least < most {
+			ends[0], ends[1] = append(ends[0], most), append(ends[1], least)
 		}
 	}
-	return pairs
+	return ends
 }
 
 // censor reports whether a bounded parameter stands for censored data, and if so
