@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/linalg"
 	"github.com/occam-bayes/occam/internal/optimize"
 	"github.com/occam-bayes/occam/internal/sampling"
 	"github.com/occam-bayes/occam/internal/simd"
@@ -110,6 +111,16 @@ func (c cloud) distance(x, y []float64) (most float64) {
 	return most
 }
 
+// meets reports whether two clouds overlap in every coordinate.
+func (c cloud) meets(other cloud) bool {
+	for k, mean := range c.mean {
+		if math.Abs(mean-other.mean[k]) > 3*(c.sd[k]+other.sd[k]) {
+			return false
+		}
+	}
+	return true
+}
+
 // A region is a part of the target about one peak.
 type region struct {
 	sampling.Peak         // with no Factor, if it was not weighed by its curvature
@@ -131,7 +142,8 @@ type searcher struct {
 	budget, extra int64 // evaluations allowed, and those made by other evaluators
 	regions       []*region
 	fromPrior     *posterior.Draws
-	chains        int // that have been run from peaks
+	chains        int     // that have been run from peaks
+	explored      []cloud // by those that stayed away
 }
 
 func (r *searcher) spent() bool {
@@ -296,15 +308,13 @@ func (r *searcher) explore(g *region) {
 	if err != nil {
 		return
 	}
-	there, apart := cloudOf(d), false
-	for k, mean := range there.mean {
-		apart = apart || math.Abs(mean-r.home.mean[k]) > 3*(there.sd[k]+r.home.sd[k])
-	}
-	if !apart {
+	there := cloudOf(d)
+	if there.meets(r.home) || slices.ContainsFunc(r.explored, there.meets) {
 		return
 	}
+	r.explored = append(r.explored, there)
 	if mass, err := Bridge(r.ctx, r.target, d, Settings{Seed: r.Seed, Threads: 1}); err == nil {
-		g.X, g.Factor, g.logMass = d.Point(d.Len()-1), sampling.Peak{}.Factor, mass.Log
+		g.X, g.Factor, g.logMass = d.Point(d.Len()-1), linalg.Matrix{}, mass.Log
 		g.missed = math.Exp(min(0, mass.Log-2*mass.Error-r.seen.Log))
 	}
 }
