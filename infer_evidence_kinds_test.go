@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -268,7 +269,9 @@ func TestEvidenceOfModesThatChainsMiss(t *testing.T) {
 
 	// In many dimensions a short chain weighs the other mode, and cannot show that it is the last.
 	f = withData(t, "", "parameters { real u; vector[160] z; } model { u ~ normal(-3, 3); z ~ std_normal(); y ~ normal(9 * square(u + 3) - 20, 1); }", occam.Sampling{NoLOO: true, Draws: 400})
-	noEvidence(t, f, "lack about 50%")
+	noEvidence(t, f, "another mode")
+	_, rest, _ := strings.Cut(strings.Join(f.Summary.Warnings, " "), "lack about ")
+	within(t, "the percentage missed", must(strconv.ParseFloat(rest[:2], 64)), 50, 5) // an error of 0.05 in the log mass is 1.25 points
 
 	// A spike holds much of this posterior, but no chain falls into it.
 	f = program(t, "parameters { real m; } model { target += log_mix(0.5, normal_lpdf(m | 0, 1e-6), normal_lpdf(m | 0, 2)); 1 ~ normal(m, 1); }", occam.Sampling{})
