@@ -25,7 +25,7 @@ func Example() {
 	fmt.Printf("log evidence %.0f, trustworthy: %v\n", f.Summary.Evidence.Log, f.Summary.Verdict.OK())
 	// Output:
 	// between 7 and 14 ms a day: true
-	// log evidence -890, trustworthy: true
+	// log evidence -892, trustworthy: true
 }
 
 func ExampleFit_structs() {

@@ -94,7 +94,7 @@ func (m *Model) declareScales(p *Part, t *terms) {
 		var cor *slot
 		if len(g.Effects) > 1 {
 			cor = m.addSlot(p.name("cor", g.Name), -1, p.class("cor"))
-			if cor.upper, cor.prior = 1, newPrior("lkj", 2); len(g.Effects) == 2 {
+			if cor.upper, cor.prior = 1, newPrior("lkj", 1); len(g.Effects) == 2 {
 				cor.classes = []string{p.name("cor", g.Name, g.Effects[0]+","+g.Effects[1]), p.class("cor")}
 			}
 		}
@@ -184,7 +184,7 @@ func (m *Model) fillDefaults() {
 				s.fillScale(where, t.unit*g.reach[k])
 			}
 			if t.cor[n] != nil {
-				t.cor[n].fill(where, "lkj", 2)
+				t.cor[n].fill(where, "lkj", 1)
 			}
 		}
 		for _, s := range t.sds {
