@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/parallel"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/parallel"
 )
 
 // A Batch is several independent fits, and what is concluded from them all.

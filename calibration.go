@@ -10,11 +10,11 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/sbc"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/internal/stan/trace"
+	"github.com/occam-bayes/occam/internal/validate/sbc"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
@@ -131,7 +131,7 @@ func (m Regression) simulator(ctx context.Context, t *table.Table, spec Spec, n 
 		}
 		own.Model = r.WithResponse(y)
 		job, err := own.job(ctx, nil, m.Sampling, rng.Uint64())
-		job.generated = &generated{regression: own}
+		job.generated = &generated{readied: own}
 		return job, func(name string) (float64, bool) {
 			if j := draws.Index(name); j >= 0 {
 				return draws.Column(j)[at], true

@@ -11,8 +11,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/classical/stash"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/stash"
 	"github.com/occam-bayes/occam/table"
 )
 

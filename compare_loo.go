@@ -9,7 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // weighLOO fills in the differences and weights of the elpds that are reliable,

@@ -17,9 +17,9 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
-	"github.com/occam-bayes/occam/internal/reftest"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/posterior"
 )

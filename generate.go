@@ -8,9 +8,9 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/render"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 )

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/expr"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 )
 

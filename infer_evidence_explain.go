@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/psis"
+	"github.com/occam-bayes/occam/internal/infer/psis"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 )
 

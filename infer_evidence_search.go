@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/evidence"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/posterior"
 )

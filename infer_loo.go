@@ -9,8 +9,8 @@ import (
 
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/mend"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/bayes/mend"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/internal/bayes/mend"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/mend"
 	"github.com/occam-bayes/occam/stan"
 )
 

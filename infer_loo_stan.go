@@ -8,11 +8,11 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/infer/psis"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/parallel"
-	"github.com/occam-bayes/occam/internal/psis"
-	"github.com/occam-bayes/occam/internal/render"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/posterior"
 )

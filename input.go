@@ -11,8 +11,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/safefile"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/safefile"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"

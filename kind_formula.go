@@ -11,7 +11,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/multilevel"
+	"github.com/occam-bayes/occam/internal/regression"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
@@ -68,8 +68,8 @@ func (Regression) Kind() Kind {
 }
 
 // A regression is a formula model ready to be sampled.
-type regression struct {
-	*multilevel.Model
+type readied struct {
+	*regression.Model
 	coding *formula.Coding
 	design *formula.Design
 }
@@ -83,7 +83,7 @@ func (m Regression) parse(t *table.Table, text string) (*formula.Formula, *table
 	if !f.HasResponse() {
 		return nil, nil, errors.New("a regression needs a response before the ~; for columns alone, choose a kind such as pca or kmeans")
 	}
-	if multilevel.TakesTrials(string(m.Family)) {
+	if regression.TakesTrials(string(m.Family)) {
 		if f, err = f.Binomial(t); err != nil {
 			return nil, nil, err
 		}
@@ -94,7 +94,7 @@ func (m Regression) parse(t *table.Table, text string) (*formula.Formula, *table
 	return f, t, nil
 }
 
-func (m Regression) build(ctx context.Context, t *table.Table, spec Spec) (r regression, err error) {
+func (m Regression) build(ctx context.Context, t *table.Table, spec Spec) (r readied, err error) {
 	f, t, err := m.parse(t, spec.Formula)
 	if err != nil {
 		return r, err
@@ -105,7 +105,7 @@ func (m Regression) build(ctx context.Context, t *table.Table, spec Spec) (r reg
 	if err := r.coding.CheckWeights(t, r.design); err != nil {
 		return r, err
 	}
-	r.Model, err = multilevel.New(ctx, r.design, t, multilevel.Settings{
+	r.Model, err = regression.New(ctx, r.design, t, regression.Settings{
 		Family: string(m.Family), Link: string(m.Link), Priors: m.Priors, Survival: f.Survival(),
 		Unguided: m.PriorOnly || m.Sampler == SMC || m.Sampler == Tempering,
 	})
@@ -130,13 +130,13 @@ func (m Regression) rows() []int {
 	return nil
 }
 
-func (r regression) bind(ctx context.Context, rows []int) (*stan.Model, error) {
+func (r readied) bind(ctx context.Context, rows []int) (*stan.Model, error) {
 	source, data := r.Program(rows)
 	return stan.Compile(ctx, source, data)
 }
 
 // job returns the work of fitting some rows.
-func (r regression) job(ctx context.Context, rows []int, s Sampling, seed uint64) (job bayesian, err error) {
+func (r readied) job(ctx context.Context, rows []int, s Sampling, seed uint64) (job bayesian, err error) {
 	if job.model, err = r.bind(ctx, rows); err != nil {
 		return job, err
 	}
@@ -164,7 +164,7 @@ func (r regression) job(ctx context.Context, rows []int, s Sampling, seed uint64
 // regressionState is what a saved regression predicts by, beside its draws.
 type regressionState struct {
 	Coding *formula.Coding   `json:"coding"`
-	Layout multilevel.Layout `json:"layout"`
+	Layout regression.Layout `json:"layout"`
 }
 
 const estimateArray = "estimate"
@@ -182,7 +182,7 @@ func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fi
 		return nil, err
 	}
 	job.data.Discrete = r.Discrete()
-	job.generated = &generated{regression: r, table: t}
+	job.generated = &generated{readied: r, table: t}
 	s := m.Sampling
 	if m.PriorOnly {
 		s.NoEvidence, s.NoLOO = true, true
@@ -211,7 +211,7 @@ func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fi
 		values, f.Prior = f.Draws.Values, r.PriorDraws(learn.Rand(spec.Seed, 0x9107))
 	}
 	p := r.Posterior(values)
-	f.Predictor = multilevel.Predictor{Posterior: p, Coding: r.coding}
+	f.Predictor = regression.Predictor{Posterior: p, Coding: r.coding}
 	if m.PriorOnly {
 		summary.Title = "Prior of a " + summary.Title
 		summary.Notes = append(summary.Notes, "the response was ignored, so these draws are from the prior; occam report shows the data that they imply")
@@ -228,7 +228,7 @@ func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fi
 }
 
 // doubt says what the answer rests on, where that is not the data.
-func (m Regression) doubt(ctx context.Context, f *fit.Fit, r regression, p *multilevel.Posterior, t *table.Table, spec Spec) {
+func (m Regression) doubt(ctx context.Context, f *fit.Fit, r readied, p *regression.Posterior, t *table.Table, spec Spec) {
 	if f.Draws != nil {
 		if cause := r.Collapse(p, t); cause != "" {
 			f.Summary.Fail(cause)
@@ -252,7 +252,7 @@ func (m Regression) doubt(ctx context.Context, f *fit.Fit, r regression, p *mult
 }
 
 // underDefaults returns a short run of the same model without the user's priors.
-func (m Regression) underDefaults(ctx context.Context, t *table.Table, spec Spec) (*multilevel.Posterior, error) {
+func (m Regression) underDefaults(ctx context.Context, t *table.Table, spec Spec) (*regression.Posterior, error) {
 	r, err := Regression{Family: m.Family, Link: m.Link}.build(ctx, t, spec)
 	if err != nil {
 		return nil, err
@@ -280,16 +280,16 @@ func (Regression) predictor(f *fit.Fit) (fit.Predictor, error) {
 	if f.Draws != nil {
 		values, draws = f.Draws.Values, f.Draws.Len()
 	}
-	p, err := multilevel.NewPosterior(state.Layout, values, draws)
+	p, err := regression.NewPosterior(state.Layout, values, draws)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, err)
 	}
-	return multilevel.Predictor{Posterior: p, Coding: state.Coding}, nil
+	return regression.Predictor{Posterior: p, Coding: state.Coding}, nil
 }
 
 // generated is the origin of a program that a formula gave. Its prior is
 // normalised, and its rows are known, without an analysis of its terms.
 type generated struct {
-	regression
+	readied
 	table *table.Table
 }

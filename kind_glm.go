@@ -11,8 +11,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/spell"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )

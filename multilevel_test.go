@@ -11,7 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 
 type moments struct{ Mean, SD float64 }

@@ -20,9 +20,9 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/render"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/montecarlo"
 )

@@ -16,12 +16,12 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/report"
 	"github.com/occam-bayes/occam/table"
 )
 
-// These were saved by a Go program. internal/cli has the tests of testdata/fits/*/cases.
+// These were saved by a Go program. internal/app/cli has the tests of testdata/fits/*/cases.
 func TestSavedFitsStillOpen(t *testing.T) {
 	for _, s := range sampleFits {
 		name := s.model.Kind().Name

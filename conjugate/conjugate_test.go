@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/conjugate"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 
 func ExampleBeta_Update() {

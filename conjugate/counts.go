@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distmv"
 
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // JeffreysBinomial returns Jeffreys' prior for a probability.

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // A Distribution is that of one continuous quantity. A moment that does not exist is NaN or infinite.

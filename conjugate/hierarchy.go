@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/optimize"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 )
 
 // A Hierarchy is the posterior of the hierarchical beta-binomial model, in which

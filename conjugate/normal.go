@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // A Sample holds the sufficient statistics of normal observations.

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/optimize"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 )
 
 // Settings tunes [MAP] and [MLE]. The zero value is ready to use.

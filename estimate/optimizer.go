@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/optimize"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 )
 
 // An Optimizer is [LBFGS], [SGD] or [Anneal].

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/optimize"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/optimize"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // SGD is stochastic gradient descent, on mini-batches if the objective is a

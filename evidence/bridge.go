@@ -14,10 +14,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/parallel"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 )
 
 // Laplace returns the log integral of the normal density that has the target's

@@ -9,10 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/parallel"
-	"github.com/occam-bayes/occam/internal/psis"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/infer/psis"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // Pointwise gives the log likelihood of each row of the data under posterior draws.

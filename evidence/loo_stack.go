@@ -3,7 +3,7 @@ package evidence
 import (
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // Stack returns the weights, which sum to 1, of the mixture of models whose

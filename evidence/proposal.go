@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/base/memory"
 )
 
 // The errors of reading a fit file.

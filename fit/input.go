@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/safefile"
+	"github.com/occam-bayes/occam/internal/base/safefile"
 	"github.com/occam-bayes/occam/table"
 )
 

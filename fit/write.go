@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/safefile"
+	"github.com/occam-bayes/occam/internal/base/safefile"
 )
 
 // Save writes the fit to a .occam file. If it fails, an earlier file at that

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/table"
 )
 

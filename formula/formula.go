@@ -14,8 +14,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/expr"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/table"
 )
 

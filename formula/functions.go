@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/expr"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
 // A function is one that formulas can call, beside [expr.Functions].

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/occam-bayes/occam/internal/expr"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/table"
 )
 

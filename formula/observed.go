@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 )
 
 // left codes what stands before the ~.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/table"
 )
 

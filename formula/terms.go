@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 )
 
 // A term is a product of variables, given as their ascending indices.

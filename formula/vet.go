@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/expr"
+	"github.com/occam-bayes/occam/internal/base/expr"
 )
 
 // vet refuses, when a coding is learnt, what cannot mean what its writer meant.

@@ -29,10 +29,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/covar"
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // ErrIndefinite is wrapped by the error for a function that is not positive

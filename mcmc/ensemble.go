@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -10,7 +10,7 @@ import (
 	"errors"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/posterior"
 )
 

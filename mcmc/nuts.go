@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/hamilton"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/hamilton"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/posterior"
 )
 

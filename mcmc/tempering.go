@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/sampling"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/posterior"
 )
 

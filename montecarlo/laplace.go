@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/psis"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/infer/psis"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"gonum.org/v1/gonum/mathext"
 )
 

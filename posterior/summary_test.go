@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"pgregory.net/rapid"
 )
 

@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/chart"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/chart"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 func plainNumbers(x []fit.Number) []float64 {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/tablefile"
+	"github.com/occam-bayes/occam/internal/data/tablefile"
 )
 
 // A search is the outcome of looking for a fit's data, which is done once, when

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/chart"
 	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/chart"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // An interval is one row of a forest.

@@ -3,9 +3,9 @@ package report
 import (
 	"fmt"
 
-	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"

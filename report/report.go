@@ -11,9 +11,9 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/chart"
-	"github.com/occam-bayes/occam/internal/render"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // A Report shows one fit, or a comparison of several. It is safe for concurrent use.

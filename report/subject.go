@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/chart"
-	"github.com/occam-bayes/occam/internal/render"
+	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/stan"
 )
 

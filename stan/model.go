@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )

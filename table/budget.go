@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/base/memory"
 )
 
 // The bytes that reading takes at its peak. A column doubles as it grows, and a

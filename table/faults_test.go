@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
-	"github.com/occam-bayes/occam/internal/reftest"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
-	"github.com/occam-bayes/occam/internal/reftest"
 	"github.com/occam-bayes/occam/table"
 	"github.com/occam-bayes/occam/table/parquet"
 	"github.com/occam-bayes/occam/table/xlsx"

@@ -10,7 +10,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/base/memory"
 )
 
 // The head of a file is what its layout is judged from.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
 // Settings says what a file leaves open. The zero value finds out all that can

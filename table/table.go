@@ -12,7 +12,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
 // MaxColumns is the most columns that a table may have.

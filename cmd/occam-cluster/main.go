@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
-	"github.com/occam-bayes/occam/internal/cli"
-	"github.com/occam-bayes/occam/internal/cluster"
+	"github.com/occam-bayes/occam/internal/app/cli"
+	"github.com/occam-bayes/occam/internal/app/temporal"
 )
 
-func main() { os.Exit(cli.ClusterMain(new(cluster.Temporal))) }
+func main() { os.Exit(cli.ClusterMain(new(temporal.Temporal))) }

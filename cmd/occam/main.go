@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/occam-bayes/occam/internal/cli"
+	"github.com/occam-bayes/occam/internal/app/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

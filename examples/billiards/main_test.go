@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 
 func TestTheGamesAgreeWithTheRule(t *testing.T) {

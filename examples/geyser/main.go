@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/model/mixture"
 )
 

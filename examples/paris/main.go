@@ -7,7 +7,7 @@ import (
 
 	"github.com/occam-bayes/occam/conjugate"
 	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/show/chart"
 )
 
 func main() { lesson.Main(run) }

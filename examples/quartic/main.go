@@ -12,7 +12,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/montecarlo"
 	"github.com/occam-bayes/occam/posterior"

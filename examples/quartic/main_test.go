@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/examples/internal/lesson"
 	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )

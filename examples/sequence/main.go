@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/show/chart"
 )
 
 func main() { lesson.Main(run) }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/table"
 )
 

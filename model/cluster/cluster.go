@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // Noise is the label of a row that is in no cluster.

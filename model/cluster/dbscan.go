@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // DBSCANSettings tunes [DBSCAN]. The zero value is ready to use.

@@ -17,11 +17,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/covar"
-	"github.com/occam-bayes/occam/internal/gaussproc"
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/gaussproc"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/kernel"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // A quadratic is ‖y − Xw‖² for centred X and y, as coordinate descent needs it.

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/optimize"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/optimize"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // StochasticSettings tunes [StochasticGLM]. The zero value is ready to use.

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/parallel"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/parallel"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/model/cluster"
 )
 

@@ -14,11 +14,11 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/parallel"
-	"github.com/occam-bayes/occam/internal/sampling"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
 )
 

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/estimate"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
-	"github.com/occam-bayes/occam/internal/reftest"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/model/mixture"
 	"github.com/occam-bayes/occam/stan"

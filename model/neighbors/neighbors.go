@@ -16,9 +16,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // Settings tunes [Classify] and [Regress]. The zero value is ready to use.

@@ -16,11 +16,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/optimize"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/optimize"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // Settings tunes the training of a network, by Adam. The zero value is ready to use.

@@ -3,8 +3,8 @@ package svm
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // flat stands in for the curvature between two equal rows.

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // A dual is the problem behind both classification and regression:

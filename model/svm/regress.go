@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/covar"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // A Regression predicts Σ Weights[i]·Kernel(Vectors[i], x) + Bias.

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // A grower holds the rows in the order of each column. A node owns the same run of every order.

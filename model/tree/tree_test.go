@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
-	"github.com/occam-bayes/occam/internal/reftest"
 	"github.com/occam-bayes/occam/model/tree"
 )
 

@@ -16,8 +16,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/table"
 )
 

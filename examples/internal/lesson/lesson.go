@@ -15,7 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/internal/chart"
+	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/table"
 )
 

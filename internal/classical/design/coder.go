@@ -9,7 +9,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/linalg"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/learn/learntest"
-	"github.com/occam-bayes/occam/internal/reftest"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -3,7 +3,7 @@ package anatomy
 import (
 	"math/rand/v2"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
 

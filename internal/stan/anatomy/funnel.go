@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
 // A Funnel is a coordinate that sets the scale of some parameters' prior. Where

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )

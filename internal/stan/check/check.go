@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )

@@ -3,7 +3,7 @@ package check
 import (
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )

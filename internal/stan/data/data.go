@@ -17,9 +17,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/memory"
-	"github.com/occam-bayes/occam/internal/spell"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // Distributions on the counts, without an upper bound.

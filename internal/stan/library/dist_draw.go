@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
 // drawOpenUnit draws uniformly from (0, 1), which never gives an infinite quantile.

@@ -1,9 +1,9 @@
 package library
 
 import (
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/simd"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // The textbook formulas of densities run on the vector kernels and reduce to

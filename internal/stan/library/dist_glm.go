@@ -1,7 +1,7 @@
 package library
 
 import (
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 

@@ -3,7 +3,7 @@ package library
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
 // Distributions on a half line.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/simd"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // Distributions on the whole real line.

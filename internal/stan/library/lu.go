@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // An lu is the factorisation P A = L U, with partial pivoting. A singular matrix

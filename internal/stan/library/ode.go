@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 

@@ -3,7 +3,7 @@ package library
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // The Runge–Kutta pair of orders 5 and 4 of Dormand and Prince (1980), with

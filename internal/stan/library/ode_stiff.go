@@ -3,7 +3,7 @@ package library
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/simd"
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 const maxOrder = 5

@@ -3,8 +3,8 @@ package library
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 

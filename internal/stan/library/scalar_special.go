@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/special"
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 

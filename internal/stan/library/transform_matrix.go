@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
 // triangularFactor fills a lower trapezoid row by row, with the exponentials of

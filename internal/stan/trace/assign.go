@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/data"
 	"github.com/occam-bayes/occam/internal/stan/library"

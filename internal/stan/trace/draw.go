@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/data"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/value"

@@ -13,8 +13,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/occam-bayes/occam/internal/graph"
-	"github.com/occam-bayes/occam/internal/memory"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/internal/stan/syntax"

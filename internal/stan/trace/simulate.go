@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/data"
 	"github.com/occam-bayes/occam/internal/stan/library"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/occam-bayes/occam/internal/graph"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/internal/stan/syntax"

@@ -1,6 +1,6 @@
 package value
 
-import "github.com/occam-bayes/occam/internal/graph"
+import "github.com/occam-bayes/occam/internal/engine/graph"
 
 // A Value is a value of any type. An int or a real lives in X and needs no
 // allocation; all else has a Container. An int is a Val like any other, and may

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/reftest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 
 // Run runs an example, draws its picture and returns its results.

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+
+	"github.com/occam-bayes/occam/internal/base/memory"
+)
+
+// tuneCollector puts off the first garbage collection until the heap holds about
+// 32 MB, which most fits never reach. From then on [pace] applies.
+func tuneCollector() {
+	// Asking the system for its limits can wait as long.
+	runtime.AddCleanup(new([64]byte), func(struct{}) { memory.LimitHeap() }, struct{}{})
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(800)
+		runtime.AddCleanup(new([64]byte), pace, struct{}{})
+	}
+}
+
+// pace runs after each collection. A large heap is mostly numbers, which cost
+// nothing to scan, so it is given less room to grow than Go's default.
+func pace(struct{}) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() > 256<<20 {
+		debug.SetGCPercent(30)
+	} else {
+		debug.SetGCPercent(100)
+	}
+	runtime.AddCleanup(new([64]byte), pace, struct{}{})
+}

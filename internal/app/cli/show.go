@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/spf13/cobra"
+)
+
+// A display is how a command shows a fit.
+type display struct {
+	all, strict bool
+	tests       []string
+	// saved marks a look at draws made earlier. Their faults are then the
+	// result that was asked for, and no failure of the command.
+	saved bool
+}
+
+// displayFlags adds the flags of [app.show].
+func (a *app) displayFlags(c *cobra.Command, d *display) {
+	a.verdictFlags(c, d)
+	c.Flags().StringArrayVar(&d.tests, "test", nil, "give the posterior probability of a `statement`, such as 'b[days] > 0'; may be repeated")
+}
+
+// verdictFlags adds those that apply to a summary with no draws.
+func (a *app) verdictFlags(c *cobra.Command, d *display) {
+	a.jsonFlag(c)
+	c.Flags().BoolVar(&d.all, "all", false, "show every parameter, however many")
+	c.Flags().BoolVar(&d.strict, "strict", false, "exit with status 3 if the fit fails its checks")
+}
+
+// show prints a fit's summary and its warnings.
+func (a *app) show(f *fit.Fit, d display) error {
+	s := &f.Summary
+	for _, statement := range d.tests {
+		test, err := occam.Test(f, statement)
+		if err != nil {
+			return err
+		}
+		s.Tests = append(s.Tests, test)
+	}
+	for _, w := range s.Warnings {
+		// The verdict is about to say its own problems in the same place.
+		if a.json || !a.oneStream() || !slices.Contains(s.Verdict.Problems, w) {
+			a.warn(w)
+		}
+	}
+	var err error
+	if a.json {
+		err = a.printJSON(s)
+	} else {
+		style := a.style(a.stdout)
+		style.All = d.all
+		_, err = io.WriteString(a.stdout, render.Text(f, style))
+	}
+	switch reason := s.Unusable(); {
+	case err != nil:
+		return err
+	case reason != "" && !d.saved:
+		return unusableError(render.Line(reason))
+	case d.strict && !s.Verdict.OK():
+		return errUntrusted
+	}
+	return nil
+}
+
+// An unusableError ends a fit with the status of errUntrusted, strict or not.
+type unusableError string
+
+func (e unusableError) Error() string { return "the draws are unusable: " + string(e) }
+
+func (unusableError) Unwrap() error { return errUntrusted }
+
+// forceFlag adds --force, for [usable].
+func forceFlag(c *cobra.Command, force *bool) {
+	c.Flags().BoolVar(force, "force", false, "use a fit even if its draws are unusable: an R-hat over 1.1, or over 5% divergent")
+}
+
+// usable refuses fits whose draws are unusable, by name, or else forces them.
+func usable(names []string, fits []*fit.Fit, force bool) error {
+	for i, f := range fits {
+		if force {
+			fits[i] = f.Force()
+		} else if err := f.Usable(); err != nil {
+			return fmt.Errorf("%s: %w", names[i], err)
+		}
+	}
+	return nil
+}
+
+// oneStream reports whether results and warnings go to the same place.
+func (a *app) oneStream() bool {
+	var infos [2]os.FileInfo
+	for i, w := range []io.Writer{a.stdout, a.stderr} {
+		if file, ok := w.(*os.File); ok {
+			infos[i], _ = file.Stat()
+		}
+	}
+	return os.SameFile(infos[0], infos[1])
+}

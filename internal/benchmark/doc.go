@@ -1,4 +1,0 @@
-// Package benchmark times whole runs of the occam command. docs/performance.md has the figures.
-//
-//	go test ./internal/benchmark -bench . -benchtime 1x -timeout 0
-package benchmark

@@ -1,0 +1,146 @@
+package hamilton
+
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/infer/warp"
+	"github.com/occam-bayes/occam/internal/num/simd"
+)
+
+// Settings describes a Hamiltonian sampler, with the defaults filled in.
+type Settings struct {
+	TargetAccept float64
+	OpenTarget   bool // the user did not set TargetAccept, so a cure may raise it
+	// MaxDepth selects NUTS. If it is 0, trajectories have Steps steps, or if that
+	// is 0 too, enough to cross the posterior.
+	MaxDepth, Steps int
+	// StepSize, if not 0, is used with the unit metric, and nothing is adapted.
+	StepSize float64
+}
+
+const (
+	minStep, maxStep = 1e-30, 1e3
+	// How often a step may be halved: while the metric is rough or the density has
+	// walls, which no step is short enough for; as a rule; and as a cure.
+	fewHalvings, usualHalvings, mostHalvings = 2, 6, 10
+)
+
+type chain struct {
+	*sampling.Chain
+	*system
+	Settings
+	step float64
+	warp warp.Warp // from the coordinates that the chain moves in
+
+	// What follows serves the warm-up.
+	window           window
+	draws, gradients moments // of the window
+	climbing         bool
+	mass             float64 // the log of that around it, after the latest round
+	diverged         int     // trajectories in the latest round
+	spent            int     // gradients in the latest round
+	logSteps, tuned  float64 // the sum and number of the log step sizes tried in it
+}
+
+// Sample runs the job's chains.
+func Sample(j *sampling.Job, s Settings) error {
+	chains := make([]*chain, j.Chains)
+	err := j.Each(func(c *sampling.Chain) error {
+		chains[c.Index] = &chain{Chain: c, system: newSystem(c.Eval.Gradient, c.Rand, j.Dim), Settings: s, mass: math.Inf(-1), window: window{dim: j.Dim}}
+		return chains[c.Index].start()
+	})
+	if err != nil {
+		return err
+	}
+	thin := j.ThinOr(1)
+	j.Expect(j.Chains * j.Draws * thin)
+	w := &warmup{job: j, chains: chains, learner: learner{sampling.Cost(j.Target), j.SharedRand()}, fixed: j.Warmup != 0, halvings: usualHalvings}
+	if err := w.run(); err != nil {
+		return err
+	}
+	n, stats := j.Out.Len(), &j.Out.Stats
+	stats.Accept, stats.StepSize, stats.Energy = make([]float64, n), make([]float64, n), make([]float64, n)
+	stats.Leapfrogs, stats.Divergent = make([]int32, n), make([]bool, n)
+	if s.MaxDepth > 0 {
+		stats.TreeDepth = make([]int32, n)
+	}
+	// Classic HMC shows what its settings give.
+	cures := sampling.Cures{Steady: s.MaxDepth == 0, Reshape: w.reshape, Restore: func() { w.adopt(nil) }, Shorten: w.shorten, Retune: w.retune}
+	j.Out.Run.MaxDepth = s.MaxDepth
+	if err := j.Persist(thin, cures, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) }); err != nil {
+		return err
+	}
+	j.Out.Run.TargetAccept = chains[0].TargetAccept
+	for _, c := range chains {
+		j.Out.Run.Metrics = append(j.Out.Run.Metrics, c.metric.Metric)
+	}
+	return j.ReportNaN()
+}
+
+func (c *chain) start() (err error) {
+	t := c.current
+	if t.logp, err = c.Start(t.x[:c.dim], t.force[:c.dim]); err != nil {
+		return err
+	}
+	// Trajectories overshoot to where any formula overflows.
+	c.Eval.Lenient = true
+	scale := make([]float64, c.dim)
+	simd.Fill(scale, 1)
+	if c.step = c.StepSize; c.step > 0 {
+		c.setMetric(diagonalMetric(scale))
+		return nil
+	}
+	if c.Job.Warmup >= 0 && !c.cool() {
+		for i, g := range t.force[:c.dim] {
+			scale[i] = max(1/math.Sqrt(max(math.Abs(g), 1)), minScale)
+		}
+	}
+	c.setMetric(diagonalMetric(scale))
+	c.step = c.findStep(0.5)
+	return nil
+}
+
+// move makes one transition, of under 2^depth steps unless their number is set.
+func (c *chain) move(depth int) {
+	if c.MaxDepth > 0 {
+		c.noUTurn(c.step, min(depth, c.MaxDepth))
+		return
+	}
+	step, steps := c.step, c.Steps
+	if c.StepSize == 0 {
+		step *= 0.8 + 0.4*c.rng.Float64() // so that no orbit is periodic
+	}
+	if steps == 0 {
+		// Half an orbit of a standard normal takes a time of π.
+		steps = int(min(math.Ceil((1+2*c.rng.Float64())/step), math.Ldexp(1, min(depth, 10))))
+	}
+	c.fixedLength(step, steps)
+}
+
+func (c *chain) sample(thin int) error {
+	stats, x := &c.Job.Out.Stats, make([]float64, c.dim)
+	c.Eval.ForgetNaN()
+	c.window = window{dim: c.dim}
+	for range c.Job.Draws {
+		accept, gradients := 0.0, 0
+		for range thin {
+			c.move(math.MaxInt)
+			accept += c.trip.accept / float64(c.trip.steps*thin)
+			gradients += c.trip.gradients
+			if err := c.Tick(); err != nil {
+				return err
+			}
+		}
+		copy(x, c.current.x)
+		logJacobian := c.warp.Apply(x)
+		i := c.Keep(x, c.current.logp-logJacobian)
+		stats.Accept[i], stats.StepSize[i], stats.Energy[i] = accept, c.step, c.current.energy
+		// Divergence and depth are the last transition's, so that thinning leaves their rates alone.
+		stats.Leapfrogs[i], stats.Divergent[i] = int32(min(gradients, math.MaxInt32)), c.trip.divergent
+		if stats.TreeDepth != nil {
+			stats.TreeDepth[i] = int32(c.trip.depth)
+		}
+	}
+	return nil
+}

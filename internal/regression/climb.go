@@ -1,0 +1,152 @@
+package regression
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/optimize"
+	"github.com/occam-bayes/occam/internal/num/simd"
+)
+
+// vague is the scale, in default widths, of a ridge that only keeps a separated likelihood from rising for ever.
+const vague = 400
+
+// climb maximises the likelihood over the levels and the auxiliaries, and if asked
+// over the coefficients. It leaves out the effects. Where it cannot start, it stays.
+func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
+	// A knob is one unknown: how to set it, where it starts, and its ridge with a fair step.
+	type knob struct {
+		set                      func(float64)
+		start, home, step, ridge float64
+	}
+	var knobs []knob
+	firsts := make([]int, len(p.terms)+1)
+	for part, t := range p.terms {
+		for j := range p.b[part] {
+			if j == 0 || coefficients {
+				step := t.unit
+				if j > 0 {
+					step /= t.sizes[j-1]
+				}
+				home := 0.0
+				if j == 0 && t.level != nil {
+					home = t.centre
+				}
+				knobs = append(knobs, knob{func(x float64) { p.b[part][j] = x }, p.b[part][j], home, step, ridge * p.priorWidth(part, j)})
+			}
+		}
+		firsts[part+1] = len(knobs)
+	}
+	for k, s := range p.auxPrior {
+		if s != nil {
+			l := p.family.aux[k].link
+			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.inverse(x) }, l.apply(p.aux[k]), l.apply(s.start), 1, 5})
+		}
+	}
+	if cuts := slices.Clone(p.row.cuts); len(cuts) > 1 {
+		knobs = append(knobs, knob{func(x float64) { floats.ScaleTo(p.row.cuts, math.Exp(x), cuts) }, 0, 0, 1, 5})
+	}
+	place := func(x []float64) {
+		for j, k := range knobs {
+			k.set(x[j])
+		}
+		for part := range p.terms {
+			p.setPredictor(part)
+		}
+	}
+	const h = 1e-4
+	slope := make([]float64, len(p.y))
+	objective := func(grad, x []float64) (loss float64) {
+		place(x)
+		clear(grad)
+		for part, t := range p.terms {
+			loss = 0
+			for i := range slope {
+				below, above := p.logLik(i, part, -h*t.unit), p.logLik(i, part, h*t.unit)
+				slope[i], loss = (below-above)/(2*h*t.unit), loss-(below+above)/2
+			}
+			if p.hasLevel(part) {
+				grad[firsts[part]] = simd.Sum(slope)
+			}
+			if coefficients && t.x.Cols > 0 {
+				linalg.AddAtx(grad[firsts[part]+1:firsts[part+1]], t.x, slope)
+			}
+		}
+		for j, k := range knobs {
+			for side := -1.0; side <= 1 && j >= firsts[len(p.terms)]; side += 2 {
+				k.set(x[j] + side*h)
+				grad[j] -= side * p.total() / (2 * h)
+			}
+			k.set(x[j])
+			z := (x[j] - k.home) / k.ridge
+			loss, grad[j] = loss+z*z/2, grad[j]+z/k.ridge
+		}
+		return loss
+	}
+	last, slow := math.Inf(1), 0
+	search := optimize.LBFGS{MaxIterations: 200, Observe: func(_ []float64, loss float64) bool {
+		if slow++; last-loss > 1e-4 {
+			slow = 0
+		}
+		last = loss
+		return slow < 3
+	}}
+	var x []float64
+	for _, k := range knobs {
+		x, search.Scale = append(x, k.start), append(search.Scale, k.step)
+	}
+	_, _ = search.Minimize(ctx, objective, x)
+	place(x)
+}
+
+// established returns the effect that the data establish for a part's whitened
+// columns: along each axis of their error, the estimate less its
+// standard error. An axis of separation has no estimate, and adds nothing.
+func (p *pilot) established(part int) (effect []float64) {
+	t := &p.terms[part]
+	estimate := p.b[part][1:][:t.rank]
+	if floats.Norm(estimate, 2) <= t.unit {
+		return nil
+	}
+	w, _ := p.derivatives(part, t.unit/1000)
+	covariance := p.information(part, w, func(j int) float64 { return vague * p.priorWidth(part, j) })
+	var e linalg.Eigen
+	if !linalg.Cholesky(covariance) {
+		return nil
+	}
+	linalg.CholeskyInvert(covariance)
+	e.Factorize(covariance.Slice(1, 1+t.rank, 1, 1+t.rank))
+	effect = make([]float64, t.rank)
+	for j, variance := range e.Values {
+		if se, along := math.Sqrt(max(variance, 0)), simd.Dot(e.Vectors.Row(j), estimate); se < vague*t.width()/10 {
+			simd.Axpy(effect, math.Copysign(max(0, math.Abs(along)-se), along), e.Vectors.Row(j))
+		}
+	}
+	return effect
+}
+
+// cancelOffset moves to where the columns undo as much of an offset as they can, if that fits better.
+func (p *pilot) cancelOffset() {
+	w := p.rowShares()
+	for part, t := range p.terms {
+		offset := p.Parts[part].of(p.design).Offset
+		if offset == nil || t.rank == 0 {
+			continue
+		}
+		before, was := p.total(), slices.Clone(p.b[part])
+		left := slices.Clone(offset)
+		linalg.AddAtx(p.b[part][1:][:t.rank], t.x.Slice(0, len(w), 0, t.rank), floats.MulTo(left, w, floats.ScaleTo(left, -1, left)))
+		if logs := p.link == logLink && part == 0; t.level != nil {
+			p.setPredictor(part)
+			p.b[part][0] += typicalOffset(offset, w, logs) + was[0] - typicalOffset(p.eta[part], w, logs)
+		}
+		if p.setPredictor(part); p.total() < before {
+			p.b[part] = was
+			p.setPredictor(part)
+		}
+	}
+}

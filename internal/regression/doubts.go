@@ -1,0 +1,196 @@
+package regression
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/table"
+)
+
+// checkColumns warns of what the design keeps the data from telling.
+func (m *Model) checkColumns() {
+	for part := m.means() - 1; part < len(m.Parts); part++ {
+		p, k := m.Parts[part].of(m.design), len(m.terms[part].b)
+		if k > len(m.y) {
+			m.Warnings = append(m.Warnings, fmt.Sprintf("the %d columns outnumber the %d rows, so the priors decide most of their coefficients; use fewer, or a group term", k, len(m.y)))
+			continue
+		}
+		if float64(k*k)*float64(len(m.y)) > 2e10 {
+			continue
+		}
+		for _, dependence := range formula.Collinear(p) {
+			consequence := "the data cannot tell their coefficients apart, so consider dropping one"
+			if len(dependence.On) == 0 {
+				consequence = "its coefficient is only its prior"
+			}
+			m.Warnings = append(m.Warnings, dependence.String()+": "+consequence)
+		}
+	}
+	for _, g := range m.design.Groups {
+		if m.auxPrior[0] != nil && m.auxPrior[0].name == sigma.name && g.Effects[0] == "intercept" && len(g.Levels) == len(m.y) && slices.Max(m.rowCounts()) <= 1 {
+			m.Warnings = append(m.Warnings, fmt.Sprintf("each level of %s has one row, so the data cannot tell sigma from sd[%[1]s:intercept]: they fix only the sum of their squares; leave out the group term", g.Name))
+		}
+	}
+}
+
+// Unlimited returns a warning that names the coefficients whose size the default
+// prior decides, as it does under separation, or "".
+//
+// Raising a prior to a power moves a posterior mean at the rate of the variable's
+// covariance with the log prior (Kallioinen et al. 2023, arXiv:2107.14054). That
+// is 0.66 standard deviations when the data only set a bound, and nearly 0 when they decide.
+func (m *Model) Unlimited(p *Posterior) string {
+	logPrior := make([]float64, p.draws)
+	for part := range m.terms {
+		m.addLogDefault(logPrior, p, part)
+	}
+	noise := 4 * stat.StdDev(logPrior, nil) / math.Sqrt(float64(p.draws)/2)
+	var names []string
+	check := func(s *slot, j int) {
+		x := p.column(j)
+		if !isGiven(s) && math.Abs(stat.Covariance(x, logPrior, nil)) > min(max(0.3, noise), 0.55)*stat.StdDev(x, nil) {
+			names = append(names, s.name)
+		}
+	}
+	for part, t := range m.terms {
+		if m.Parts[part].Intercept {
+			check(t.level, m.Parts[part].intercept)
+		}
+		for j, s := range t.b {
+			check(s, m.Parts[part].b+j)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	cause := "the data leave it open on one side"
+	if m.Discrete() || m.design.Censored != nil {
+		cause = "there is separation, or nearly so: some rows, such as a level with no events, are predicted perfectly, and the data set no limit on one side"
+	}
+	return fmt.Sprintf("the default prior decides the size of %s, because %s; trust the sign alone, or give a prior of your own with --prior", spell.List(names), cause)
+}
+
+// addLogDefault adds to each draw the log default prior of a part's level and of
+// the whitened coefficients that the data bear on.
+func (m *Model) addLogDefault(dst []float64, p *Posterior, part int) {
+	t, described := &m.terms[part], &m.Parts[part]
+	level := make([]float64, p.draws)
+	if described.Intercept {
+		copy(level, p.column(described.intercept))
+	}
+	if k := len(t.b); k > 0 {
+		w, b := m.rowShares(), linalg.Wrap(k, p.draws, p.values[described.b*p.draws:])
+		s := standardise(described.of(m.design).X, learn.Sequence(k), w, m.hasLevel(part))
+		if linalg.AddAtx(level, b, s.means); t.rank > 0 {
+			for i, weight := range w {
+				floats.Mul(s.x.Row(i), s.sizes)
+				floats.Scale(weight, s.x.Row(i))
+			}
+			x, forth := t.x.Slice(0, len(w), 0, t.rank), linalg.New(t.rank, k)
+			linalg.AddAtB(forth, 1, x, s.x)
+			if g := gram(x, w); linalg.Cholesky(g) {
+				linalg.CholeskySolve(g, forth)
+			}
+			for white := range slices.Chunk(product(forth, b).Data, p.draws) {
+				simd.Mul(white, white, white)
+				simd.Axpy(dst, -0.5/(t.width()*t.width()), white)
+			}
+		}
+	}
+	if t.level != nil && !isGiven(t.level) {
+		prior := distuv.StudentsT{Nu: t.level.args[0], Mu: t.level.args[1], Sigma: t.level.args[2]}
+		for draw, x := range level {
+			dst[draw] += prior.LogProb(x)
+		}
+	}
+}
+
+// Overruled returns a warning that names the parameters which the user's priors
+// decide, or "". It sets them beside draws from the same model under the default priors.
+func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) string {
+	const most, reach = 4, 2 * 1.645 // the width of a normal's 90% interval
+	var own, others []string
+	for j, v := range m.variables {
+		if v.folded {
+			break
+		}
+		given := slices.ContainsFunc(m.slots, func(s *slot) bool {
+			return isGiven(s) && (s.name == v.name || strings.HasPrefix(v.name, strings.TrimSuffix(s.name, "]")) && (s == m.cutPrior || s.prior.name == "lkj"))
+		})
+		p, q := parameters[j], posterior.Quantiles(slices.Clone(defaults.column(j)), 0.05, 0.5, 0.95)
+		middle, spread := p.Q50, (p.Q95-p.Q5)/reach
+		if p.Basis == fit.Point {
+			middle, spread = p.Estimate, p.SE
+		}
+		// Two standard deviations, on whichever side a skewed posterior has.
+		moved := middle > q[1]+1.2*(q[2]-q[1]) || middle < q[1]-1.2*(q[1]-q[0])
+		text := fmt.Sprintf("%s (%.4g ± %.2g, against %.4g ± %.2g under the default priors)", v.name, middle, spread, q[1], (q[2]-q[0])/reach)
+		if given && (moved || spread < (q[2]-q[0])/reach/4) {
+			own = append(own, text)
+		} else if moved {
+			others = append(others, text)
+		}
+	}
+	named := append(own, others...)
+	if named == nil {
+		return ""
+	} else if len(named) > most {
+		named = append(named[:most], fmt.Sprintf("%d more", len(named)-most))
+	}
+	cure := "check that the priors are meant, and are in the columns' own units"
+	if slices.ContainsFunc(own, func(text string) bool { return strings.HasPrefix(text, "intercept") }) && len(m.terms[0].b) > 0 {
+		cure = "your prior on the intercept is at predictors of zero, so if it is meant at their means, centre them, as in I(x - mean(x))"
+	}
+	return fmt.Sprintf("your priors, more than the data, decide %s; %s", strings.Join(named, ", and "), cure)
+}
+
+// Collapse says in which rows of t the noise has fallen to nothing, or returns "".
+// The likelihood has no bound there, so no sampler can help.
+func (m *Model) Collapse(p *Posterior, t *table.Table) string {
+	if m.family.outcome > logged {
+		return ""
+	}
+	// tightness grows as a row's noise shrinks: it is the log density of its own
+	// mean, in units of the response, or of that mean if the family is bounded.
+	c, unit := p.Thinned(3).newCursor(m.design, 0), cmp.Or(stat.PopStdDev(m.y, nil), 1)
+	tightness := make([]float64, len(m.y))
+	for i := range m.y {
+		c.move(i)
+		for s := range c.draws {
+			mean := m.family.meanOf(c.at(s))
+			if m.family.allows != nil {
+				unit = mean
+			}
+			tightness[i] += (m.family.logLik(mean, c.at(s)) + math.Log(unit)) / float64(c.draws)
+		}
+	}
+	top := slices.Max(tightness)
+	rows := slices.DeleteFunc(learn.Sequence(len(m.y)), func(i int) bool { return !(tightness[i] > top-0.1) })
+	if len(rows) == 0 {
+		return ""
+	}
+	name, where, y := m.design.Responses[0].Name, t.Where(m.design.Rows[rows[0]]), learn.Pick(m.y, rows)
+	switch constant := len(rows) > 1 && slices.Min(y) == slices.Max(y); {
+	case constant && len(rows) == len(m.y) && top > math.Log(1e3):
+		return fmt.Sprintf("%s has no spread: it is %g in every row, so its noise falls to 0; check the column", name, y[0])
+	case constant && top > math.Log(1e3):
+		return fmt.Sprintf("a group has no spread: %s is %g in all of its %d rows, from %s, so their noise falls to 0; leave those rows out, or give all groups one %s", name, y[0], len(rows), where, m.family.aux[0].name)
+	case top > math.Log(1e9):
+		return fmt.Sprintf("the model fits %d rows exactly, from %s, so their noise falls to 0; check whether a predictor was computed from %s", len(rows), where, name)
+	}
+	return ""
+}

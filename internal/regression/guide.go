@@ -1,0 +1,235 @@
+package regression
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
+)
+
+// A block is the effects of one grouping, or of one smooth, with what guides
+// them.
+//
+// Neither centred nor non-centred effects sample well on all data. So the
+// program writes each level's effects as the mean of their approximate
+// conditional posterior, plus a root of its covariance times free parameters z
+// (Tan 2021, arXiv:1805.07267). The z are then nearly independent standard
+// normals, however much or little the data say: exactly so for a Gaussian
+// response with one grouping. Any guide gives the same posterior.
+type block struct {
+	groups []int // of the part; none for a smooth
+	smooth int
+	index  []int // each row's level; nil for a smooth, whose columns act as levels
+	z      []linalg.Matrix
+	scales []*slot // of the effects of a level
+	// A smooth's columns are turned so that the data see them apart. Its weights
+	// as the design has them are turnᵀ times the block's.
+	turn linalg.Matrix
+
+	levels int
+	width  int // effects of a level
+
+	// With the rows' weights W and working response y, a level's information is
+	// ZᵀWZ, and its score ZᵀWy less pull times the earlier coefficients: the
+	// intercept, b and the earlier blocks. Effect k of level j is at k·levels + j.
+	information []float64 // by level, then a square
+	score       []float64
+	pull        sparse
+	earlier     int
+
+	effects, variances []float64 // of the pilot fit
+}
+
+// sparse is a matrix by rows, as Stan's csr functions take it.
+type sparse struct {
+	values          []float64
+	columns, starts []int // from 1
+}
+
+func (b *block) size() int { return b.levels * b.width }
+
+// each visits the effects that row i has, with their multipliers.
+func (b *block) each(i int, visit func(effect int, z float64)) {
+	at, step := 0, 1
+	if b.index != nil {
+		at, step = b.index[i], b.levels
+	}
+	for _, z := range b.z {
+		for _, x := range z.Row(i) {
+			visit(at, x)
+			at += step
+		}
+	}
+}
+
+func (b *block) sum(i int, effects []float64) (sum float64) {
+	b.each(i, func(effect int, z float64) { sum += z * effects[effect] })
+	return sum
+}
+
+// gather sets the information and the score, for weights w and a response y.
+func (b *block) gather(w, y []float64) {
+	q := b.width
+	b.information, b.score = make([]float64, b.levels*q*q), make([]float64, b.size())
+	z := make([]float64, 0, q)
+	for i := range w {
+		z = z[:0]
+		b.each(i, func(effect int, x float64) {
+			if b.score[effect] += w[i] * x * y[i]; b.index == nil {
+				b.information[effect] += w[i] * x * x
+			} else {
+				z = append(z, x)
+			}
+		})
+		for k, x := range z {
+			for l, other := range z {
+				b.information[(b.index[i]*q+k)*q+l] += w[i] * (x * other)
+			}
+		}
+	}
+}
+
+// blocksOf returns a part's blocks, those with the fewest levels first.
+func (m *Model) blocksOf(part int) (blocks []*block) {
+	design, t := m.Parts[part].of(m.design), &m.terms[part]
+	for n, s := range design.Smooths {
+		blocks = append(blocks, &block{smooth: n, z: []linalg.Matrix{linalg.Of(s.Z)}, scales: t.sds[n : n+1], levels: m.Parts[part].Smooths[n].Size, width: 1})
+	}
+	smooths := len(blocks)
+	for n, g := range design.Groups {
+		at := slices.IndexFunc(blocks, func(b *block) bool { return b.index != nil && design.Groups[b.groups[0]].Name == g.Name })
+		if at < 0 {
+			at, blocks = len(blocks), append(blocks, &block{index: g.Index, levels: len(g.Levels)})
+		}
+		b := blocks[at]
+		b.groups, b.z, b.width = append(b.groups, n), append(b.z, t.groups[n].z), b.width+len(g.Effects)
+		b.scales = append(b.scales, t.sd[n]...)
+	}
+	slices.SortStableFunc(blocks[smooths:], func(a, b *block) int { return cmp.Compare(a.levels, b.levels) })
+	return blocks
+}
+
+// scaledGuide reports whether a part's guide is in units of sigma, which is a parameter.
+func (m *Model) scaledGuide(part int) bool {
+	return part == 0 && m.auxPrior[0] != nil && m.auxPrior[0].name == sigma.name
+}
+
+func (m *Model) guide() {
+	some := false
+	for i := range m.terms {
+		m.terms[i].blocks, m.terms[i].spread = m.blocksOf(i), nil
+		some = some || len(m.terms[i].blocks) > 0
+	}
+	if !some || m.unguided {
+		return
+	}
+	p := newPilot(m)
+	p.fit()
+	for i := range m.terms {
+		w, y := p.working(i)
+		p.temper(i, w, y)
+		for n, eta := range p.eta[i] {
+			y[n] += eta
+		}
+		if offset := m.Parts[i].of(m.design).Offset; offset != nil {
+			simd.Axpy(y, -1, offset)
+		}
+		p.setSpread(i, w, y)
+		blocks := m.terms[i].blocks
+		for k, b := range blocks {
+			w, y := slices.Clone(w), slices.Clone(y)
+			for _, later := range blocks[k+1:] {
+				b.discount(later, w, y)
+			}
+			if m.scaledGuide(i) {
+				simd.Affine(w, p.aux[0]*p.aux[0], w, 0)
+			}
+			b.align(w)
+			b.gather(w, y)
+			b.setPull(w, m.terms[i].x, blocks[:k])
+		}
+	}
+}
+
+// align turns a smooth's columns to be orthogonal under the weights, as a guide
+// takes its levels to be. Their prior is spherical, and so stays as it is.
+func (b *block) align(w []float64) {
+	var e linalg.Eigen
+	if b.index != nil || !e.Factorize(gram(b.z[0], w)) {
+		return
+	}
+	if b.z[0] = weighed(b.z[0], e.Vectors); b.turn.Rows > 0 {
+		b.turn = product(e.Vectors, b.turn)
+	} else {
+		b.turn = e.Vectors
+	}
+	b.effects = weighed(linalg.Wrap(1, b.levels, b.effects), e.Vectors).Data
+}
+
+// discount adjusts the rows for a later block, which is not yet known. A level
+// nested in one of b's can mimic it, and so takes from its information. One
+// that is crossed with b's cannot, and is held at its pilot value.
+func (b *block) discount(later *block, w, y []float64) {
+	type cell struct{ own, other int }
+	cells, totals := map[cell]float64{}, make([]float64, later.levels)
+	if b.index != nil && later.index != nil {
+		for i := range w {
+			cells[cell{b.index[i], later.index[i]}] += w[i]
+			totals[later.index[i]] += w[i]
+		}
+	}
+	for i := range w {
+		share := 0.0
+		if len(cells) > 0 && w[i] > 0 {
+			weight, variance := cells[cell{b.index[i], later.index[i]}], 0.0
+			later.each(i, func(effect int, z float64) { variance += z * z * later.variances[effect/later.levels] })
+			share = weight / totals[later.index[i]]
+			w[i] /= 1 + variance*weight*share
+		}
+		y[i] -= (1 - share) * later.sum(i, later.effects)
+	}
+}
+
+func (b *block) setPull(w []float64, x linalg.Matrix, earlier []*block) {
+	fixed := 1 + x.Cols
+	dense, rest := make([]float64, b.size()*fixed), make([]map[int]float64, b.size())
+	centred := make([]float64, fixed)
+	centred[0] = 1
+	for i := range w {
+		if x.Cols > 0 {
+			copy(centred[1:], x.Row(i))
+		}
+		b.each(i, func(effect int, z float64) {
+			simd.Axpy(dense[effect*fixed:][:fixed], w[i]*z, centred)
+			first := fixed
+			for _, e := range earlier {
+				if rest[effect] == nil {
+					rest[effect] = map[int]float64{}
+				}
+				e.each(i, func(other int, x float64) { rest[effect][first+other] += w[i] * z * x })
+				first += e.size()
+			}
+		})
+	}
+	b.earlier, b.pull = fixed, sparse{starts: []int{1}}
+	for _, e := range earlier {
+		b.earlier += e.size()
+	}
+	add := func(column int, x float64) {
+		// Stan's sparse matrices cannot have an empty row.
+		if x != 0 || column == 0 {
+			b.pull.values, b.pull.columns = append(b.pull.values, x), append(b.pull.columns, column+1)
+		}
+	}
+	for effect := range b.size() {
+		for column, x := range dense[effect*fixed:][:fixed] {
+			add(column, x)
+		}
+		for _, column := range slices.Sorted(maps.Keys(rest[effect])) {
+			add(column, rest[effect][column])
+		}
+		b.pull.starts = append(b.pull.starts, len(b.pull.values)+1)
+	}
+}

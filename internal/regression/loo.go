@@ -1,0 +1,132 @@
+package regression
+
+import (
+	"context"
+	"math"
+
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/infer/psis"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/simd"
+)
+
+// Rows is a model's rows under a posterior, as leave-one-out needs them. It is
+// safe for concurrent use.
+type Rows struct {
+	// Counts says how many identical observations each row stands for, of which
+	// one is left out. If it is nil, a row is left out whole, with its weight.
+	Counts []float64
+
+	model     *Model
+	posterior *Posterior
+}
+
+// Rows returns the model's rows under p.
+func (m *Model) Rows(p *Posterior) *Rows {
+	r := &Rows{model: m, posterior: p}
+	if m.Counted() {
+		r.Counts = m.design.Weights
+	}
+	return r
+}
+
+// weight returns that of row i in the likelihood, and how much of it is left out.
+func (r *Rows) weight(i int) (all, out float64) {
+	switch w := r.model.design.Weights; {
+	case w == nil:
+		return 1, 1
+	case r.Counts != nil:
+		return w[i], min(w[i], 1)
+	default:
+		return w[i], w[i]
+	}
+}
+
+// Lone marks the rows that alone inform a coefficient, as the only one of a factor's level does.
+func (r *Rows) Lone() map[int]bool {
+	lone := map[int]bool{}
+	for k := range r.model.Parts {
+		d := r.model.Parts[k].of(r.model.design)
+		if d.X == nil {
+			continue
+		}
+		last, users := make([]int, len(d.Names)), make([]float64, len(d.Names))
+		for i := range r.model.y {
+			all, out := r.weight(i)
+			for j, x := range d.X.RawRowView(i) {
+				if x != 0 && out > 0 {
+					last[j], users[j] = i, users[j]+all/out
+				}
+			}
+		}
+		for j, n := range users {
+			if n == 1 {
+				lone[last[j]] = true
+			}
+		}
+	}
+	return lone
+}
+
+// LogLik stores in dst[k] the log likelihood of what is left out of rows[k], under each draw.
+func (r *Rows) LogLik(dst [][]float64, rows []int) error {
+	c := r.model.newScorer(r.posterior)
+	for k, i := range rows {
+		r.score(c, dst[k], i)
+	}
+	return nil
+}
+
+func (r *Rows) score(c *scorer, dst []float64, i int) {
+	_, out := r.weight(i)
+	c.move(i)
+	c.logLik(dst, 0, i, out)
+}
+
+// Screen stores the scores of the rows whose importance ratios are very even.
+//
+// It deals the draws and the rows into as many hands, and scores each hand of
+// rows by one hand of draws. Such a score depends on little but the mean and
+// covariance of the draws. Every hand is given the mean of them all, and the
+// errors of the covariances cancel between hands. So the total is as precise as
+// if every row had had every draw.
+func (r *Rows) Screen(ctx context.Context, threads int, elpd, lpd []float64) error {
+	const handSize = 250
+	p := r.posterior
+	hands := p.draws / handSize
+	if hands < 2 {
+		return nil
+	}
+	deck := learn.Rand(0, 0).Perm(p.draws)
+	return parallel.Each(ctx, hands, threads, func(h int) error {
+		hand := p.centred(deck[h*p.draws/hands : (h+1)*p.draws/hands])
+		c, logLik := r.model.newScorer(hand), make([]float64, hand.draws)
+		var smoother psis.Smoother
+		// Each round of the deal starts at random, lest it follow a period of the table.
+		for first, rng := 0, learn.Rand(0, 1); first < len(elpd) && ctx.Err() == nil; first += hands {
+			if i := first + (h+rng.IntN(hands))%hands; i < len(elpd) {
+				r.score(c, logLik, i)
+				if score, even := smoother.Sum(logLik).Score(psis.VeryEven); even {
+					elpd[i], lpd[i] = score.ELPD, score.LPD
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// centred returns some of the draws, moved to have the mean of all, and spread
+// to make up for the variance that this takes away.
+func (p *Posterior) centred(draws []int) *Posterior {
+	n, variables := float64(len(draws)), len(p.values)/p.draws
+	some, spread := &Posterior{p.Layout, len(draws), make([]float64, variables*len(draws))}, math.Sqrt(n/(n-1))
+	for j := range variables {
+		all, x := p.column(j), some.column(j)
+		for k, s := range draws {
+			x[k] = all[s]
+		}
+		simd.Affine(x, 1, x, -simd.Sum(x)/n)
+		simd.Affine(x, spread, x, simd.Sum(all)/float64(p.draws))
+	}
+	return some
+}

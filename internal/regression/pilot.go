@@ -1,0 +1,315 @@
+package regression
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
+)
+
+// A pilot is a rough penalised fit, about which the guides expand the
+// likelihood. It takes the derivatives by differences, so it serves every family.
+type pilot struct {
+	*Model
+	eta [][]float64 // by part and row
+	b   [][]float64 // by part, the intercept first
+	aux [2]float64
+	row row
+}
+
+func newPilot(m *Model) *pilot {
+	p := &pilot{Model: m, row: row{link: m.link, eta: make([]float64, m.means()), trials: 1}}
+	if m.cutPrior != nil {
+		p.row.cuts = m.pilotCuts()
+	}
+	for part, t := range m.terms {
+		p.eta, p.b = append(p.eta, make([]float64, len(m.y))), append(p.b, make([]float64, 1+t.x.Cols))
+		if t.level != nil {
+			p.b[part][0] = t.centre
+		}
+		copy(p.b[part], t.rough)
+		p.setPredictor(part)
+		for _, block := range t.blocks {
+			block.effects = make([]float64, block.size())
+			for _, s := range block.scales {
+				block.variances = append(block.variances, s.start*s.start)
+			}
+		}
+	}
+	for k, s := range m.auxPrior {
+		if s != nil {
+			p.aux[k] = s.start
+		}
+	}
+	return p
+}
+
+// pilotCuts returns the thresholds that a pilot's predictor is measured against.
+func (m *Model) pilotCuts() []float64 {
+	if m.roughCuts != nil {
+		return slices.Clone(m.roughCuts)
+	}
+	return m.marginalCuts()
+}
+
+// hasLevel reports whether a part can move as a whole, as thresholds let it.
+func (m *Model) hasLevel(part int) bool {
+	return m.terms[part].level != nil || part == 0 && m.cutPrior != nil
+}
+
+// setPredictor computes a part's predictor from its offset and coefficients.
+func (p *pilot) setPredictor(part int) {
+	eta, b := p.eta[part], p.b[part]
+	clear(eta)
+	copy(eta, p.Parts[part].of(p.design).Offset)
+	if simd.Affine(eta, 1, eta, b[0]); len(b) > 1 {
+		linalg.AddAx(eta, p.terms[part].x, b[1:])
+	}
+}
+
+// priorWidth returns the default scale of a part's level, for j = 0, or of its j-th coefficient.
+func (p *pilot) priorWidth(part, j int) float64 {
+	switch t := &p.terms[part]; {
+	case j > 0:
+		return t.width() / t.sizes[j-1]
+	case p.hasLevel(part):
+		return 4 * t.widest() // its tails are heavy
+	default:
+		return 1e-9 * t.width()
+	}
+}
+
+// information returns the precision of a part's level and coefficients, under row weights w and a ridge.
+func (p *pilot) information(part int, w []float64, width func(j int) float64) linalg.Matrix {
+	x, row := p.terms[part].x, slices.Repeat([]float64{1}, len(p.b[part]))
+	g := gramOf(len(row), w, func(i int) []float64 {
+		if x.Cols > 0 {
+			copy(row[1:], x.Row(i))
+		}
+		return row
+	})
+	for j := range row {
+		g.Row(j)[j] += math.Pow(width(j), -2)
+	}
+	return g
+}
+
+// logLik returns row i's log likelihood, with one part's predictor shifted.
+func (p *pilot) logLik(i, part int, shift float64) float64 {
+	r, saved := &p.row, p.eta[part][i]
+	p.eta[part][i] += shift
+	for k := range r.eta {
+		r.eta[k] = p.eta[k][i]
+	}
+	r.aux = p.aux
+	for k, a := range p.family.aux {
+		if p.auxPrior[k] == nil {
+			r.aux[k] = a.link.inverse(p.eta[p.predicted(a)][i])
+		}
+	}
+	p.eta[part][i] = saved
+	return p.family.observe(p.design, i, p.y[i], r)
+}
+
+func (p *pilot) total() (logLik float64) {
+	for i := range p.y {
+		logLik += p.logLik(i, 0, 0)
+	}
+	return logLik
+}
+
+// derivatives returns each row's curvature, or 0 where that is convex, and its slope.
+func (p *pilot) derivatives(part int, h float64) (w, slope []float64) {
+	w, slope = make([]float64, len(p.y)), make([]float64, len(p.y))
+	for i := range w {
+		below, at, above := p.logLik(i, part, -h), p.logLik(i, part, 0), p.logLik(i, part, h)
+		if curve := (2*at - below - above) / (h * h); curve-curve == 0 {
+			w[i], slope[i] = max(curve, 0), (above-below)/(2*h)
+		}
+	}
+	return w, slope
+}
+
+// working returns each row's weight, and the change in its predictor that it asks for.
+func (p *pilot) working(part int) (w, change []float64) {
+	h := p.terms[part].unit / 1000
+	if p.scaledGuide(part) && p.link == identity {
+		h = p.aux[0] / 100
+	}
+	w, change = p.derivatives(part, h)
+	// Where the likelihood is flat or convex, Newton's step would have no bound.
+	floor := max(simd.Sum(w)/float64(len(w))/50, 1e-100)
+	if part >= p.means() || p.family.heavyTails {
+		// Here the curvature swings with each residual, and a guide built on it suits
+		// only the pilot's own residuals. Fisher scoring takes its mean.
+		floor *= 50
+		clear(w)
+	}
+	if part >= p.means() {
+		floor = max(floor, 0.1) // for a Gaussian's log scale the mean is 2
+	}
+	for i := range w {
+		w[i] = max(w[i], floor)
+		change[i] /= w[i]
+	}
+	return w, change
+}
+
+func (p *pilot) fit() {
+	rounds := 15
+	if p.family == families[0] && p.link == identity && len(p.terms) == 1 && p.design.Censored == nil {
+		// The guide of a single Gaussian block does not depend on the pilot.
+		if rounds = 6; len(p.terms[0].blocks) == 1 && !p.terms[0].blocks[0].isFew() {
+			return
+		}
+	}
+	for range rounds {
+		for part := range p.terms {
+			p.improve(part)
+		}
+		p.fitAuxiliaries()
+	}
+}
+
+// improve takes one step of backfitting, and one of EM for the variances.
+func (p *pilot) improve(part int) {
+	t := &p.terms[part]
+	w, left := p.working(part)
+	unknowns := [][]float64{p.b[part]}
+	for _, b := range t.blocks {
+		b.align(w)
+		unknowns = append(unknowns, b.effects)
+	}
+	floor := p.total() - float64(len(slices.Concat(unknowns...))) // shrinking an effect may cost a little fit
+	unknowns = append(unknowns, p.eta[part])
+	before := slices.Concat(unknowns...)
+	asked := slices.Clone(left)
+	p.improveCoefficients(part, w, left)
+	for _, b := range t.blocks {
+		for i := range left {
+			left[i] += b.sum(i, b.effects)
+		}
+		b.gather(w, left)
+		b.shrink()
+		for i := range left {
+			left[i] -= b.sum(i, b.effects)
+		}
+	}
+	for i := range left {
+		p.eta[part][i] += asked[i] - left[i]
+	}
+	for halvings := 0; halvings < 30 && !(p.total() >= floor); halvings++ { // Newton's step overshot
+		was := before
+		for _, x := range unknowns {
+			floats.Scale(0.5, x)
+			floats.AddScaled(x, 0.5, was[:len(x)])
+			was = was[len(x):]
+		}
+	}
+}
+
+func (p *pilot) improveCoefficients(part int, w, left []float64) {
+	const affordable = 2e10
+	x, b := p.terms[part].x, p.b[part]
+	if float64(len(b)*len(b))*float64(max(len(w), len(b))) > affordable {
+		return
+	}
+	precision := p.information(part, w, func(j int) float64 { return p.priorWidth(part, j) })
+	if !linalg.Cholesky(precision) {
+		return
+	}
+	step, weighted := make([]float64, len(b)), make([]float64, len(w))
+	simd.Mul(weighted, w, left)
+	if step[0] = simd.Sum(weighted); len(b) > 1 {
+		linalg.AddAtx(step[1:], x, weighted)
+	}
+	for j := 1; j < len(b); j++ {
+		step[j] -= b[j] * math.Pow(p.priorWidth(part, j), -2)
+	}
+	linalg.CholeskySolveVec(precision, step)
+	simd.Axpy(b, 1, step)
+	simd.Affine(step, -1, step, 0)
+	if simd.Affine(left, 1, left, step[0]); len(b) > 1 {
+		linalg.AddAx(left, x, step[1:])
+	}
+}
+
+// shrink sets the effects to their conditional means, and the variances to
+// their mean squares.
+func (b *block) shrink() {
+	q := b.width
+	precision, mean, squares := linalg.New(q, q), make([]float64, q), make([]float64, q)
+	for j := range b.levels {
+		copy(precision.Data, b.information[j*q*q:])
+		for k := range q {
+			precision.Row(k)[k] += 1 / b.variances[k]
+			mean[k] = b.score[k*b.levels+j]
+		}
+		if !linalg.Cholesky(precision) {
+			continue
+		}
+		linalg.CholeskySolveVec(precision, mean)
+		linalg.CholeskyInvert(precision)
+		for k, x := range mean {
+			b.effects[k*b.levels+j] = x
+			squares[k] += (x*x + precision.At(k, k)) / float64(b.levels)
+		}
+	}
+	for k, square := range squares {
+		b.variances[k] = max(square, b.variances[k]/100)
+	}
+}
+
+func (p *pilot) fitAuxiliaries() {
+	const sample = 500
+	for k, s := range p.auxPrior {
+		if s == nil {
+			continue
+		}
+		l := p.family.aux[k].link
+		at := l.apply(p.aux[k])
+		best, _ := learn.Maximise(func(x float64) (sum float64) {
+			p.aux[k] = s.within(l.inverse(x))
+			for i := 0; i < len(p.y); i += 1 + len(p.y)/sample {
+				sum += p.logLik(i, 0, 0)
+			}
+			return sum
+		}, at-1, at+1, 2, 0.05)
+		p.aux[k] = s.within(l.inverse(best))
+	}
+}
+
+// temper lowers the weights of a group's level whose likelihood falls more slowly
+// than its curvature says, or on one side not at all, as with no events. A guide
+// that trusted that curvature would make a funnel where the scale is large.
+func (p *pilot) temper(part int, w, change []float64) {
+	if part >= p.means() || p.scaledGuide(part) && p.design.Censored == nil {
+		return
+	}
+	const reach = 3 // standard errors
+	trust := slices.Repeat([]float64{1}, len(w))
+	for _, b := range p.terms[part].blocks {
+		if b.index == nil {
+			continue
+		}
+		information, score, heights := make([]float64, b.levels), make([]float64, b.levels), make([][3]float64, b.levels)
+		for i, j := range b.index {
+			information[j], score[j] = information[j]+w[i], score[j]+w[i]*change[i]
+		}
+		for i, j := range b.index {
+			for side := range 3 {
+				heights[j][side] += p.logLik(i, part, score[j]/information[j]+reach*float64(side-1)/math.Sqrt(information[j]))
+			}
+		}
+		for i, j := range b.index {
+			if fall := heights[j][1] - max(heights[j][0], heights[j][2]); fall < reach {
+				trust[i] = min(trust[i], max(fall/reach, 0.01))
+			}
+		}
+	}
+	simd.Mul(w, w, trust)
+}

@@ -1,0 +1,171 @@
+package regression
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/table"
+)
+
+// A Predictor predicts new rows from draws and the coding of the fitted rows.
+type Predictor struct {
+	*Posterior
+	Coding *formula.Coding
+}
+
+// The random streams of a prediction. Every row reads the first from its start,
+// so that its prediction does not depend on the others.
+const (
+	noiseStream = 1 << 40
+	rowStreams  = noiseStream + 1
+)
+
+// Predict implements [fit.Predictor].
+func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
+	use := formula.Use{NoGroups: s.Population, AverageUnseen: s.EveryRow}
+	lacking := func(use formula.Use) bool {
+		return slices.ContainsFunc(p.Coding.Columns(use), func(name string) bool { return !t.Has(name) })
+	}
+	out := &fit.Prediction{}
+	if lacking(use) && !lacking(formula.Use{NoGroups: s.Population, NoTrials: true}) {
+		use.NoTrials = true
+		out.Warnings = append(out.Warnings, "the table has no trials, so each row is predicted as one trial")
+	}
+	d, err := p.Coding.Design(t, use)
+	if err != nil {
+		if !s.Population && lacking(use) && !lacking(formula.Use{NoGroups: true, NoTrials: true}) {
+			return nil, fmt.Errorf("%w; add it, or predict without the groups by --population", err)
+		}
+		return nil, err
+	}
+	if !p.matches(d, s.Population) {
+		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, errLayout)
+	}
+	out.Warnings = append(out.Warnings, d.Notes...)
+	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
+		out.Averaged = append(out.Averaged, learn.Pick(d.Rows, predictor.Averaged)...)
+	}
+	slices.Sort(out.Averaged)
+	out.Averaged = slices.Compact(out.Averaged)
+	p.allocate(out, t.Len(), s)
+	p.markNew(out, d, t.Len())
+	err = parallel.For(ctx, len(d.Rows), s.Threads, func() func(int) error {
+		c, buffer := p.newCursor(d, s.Seed), make([]float64, p.draws)
+		return func(i int) error {
+			c.move(i)
+			c.predict(out, d.Rows[i], s, buffer)
+			rng := learn.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i])))
+			for r, replicate := range out.Replicates {
+				if at := c.at(r * p.draws / len(out.Replicates)); s.Mean {
+					replicate[d.Rows[i]] = p.family.meanOf(at)
+				} else {
+					replicate[d.Rows[i]] = p.family.draw(at, rng)
+				}
+			}
+			return nil
+		}
+	})
+	if out.SD != nil && slices.ContainsFunc(d.Rows, func(row int) bool { return math.IsNaN(out.SD[row]) }) {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("in some rows the %s link gives a mean that the %s family cannot have, so they have no interval", p.Link, p.Family))
+	}
+	return out, err
+}
+
+// matches reports whether a design has the layout's shape, which in a damaged file it may not.
+func (p Predictor) matches(d *formula.Design, population bool) bool {
+	return !slices.ContainsFunc(p.Parts, func(part Part) bool {
+		x := part.of(d)
+		groups := population || slices.EqualFunc(part.Groups, x.Groups, func(a Group, b formula.Group) bool {
+			return a.Levels == len(b.Levels) && len(a.Effects) == len(b.Effects)
+		})
+		return !groups || len(x.Names) != len(part.Columns) || !slices.EqualFunc(part.Smooths, x.Smooths, func(a Smooth, b formula.Smooth) bool {
+			return b.Z == nil || b.Z.RawMatrix().Cols == a.Size
+		})
+	})
+}
+
+func (p Predictor) allocate(out *fit.Prediction, n int, s fit.PredictSettings) {
+	blank := func() []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+	out.Classes = p.Classes
+	for range p.Classes {
+		out.Probabilities = append(out.Probabilities, blank())
+	}
+	for range min(s.Replicates, max(p.draws, 100)) {
+		out.Replicates = append(out.Replicates, blank())
+	}
+	if p.family.outcome > binary {
+		out.Label = make([]string, n)
+		return
+	}
+	if out.Value = blank(); p.draws > 1 {
+		out.SD, out.Q5, out.Q50, out.Q95 = blank(), blank(), blank(), blank()
+	}
+}
+
+// markNew adds a column that names the groupings in which a row's level is new, if any is.
+func (p Predictor) markNew(out *fit.Prediction, d *formula.Design, n int) {
+	marks, seen := make([]string, n), map[string]bool{}
+	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
+		for _, g := range predictor.Groups {
+			if len(g.New) == 0 || seen[g.Name] {
+				continue
+			}
+			seen[g.Name] = true
+			out.Warnings = append(out.Warnings, fmt.Sprintf("%s has levels that were not fitted (%s); their effects are drawn from those of the population", g.Name, spell.List(g.New)))
+			for i, level := range g.Index {
+				if level >= len(g.Levels) {
+					marks[d.Rows[i]] = strings.TrimPrefix(marks[d.Rows[i]]+" "+g.Name, " ")
+				}
+			}
+		}
+	}
+	if len(seen) > 0 {
+		out.Extra = append(out.Extra, table.Strings("new_group", marks))
+	}
+}
+
+// predict fills in one row of out from the cursor's present row.
+func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x []float64) {
+	f := c.family
+	if f.outcome > binary {
+		best := 0
+		for class, probabilities := range out.Probabilities {
+			for draw := range x {
+				x[draw] = math.Exp(f.logLik(float64(class), c.at(draw)))
+			}
+			if probabilities[row] = stat.Mean(x, nil); probabilities[row] > out.Probabilities[best][row] {
+				best = class
+			}
+		}
+		out.Label[row] = c.Classes[best]
+		return
+	}
+	for draw := range x {
+		x[draw] = f.meanOf(c.at(draw))
+	}
+	if out.Value[row] = stat.Mean(x, nil); f.outcome == binary {
+		out.Probabilities[0][row], out.Probabilities[1][row] = 1-out.Value[row], out.Value[row]
+	}
+	if out.SD == nil {
+		return
+	}
+	if !s.Mean {
+		rng := learn.Rand(s.Seed, noiseStream)
+		for draw := range x {
+			x[draw] = f.draw(c.at(draw), rng)
+		}
+	}
+	q := posterior.Quantiles(x, 0.05, 0.5, 0.95)
+	out.SD[row], out.Q5[row], out.Q50[row], out.Q95[row] = stat.StdDev(x, nil), q[0], q[1], q[2]
+}

@@ -1,0 +1,247 @@
+package regression
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/stan"
+)
+
+// A lines is the body of a block of Stan.
+type lines []string
+
+func (l *lines) add(format string, args ...any) { *l = append(*l, fmt.Sprintf(format, args...)) }
+
+// A program is Stan being written, with its data. No text of the user's enters
+// it but through [comment].
+type program struct {
+	*Model
+	rows   []int
+	values stan.Values
+	named  map[*float64]string // the matrices of rows, by their first element
+
+	functions, data, parameters, transformed, predictors, priors, likelihood, generated lines
+}
+
+// Program returns the model as Stan, and its data for the given rows of the
+// design: all if nil. The parameters mean the same whatever the rows, so with
+// none the program is the normalised prior.
+func (m *Model) Program(rows []int) (source string, data stan.Values) {
+	p := m.write(rows)
+	return p.source(), p.values
+}
+
+func (m *Model) write(rows []int) *program {
+	if rows == nil {
+		rows = learn.Sequence(len(m.y))
+	}
+	p := &program{Model: m, rows: rows, values: stan.Values{}, named: map[*float64]string{}}
+	p.response()
+	for _, s := range m.auxPrior {
+		if s != nil {
+			p.scalar(s.name, s, "")
+		}
+	}
+	for i := range m.Parts {
+		p.scales(i)
+		p.coefficients(i)
+	}
+	for i := range m.Parts {
+		p.effects(i)
+		p.predictor(i)
+	}
+	p.observations()
+	return p
+}
+
+func (p *program) source() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "// %s, written by occam. Every density is normalised.\n", p.Title())
+	for _, block := range []struct {
+		name string
+		body lines
+	}{
+		{"functions", p.functions}, {"data", p.data}, {"parameters", p.parameters}, {"transformed parameters", p.transformed},
+		{"model", slices.Concat(p.predictors, p.priors, p.likelihood)}, {"generated quantities", p.generated},
+	} {
+		if len(block.body) > 0 {
+			fmt.Fprintf(&b, "%s {\n  %s\n}\n", block.name, strings.ReplaceAll(strings.Join(block.body, "\n"), "\n", "\n  "))
+		}
+	}
+	return b.String()
+}
+
+// comment quotes labels in a remark that ends with its line.
+func comment(labels ...string) string {
+	const most, longest = 8, 60
+	var quoted []string
+	for _, label := range labels[:min(most, len(labels))] {
+		quoted = append(quoted, fmt.Sprintf("%+.*q", longest, label))
+	}
+	if len(labels) > most {
+		quoted = append(quoted, "...")
+	}
+	return " // " + strings.Join(quoted, ", ")
+}
+
+// datum declares a variable of the data block, and gives its value.
+func (p *program) datum(kind, name string, v stan.Value, remark string) {
+	p.data.add("%s %s;%s", kind, name, remark)
+	p.values[name] = v
+}
+
+// columns declares a matrix with a row for each of the design's, and returns its
+// name. The classes of a categorical model may share one.
+func (p *program) columns(name string, x linalg.Matrix, remark string) string {
+	if earlier, ok := p.named[&x.Data[0]]; ok {
+		return earlier
+	}
+	cells := make([]float64, 0, len(p.rows)*x.Cols)
+	for _, row := range p.rows {
+		cells = append(cells, x.Row(row)...)
+	}
+	p.datum(fmt.Sprintf("matrix[N, %d]", x.Cols), name, stan.Reals(cells, len(p.rows), x.Cols), remark)
+	p.named[&x.Data[0]] = name
+	return name
+}
+
+// constants declares a matrix of other data, and returns its name.
+func (p *program) constants(name string, x linalg.Matrix, remark string) string {
+	p.datum(fmt.Sprintf("matrix[%d, %d]", x.Rows, x.Cols), name, stan.Reals(x.Clone().Data, x.Rows, x.Cols), remark)
+	return name
+}
+
+// numbers declares a vector of other data, and returns its name.
+func (p *program) numbers(name string, x []float64, remark string) string {
+	p.datum(fmt.Sprintf("vector[%d]", len(x)), name, stan.Reals(x), remark)
+	return name
+}
+
+// define adds a function, once.
+func (p *program) define(function string) {
+	if !slices.Contains(p.functions, function) {
+		p.functions = append(p.functions, function)
+	}
+}
+
+func (p *program) reals(x []float64) stan.Value { return stan.Reals(learn.Pick(x, p.rows)) }
+
+func ints[T int | int8 | float64](x []T, rows []int, shift int) stan.Value {
+	n := make([]int, len(rows))
+	for i, row := range rows {
+		n[i] = int(x[row]) + shift
+	}
+	return stan.Ints(n)
+}
+
+func (p *program) response() {
+	d := p.design
+	p.datum("int<lower=0>", "N", stan.Int(len(p.rows)), "")
+	name := ""
+	if len(d.Responses) > 0 {
+		name = comment(d.Responses[0].Name)
+	}
+	switch p.family.outcome {
+	case continuous, logged:
+		p.datum("vector[N]", "y", p.reals(p.y), name)
+	case ordered, unordered:
+		p.datum("array[N] int<lower=1>", "y", ints(p.y, p.rows, 1), name)
+	default:
+		p.datum("array[N] int<lower=0>", "y", ints(p.y, p.rows, 0), name)
+	}
+	if d.Trials != nil {
+		p.datum("array[N] int<lower=0>", "trials", ints(d.Trials, p.rows, 0), "")
+	}
+	if d.Weights != nil {
+		p.datum("vector<lower=0>[N]", "weights", p.reals(d.Weights), "")
+	}
+	if d.Censored != nil {
+		p.datum("array[N] int<lower=-1, upper=1>", "censored", ints(d.Censored, p.rows, 0), " // -1 on the left, 1 on the right")
+	}
+}
+
+// bounds returns the <lower=…, upper=…> of some parameters, or "".
+func bounds(slots ...*slot) string {
+	var parts []string
+	for side, name := range []string{"lower", "upper"} {
+		var texts []string
+		for _, s := range slots {
+			texts = append(texts, number([]float64{s.lower, s.upper}[side]))
+		}
+		if len(slices.Compact(slices.Clone(texts))) > 1 {
+			parts = append(parts, name+"=["+strings.Join(texts, ", ")+"]'")
+		} else if !strings.HasSuffix(texts[0], "infinity()") {
+			parts = append(parts, name+"="+texts[0])
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return "<" + strings.Join(parts, ", ") + ">"
+}
+
+func (p *program) scalar(name string, s *slot, remark string) {
+	p.parameters.add("real%s %s;%s", bounds(s), name, remark)
+	p.priors.add("target += %s;", s.increment(name, 1))
+}
+
+func (p *program) vector(name string, slots []*slot, remark string) {
+	p.parameters.add("vector%s[%d] %s;%s", bounds(slots...), len(slots), name, remark)
+	if s := slots[0]; !slices.ContainsFunc(slots, func(t *slot) bool { return t.prior != s.prior || t.lower != s.lower }) {
+		p.priors.add("target += %s;", s.increment(name, len(slots)))
+		return
+	}
+	for k, s := range slots {
+		p.priors.add("target += %s;", s.increment(indexed(name, k), 1))
+	}
+}
+
+// observations writes the likelihood.
+func (p *program) observations() {
+	f, d := p.family, p.design
+	if f.function != "" {
+		p.functions = append(p.functions, f.function)
+	}
+	byRow := f.function != "" || f.outcome == unordered || d.Weights != nil || d.Censored != nil
+	at := ""
+	if byRow {
+		at = "[n]"
+	}
+	scores := "[0"
+	for part := range p.means() {
+		scores += ", mu" + p.suffix(part) + at
+	}
+	pairs := []string{"MEAN", p.link.call("mu" + at), "SCORES", scores + "]'", "@mu", "mu" + at, "@trials", "trials" + at}
+	for k, a := range f.aux {
+		if pairs = append(pairs, "@"+a.name, a.name); p.auxPrior[k] == nil {
+			pairs[len(pairs)-1] += at
+		}
+	}
+	increment := func(template, form string) string {
+		name, args, _ := strings.Cut(strings.NewReplacer(pairs...).Replace(template), " | ")
+		call := fmt.Sprintf("%s_%s(y%s | %s)", name, form, at, args)
+		if d.Weights != nil {
+			call = "weights[n] * " + call
+		}
+		return "target += " + call + ";"
+	}
+	template, form := f.stan, "lpdf"
+	if f.native != "" && p.link == f.links[0] {
+		template = f.native
+	}
+	if p.Discrete() {
+		form = "lpmf"
+	}
+	switch observed := increment(template, form); {
+	case d.Censored != nil:
+		p.likelihood.add("for (n in 1:N) {\n  if (censored[n] == 0) %s\n  else if (censored[n] == 1) %s\n  else %s\n}",
+			observed, increment(f.stan, "lccdf"), increment(f.stan, "lcdf"))
+	case byRow:
+		p.likelihood.add("for (n in 1:N) %s", observed)
+	default:
+		p.likelihood.add("%s", observed)
+	}
+}

@@ -1,0 +1,135 @@
+package regression
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/table"
+)
+
+// maxClasses is the most classes of an ordinal or categorical response.
+const maxClasses = 200
+
+// readResponse chooses the family, and checks the response against it.
+func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
+	d := m.design
+	var r formula.Response
+	if len(d.Responses) > 0 {
+		r = d.Responses[0]
+	}
+	if s.Family == "" {
+		switch s.Family = "gaussian"; {
+		case d.Trials != nil:
+			s.Family = "binomial"
+		case len(r.Levels) == 2:
+			s.Family = "bernoulli"
+		case s.Survival:
+			s.Family = "lognormal"
+		}
+	}
+	if m.family, m.link, err = lookUp(s.Family, s.Link); err != nil {
+		return err
+	}
+	f := m.family
+	m.Family, m.Link, m.y = f.names[0], m.link.name, r.Values
+	switch {
+	case len(d.Responses) > 1:
+		return fmt.Errorf("the %s family takes one response; cbind(successes, failures) is for --family binomial", m.Family)
+	case d.Trials != nil && f.outcome != successes:
+		return fmt.Errorf("trials() is for the binomial family, not %s", m.Family)
+	case len(d.Responses) == 0:
+		return m.doWithoutResponse()
+	case d.Censored != nil && f.tail == nil:
+		return fmt.Errorf("the %s family takes no cens(); it is for continuous responses and plain counts", m.Family)
+	case d.Trials == nil && f.outcome == successes:
+		if _, codes := r.Classes(); slices.Max(codes) > 1 {
+			return fmt.Errorf("the binomial family needs the number of trials, as in %s | trials(n) ~ … for successes, or %[1]s | weights(n) ~ … for a proportion", r.Name)
+		}
+		s.Family = "bernoulli" // as R's glm takes it
+		return m.readResponse(t, s)
+	case f.outcome.isClass():
+		return m.readClasses()
+	case r.Levels != nil && !slices.Equal(r.Levels, []string{"false", "true"}):
+		return fmt.Errorf("%s holds labels (%s), and the %s family needs numbers; use --family bernoulli, ordinal or categorical", r.Name, spell.List(r.Levels), m.Family)
+	}
+	for i, y := range m.y {
+		if f.allows != nil && !f.allows(y) {
+			return fmt.Errorf("%s is %g at %s, but the values of the %s family are %s; correct it, or choose another family", r.Name, y, t.Where(d.Rows[i]), m.Family, f.rule)
+		}
+		if d.Trials != nil && (y > d.Trials[i] || !whole(d.Trials[i])) {
+			return fmt.Errorf("%s is %g at %s, out of %g trials; the trials must be a whole number no less than the successes", r.Name, y, t.Where(d.Rows[i]), d.Trials[i])
+		}
+	}
+	if f.outcome <= logged && len(m.y) == 1 {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
+	}
+	m.countCensored()
+	return nil
+}
+
+// countCensored notes how many rows are events, so that a coding the wrong way round shows.
+func (m *Model) countCensored() {
+	if m.design.Censored == nil {
+		return
+	}
+	var counts [3]int
+	for _, side := range m.design.Censored {
+		counts[side+1]++
+	}
+	note := fmt.Sprintf("of %d rows, %d are events, observed exactly, and %d are censored on the right", len(m.y), counts[1], counts[2])
+	if counts[0] > 0 {
+		note += fmt.Sprintf(", and %d on the left", counts[0])
+	}
+	m.Notes = append(m.Notes, note)
+}
+
+// doWithoutResponse readies a model that has only a prior.
+func (m *Model) doWithoutResponse() error {
+	switch m.y = make([]float64, len(m.design.Rows)); {
+	case m.family.outcome > binary:
+		return fmt.Errorf("the %s family takes its classes from the response, which has no values; give each class in some row", m.Family)
+	case m.family.outcome == binary:
+		m.Classes = []string{"0", "1"}
+	}
+	return nil
+}
+
+func (m *Model) readClasses() error {
+	r := m.design.Responses[0]
+	if err := r.CheckClasses(); err != nil {
+		return err
+	}
+	labels, codes := r.Classes()
+	m.Classes, m.y = labels, make([]float64, len(codes))
+	for i, code := range codes {
+		m.y[i] = float64(code)
+	}
+	isBinary := m.family.outcome == binary
+	switch {
+	case isBinary && len(labels) == 1 && slices.Contains([]string{"0", "1"}, labels[0]):
+		m.Classes, m.y = []string{"0", "1"}, r.Values
+	case isBinary && len(labels) == 1 && slices.Contains([]string{"false", "true"}, labels[0]):
+		m.Classes = []string{"false", "true"}
+		m.y = slices.Repeat([]float64{float64(slices.Index(m.Classes, labels[0]))}, len(codes))
+	case len(labels) == 1:
+		return fmt.Errorf("%s is %q in every row, and the %s family needs at least two classes", r.Name, labels[0], m.Family)
+	case isBinary && len(labels) > 2:
+		return fmt.Errorf("%s has %d values (%s), and the bernoulli family needs two; use --family ordinal or categorical, or a response such as I(%[1]s > 0)", r.Name, len(labels), spell.List(labels))
+	case len(labels) > maxClasses:
+		return fmt.Errorf("%s has %d classes, and the limit is %d; merge some, or choose a family for numbers", r.Name, len(labels), maxClasses)
+	}
+	switch {
+	case isBinary && !slices.Equal(m.Classes, []string{"0", "1"}):
+		m.Notes = append(m.Notes, fmt.Sprintf("success is %s = %q, and failure %q", r.Name, m.Classes[1], m.Classes[0]))
+	case m.family.outcome == unordered:
+		m.Notes = append(m.Notes, fmt.Sprintf("each class of %s is set against %q", r.Name, labels[0]))
+	case m.family.outcome == ordered && !r.Ordered:
+		return fmt.Errorf("%s holds labels (%s), and nothing says which is higher; give their order from the lowest, as --levels '%[1]s=low,medium,high' or factor(%[1]s, levels = c(\"low\", \"medium\", \"high\"))", r.Name, spell.List(labels))
+	case m.family.outcome == ordered && r.Levels != nil:
+		m.Notes = append(m.Notes, fmt.Sprintf("the order of the classes is %s", strings.Join(labels, " < ")))
+	}
+	return nil
+}

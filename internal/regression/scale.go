@@ -1,0 +1,191 @@
+package regression
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+)
+
+// setScales finds each part's centre and unit, on which the default priors rest.
+func (m *Model) setScales(ctx context.Context) error {
+	if len(m.design.Responses) == 0 {
+		m.setScale(0, 1, 1)
+		return nil
+	}
+	centre, unit, residual := m.responseScale()
+	m.setScale(centre, unit, residual)
+	if m.design.Censored != nil && slices.Contains(m.design.Censored, 0) {
+		// What was recorded understates the spread, and misplaces the middle.
+		p := newPilot(m)
+		p.climb(ctx, false, vague)
+		if m.terms[0].level != nil {
+			centre = p.b[0][0]
+		}
+		if len(m.family.aux) > 0 && m.family.aux[0].name == sigma.name {
+			p.logLik(0, 0, 0)
+			if residual = max(residual, p.row.aux[0]); m.link == identity {
+				unit = max(unit, residual)
+			}
+		}
+		m.setScale(centre, unit, residual)
+	}
+	// The response's spread bounds an effect only under the identity link.
+	unbounded := func(part int) bool {
+		return m.terms[part].rank > 0 && (part >= m.means() || m.link != identity || m.design.Censored != nil)
+	}
+	if !slices.ContainsFunc(learn.Sequence(len(m.terms)), unbounded) {
+		return ctx.Err()
+	}
+	p, extreme := newPilot(m), false
+	p.cancelOffset()
+	p.climb(ctx, true, vague)
+	for part := range m.terms {
+		if t := &m.terms[part]; unbounded(part) {
+			white := p.b[part][1:][:t.rank]
+			t.widen(p.established(part), white)
+			extreme = extreme || floats.Norm(white, 2) > t.width()
+		}
+	}
+	if extreme { // separated, so no place to start from
+		p.climb(ctx, true, 1)
+	}
+	for part := range m.terms {
+		m.terms[part].rough = p.b[part]
+	}
+	m.roughCuts = p.row.cuts
+	for k, s := range m.auxPrior {
+		if s != nil {
+			s.start = s.within(p.aux[k])
+		}
+	}
+	return ctx.Err()
+}
+
+// widen stretches the frame along an effect that exceeds the unit, so that the
+// spherical prior cannot overrule it. It restates some whitened coefficients to match.
+func (t *terms) widen(effect, white []float64) {
+	size := floats.Norm(effect, 2)
+	if !(size > t.unit) {
+		return
+	}
+	t.signal = size
+	floats.Scale(1/size, effect)
+	stretch := linalg.New(t.rank, t.rank)
+	stretch.AddDiagonal(1)
+	linalg.AddAtA(stretch, size/t.unit-1, linalg.Wrap(1, t.rank, effect))
+	t.frame = t.turned(stretch)
+	floats.AddScaled(white, (t.unit/size-1)*floats.Dot(white, effect), effect)
+}
+
+func (m *Model) setScale(centre, unit, residual float64) {
+	w, shares := m.rowShares(), []float64(nil)
+	if m.family.outcome == unordered {
+		shares = m.classShares()
+	}
+	for part := range m.means() {
+		t := &m.terms[part]
+		if t.centre, t.unit = centre, unit; shares != nil {
+			t.centre = math.Log(shares[part+1] / shares[0])
+		}
+	}
+	if m.terms[0].level == nil && m.link == identity {
+		residual = math.Hypot(residual, centre)
+	}
+	m.residual = residual
+	for k, a := range m.family.aux {
+		if a.name == sigma.name {
+			a.start = residual / 2
+		}
+		if part := m.predicted(a); part >= 0 {
+			t := &m.terms[part]
+			if t.centre, t.unit = a.link.apply(a.start), 1; m.Parts[part].of(m.design).Offset != nil {
+				t.centre -= stat.Mean(m.Parts[part].of(m.design).Offset, w)
+			}
+		} else {
+			m.auxPrior[k].start = a.start
+		}
+	}
+	for part := range m.terms {
+		if t := &m.terms[part]; t.level == nil { // the other terms must also reach the centre
+			t.unit = math.Hypot(t.unit, t.centre)
+		}
+	}
+}
+
+// responseScale returns a typical value of the mean's linear predictor less its
+// offset, a large change in it, and a large residual.
+func (m *Model) responseScale() (centre, unit, residual float64) {
+	d, o := m.design, m.family.outcome
+	if o > binary {
+		return 0, 1, 1
+	}
+	y, w, n := slices.Clone(m.y), m.rowShares(), floats.Sum(m.rowCounts())
+	for i := range y {
+		if o == logged {
+			y[i] = math.Log(y[i])
+		} else if o == successes {
+			y[i] /= max(d.Trials[i], 1)
+		}
+		if d.Offset != nil && m.link == identity {
+			y[i] -= d.Offset[i]
+		}
+	}
+	mean, sd := stat.PopMeanStdDev(y, w)
+	if !(sd > 1e-14*math.Abs(mean)) {
+		sd = cmp.Or(math.Abs(mean), 1)
+	}
+	switch o {
+	case binary, successes:
+		mean, sd = (n*mean+0.5)/(max(n, 1)+1), 0.5
+	case count:
+		mean += 0.5 / n
+	}
+	if m.link == identity {
+		return mean, sd, sd
+	} else if m.link == logLink && mean <= 0 {
+		mean = sd
+	}
+	if centre = m.link.apply(mean); d.Offset != nil {
+		centre -= typicalOffset(d.Offset, w, m.link == logLink)
+	}
+	return centre, 1, sd
+}
+
+// typicalOffset returns the mean of x or, if logs is set, the log of the mean of its exponentials.
+func typicalOffset(x, w []float64, logs bool) float64 {
+	mean := stat.Mean(x, w)
+	if !logs {
+		return mean
+	}
+	sum := 0.0
+	for i, v := range x {
+		sum += w[i] * math.Exp(min(v-mean, 600))
+	}
+	return mean + math.Log(sum)
+}
+
+// classShares returns each class's share of the rows, after half a row more of each.
+func (m *Model) classShares() []float64 {
+	counts := slices.Repeat([]float64{0.5}, len(m.Classes))
+	for i, n := range m.rowCounts() {
+		counts[int(m.y[i])] += n
+	}
+	floats.Scale(1/floats.Sum(counts), counts)
+	return counts
+}
+
+// marginalCuts returns the thresholds that give each class its share of the rows.
+func (m *Model) marginalCuts() []float64 {
+	cuts := m.classShares()[:m.thresholds()]
+	for k, below := range floats.CumSum(cuts, cuts) {
+		cuts[k] = m.link.apply(below)
+	}
+	return cuts
+}
