@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -102,7 +102,7 @@ func (s *shared) standardize(f *formula.Formula, t *table.Table) error {
 		return fmt.Errorf("all groups are standardised alike, unless --no-standardize is given: %w", err)
 	}
 	if s.moments = map[string][2]float64{}; d.X != nil {
-		scaler := learn.NewScaler(d.X)
+		scaler := standard.NewScaler(d.X)
 		for j, name := range d.Names {
 			s.moments[name] = [2]float64{scaler.Mean[j], scaler.SD[j]}
 		}

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/table"
 )
@@ -105,7 +105,7 @@ func (a average) Predict(ctx context.Context, t *table.Table, s fit.PredictSetti
 		}
 	}
 	s.Replicates = 4000
-	for rows := range slices.Chunk(learn.Sequence(t.Len()), 256) {
+	for rows := range slices.Chunk(subset.Sequence(t.Len()), 256) {
 		if parts, err = a.each(ctx, t.Subset(rows), s); err != nil {
 			return nil, err
 		}

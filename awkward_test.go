@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -297,7 +297,7 @@ func (a *awkward) truth() truths {
 
 // anyAwkward returns the i-th of all sorts of awkward table.
 func anyAwkward(i int) *awkward {
-	r, l := learn.Rand(uint64(i), 14), laws[i%len(laws)]
+	r, l := seeded.Rand(uint64(i), 14), laws[i%len(laws)]
 	n, censored := oneOf(r, 30, 60, 60, 120, 120, 300), 0.0
 	switch l.family {
 	case occam.Bernoulli, occam.Binomial, occam.Poisson:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -20,7 +20,7 @@ func crossValidated(t *testing.T, rows *table.Table, formula string, m occam.Mod
 
 func TestCrossValidationFindsNoSkillInShuffledLabels(t *testing.T) {
 	rows := data(t, "iris.csv")
-	shuffled := must(table.New(append(rows.Columns()[:4:4], must(rows.Subset(learn.Rand(1, 0).Perm(150)).Column("species")))...))
+	shuffled := must(table.New(append(rows.Columns()[:4:4], must(rows.Subset(seeded.Rand(1, 0).Perm(150)).Column("species")))...))
 	for _, m := range []occam.Model{occam.KNN{K: occam.Fixed(1)}, occam.SVM{}, occam.Tree{}, occam.GLM{Lambda: occam.Auto[float64]()}} {
 		within(t, m.Kind().Name+" on shuffled labels", crossValidated(t, shuffled, "species ~ .", m, occam.Folds{})["accuracy"], 1.0/3, 3*math.Sqrt(2.0/9/150))
 		within(t, m.Kind().Name, crossValidated(t, rows, "species ~ .", m, occam.Folds{})["accuracy"], 1, 0.1)

@@ -11,10 +11,10 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/bayes/sbc"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/internal/stan/trace"
-	"github.com/occam-bayes/occam/internal/validate/sbc"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
@@ -60,7 +60,7 @@ func Calibration(ctx context.Context, t *table.Table, spec Spec, simulations int
 		return nil, fmt.Errorf("calibration needs draws, and --sampler %s gives a point", method.name)
 	}
 	return newBatch("simulations", simulations, spec, func(ctx context.Context, i int) (sbc.Trial, error) {
-		rng, own := learn.Rand(spec.Seed, 0x5bc<<32+uint64(i)), each
+		rng, own := seeded.Rand(spec.Seed, 0x5bc<<32+uint64(i)), each
 		own.Seed = rng.Uint64()
 		job, truth, err := s.next(ctx, i, rng)
 		var f *fit.Fit
@@ -182,7 +182,7 @@ func (m Stan) simulator(ctx context.Context, spec Spec, n int) (s simulator, err
 		return s, err
 	}
 	observed, names, _ := parts.Observed()
-	switch trial, err := bound.Simulate(ctx, draws.Point(0), learn.Rand(spec.Seed, 0)); {
+	switch trial, err := bound.Simulate(ctx, draws.Point(0), seeded.Rand(spec.Seed, 0)); {
 	case err != nil && trial.Twins == nil && !trace.Rejects(err):
 		return s, fmt.Errorf("%w\n%s", err, cure)
 	case err == nil && (trial.Simulated < len(observed) || trial.Simulated == 0):

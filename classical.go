@@ -12,9 +12,12 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/classical/stash"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -153,21 +156,21 @@ func (p *study) addTable(name, title string, rows, columns []string, cells mat.M
 // costly a sample.
 func score[M any](ctx context.Context, p *study, model *M, predict forecaster[M], costly bool) error {
 	const most = 2000
-	rows, q := learn.Sequence(len(p.Rows)), query{Coder: &p.Coder, Query: &design.Query{Table: p.Table, X: p.X, Offset: p.Offset}}
+	rows, q := subset.Sequence(len(p.Rows)), query{Coder: &p.Coder, Query: &design.Query{Table: p.Table, X: p.X, Offset: p.Offset}}
 	if costly && len(rows) > most {
-		rows = learn.Rand(0, 0).Perm(len(rows))[:most]
-		q.X, q.Offset = learn.Rows(p.X, rows), learn.Pick(p.Offset, rows)
+		rows = seeded.Rand(0, 0).Perm(len(rows))[:most]
+		q.X, q.Offset = subset.Rows(p.X, rows), subset.Pick(p.Offset, rows)
 		note(p.Fit, "the scores are of a sample of %d of the rows", most)
 	}
-	q.Rows, q.EveryRow = learn.Pick(p.Rows, rows), true
+	q.Rows, q.EveryRow = subset.Pick(p.Rows, rows), true
 	predicted, err := predict(ctx, model, q)
 	if err != nil {
 		return err
 	}
 	note(p.Fit, "the scores are on the rows that were fitted, which flatters them; occam cv scores rows left out")
-	weights := learn.Pick(p.Weights, rows)
+	weights := subset.Pick(p.Weights, rows)
 	if p.Labels == nil {
-		p.metrics(map[string]float64{"r2": p.R2(rows, predicted.Value), "rmse": math.Sqrt(learn.WeightedMSE(learn.Pick(p.Y(), rows), predicted.Value, weights))})
+		p.metrics(map[string]float64{"r2": p.R2(rows, predicted.Value), "rmse": math.Sqrt(merit.WeightedMSE(subset.Pick(p.Y(), rows), predicted.Value, weights))})
 		return nil
 	}
 	if predicted.Label == nil {
@@ -177,7 +180,7 @@ func score[M any](ctx context.Context, p *study, model *M, predict forecaster[M]
 	for i, label := range predicted.Label {
 		guesses[i] = slices.Index(p.Classes, label)
 	}
-	confusion := learn.NewConfusion(learn.Pick(p.Labels, rows), guesses, len(p.Classes), weights)
+	confusion := merit.NewConfusion(subset.Pick(p.Labels, rows), guesses, len(p.Classes), weights)
 	setMetric(p.Fit, "accuracy", confusion.Accuracy())
 	p.addTable(fit.Confusion, "True class (row) by predicted class", p.Classes, p.Classes, confusion.Dense())
 	return nil
@@ -189,7 +192,7 @@ func fitPromptly(ctx context.Context, model Model, t *table.Table, spec Spec) (*
 	if kind := model.Kind(); kind.Input == NoTable || kind.Name == formulaKind {
 		return model.fit(ctx, t, spec)
 	}
-	return learn.Await(ctx, func() (*fit.Fit, error) { return model.fit(ctx, t, spec) })
+	return parallel.Await(ctx, func() (*fit.Fit, error) { return model.fit(ctx, t, spec) })
 }
 
 // errConflict is the error of two flags that cannot both be honoured.

@@ -10,9 +10,10 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/classical/stash"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -65,7 +66,7 @@ func (p classicalPredictor[M]) Predict(ctx context.Context, t *table.Table, s fi
 	if !fits(p.model, q) {
 		return nil, design.ErrShape
 	}
-	out, err := learn.Await(ctx, func() (*fit.Prediction, error) { return p.predict(ctx, p.model, q) })
+	out, err := parallel.Await(ctx, func() (*fit.Prediction, error) { return p.predict(ctx, p.model, q) })
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +144,7 @@ func (q query) interval(mean, sd []float64, noise, df float64) (*fit.Prediction,
 		floats.ScaleTo(noises, noise, relative)
 	}
 	p := &fit.Prediction{Value: mean, Q50: slices.Clone(mean)}
-	errors := distuv.StudentsT{Sigma: 1, Nu: min(df, 1e12), Src: learn.Rand(q.Seed, 0)}
+	errors := distuv.StudentsT{Sigma: 1, Nu: min(df, 1e12), Src: seeded.Rand(q.Seed, 0)}
 	reach := distuv.UnitNormal.Quantile(0.95)
 	if df < 1e7 {
 		reach = errors.Quantile(0.95)

@@ -16,9 +16,10 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/kernel"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
@@ -87,7 +88,7 @@ func TestClassicalFaultsHaveTheirRightValues(t *testing.T) {
 		says(t, fitted(t, data(t, "wine.csv"), "~ . - cultivar", m).Summary.Warnings, "proline has 99.")
 	}
 	_, err := occam.Fit(t.Context(), csv("y,a,d\n1,2,0.3\n2,1,0.30000000000000004\n4,5,0.3\n3,3,0.3\n"), occam.Spec{Formula: "y ~ a + d", Model: occam.OLS{}})
-	learntest.Refused(t, err, "d is constant")
+	reftest.Refused(t, err, "d is constant")
 }
 
 func TestRegressionsReachAResponseFarFromZero(t *testing.T) {
@@ -167,7 +168,7 @@ func TestOffsetsAndInterceptsAreHonouredOrRefused(t *testing.T) {
 		}
 		with, err := occam.Fit(t.Context(), rows, occam.Spec{Formula: "y ~ x + offset(base)", Model: m, Seed: 1})
 		if kind.Series {
-			learntest.Refused(t, err, "offset()")
+			reftest.Refused(t, err, "offset()")
 		} else {
 			want := forecast(t, fitted(t, rows, "I(y - base) ~ x", m), rows, fit.PredictSettings{}).Value
 			floats.Add(want, numbersOf(rows, "base"))
@@ -175,7 +176,7 @@ func TestOffsetsAndInterceptsAreHonouredOrRefused(t *testing.T) {
 		}
 		f, err := occam.Fit(t.Context(), classicalFault(t, "no_intercept_standardised"), occam.Spec{Formula: "y ~ 0 + x", Model: m})
 		if slices.Contains([]string{"svm", "mlp", "rnn"}, kind.Name) {
-			learntest.Refused(t, err, "always has an intercept")
+			reftest.Refused(t, err, "always has an intercept")
 		} else {
 			within(t, kind.Name+" without an intercept", forecast(t, must(f, err), csv("x\n10.76\n"), fit.PredictSettings{}).Value[0], 32.33, 0.7)
 		}
@@ -183,7 +184,7 @@ func TestOffsetsAndInterceptsAreHonouredOrRefused(t *testing.T) {
 }
 
 func TestBalancedClassesRaiseTheRareOnesRecall(t *testing.T) {
-	rng, x, y := learn.Rand(1, 0), make([]float64, 600), make([]float64, 600)
+	rng, x, y := seeded.Rand(1, 0), make([]float64, 600), make([]float64, 600)
 	for i := range x {
 		if x[i] = rng.NormFloat64(); i%10 == 0 {
 			x[i], y[i] = x[i]+1.5, 1
@@ -226,7 +227,7 @@ func TestCrossValidationScoresEveryRow(t *testing.T) {
 	rows := classicalFault(t, "cv_class_with_one_row")
 	with := run(rows, "y ~ x", occam.GLM{}, 5)
 	says(t, with.Warnings, `the true class ("c")`)
-	others := slices.DeleteFunc(learn.Sequence(rows.Len()), func(i int) bool { return must(rows.Column("y")).Label(i) == "c" })
+	others := slices.DeleteFunc(subset.Sequence(rows.Len()), func(i int) bool { return must(rows.Column("y")).Label(i) == "c" })
 	within(t, "the auc beside a class of one row", with.Metrics["auc"], float64(run(rows.Subset(others), "y ~ x", occam.GLM{}, 5).Metrics["auc"]), 0.1)
 }
 
@@ -242,7 +243,7 @@ func TestScoreGivesTheMetricsOfCrossValidation(t *testing.T) {
 			within(t, name, got[name], x, 1e-7)
 		}
 		delete(got, "unseen_level_rows")
-		folds := crossValidated(t, rows.Subset(slices.Repeat(learn.Sequence(6), 5)), formula, occam.GLM{}, occam.Folds{})
+		folds := crossValidated(t, rows.Subset(slices.Repeat(subset.Sequence(6), 5)), formula, occam.GLM{}, occam.Folds{})
 		if a, b := slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(folds)); !slices.Equal(a, b) {
 			t.Errorf("a score has %v, and cross-validation %v", a, b)
 		}
@@ -301,14 +302,14 @@ func TestClassicalKindsHeedTheContext(t *testing.T) {
 	// Work that never looks at the context is not waited for.
 	release := make(chan struct{})
 	defer close(release)
-	if _, err := learn.Await(ctx, func() (int, error) { <-release; return 0, nil }); !errors.Is(err, context.Canceled) {
+	if _, err := parallel.Await(ctx, func() (int, error) { <-release; return 0, nil }); !errors.Is(err, context.Canceled) {
 		t.Errorf("deaf work gives %v", err)
 	}
 }
 
 func TestOversizedClassicalJobsAreRefused(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
-	rng, columns := learn.Rand(1, 0), []*table.Column{}
+	rng, columns := seeded.Rand(1, 0), []*table.Column{}
 	for j := range 4000 {
 		columns = append(columns, table.Numbers(fmt.Sprint("x", j), []float64{rng.Float64(), rng.Float64(), rng.Float64(), rng.Float64()}))
 	}
@@ -319,6 +320,6 @@ func TestOversizedClassicalJobsAreRefused(t *testing.T) {
 		{Formula: "~ x0", Model: occam.Mixture{Components: occam.Fixed(1), Sampler: "gibbs", Draws: 1_000_000}},
 	} {
 		_, err := occam.Fit(t.Context(), rows, spec)
-		learntest.Refused(t, err, "needs", "limit")
+		reftest.Refused(t, err, "needs", "limit")
 	}
 }

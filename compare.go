@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // A Candidate is a fit to be compared with others of the same data.
@@ -148,7 +148,7 @@ func weighEvidence(c *fit.Comparison, candidates []Candidate) bool {
 		}
 		odds[k] = float64(m.LogBayesFactor) + math.Log(cmp.Or(candidates[i].Odds, 1))
 	}
-	learn.Softmax(odds)
+	special.Softmax(odds)
 	for k, i := range usable {
 		c.Models[i].Probability = fit.Number(odds[k])
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
 // weighLOO fills in the differences and weights of the elpds that are reliable,
@@ -28,7 +28,7 @@ func weighLOO(c *fit.Comparison, candidates []Candidate) bool {
 		case l.Subsample > 0:
 			why = "is from a sample of its rows; fit it again"
 		case !l.Reliable:
-			why = "is unreliable in " + render.Count(len(l.Unreliable), "row") + "; fit it with --refit, or score each model with occam cv"
+			why = "is unreliable in " + spell.Count(len(l.Unreliable), "row") + "; fit it with --refit, or score each model with occam cv"
 		case len(scores) != l.Rows || l.Rows == 0 || times != nil && len(times) != l.Rows:
 			why = "lacks the scores of its rows; fit it again"
 		case scored != nil && (len(scores) != len(elpd[0]) || !slices.Equal(times, counts)):

@@ -8,7 +8,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/validate/crossval"
+	"github.com/occam-bayes/occam/internal/classical/crossval"
 	"github.com/occam-bayes/occam/table"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -86,7 +86,7 @@ func TestDefaultsAgreeWithMaximumLikelihood(t *testing.T) {
 	for i, l := range laws {
 		t.Run(string(l.family), func(t *testing.T) {
 			t.Parallel()
-			r := learn.Rand(uint64(i), 15)
+			r := seeded.Rand(uint64(i), 15)
 			a := newAwkward(l, 800, r).respond(0, r)
 			f := fitted(t, a.rows(), a.formula(), occam.Regression{Family: l.family, Sampling: occam.Sampling{Draws: 500, NoEvidence: true, NoLOO: true}})
 			want := map[string][2]float64{}
@@ -137,7 +137,7 @@ func TestOneLikelihoodGivesOneAnswer(t *testing.T) {
 	for i, l := range laws {
 		t.Run(string(l.family), func(t *testing.T) {
 			t.Parallel()
-			r := learn.Rand(uint64(i), 16)
+			r := seeded.Rand(uint64(i), 16)
 			a := newAwkward(l, n, r)
 			if i%3 == 0 {
 				a.group(r)

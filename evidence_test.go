@@ -17,9 +17,8 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -245,15 +244,15 @@ func TestLOOEqualsRs(t *testing.T) {
 
 func TestUnlikeFitsAreRefused(t *testing.T) {
 	cars := data(t, "mtcars.csv")
-	rows := learn.Sequence(cars.Len())
+	rows := subset.Sequence(cars.Len())
 	base := occam.Candidate{Name: "a.occam", Fit: fitted(t, cars.Subset(rows[1:]), "mpg ~ wt", occam.Regression{})}
 	against := func(rows []int, formula string, s occam.Sampling) error {
 		_, err := occam.Compare(base, occam.Candidate{Name: "b.occam", Fit: fitted(t, cars.Subset(rows), formula, occam.Regression{Sampling: s})})
 		return err
 	}
-	learntest.Refused(t, against(rows, "mpg ~ wt", occam.Sampling{}), "a.occam", "b.occam", "different rows")
-	learntest.Refused(t, against(rows[:31], "mpg ~ wt", occam.Sampling{}), "different rows")
-	learntest.Refused(t, against(rows[1:], "log(mpg) ~ wt", occam.Sampling{}), `"mpg"`, `"log(mpg)"`)
+	reftest.Refused(t, against(rows, "mpg ~ wt", occam.Sampling{}), "a.occam", "b.occam", "different rows")
+	reftest.Refused(t, against(rows[:31], "mpg ~ wt", occam.Sampling{}), "different rows")
+	reftest.Refused(t, against(rows[1:], "log(mpg) ~ wt", occam.Sampling{}), `"mpg"`, `"log(mpg)"`)
 	if err := against(rows[1:], "mpg ~ hp", occam.Sampling{Draws: 700}); err != nil {
 		t.Error(err)
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -25,7 +25,7 @@ func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 // censoring c from draw, which is given the row's linear predictor 0.5 + 0.8x.
 func simulated(draw func(eta, x float64, src *rand.Rand) (y, c float64)) *table.Table {
 	const rows = 1500
-	rng := learn.Rand(3, 0)
+	rng := seeded.Rand(3, 0)
 	var x, y, c, w []float64
 	for i := range rows {
 		x, w = append(x, 2*rng.Float64()-1), append(w, float64(i%2))
@@ -161,7 +161,7 @@ func TestSmoothsRecoverCurves(t *testing.T) {
 
 func TestAwkwardLabelsStayText(t *testing.T) {
 	labels := []string{"?", "a b", "a_b", "é", "x,y", "<b>", "=1+1", "*/", "\"; target += 9; //", "two\nlines"}
-	rng := learn.Rand(1, 0)
+	rng := seeded.Rand(1, 0)
 	var g []string
 	var y, x []float64
 	for i := range 200 {

@@ -9,8 +9,8 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -120,10 +120,10 @@ func parameterDraws(variables []density.Variable, from *posterior.Draws) ([][]fl
 			return nil, fmt.Errorf("the draws have no %s; %s", v.Name, cure)
 		}
 		delete(unused, v.Name)
-		columns, declared[render.Base(v.Name)] = append(columns, from.Column(j)), true
+		columns, declared[spell.Base(v.Name)] = append(columns, from.Column(j)), true
 	}
 	for _, v := range from.Variables {
-		if _, ok := unused[v.Name]; ok && declared[render.Base(v.Name)] {
+		if _, ok := unused[v.Name]; ok && declared[spell.Base(v.Name)] {
 			return nil, fmt.Errorf("the draws have %s, but the program does not; %s", v.Name, cure)
 		}
 	}

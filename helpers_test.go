@@ -9,11 +9,10 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/table"
 )
 
-func must[T any](v T, err error) T { return learntest.Must(v, err) }
+func must[T any](v T, err error) T { return reftest.Must(v, err) }
 
 func data(t testing.TB, name string) *table.Table {
 	t.Helper()

@@ -14,7 +14,8 @@ import (
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -132,7 +133,7 @@ func (a *assessment) withoutFunnels(ctx context.Context, parts *anatomy.Anatomy,
 
 // shuffled returns the points of some draws, in a random order within each chain.
 func shuffled(d *posterior.Draws) *posterior.Draws {
-	out, rng := &posterior.Draws{Chains: d.Chains, PerChain: d.PerChain, Dim: d.Dim, Run: d.Run}, learn.Rand(d.Run.Seed, 0x5c)
+	out, rng := &posterior.Draws{Chains: d.Chains, PerChain: d.PerChain, Dim: d.Dim, Run: d.Run}, seeded.Rand(d.Run.Seed, 0x5c)
 	for c := range d.Chains {
 		for _, i := range rng.Perm(d.PerChain) {
 			out.Points, out.LogDensity = append(out.Points, d.Point(c*d.PerChain+i)...), append(out.LogDensity, d.LogDensity[c*d.PerChain+i])
@@ -195,7 +196,7 @@ func priorMass(ctx context.Context, prior *anatomy.Prior, from *posterior.Draws,
 	}
 	starts := spreadPoints(from, 4)
 	for i, x := range starts {
-		starts[i] = learn.Pick(x, rest.Coordinates)
+		starts[i] = subset.Pick(x, rest.Coordinates)
 	}
 	d, err := mcmc.Sample(ctx, rest, mcmc.Settings{Sampler: mcmc.NUTS{TargetAccept: 0.9}, Draws: 2000, Thin: 1, Seed: s.Seed + 1, Threads: s.Threads, Init: starts})
 	if err != nil {

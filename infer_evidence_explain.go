@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/infer/psis"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 )
 
@@ -63,7 +64,7 @@ func (a *assessment) explain(e *fit.Evidence, prior *anatomy.Prior, logMass floa
 // the change in the log evidence. It is nil if the draws cannot tell.
 func reweigh(logRatios []float64) *fit.Number {
 	change := floats.LogSumExp(logRatios) - math.Log(float64(len(logRatios)))
-	if change-change != 0 {
+	if !finite.Is(change) {
 		return nil
 	}
 	// A heavy tail matters only if the weights are uneven at all.

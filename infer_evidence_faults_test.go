@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -139,7 +139,7 @@ func TestEvidenceOfUnlikeMeasuresIsRefused(t *testing.T) {
 	byWeights := formula("y | weights(w, scale = FALSE) ~ x")
 	for _, other := range []*fit.Fit{weighted, byWeights, formula("y | cens(c) ~ x")} {
 		_, err := compared(plain, other)
-		learntest.Refused(t, err, "weights or censoring")
+		reftest.Refused(t, err, "weights or censoring")
 	}
 	for _, pair := range [][2]*fit.Fit{{plain, formula("y ~ x")}, {weighted, byWeights}} {
 		if c := must(compared(pair[0], pair[1])); math.IsNaN(float64(c.Models[1].LogBayesFactor)) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -326,7 +326,7 @@ func TestProgramsOfBrmsAreCompared(t *testing.T) {
 		t.Errorf("there is no Bayes factor: %q", c.Warnings)
 	}
 	_, err := compared(censored, plain)
-	learntest.Refused(t, err, "censoring")
+	reftest.Refused(t, err, "censoring")
 
 	// As brms writes y ~ me(x, 0.5), with all but the intercept known.
 	noisy := withData(t, "", `parameters { real Intercept; vector[N] zme_1; }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/bayes/mend"
-	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -59,7 +59,7 @@ func (a *assessment) crossValidate(ctx context.Context) (err error) {
 // refitting shows the progress of refits, and states the cost of those that have no budget.
 func (a *assessment) refitting(done, total int, cost float64) {
 	if done == 0 && a.Refit && a.spec.Output != nil {
-		fmt.Fprintf(a.spec.Output, "refitting without each of %s in turn: as many more fits, roughly %.1g CPU s\n", render.Count(total, "row"), cost/1e9)
+		fmt.Fprintf(a.spec.Output, "refitting without each of %s in turn: as many more fits, roughly %.1g CPU s\n", spell.Count(total, "row"), cost/1e9)
 	}
 	if progress := a.spec.progress("refitting"); progress != nil {
 		progress(done, total)
@@ -96,7 +96,7 @@ func recordLOO(f *fit.Fit, l *evidence.LOO, mended mend.Mended, number func(row 
 	}
 	if !s.Reliable {
 		warn(f, "the elpd is unreliable, and ranks no model: the fit leans too hard on %s (%s), with a Pareto k of up to %.2f; %s",
-			render.Count(len(s.Unreliable), "row"), nameRows(s.Unreliable), s.MaxParetoK, cure)
+			spell.Count(len(s.Unreliable), "row"), nameRows(s.Unreliable), s.MaxParetoK, cure)
 	}
 }
 

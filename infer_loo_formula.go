@@ -7,8 +7,8 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/bayes/mend"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -31,7 +31,7 @@ func (a *assessment) formulaRows(ctx context.Context) pointwise {
 		// Subtracting the row's term spares compiling the others again, but that
 		// of a row which rivals them all would leave only rounding.
 		if count == 1 && (p.Rows <= small || variance > float64(p.Rows)/4) {
-			return g.bind(ctx, slices.Delete(learn.Sequence(p.Rows), row, row+1))
+			return g.bind(ctx, slices.Delete(subset.Sequence(p.Rows), row, row+1))
 		}
 		prior, err := none()
 		if err != nil {

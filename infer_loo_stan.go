@@ -9,10 +9,10 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/infer/psis"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/num/simd"
-	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -25,7 +25,7 @@ func (a *assessment) declaredRows() [][]float64 { return declaredRows(a.fit.Draw
 
 func declaredRows(d *posterior.Draws) (columns [][]float64) {
 	for j, v := range d.Variables {
-		if render.Base(v.Name) == declared {
+		if spell.Base(v.Name) == declared {
 			columns = append(columns, d.Column(j))
 		}
 	}
@@ -111,7 +111,7 @@ func (t tracedRows) screen(ctx context.Context, elpd, lpd []float64) error {
 	if enough := max(100*t.draws.Dim, 250, affordable/t.Len()); enough < n {
 		n, within = enough, psis.VeryEven
 	}
-	blocks := slices.Collect(slices.Chunk(learn.Sequence(t.Len()), max(512, t.Len()/mostBlocks+1)))
+	blocks := slices.Collect(slices.Chunk(subset.Sequence(t.Len()), max(512, t.Len()/mostBlocks+1)))
 	return parallel.Each(ctx, len(blocks), t.threads, func(b int) error {
 		rows := blocks[b]
 		blank := func() []float64 { return make([]float64, len(rows)) }

@@ -15,9 +15,9 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -96,7 +96,7 @@ func exactLine(x, y []float64) (scores []float64) {
 }
 
 func noisyLine(n int) (x, y []float64) {
-	rng := learn.Rand(5, 0)
+	rng := seeded.Rand(5, 0)
 	for i := range n {
 		x = append(x, rng.NormFloat64())
 		y = append(y, 1+x[i]+rng.NormFloat64())
@@ -204,7 +204,7 @@ func TestIntegratedRowsEqualRefits(t *testing.T) {
 		t.Run(fmt.Sprint(c.family, " ", c.formula), func(t *testing.T) {
 			t.Parallel()
 			const groups, each = 10, 3
-			rng := learn.Rand(2, 0)
+			rng := seeded.Rand(2, 0)
 			var x, y, g, w []float64
 			for level := range groups {
 				a, b := rng.NormFloat64(), rng.NormFloat64()
@@ -225,7 +225,7 @@ func TestIntegratedRowsEqualRefits(t *testing.T) {
 			}
 			row := slices.MinFunc(l.Integrated, func(a, b int) int { return cmp.Compare(scores[a-1], scores[b-1]) }) - 1
 			m.NoLOO = true
-			rest := fitted(t, rows.Subset(slices.Delete(learn.Sequence(len(y)), row, row+1)), c.formula, m)
+			rest := fitted(t, rows.Subset(slices.Delete(subset.Sequence(len(y)), row, row+1)), c.formula, m)
 			want := float64(all.Summary.Evidence.Log - rest.Summary.Evidence.Log)
 			t.Logf("row %d: %.3f, refitted %.3f", row+1, scores[row], want)
 			within(t, "the hardest row's score", scores[row], want, 0.25) // four errors of a ratio with unit variance, from 250 effective draws
@@ -278,7 +278,7 @@ func TestUnreliableLOORanksNothing(t *testing.T) {
 		says(t, []string{c.Conclusion}, "mpg ~ wt predicts")
 		says(t, c.Warnings, "mpg ~ wt + hp has no rank")
 		_, err := occam.Average(occam.ByStacking, candidates...)
-		learntest.Refused(t, err, "weight")
+		reftest.Refused(t, err, "weight")
 	}
 	var l fit.LOO
 	if err := json.Unmarshal([]byte(`{"elpd": 0, "rows": 32, "refitted_rows": [3]}`), &l); err != nil || !l.Reliable {

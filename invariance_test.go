@@ -12,7 +12,8 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
@@ -33,7 +34,7 @@ type sheet struct {
 const sheetRows, sheetNew = 48, 8
 
 func randomSheet(seed uint64) sheet {
-	s, rng := sheet{levels: []string{"p", "q", "r"}, rows: learn.Sequence(sheetRows), terms: "a + b + g", unit: 1}, learn.Rand(seed, 0)
+	s, rng := sheet{levels: []string{"p", "q", "r"}, rows: subset.Sequence(sheetRows), terms: "a + b + g", unit: 1}, seeded.Rand(seed, 0)
 	for i := range sheetRows + sheetNew {
 		// Few values of b make ties of distance, and of splits.
 		a, b, g := rng.NormFloat64(), float64(rng.IntN(4)), (i+rng.IntN(2))%3
@@ -45,8 +46,8 @@ func randomSheet(seed uint64) sheet {
 }
 
 func (s sheet) table(rows []int) *table.Table {
-	columns := []*table.Column{table.Numbers("a", s.a), table.Numbers("b", s.b), table.Strings("g", learn.Pick(s.levels, s.g)),
-		table.Numbers("w", s.w), table.Numbers("y", s.y), table.Strings("c", learn.Pick(s.levels, s.c))}
+	columns := []*table.Column{table.Numbers("a", s.a), table.Numbers("b", s.b), table.Strings("g", subset.Pick(s.levels, s.g)),
+		table.Numbers("w", s.w), table.Numbers("y", s.y), table.Strings("c", subset.Pick(s.levels, s.c))}
 	if s.terms[0] != 'a' {
 		slices.Reverse(columns)
 	}
@@ -61,7 +62,7 @@ func affine(x []float64, unit, origin float64) []float64 {
 
 // changes makes two sheets of one, which a model should predict alike.
 var changes = map[string]func(s, t *sheet){
-	"row order":       func(_, t *sheet) { t.rows = learn.Rand(9, 9).Perm(sheetRows) },
+	"row order":       func(_, t *sheet) { t.rows = seeded.Rand(9, 9).Perm(sheetRows) },
 	"column order":    func(_, t *sheet) { t.terms = "g + b + a" },
 	"column unit":     func(_, t *sheet) { t.a = affine(t.a, 3000, 0) },
 	"column origin":   func(_, t *sheet) { t.b = affine(t.b, 1, 20000.1) },
@@ -144,7 +145,7 @@ func (v invariant) outcome(t *testing.T, m occam.Model, s sheet) (numbers []floa
 	if err != nil {
 		return nil, err
 	}
-	p := must(f.Predict(t.Context(), s.table(learn.Sequence(sheetRows + sheetNew)[sheetRows:]), fit.PredictSettings{}))
+	p := must(f.Predict(t.Context(), s.table(subset.Sequence(sheetRows + sheetNew)[sheetRows:]), fit.PredictSettings{}))
 	if v.response == "y" {
 		return affine(p.Value, 1/s.unit, -s.origin/s.unit), nil
 	}

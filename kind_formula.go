@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/regression"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/stan"
@@ -142,7 +142,7 @@ func (r readied) job(ctx context.Context, rows []int, s Sampling, seed uint64) (
 	}
 	job.present = r.Present
 	// A start that a bounded link rejects is tried again nearer the response's mean.
-	rng, eval := learn.Rand(seed, 0x1417), job.model.NewEvaluator()
+	rng, eval := seeded.Rand(seed, 0x1417), job.model.NewEvaluator()
 	for range s.chains() {
 		x := make([]float64, job.model.Dim())
 		for share := 1.0; share > 1e-4; share /= 4 {
@@ -208,7 +208,7 @@ func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fi
 		}
 		f.SetVector(estimateArray, values)
 	} else {
-		values, f.Prior = f.Draws.Values, r.PriorDraws(learn.Rand(spec.Seed, 0x9107))
+		values, f.Prior = f.Draws.Values, r.PriorDraws(seeded.Rand(spec.Seed, 0x9107))
 	}
 	p := r.Posterior(values)
 	f.Predictor = regression.Predictor{Posterior: p, Coding: r.coding}

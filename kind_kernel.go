@@ -13,8 +13,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/kernel"
@@ -339,7 +339,7 @@ func predictSVM(_ context.Context, m *machine, q query) (out *fit.Prediction, er
 		if err != nil {
 			return nil, err
 		}
-		out.Label = learn.Pick(q.Classes, labels)
+		out.Label = subset.Pick(q.Classes, labels)
 	}
 	if len(q.Classes) == 2 {
 		decisions, err := m.Classifier.Decisions(q.X)

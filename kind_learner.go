@@ -11,8 +11,9 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/model/neighbors"
 	"github.com/occam-bayes/occam/model/neural"
 	"github.com/occam-bayes/occam/model/tree"
@@ -231,8 +232,8 @@ func (m RNN) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, erro
 		return nil, err
 	}
 	p.history(model.History, len(model.Weights))
-	p.metrics(map[string]float64{"r2": learn.R2(p.Y()[1:], model.Fitted[1:], nil), "rmse": math.Sqrt(learn.MSE(p.Y()[1:], model.Fitted[1:])),
-		"rmse_of_last_value": math.Sqrt(learn.MSE(p.Y()[1:], p.Y()[:len(p.Y())-1]))})
+	p.metrics(map[string]float64{"r2": merit.R2(p.Y()[1:], model.Fitted[1:], nil), "rmse": math.Sqrt(merit.MSE(p.Y()[1:], model.Fitted[1:])),
+		"rmse_of_last_value": math.Sqrt(merit.MSE(p.Y()[1:], p.Y()[:len(p.Y())-1]))})
 	p.holds("the last value of the series, and the predictions of its last 400")
 	first := max(1, len(p.Y())-400)
 	steps := make([]fit.Number, len(p.Y())-first)
@@ -268,6 +269,6 @@ func (RNN) predictor(f *fit.Fit) (fit.Predictor, error) {
 				y[row] = known.Responses[0].Values[i]
 			}
 		}
-		return values(m.Predict(columns(q.X), learn.Pick(y, q.Rows)))
+		return values(m.Predict(columns(q.X), subset.Pick(y, q.Rows)))
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/proximity"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
@@ -233,7 +233,7 @@ func path(m *linear.Penalised, names []string) fit.Curve {
 	for j, b := range m.Slopes {
 		sizes[j] = -math.Abs(b)
 	}
-	for rank, j := range learn.Nearest(nil, sizes, min(drawn, len(sizes))) {
+	for rank, j := range proximity.Nearest(nil, sizes, min(drawn, len(sizes))) {
 		s := fit.Series{X: fit.Numbers(m.Curve.Values)}
 		for _, at := range m.Path {
 			s.Y = append(s.Y, fit.Number(at.Slopes[j]))

@@ -10,8 +10,9 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/model/mixture"
 	"github.com/occam-bayes/occam/table"
@@ -105,10 +106,10 @@ func TestContractOfEveryKind(t *testing.T) {
 				}
 			}
 			_, err := on(spoil(rows, s.hole, 4, math.Inf(1)), 1)
-			learntest.Refused(t, err, s.hole, "row 5")
+			reftest.Refused(t, err, s.hole, "row 5")
 			// In a table NaN is a missing cell.
 			if f, err := on(spoil(rows, s.hole, 4, math.NaN()), 1); err != nil {
-				learntest.Refused(t, err, s.hole, "row 5")
+				reftest.Refused(t, err, s.hole, "row 5")
 			} else {
 				says(t, f.Summary.Warnings, s.hole)
 				says(t, f.Summary.Warnings, "row 5")
@@ -132,10 +133,10 @@ func sameCells(t *testing.T, got, want string) {
 
 func TestRecurrentNetworkBeatsLastYear(t *testing.T) {
 	rows := data(t, "sunspots.csv")
-	y, all := must(must(rows.Column("sunspots")).Numbers()), learn.Sequence(rows.Len())
+	y, all := must(must(rows.Column("sunspots")).Numbers()), subset.Sequence(rows.Len())
 	split := slices.Index(must(must(rows.Column("year")).Numbers()), 1921)
 	p := must(fitted(t, rows.Subset(all[:split]), "sunspots ~ 1", occam.RNN{}).Predict(t.Context(), rows.Subset(all[split:]), fit.PredictSettings{}))
-	ours, naive := math.Sqrt(learn.MSE(y[split:], p.Value)), math.Sqrt(learn.MSE(y[split:], y[split-1:len(y)-1]))
+	ours, naive := math.Sqrt(merit.MSE(y[split:], p.Value)), math.Sqrt(merit.MSE(y[split:], y[split-1:len(y)-1]))
 	if t.Logf("rmse %.1f, and %.1f for last year's value", ours, naive); !(ours < naive) {
 		t.Fail()
 	}

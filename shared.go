@@ -8,7 +8,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -65,7 +65,7 @@ func (s *shared) checkClasses(own []string) error {
 }
 
 // scaler returns the whole table's scaler for the named columns, if it has one.
-func (s *shared) scaler(names []string, own learn.Scaler) learn.Scaler {
+func (s *shared) scaler(names []string, own standard.Scaler) standard.Scaler {
 	if s == nil || s.moments == nil {
 		return own
 	}

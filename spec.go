@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"math"
 	"reflect"
 	"strconv"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A Spec describes a fit, all but the table. It survives JSON, except for the
@@ -126,7 +127,7 @@ func (c *Choice[T]) UnmarshalText(text []byte) error {
 		return nil
 	}
 	x, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
+	if err != nil || !finite.Is(x) {
 		return errors.New("give a number or auto")
 	}
 	if float64(T(x)) != x {

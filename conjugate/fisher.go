@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/diff/fd"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A Likelihood is the distribution of one observation y, given one parameter.
@@ -28,7 +30,7 @@ func (l Likelihood) Jeffreys(theta float64) (float64, error) {
 			return
 		}
 		score := math.NaN()
-		for step := 1e-5 * max(math.Abs(theta), 1e-3); score-score != 0 && step > 1e-20; step /= 100 { // near an end of θ's range
+		for step := 1e-5 * max(math.Abs(theta), 1e-3); !finite.Is(score) && step > 1e-20; step /= 100 { // near an end of θ's range
 			score = fd.Derivative(func(t float64) float64 { return l.LogDensity(y, t) }, theta, &fd.Settings{Formula: fd.Central, Step: step})
 		}
 		mass, information = mass+p, information+p*score*score
@@ -40,7 +42,7 @@ func (l Likelihood) Jeffreys(theta float64) (float64, error) {
 	} else {
 		l.integrate(add)
 	}
-	if !(math.Abs(mass-1) < 1e-6) || information-information != 0 {
+	if !(math.Abs(mass-1) < 1e-6) || !finite.Is(information) {
 		return 0, fmt.Errorf("at θ = %g the likelihood's total over y comes to %.7g, not 1; normalise it, or narrow its range to where its mass is", theta, mass)
 	}
 	return math.Sqrt(information), nil

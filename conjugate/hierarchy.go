@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/num/optimize"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // A Hierarchy is the posterior of the hierarchical beta-binomial model, in which
@@ -118,7 +118,7 @@ func NewHierarchy(successes, trials []float64) (*Hierarchy, error) {
 			h.nodes, h.weights = append(h.nodes, betaAt(x, y)), append(h.weights, logp+math.Log(math.Cosh(a)*math.Cosh(b)))
 		}
 	}
-	learn.Softmax(h.weights)
+	special.Softmax(h.weights)
 	h.cumulative = floats.CumSum(make([]float64, len(h.weights)), h.weights)
 	return h, nil
 }

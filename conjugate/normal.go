@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/special"
 )
 
@@ -28,7 +29,7 @@ func SampleOf(x []float64) Sample {
 }
 
 func (s Sample) check() error {
-	if s.Mean-s.Mean != 0 || !(s.Squares >= 0 && s.Squares <= math.MaxFloat64) {
+	if !finite.Is(s.Mean) || !(s.Squares >= 0 && s.Squares <= math.MaxFloat64) {
 		return fmt.Errorf("a sample cannot have mean %g and sum of squares %g", s.Mean, s.Squares)
 	}
 	return cmp.Or(positive("the number of observations", s.N), counts("numbers of observations", s.N))

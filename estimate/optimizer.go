@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/optimize"
 )
 
@@ -33,7 +34,7 @@ func (s *search) start(init []float64) error {
 		_, err := s.eval.RandomStart(s.x, nil, s.rng)
 		return err
 	}
-	if copy(s.x, init); !sampling.Finite(s.eval.Try(nil, s.x)) {
+	if copy(s.x, init); !finite.Is(s.eval.Try(nil, s.x)) {
 		return s.eval.NoStart(s.x, 1)
 	}
 	return nil

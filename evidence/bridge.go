@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/parallel"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/posterior"
@@ -65,7 +66,7 @@ func Bridge(ctx context.Context, target density.Target, d *posterior.Draws, s Se
 	if gap := math.Abs(a.Log-b.Log) / 2; gap > 3*e.Error {
 		e.Error = gap
 	}
-	if err == nil && !sampling.Finite(e.Log+e.Error) {
+	if err == nil && !finite.Is(e.Log+e.Error) {
 		err = errors.New("the proposal and the posterior do not overlap")
 	}
 	return e, err

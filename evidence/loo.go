@@ -11,7 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/parallel"
 	"github.com/occam-bayes/occam/internal/infer/psis"
-	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -88,7 +88,7 @@ func LeaveOneOut(ctx context.Context, p Pointwise, s Settings) (*LOO, error) {
 				return err
 			}
 			for i, row := range blocks[b] {
-				if !sampling.AllFinite(block[i]) {
+				if !finite.All(block[i]) {
 					return fmt.Errorf("the log likelihood of row %d is not finite in some draws", row+1)
 				}
 				score, even := smoother.Sum(block[i]).Score(psis.Even)

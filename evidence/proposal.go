@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
@@ -43,9 +44,9 @@ func fitProposal(eval *sampling.Evaluator, d *posterior.Draws, draws []int) *pro
 	sloped := eval.HasGradient()
 	for i := range n {
 		copy(x.Row(i), d.Point(draws[i*len(draws)/n]))
-		sloped = sloped && sampling.Finite(eval.Try(g.Row(i), x.Row(i)))
+		sloped = sloped && finite.Is(eval.Try(g.Row(i), x.Row(i)))
 	}
-	p.mean = learn.Means(x.Dense())
+	p.mean = standard.Means(x.Dense())
 	for i := range n {
 		simd.Axpy(x.Row(i), -1, p.mean)
 		simd.Div(x.Row(i), x.Row(i), p.Scale)
@@ -53,7 +54,7 @@ func fitProposal(eval *sampling.Evaluator, d *posterior.Draws, draws []int) *pro
 		simd.Mul(g.Row(i), g.Row(i), p.Scale)
 		p.stretch(g.Row(i), 0.5)
 	}
-	spread, slope := learn.NewScaler(x.Dense()), learn.NewScaler(g.Dense())
+	spread, slope := standard.NewScaler(x.Dense()), standard.NewScaler(g.Dense())
 	for k := range p.inner {
 		// The product is at least 1 unless the density ends at a wall, where slopes mislead.
 		sloped = sloped && spread.SD[k]*slope.SD[k] > 0.7
@@ -67,7 +68,7 @@ func fitProposal(eval *sampling.Evaluator, d *posterior.Draws, draws []int) *pro
 	for _, v := range p.Variances {
 		p.logDet += math.Log(v) / 2
 	}
-	if !sampling.Finite(p.logDet) {
+	if !finite.Is(p.logDet) {
 		return nil
 	}
 	for i := range n {

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -173,7 +174,7 @@ func Numbers(v []float64) []Number {
 
 // MarshalJSON implements [json.Marshaler].
 func (n Number) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+	if !finite.Is(float64(n)) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))

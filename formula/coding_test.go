@@ -9,12 +9,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/table"
 )
 
 func rowsOf(text string) *table.Table {
-	return learntest.Must(table.Read(strings.NewReader(text), table.Settings{Missing: "drop"}))
+	return reftest.Must(table.Read(strings.NewReader(text), table.Settings{Missing: "drop"}))
 }
 
 func describeDesign(d *formula.Design, err error) string {
@@ -55,7 +55,7 @@ func TestWhatAFormulaTakesOfATable(t *testing.T) {
 		{gappy, `y ~ ifelse(is.na(g), "aa", g)`, "[0 1 2 3] [0 0 1 0]"},
 		{rowsOf("y,id\n1,1.1\n2,1.10\n"), `y ~ I(id == "1.1")`, "[1 0]"},
 	} {
-		coding, d, err := learntest.Must(formula.Parse(c.formula)).Learn(c.rows)
+		coding, d, err := reftest.Must(formula.Parse(c.formula)).Learn(c.rows)
 		got := describeDesign(d, err)
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s gives %s, want %s", c.formula, got, c.want)
@@ -64,7 +64,7 @@ func TestWhatAFormulaTakesOfATable(t *testing.T) {
 			continue
 		}
 		var saved formula.Coding
-		learntest.Must(0, json.Unmarshal(learntest.Must(json.Marshal(coding)), &saved))
+		reftest.Must(0, json.Unmarshal(reftest.Must(json.Marshal(coding)), &saved))
 		if again := describeDesign(saved.Design(c.rows, formula.Use{})); again != got {
 			t.Errorf("%s gives %s once saved, and %s before", c.formula, again, got)
 		}
@@ -75,7 +75,7 @@ func TestWhatAFormulaTakesOfATable(t *testing.T) {
 func TestFirstFormatFindsItsLevels(t *testing.T) {
 	var c formula.Coding
 	saved := `{"formula": "y ~ factor(g)", "learnt": {"levels factor(g)": {"levels": ["0.05", "1.5", "10"]}}}`
-	learntest.Must(0, json.Unmarshal([]byte(saved), &c))
+	reftest.Must(0, json.Unmarshal([]byte(saved), &c))
 	for text, want := range map[string]string{"g\n1.50\n1E1\n.05\n": "[1 0 0]", "g;h\n10,0;1\n1,5;1\n": "[0 1]", "g\n5%\n150%\n": "[0 1]"} {
 		if got := describeDesign(c.Design(rowsOf(text), formula.Use{})); !strings.HasSuffix(got, want) {
 			t.Errorf("%q gives %s, want %s", text, got, want)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -53,7 +54,7 @@ func (e *coder) recall(key string, learn func() (*learnt, error)) (*learnt, erro
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(l.Numbers, notFinite) {
+	if slices.ContainsFunc(l.Numbers, finite.Not) {
 		return nil, fmt.Errorf("%s overflows; rescale the column", key)
 	}
 	e.coding.saved.Learnt[key] = l
@@ -78,8 +79,6 @@ func (e *coder) recallNumbers(key string, count int, learn func() ([]float64, er
 func damaged(key string) error {
 	return fmt.Errorf("the saved coding of %s is damaged; fit the model again", key)
 }
-
-func notFinite(x float64) bool { return x-x != 0 }
 
 func (e *coder) eval(n *expr.Node) (value, error) {
 	switch n.Kind {
@@ -178,7 +177,7 @@ func (e *coder) finite(n *expr.Node) ([]float64, error) {
 }
 
 func (e *coder) checkFinite(n *expr.Node, x []float64) error {
-	i := slices.IndexFunc(x, notFinite)
+	i := slices.IndexFunc(x, finite.Not)
 	if i < 0 {
 		return nil
 	}

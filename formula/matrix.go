@@ -11,7 +11,8 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A column of a design matrix is the product of its pieces.
@@ -160,7 +161,7 @@ func (e *coder) term(n *expr.Node) (variable, error) {
 	v, err := e.variable(n)
 	// A fold may lack a level that the formula lists, even the baseline.
 	if l := e.coding.saved.Learnt["levels "+n.String()]; err == nil && e.learning && e.table.IsPart() && l != nil && !l.Logical {
-		l.Levels = learn.Pick(v.levels, slices.Compact(slices.Sorted(slices.Values(v.index))))
+		l.Levels = subset.Pick(v.levels, slices.Compact(slices.Sorted(slices.Values(v.index))))
 		v, err = e.variable(n)
 	}
 	switch count := len(v.levels); {
@@ -237,7 +238,7 @@ func (e *coder) matrix(columns []column) (*mat.Dense, []string, error) {
 		cells := buffer[:min(band, rows-start)]
 		for j, c := range columns {
 			for i, x := range c.compute(cells, start) {
-				if notFinite(x) {
+				if finite.Not(x) {
 					return nil, nil, fmt.Errorf("%s overflows at %s; rescale its columns", c.name, e.table.Where(start+i))
 				}
 				data[(start+i)*width+j] = x

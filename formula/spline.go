@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 const (
@@ -175,7 +176,7 @@ func learnSpline(x, counts []float64, k int) []float64 {
 	var gram mat.SymDense
 	gram.SymOuterK(1/floats.Sum(counts), z.T())
 	var svd mat.SVD
-	if size := mat.Trace(&gram); !notFinite(size) && svd.Factorize(&gram, mat.SVDThin) {
+	if size := mat.Trace(&gram); !finite.Not(size) && svd.Factorize(&gram, mat.SVDThin) {
 		var rotation, rotated mat.Dense
 		svd.UTo(&rotation)
 		rotated.Mul(weights, &rotation)

@@ -30,8 +30,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -78,11 +79,11 @@ func (k *Kernel) UnmarshalText(text []byte) (err error) {
 // Matrix returns the kernel of each row of x with each row of y. The expression
 // must give every parameter a value, as that of a fitted model does.
 func (k Kernel) Matrix(x, y mat.Matrix) (*mat.Dense, error) {
-	a, err := learn.Matrix(x)
+	a, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
-	b, err := learn.Matrix(y)
+	b, err := vet.Matrix(y)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func (k Kernel) Matrix(x, y mat.Matrix) (*mat.Dense, error) {
 	}
 	gram := linalg.New(rows, cols)
 	v.Cross(gram, linalg.Of(a), linalg.Tiles(linalg.Of(b)))
-	if !covar.Finite(gram.Data) {
+	if !finite.All(gram.Data) {
 		return nil, covar.ErrOverflow
 	}
 	return gram.Dense(), nil
@@ -110,7 +111,7 @@ func (k Kernel) Matrix(x, y mat.Matrix) (*mat.Dense, error) {
 // rows of x is symmetric and, but for rounding, has no negative eigenvalue. It
 // can prove that k is not a kernel, but never that it is.
 func Check(k func(x, y []float64) float64, x mat.Matrix) error {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func Check(k func(x, y []float64) float64, x mat.Matrix) error {
 	}
 	gram := mat.NewDense(n, n, nil)
 	gram.Apply(func(i, j int, _ float64) float64 { return k(d.RawRowView(i), d.RawRowView(j)) }, gram)
-	if _, err := learn.Matrix(gram); err != nil {
+	if _, err := vet.Matrix(gram); err != nil {
 		return fmt.Errorf("in the kernel's matrix, %w", err)
 	}
 	tolerance := 1e-13 * mat.Norm(gram, math.Inf(1))

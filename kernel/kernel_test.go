@@ -9,16 +9,15 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/kernel"
 )
 
 func TestClosedFormsAreSemidefinite(t *testing.T) {
 	x, y := mat.NewDense(1, 2, []float64{1, 2}), mat.NewDense(1, 2, []float64{4, 6}) // 5 apart
 	s3, s5 := math.Sqrt(3)*2.5, math.Sqrt(5)*2.5
-	cloud, rng := mat.NewDense(30, 2, nil), learn.Rand(1, 0)
+	cloud, rng := mat.NewDense(30, 2, nil), seeded.Rand(1, 0)
 	cloud.Apply(func(int, int, float64) float64 { return 3 * rng.NormFloat64() }, cloud)
 	for text, want := range map[string]float64{
 		"linear": 16,
@@ -35,12 +34,12 @@ func TestClosedFormsAreSemidefinite(t *testing.T) {
 		"2 + 3 * (linear + 1) * linear":             818,
 	} {
 		k := kernel.MustParse(text)
-		reftest.Near(t, text, learntest.Must(k.Matrix(x, y)).At(0, 0), want, 1e-14)
+		reftest.Near(t, text, reftest.Must(k.Matrix(x, y)).At(0, 0), want, 1e-14)
 		if again := kernel.MustParse(k.String()); again != k {
 			t.Errorf("%s reads back as %s", k, again)
 		}
 		if err := kernel.Check(func(a, b []float64) float64 {
-			return learntest.Must(k.Matrix(mat.NewDense(1, 2, a), mat.NewDense(1, 2, b))).At(0, 0)
+			return reftest.Must(k.Matrix(mat.NewDense(1, 2, a), mat.NewDense(1, 2, b))).At(0, 0)
 		}, cloud); err != nil {
 			t.Errorf("%s: %v", text, err)
 		}
@@ -70,12 +69,12 @@ func TestInvalidKernels(t *testing.T) {
 		strings.Repeat("rbf + ", 300) + "": "more than 200",
 	} {
 		_, err := kernel.Parse(text)
-		learntest.Refused(t, err, "invalid kernel", want)
+		reftest.Refused(t, err, "invalid kernel", want)
 	}
 	x := mat.NewDense(1, 3, []float64{1e200, 1, 1})
 	for text, want := range map[string]string{"rbf": "leaves out its length", "rbf(length=[1, 2])": "2 lengths for 3 columns", "linear": "overflows"} {
 		_, err := kernel.MustParse(text).Matrix(x, x)
-		learntest.Refused(t, err, want)
+		reftest.Refused(t, err, want)
 	}
 	if err := kernel.Check(func(a, b []float64) float64 { return a[0] + 2*b[0] }, x.T()); !errors.Is(err, kernel.ErrIndefinite) {
 		t.Errorf("an asymmetric function gave %v", err)

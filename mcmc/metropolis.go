@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -58,7 +59,7 @@ func (m Metropolis) move(w *walk, args density.Args) func() {
 	return func() {
 		args.Constrain(w.z, w.x)
 		logHastings := m.Propose(w.y, w.z, w.rng)
-		if args.Unconstrain(w.y, w.y); sampling.AllFinite(w.y) {
+		if args.Unconstrain(w.y, w.y); finite.All(w.y) {
 			w.try(logHastings + args.LogJacobian(w.x) - args.LogJacobian(w.y))
 		} else {
 			w.tries++
@@ -128,5 +129,5 @@ func (w *walk) conditional(b Block, args density.Args) bool {
 		w.x[i] = w.y[i]
 	}
 	w.logp, w.accepts, w.tries = w.density(w.x), w.accepts+1, w.tries+1
-	return sampling.Finite(w.logp)
+	return finite.Is(w.logp)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
@@ -254,7 +255,7 @@ func (p *population) glider() func(i int) float64 {
 			simd.Axpy(g, p.power, h)
 			p.shape.Slope(force, g)
 			simd.Axpy(momentum, time, force)
-			return sampling.Finite(prior + likelihood)
+			return finite.Is(prior + likelihood)
 		}
 		copy(y, p.x.Row(i))
 		for k := range momentum {

@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/parallel"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -95,7 +96,7 @@ func (t *Table) evenAxes(lower, upper []float64) error {
 			return x[0], math.Log(width) - arg.LogJacobian(x)
 		}
 		first, _ := place(1e-9)
-		if last, _ := place(1 - 1e-9); !(width > 0) || !sampling.Finite(first+last) {
+		if last, _ := place(1 - 1e-9); !(width > 0) || !finite.Is(first+last) {
 			return fmt.Errorf("the grid's range from %g to %g is empty, or beyond the bounds of argument %d", lower[k], upper[k], k+1)
 		}
 		t.axes = append(t.axes, place)
@@ -156,7 +157,7 @@ func (t *Table) locate(u []float64, cell int, rng *rand.Rand) (logVolume float64
 
 func (t *Table) normalise() error {
 	top := slices.Max(t.mass)
-	if !sampling.Finite(top) {
+	if !finite.Is(top) {
 		return errors.New("the density is zero in every cell of the grid; move its range, or give it more points")
 	}
 	for i, logMass := range t.mass {
@@ -231,13 +232,13 @@ func (g Grid) sample(j *sampling.Job, s mcmc.Settings, correct bool) error {
 			proposed := c.Eval.LogDensity(y)
 			ratio := proposed + logVolume - math.Log(t.mass[cell])
 			accept := math.Exp(min(0, ratio-logRatio))
-			if !correct && sampling.Finite(proposed) {
+			if !correct && finite.Is(proposed) {
 				accept = 1
 			}
 			if c.Rand.Float64() < accept {
 				x, y, logp, logRatio = y, x, proposed, ratio
 			}
-			if sampling.Finite(logRatio) {
+			if finite.Is(logRatio) {
 				j.Out.Stats.Accept[c.Keep(x, logp)] = accept
 				kept++
 			}
@@ -269,7 +270,7 @@ func (v Inverse) Sample(ctx context.Context, target density.Target, s mcmc.Setti
 				x := []float64{v.Quantile(p)}
 				args.Unconstrain(x, x)
 				logp := c.Eval.Try(nil, x)
-				if !sampling.Finite(logp) {
+				if !finite.Is(logp) {
 					return fmt.Errorf("the quantile at %g is %g, where the density is zero", p, v.Quantile(p))
 				}
 				if c.Keep(x, logp); c.Tick() != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/psis"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -76,7 +77,7 @@ func resample(c *sampling.Chain, s source, logRatios []float64) error {
 		}
 	}
 	weights, top := relative(logRatios)
-	if !sampling.Finite(top) {
+	if !finite.Is(top) {
 		return cmp.Or(c.Job.Err(), errors.New("the density is zero at every point proposed; move the proposal, or use nuts"))
 	}
 	for _, i := range sampling.Resample(weights, c.Job.Draws, c.Rand) {

@@ -11,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/psis"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
@@ -52,7 +53,7 @@ func (Laplace) Sample(ctx context.Context, target density.Target, s mcmc.Setting
 					z[i] = c.Rand.NormFloat64()
 				}
 				peak.Colour(x, z)
-				if logp := c.Eval.LogDensity(x); sampling.Finite(logp) {
+				if logp := c.Eval.LogDensity(x); finite.Is(logp) {
 					logRatios[c.Keep(x, logp)] = logp + simd.Dot(z, z)/2
 					kept++
 				}

@@ -11,9 +11,10 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
-	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -25,7 +26,7 @@ func (s *subject) generated() (y []float64, simulated [][]float64, err error) {
 	name := s.Data.Response
 	var columns [][]float64
 	for j, v := range s.Draws.Variables {
-		if slices.Contains([]string{name + "_rep", name + "rep", name + "_sim", name + "_pred"}, render.Base(v.Name)) {
+		if slices.Contains([]string{name + "_rep", name + "rep", name + "_sim", name + "_pred"}, spell.Base(v.Name)) {
 			columns = append(columns, s.Draws.Column(j))
 		}
 	}
@@ -131,7 +132,7 @@ func quantiles(s *subject) (Plot, error) {
 	if n := len(rows.Replicates); s.Summary.Kind == "formula" && n > 0 {
 		// Randomised quantile residuals (Dunn and Smyth 1996) are normal under any family.
 		label, reading = "quantile residual", "Each row's place among its simulations, on a normal scale. If the family is right they lie along the line; the simulations reach about ±3."
-		rng := learn.Rand(0, 0)
+		rng := seeded.Rand(0, 0)
 		for i := range z {
 			below, equal := 0.0, 1.0
 			for _, replicate := range rows.Replicates {
@@ -163,8 +164,8 @@ func pareto(s *subject) (Plot, error) {
 		return Plot{}, unsuited("it has no leave-one-out scores")
 	}
 	// A refitted row has no k, nor have most rows of a large table.
-	worst := slices.DeleteFunc(learn.Sequence(len(k)), func(i int) bool { return math.IsInf(k[i], -1) })
-	chosen := learn.Pick(worst, evenly(len(worst), 1000))
+	worst := slices.DeleteFunc(subset.Sequence(len(k)), func(i int) bool { return math.IsInf(k[i], -1) })
+	chosen := subset.Pick(worst, evenly(len(worst), 1000))
 	slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(k[b], k[a]) })
 	high := chart.Layer{Shape: chart.Points, Colour: chart.Alarm, Size: 2.6}
 	labels := chart.Layer{Shape: chart.Labels, Colour: chart.Ink, Size: 9}
@@ -181,7 +182,7 @@ func pareto(s *subject) (Plot, error) {
 	}
 	p := chart.Panel{X: chart.Axis{Label: "row", Scale: chart.Whole}, Y: chart.Axis{Label: "Pareto k"}}
 	p.Y.Min, p.Y.Max = slices.Min(append(finites(k), 0))-0.05, 1.15*slices.Max(append(high.Y, 0.75))
-	p.Add(rule(chart.Horizontal, 0.7), dots(learn.Pick(numbers, chosen), learn.Pick(k, chosen)), high, labels)
+	p.Add(rule(chart.Horizontal, 0.7), dots(subset.Pick(numbers, chosen), subset.Pick(k, chosen)), high, labels)
 	return single("How hard the fit leans on each row, after mending. Above the line at 0.7, a row's leave-one-out score is unreliable: check the row, and use --refit.", p)
 }
 

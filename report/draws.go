@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -47,7 +48,7 @@ func (s *subject) divergent() (at []int) {
 			at = append(at, i)
 		}
 	}
-	return learn.Pick(at, evenly(len(at), 200))
+	return subset.Pick(at, evenly(len(at), 200))
 }
 
 func trace(s *subject) (Plot, error) {
@@ -69,7 +70,7 @@ func rank(s *subject) (Plot, error) {
 	}
 	return s.each(true, "Each chain's share of the draws, from the lowest to the highest. Chains that agree all stay near the dashed line.", func(v variable) chart.Panel {
 		// Ties are broken at random, or a discrete variable would look unmixed.
-		order := learn.Rand(0, 0).Perm(len(v.draws))
+		order := seeded.Rand(0, 0).Perm(len(v.draws))
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(v.draws[a], v.draws[b]) })
 		p := chart.Panel{X: chart.Axis{Label: "rank of " + v.Name}, Y: chart.Axis{Label: "draws", FromZero: true}}
 		p.Add(rule(chart.Horizontal, float64(s.Draws.PerChain)/bins))
@@ -115,7 +116,7 @@ func (s *subject) pairs() ([]variable, error) {
 // cloud draws up to n draws of two variables, and those that diverged.
 func (s *subject) cloud(x, y variable, n int) chart.Panel {
 	chosen, diverged := evenly(len(x.draws), n), s.divergent()
-	healthy, marked := dots(learn.Pick(x.draws, chosen), learn.Pick(y.draws, chosen)), dots(learn.Pick(x.draws, diverged), learn.Pick(y.draws, diverged))
+	healthy, marked := dots(subset.Pick(x.draws, chosen), subset.Pick(y.draws, chosen)), dots(subset.Pick(x.draws, diverged), subset.Pick(y.draws, diverged))
 	healthy.Size, healthy.Colour, marked.Colour = 1.1, chart.Faded(chart.Main, 0.35), chart.Alarm
 	return chart.Panel{X: chart.Axis{Label: x.Name}, Y: chart.Axis{Label: y.Name}, Layers: []chart.Layer{healthy, marked}}
 }

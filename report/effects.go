@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
@@ -222,7 +222,7 @@ func (s *subject) band(input *table.Column, axis chart.Axis, x []float64, mean *
 		return Plot{}, err
 	}
 	chosen := evenly(len(y), 1000)
-	data := dots(learn.Pick(continuous(input), chosen), learn.Pick(y, chosen))
+	data := dots(subset.Pick(continuous(input), chosen), subset.Pick(y, chosen))
 	data.Colour = chart.Faded(chart.Ink, 0.5)
 	p.Add(data)
 	p.Add(layers...)

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
-	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // An interval is one row of a forest.
@@ -52,15 +52,15 @@ func forest(s *subject) (Plot, error) {
 	const families = 12
 	p := Plot{Reading: "Each dot is a median, and its line holds 90% of the posterior. Each variable has a scale of its own.", figure: chart.Figure{Columns: 1, Joined: true}}
 	var groups [][]interval
-	for _, v := range s.parameters(func(v fit.Parameter) bool { return finite(intervalOf(v).centre) && !v.Constant }) {
-		if n := len(groups); n == 0 || render.Base(groups[n-1][0].name) != render.Base(v.Name) {
+	for _, v := range s.parameters(func(v fit.Parameter) bool { return drawable(intervalOf(v).centre) && !v.Constant }) {
+		if n := len(groups); n == 0 || spell.Base(groups[n-1][0].name) != spell.Base(v.Name) {
 			groups = append(groups, nil)
 		}
 		if groups[len(groups)-1] = append(groups[len(groups)-1], intervalOf(v)); v.Basis == fit.Point {
 			p.Reading = "Each dot is a point estimate. A line, where there is one, is a 90% interval from its standard error."
 		}
 	}
-	if !slices.ContainsFunc(groups, func(g []interval) bool { return len(g) > 1 || finite(g[0].low) }) {
+	if !slices.ContainsFunc(groups, func(g []interval) bool { return len(g) > 1 || drawable(g[0].low) }) {
 		return p, unsuited("it has no estimates with intervals")
 	}
 	if s.only == nil {
@@ -109,9 +109,9 @@ func groups(s *subject) (Plot, error) {
 			continue
 		}
 		slices.SortStableFunc(f.rows, func(a, b interval) int { return cmp.Compare(b.centre, a.centre) })
-		panel := intervals(learn.Pick(f.rows, evenly(len(f.rows), most)), f.effect)
+		panel := intervals(subset.Pick(f.rows, evenly(len(f.rows), most)), f.effect)
 		if panel.Y.Label = f.grouping; len(f.rows) > named {
-			panel.Height, panel.Y = 280, chart.Axis{Label: f.grouping + ": " + render.Count(len(f.rows), "level") + " in order", Scale: chart.Unmarked}
+			panel.Height, panel.Y = 280, chart.Axis{Label: f.grouping + ": " + spell.Count(len(f.rows), "level") + " in order", Scale: chart.Unmarked}
 			n := len(panel.Layers)
 			panel.Layers[n-2].Size, panel.Layers[n-1].Size = 0.5, 1
 		}

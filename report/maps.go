@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/table"
 )
@@ -93,7 +95,7 @@ func regions(s *subject) (Plot, error) {
 		p.Add(l)
 	}
 	chosen := evenly(s.Data.Sample.Len(), 1000)
-	p.Add(byLabel(learn.Pick(continuous(inputs[0]), chosen), learn.Pick(continuous(inputs[1]), chosen), pick(s.Data.Observed, chosen), names)...)
+	p.Add(byLabel(subset.Pick(continuous(inputs[0]), chosen), subset.Pick(continuous(inputs[1]), chosen), pick(s.Data.Observed, chosen), names)...)
 	return single(reading+s.some(len(chosen)), p)
 }
 
@@ -116,7 +118,7 @@ func clusters(s *subject) (Plot, error) {
 	case 0:
 		return Plot{}, unsuited("it has no input that is a number")
 	case 1:
-		rng := learn.Rand(0, 0)
+		rng := seeded.Rand(0, 0)
 		for range n {
 			y = append(y, rng.Float64())
 		}
@@ -129,7 +131,7 @@ func clusters(s *subject) (Plot, error) {
 		for j, c := range inputs {
 			scaled.SetCol(j, continuous(c))
 		}
-		learn.NewScaler(scaled).Apply(scaled)
+		standard.NewScaler(scaled).Apply(scaled)
 		var components stat.PC
 		if !components.PrincipalComponents(scaled, nil) {
 			return Plot{}, unsuited("its columns have no principal components")

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/internal/show/render"
 )
@@ -87,7 +88,7 @@ func (r *Report) WriteHTML(ctx context.Context, w io.Writer) (err error) {
 		p.Models = append(p.Models, describe(c.Name, c.Fit))
 	}
 	if c := r.comparison; c != nil {
-		p.Title, p.Subtitle = "Comparison of "+render.Count(len(r.fits), "model"), ""
+		p.Title, p.Subtitle = "Comparison of "+spell.Count(len(r.fits), "model"), ""
 		p.Verdict, p.Others, p.Standings = c.Conclusion, c.Warnings, render.Standings(c)
 	} else {
 		s := &r.fits[0].Fit.Summary
@@ -159,7 +160,7 @@ func describe(name string, f *fit.Fit) model {
 	}
 	m.Details, m.Omitted = render.Estimates(details), render.Omitted(s.Parameters, shown)
 	if left := len(s.Parameters) - len(shown) - len(details); left > 0 {
-		m.Details[len(m.Details)-1].Footer = render.Count(left, "parameter")
+		m.Details[len(m.Details)-1].Footer = spell.Count(left, "parameter")
 	}
 	if s.Calibration != nil {
 		m.Tables = append(m.Tables, render.Calibration(s.Calibration))

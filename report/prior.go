@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/mcmc"
@@ -74,7 +74,7 @@ func (s *subject) samplePrior() (*posterior.Draws, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, recorder, rng := points.Len(), model.NewRecorder(), learn.Rand(0, 0)
+	n, recorder, rng := points.Len(), model.NewRecorder(), seeded.Rand(0, 0)
 	d := &posterior.Draws{Chains: 1, PerChain: n, Variables: model.Variables()}
 	if err := memory.Afford(float64(n)*float64(len(d.Variables)), "the prior's draws", "generate fewer quantities"); err != nil {
 		return nil, err

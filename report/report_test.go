@@ -24,15 +24,14 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/report"
 	"github.com/occam-bayes/occam/table"
 )
 
-func must[T any](v T, err error) T { return learntest.Must(v, err) }
+func must[T any](v T, err error) T { return reftest.Must(v, err) }
 
 func page(t testing.TB, r *report.Report) string {
 	var html strings.Builder
@@ -55,7 +54,7 @@ const attack = "<script>alert(1)</script>"
 
 // awkward returns a regression whose names are markup, long, and not Latin.
 func awkward(t testing.TB, formula string, noData bool) *fit.Fit {
-	rng := learn.Rand(1, 0)
+	rng := seeded.Rand(1, 0)
 	var x, y []float64
 	var g []string
 	for i := range 60 {
@@ -101,16 +100,16 @@ func TestFormats(t *testing.T) {
 		}
 	}
 	_, err := r.Plot(t.Context(), "forrest")
-	learntest.Refused(t, err, `"forest"`)
+	reftest.Refused(t, err, `"forest"`)
 	_, err = r.Plot(t.Context(), "scree")
-	learntest.Refused(t, err, "no principal components")
+	reftest.Refused(t, err, "no principal components")
 	_, err = r.Plot(t.Context(), "trace", "sigmma")
-	learntest.Refused(t, err, `"sigma"`)
+	reftest.Refused(t, err, `"sigma"`)
 }
 
 // odd returns a fit of one chain of n variables, the first constant and the second not finite.
 func odd(t testing.TB, n int) *fit.Fit {
-	d, rng := &posterior.Draws{Chains: 1, PerChain: 100}, learn.Rand(1, 0)
+	d, rng := &posterior.Draws{Chains: 1, PerChain: 100}, seeded.Rand(1, 0)
 	for j := range n {
 		d.Variables = append(d.Variables, density.Variable{Name: fmt.Sprintf("x[%d]", j+1)})
 		for range 100 {
@@ -210,7 +209,7 @@ func TestPagesInABrowser(t *testing.T) {
 
 func BenchmarkPage(b *testing.B) {
 	const n = 1_000_000
-	rng, columns, g := learn.Rand(1, 0), make([]*table.Column, 11), make([]string, n)
+	rng, columns, g := seeded.Rand(1, 0), make([]*table.Column, 11), make([]string, n)
 	y := make([]float64, n)
 	for j := range 10 {
 		x := make([]float64, n)

@@ -11,10 +11,10 @@ import (
 	"github.com/occam-bayes/occam/posterior"
 )
 
-func finite(x float64) bool { return math.Abs(x) < 1e150 } // its square is finite too
+func drawable(x float64) bool { return math.Abs(x) < 1e150 } // its square is finite too
 
 func finites(x []float64) []float64 {
-	return slices.DeleteFunc(slices.Clone(x), func(x float64) bool { return !finite(x) })
+	return slices.DeleteFunc(slices.Clone(x), func(x float64) bool { return !drawable(x) })
 }
 
 // evenly returns up to k of n indices.

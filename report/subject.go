@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/table"
@@ -51,8 +52,8 @@ func (s *subject) variables(chains bool) ([]variable, error) {
 		return nil, unsuited("it was not fitted by a sampler")
 	}
 	var chosen []variable
-	for _, p := range s.parameters(func(p fit.Parameter) bool { return !p.Constant && finite(p.Q5) && finite(p.Q95) }) {
-		if draws := s.Draws.Of(p.Name); len(draws) > 1 && !slices.ContainsFunc(draws, func(x float64) bool { return !finite(x) }) {
+	for _, p := range s.parameters(func(p fit.Parameter) bool { return !p.Constant && drawable(p.Q5) && drawable(p.Q95) }) {
+		if draws := s.Draws.Of(p.Name); len(draws) > 1 && !slices.ContainsFunc(draws, func(x float64) bool { return !drawable(x) }) {
 			chosen = append(chosen, variable{p, draws})
 		}
 	}
@@ -166,7 +167,7 @@ func (s *subject) responses(tasks ...fit.Task) (rows sample, y []float64, err er
 // some says that a plot shows only part of the rows, if so.
 func (s *subject) some(shown int) string {
 	if shown < s.Data.Rows {
-		return " Shown: " + render.Count(shown, "row") + " of the " + render.Count(s.Data.Rows, "row") + " fitted."
+		return " Shown: " + spell.Count(shown, "row") + " of the " + spell.Count(s.Data.Rows, "row") + " fitted."
 	}
 	return ""
 }

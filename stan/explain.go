@@ -3,12 +3,12 @@ package stan
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
@@ -26,14 +26,14 @@ func (m *Model) Explain(x []float64) error {
 	}
 	values := make([]graph.Val, len(rec.Terms))
 	for i, t := range rec.Terms {
-		if values[i] = t.Value; notFinite(tape.Force(t.Value)) {
+		if values[i] = t.Value; finite.Not(tape.Force(t.Value)) {
 			return syntax.Errorf(t.At, "this adds %v to the log density%s", tape.Force(t.Value), culprit(tape, rec.Uses[t.FirstUse:t.EndUse]))
 		}
 	}
 	gradient := make([]float64, len(x))
 	fault := func(terms int) int {
 		tape.Gradient(gradient, tape.Sum(values[:terms]...))
-		return slices.IndexFunc(gradient, notFinite)
+		return slices.IndexFunc(gradient, finite.Not)
 	}
 	if fault(len(values)) < 0 {
 		return nil
@@ -44,11 +44,9 @@ func (m *Model) Explain(x []float64) error {
 	return syntax.Errorf(rec.Terms[first].At, "the gradient of this term with respect to %s is %v", m.bound.Variables[owner].Name, gradient[i])
 }
 
-func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
-
 // culprit describes the first call of a distribution that is not finite.
 func culprit(tape *graph.Builder, uses []trace.Use) string {
-	bad := func(v graph.Val) bool { return notFinite(tape.Force(v)) }
+	bad := func(v graph.Val) bool { return finite.Not(tape.Force(v)) }
 	for _, u := range uses {
 		if !bad(u.Value) {
 			continue

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -93,13 +93,13 @@ func TestRecordedControlFlowEqualsInterpreted(t *testing.T) {
 	for seed := range uint64(programs) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		body := expand(rng, strings.Repeat("$S\n", 1+rng.IntN(5)), 4)
-		plain := learntest.Must(stan.Parse("", fmt.Sprintf(flowProgram, "data", body)))
+		plain := reftest.Must(stan.Parse("", fmt.Sprintf(flowProgram, "data", body)))
 		interpret := func(x []float64) float64 {
 			m, err := plain.Bind(t.Context(), stan.Values{"x": stan.Reals(x)}, stan.Settings{})
 			if err != nil {
 				return math.Inf(-1)
 			}
-			return learntest.Must(m.NewEvaluator().(density.Gradienter).Gradient(nil, nil))
+			return reftest.Must(m.NewEvaluator().(density.Gradienter).Gradient(nil, nil))
 		}
 		m, err := stan.Compile(t.Context(), fmt.Sprintf(flowProgram, "parameters", body), nil)
 		if err != nil && !strings.Contains(err.Error(), ": no") {
@@ -114,7 +114,7 @@ func TestRecordedControlFlowEqualsInterpreted(t *testing.T) {
 			x, gradient := []float64{rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()}, make([]float64, 3)
 			got, want := math.Inf(-1), interpret(x)
 			if recorded != nil {
-				got = learntest.Must(recorded.Gradient(gradient, x))
+				got = reftest.Must(recorded.Gradient(gradient, x))
 			}
 			if got != want && !(math.Abs(got-want) < 1e-9*max(1, math.Abs(got))) {
 				t.Errorf("seed %d at %v: got %g, want %g\n%s", seed, x, got, want, body)

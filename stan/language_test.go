@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -106,7 +106,7 @@ func TestGradientsThroughTiedEigenvalues(t *testing.T) {
 		for i := range n {
 			k.Set(i, i, k.At(i, i)+1e-5+noise)
 		}
-		learntest.Must(0, inverse.Inverse(&k))
+		reftest.Must(0, inverse.Inverse(&k))
 		a.MulVec(&inverse, y)
 		outer.Outer(1, &a, &a)
 		outer.Sub(&outer, &inverse)

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -25,14 +25,14 @@ type record struct {
 	Value        float64
 }
 
-var must = learntest.Must[*stan.Model]
+var must = reftest.Must[*stan.Model]
 
 func records(path string) (all []record) {
-	learntest.Must(0, json.Unmarshal(learntest.Must(os.ReadFile(path)), &all))
+	reftest.Must(0, json.Unmarshal(reftest.Must(os.ReadFile(path)), &all))
 	return all
 }
 
-var helpers = "functions {\n" + string(learntest.Must(os.ReadFile("testdata/library/helpers.stan"))) + "}\n"
+var helpers = "functions {\n" + string(reftest.Must(os.ReadFile("testdata/library/helpers.stan"))) + "}\n"
 
 // tolerance is relative. The solvers are held to what their controls ask, and
 // CmdStan integrates the Wiener densities to 1e-4.

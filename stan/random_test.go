@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -70,7 +70,7 @@ func generate(t *testing.T, block string) []float64 {
 } generated quantities {`+block+"}", nil))
 	recorder, rng, row, draws := m.NewRecorder(), rand.New(rand.NewPCG(1, 0)), make([]float64, len(m.Variables())), make([]float64, generated)
 	for i := range draws {
-		learntest.Must(0, recorder.Record(row, nil, rng))
+		reftest.Must(0, recorder.Record(row, nil, rng))
 		draws[i] = row[len(row)-1]
 	}
 	return draws

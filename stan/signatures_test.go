@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -68,8 +68,8 @@ func (s signature) String() string { return fmt.Sprint(s.name, s.args) }
 
 // signatures leaves out those that take a function, which the recorded calls cover.
 func signatures() (all []signature) {
-	packed := learntest.Must(os.ReadFile("testdata/library/signatures.txt.gz"))
-	text := learntest.Must(io.ReadAll(learntest.Must(gzip.NewReader(bytes.NewReader(packed)))))
+	packed := reftest.Must(os.ReadFile("testdata/library/signatures.txt.gz"))
+	text := reftest.Must(io.ReadAll(reftest.Must(gzip.NewReader(bytes.NewReader(packed)))))
 	for line := range strings.Lines(string(text)) {
 		head, result, _ := strings.Cut(strings.TrimSpace(line), ") => ")
 		name, args, _ := strings.Cut(head, "(")

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -63,7 +63,7 @@ func (e extreme) least() float64 { return max(math.Abs(e.At[0]), math.Abs(e.At[l
 
 func TestSweepOfTailsAndShapes(t *testing.T) {
 	var all []extreme
-	learntest.Must(0, json.Unmarshal(learntest.Must(os.ReadFile(*sweepFile)), &all))
+	reftest.Must(0, json.Unmarshal(reftest.Must(os.ReadFile(*sweepFile)), &all))
 	var statements strings.Builder
 	for _, e := range all {
 		statements.WriteString(e.Statement)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -18,7 +18,7 @@ func TestSpareCoresChangeNoDraw(t *testing.T) {
 	m := must(stan.Compile(t.Context(), `data { vector[60000] x; array[60000] int y; } parameters { real a, b; } model { y ~ bernoulli_logit(a + b * x); }`,
 		stan.Values{"x": stan.Reals(x), "y": stan.Ints(y)}))
 	sample := func(threads int) []float64 {
-		return learntest.Must(mcmc.Sample(t.Context(), m, mcmc.Settings{Chains: 1, Draws: 30, Warmup: 60, Threads: threads})).Values
+		return reftest.Must(mcmc.Sample(t.Context(), m, mcmc.Settings{Chains: 1, Draws: 30, Warmup: 60, Threads: threads})).Values
 	}
 	if !slices.Equal(sample(1), sample(3)) {
 		t.Error("three threads give other draws than one")

@@ -11,7 +11,7 @@ import (
 
 	parquetgo "github.com/parquet-go/parquet-go"
 
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/table"
 	"github.com/occam-bayes/occam/table/parquet"
 	"github.com/occam-bayes/occam/table/xlsx"
@@ -44,9 +44,9 @@ func sheetOf(sheet string, formats ...string) []byte {
 		"xl/styles.xml":              "<s><numFmts>" + codes.String() + "</numFmts><cellXfs><xf/>" + styles.String() + "</cellXfs></s>",
 		"xl/s.xml":                   "<worksheet>" + sheet + "</worksheet>",
 	} {
-		learntest.Must(io.WriteString(learntest.Must(archive.Create(name)), text))
+		reftest.Must(io.WriteString(reftest.Must(archive.Create(name)), text))
 	}
-	learntest.Must(0, archive.Close())
+	reftest.Must(0, archive.Close())
 	return b.Bytes()
 }
 
@@ -57,7 +57,7 @@ func rowsOf(names []string, rows ...string) string {
 
 func numbersFile(format string, rows, columns int) []byte {
 	text := numbersCSV(rows, columns, "%.6f")
-	t := learntest.Must(table.Read(bytes.NewReader(text), table.Settings{}))
+	t := reftest.Must(table.Read(bytes.NewReader(text), table.Settings{}))
 	switch format {
 	case "xlsx":
 		lines := strings.Split(string(text), "\n")[1:]
@@ -75,11 +75,11 @@ func numbersFile(format string, rows, columns int) []byte {
 		for i := range rows {
 			row := make(parquetgo.Row, columns)
 			for j, c := range all {
-				row[j] = parquetgo.DoubleValue(learntest.Must(c.Numbers())[i]).Level(0, 0, j)
+				row[j] = parquetgo.DoubleValue(reftest.Must(c.Numbers())[i]).Level(0, 0, j)
 			}
-			learntest.Must(w.WriteRows([]parquetgo.Row{row}))
+			reftest.Must(w.WriteRows([]parquetgo.Row{row}))
 		}
-		learntest.Must(0, w.Close())
+		reftest.Must(0, w.Close())
 		return b.Bytes()
 	}
 	return text
@@ -108,7 +108,7 @@ func BenchmarkScaling(b *testing.B) {
 				file := numbersFile(format, size[0], size[1])
 				b.ReportAllocs()
 				for b.Loop() {
-					learntest.Must(readFormat(format, file, table.Settings{}))
+					reftest.Must(readFormat(format, file, table.Settings{}))
 				}
 			})
 		}
@@ -121,7 +121,7 @@ func BenchmarkNumbers(b *testing.B) {
 			text := numbersCSV(50000, 20, verb)
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				learntest.Must(table.Read(bytes.NewReader(text), table.Settings{}))
+				reftest.Must(table.Read(bytes.NewReader(text), table.Settings{}))
 			}
 		})
 	}

@@ -16,7 +16,6 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -116,9 +115,9 @@ func TestNumbersAreExactAndKeepTheirSpelling(t *testing.T) {
 		x := rng.NormFloat64() * []float64{1e-7, 1e-3, 1, 1e5}[rng.IntN(4)]
 		cells = append(cells, strconv.FormatFloat(x, "feEg"[rng.IntN(4)], rng.IntN(10), 64), strconv.FormatFloat(x, 'f', -1, 64))
 	}
-	c := learntest.Must(read("x\n"+strings.Join(cells, "\n"), table.Settings{})).Columns()[0]
-	for i, x := range learntest.Must(c.Numbers()) {
-		if x != learntest.Must(strconv.ParseFloat(cells[i], 64)) || c.Label(i) != cells[i] {
+	c := reftest.Must(read("x\n"+strings.Join(cells, "\n"), table.Settings{})).Columns()[0]
+	for i, x := range reftest.Must(c.Numbers()) {
+		if x != reftest.Must(strconv.ParseFloat(cells[i], 64)) || c.Label(i) != cells[i] {
 			t.Errorf("%s has the value %v and the label %s", cells[i], x, c.Label(i))
 		}
 	}
@@ -151,10 +150,10 @@ func TestNewRowsAreReadAlike(t *testing.T) {
 		{fitted: "a\nY\ny\nmaybe", fresh: "a\nY\ny", want: "text: Y|y."},
 		{fitted: "a\n1\nNone\nmany\nfew", fresh: "a\n1\nNone", want: "text: 1|None."},
 	} {
-		before, _ := learntest.Must(read(c.fitted, c.s)).Columns()[0].Reading()
+		before, _ := reftest.Must(read(c.fitted, c.s)).Columns()[0].Reading()
 		var r table.Reading
-		learntest.Must(0, json.Unmarshal(learntest.Must(json.Marshal(before)), &r))
-		fresh := learntest.Must(read(c.fresh, table.Settings{})).Columns()[0].ReadLike(r)
+		reftest.Must(0, json.Unmarshal(reftest.Must(json.Marshal(before)), &r))
+		fresh := reftest.Must(read(c.fresh, table.Settings{})).Columns()[0].ReadLike(r)
 		if got := showColumn(fresh, r.Kind != table.Text); !strings.Contains(got, c.want) {
 			t.Errorf("after %q, %q gives %q, want %q", c.fitted, c.fresh, got, c.want)
 		}
@@ -167,7 +166,7 @@ func TestNewRowsAreReadAlike(t *testing.T) {
 
 func TestMatch(t *testing.T) {
 	known := []string{"1.1", "1.10", "6", "007", "2.5"}
-	c := learntest.Must(table.Parse("", []string{"1.10", "1.1", "6.0", "7", "06", "2.50", ""}, table.Settings{}))
+	c := reftest.Must(table.Parse("", []string{"1.10", "1.1", "6.0", "7", "06", "2.50", ""}, table.Settings{}))
 	for exact, want := range map[bool][]int{false: {1, 0, 2, 3, 5, 4, -1}, true: {1, 0, 2, 3, 5, 6, -1}} {
 		if got, _ := c.Match(known, exact); !slices.Equal(got, want) {
 			t.Errorf("exact %v: got %v, want %v", exact, got, want)
@@ -198,7 +197,7 @@ func TestTypedFiles(t *testing.T) {
 		}
 	}
 	for file, columns := range want {
-		rows := learntest.Must(readFormat(filepath.Ext(file)[1:], learntest.Must(os.ReadFile(reftest.Path(t, "faults/tables/"+file))), table.Settings{}))
+		rows := reftest.Must(readFormat(filepath.Ext(file)[1:], reftest.Must(os.ReadFile(reftest.Path(t, "faults/tables/"+file))), table.Settings{}))
 		for name, want := range columns {
 			if got := show(rows, name); !strings.Contains(got, want) {
 				t.Errorf("%s, %s: got %.100q, want %q", file, name, got, want)
@@ -234,7 +233,7 @@ func TestSheets(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", c.sheet, got, c.want)
 		}
 	}
-	rows := learntest.Must(readFormat("xlsx", sheetOf(rowsOf(names, number(1, 0.2)+number(2, 0.2)), "0.0%", `0"%"`), table.Settings{}))
+	rows := reftest.Must(readFormat("xlsx", sheetOf(rowsOf(names, number(1, 0.2)+number(2, 0.2)), "0.0%", `0"%"`), table.Settings{}))
 	for j, want := range []table.Unit{table.Percent, ""} {
 		if r, _ := rows.Columns()[j].Reading(); r.Unit != want {
 			t.Errorf("column %d is in %q, want %q", j, r.Unit, want)
@@ -245,12 +244,12 @@ func TestSheets(t *testing.T) {
 func TestFilesCutShortAreRefused(t *testing.T) {
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
-	learntest.Must(w.Write(numbersFile("csv", 300, 2)))
-	learntest.Must(0, w.Close())
+	reftest.Must(w.Write(numbersFile("csv", 300, 2)))
+	reftest.Must(0, w.Close())
 	for format, file := range map[string][]byte{"csv": zipped.Bytes(), "xlsx": numbersFile("xlsx", 300, 2), "parquet": numbersFile("parquet", 300, 2)} {
 		for _, end := range []int{len(file) / 2, len(file) - 5} {
 			_, err := readFormat(format, file[:end], table.Settings{})
-			learntest.Refused(t, err, "damaged")
+			reftest.Refused(t, err, "damaged")
 		}
 	}
 }
@@ -279,10 +278,10 @@ func TestEndlessStreamsAreRefused(t *testing.T) {
 
 func TestBinaryKeepsAllButOtherRows(t *testing.T) {
 	s := table.Settings{Levels: table.Orders{"g": {"lo", "secret", "hi"}}, NA: table.Marks{}, Missing: "drop"}
-	part := learntest.Must(read("id,g,p\n1.10,hi,5%\n9.90,secret,6%\n\n1.1,lo,7%\n", s)).Subset([]int{2, 1, 0}).Subset([]int{2, 0})
-	data := learntest.Must(part.MarshalBinary())
+	part := reftest.Must(read("id,g,p\n1.10,hi,5%\n9.90,secret,6%\n\n1.1,lo,7%\n", s)).Subset([]int{2, 1, 0}).Subset([]int{2, 0})
+	data := reftest.Must(part.MarshalBinary())
 	var back table.Table
-	learntest.Must(0, back.UnmarshalBinary(data))
+	reftest.Must(0, back.UnmarshalBinary(data))
 	levels, _ := back.Columns()[1].Levels()
 	r, _ := back.Columns()[2].Reading()
 	got := fmt.Sprint(show(&back, "id"), levels, back.Columns()[1].Ordered(), r.Unit, r.NA != nil, back.Where(1), back.MayDrop())

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/table"
 	"github.com/occam-bayes/occam/table/parquet"
 	"github.com/occam-bayes/occam/table/xlsx"
@@ -34,11 +33,11 @@ func written(t *table.Table) string {
 	}
 	values := t.Map(func(c *table.Column) *table.Column { // a number's label is as the file wrote it
 		if c.Kind() == table.Number {
-			return table.Numbers(c.Name(), learntest.Must(c.Numbers()))
+			return table.Numbers(c.Name(), reftest.Must(c.Numbers()))
 		}
 		return c
 	})
-	learntest.Must(0, values.WriteCSV(&text))
+	reftest.Must(0, values.WriteCSV(&text))
 	// Truth values keep the file's spelling, so that a fit speaks the user's words.
 	return strings.NewReplacer("TRUE", "true", "FALSE", "false", "Yes", "true", ",no,", ",false,").Replace(text.String())
 }
@@ -48,16 +47,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	tabs := "name\tdose\tgiven\twhen\nAnn\t1.5\tTRUE\t1/31/2024\nBo, Jr\t-2,000.25\tFALSE\t2/13/2024\nZoë\t#N/A\tTRUE\t\n"
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
-	learntest.Must(io.WriteString(w, clean))
-	learntest.Must(0, w.Close())
+	reftest.Must(io.WriteString(w, clean))
+	reftest.Must(0, w.Close())
 	change := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
-	want := written(learntest.Must(read(clean, table.Settings{})))
+	want := written(reftest.Must(read(clean, table.Settings{})))
 	if !strings.HasSuffix(want, clean) {
 		t.Fatalf("the clean file reads as\n%s", want)
 	}
 	for name, text := range map[string]string{
 		"semicolons": semicolons, "tabs": tabs, "gzip": zipped.String(), "BOM": "\ufeff" + clean, "sep line": "sep=;\n" + semicolons,
-		"UTF-16": learntest.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)),
+		"UTF-16": reftest.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)),
 		"CRLF":   change("\n", "\r\n"), "no last newline": strings.TrimSpace(clean), "blank rows": change("\n", "\n\n,,,\n"),
 		"title": "Trial results\nSpring 2024,,,\n\n" + clean, "NA": change("Zoë,,true,", "Zoë,NA,true,NA"), "n/a": change("Zoë,,", "Zoë,n/a,"),
 		"quotes": change("1.5", `"1.5"`, "dose", `"dose"`), "spaces": change("1.5", " 1.5 ", "dose", " dose"),
@@ -86,20 +85,20 @@ func TestFaultsAreNamed(t *testing.T) {
 		if err == nil {
 			_, err = rows.Columns()[0].Numbers()
 		}
-		learntest.Refused(t, err, phrases...)
+		reftest.Refused(t, err, phrases...)
 	}
 	for mark, want := range map[string]float64{"comma": 1.234, "point": 1234} {
-		rows := learntest.Must(read("a;b\n1,234;1\n", table.Settings{Decimal: mark}))
-		reftest.Near(t, mark, learntest.Must(rows.Columns()[0].Numbers())[0], want, 0)
+		rows := reftest.Must(read("a;b\n1,234;1\n", table.Settings{Decimal: mark}))
+		reftest.Near(t, mark, reftest.Must(rows.Columns()[0].Numbers())[0], want, 0)
 	}
-	_, err := learntest.Must(read(clean, table.Settings{})).Column("does")
-	learntest.Refused(t, err, `"dose"`)
+	_, err := reftest.Must(read(clean, table.Settings{})).Column("does")
+	reftest.Refused(t, err, `"dose"`)
 	_, err = read(strings.Repeat("a,", table.MaxColumns+5)+"a\n", table.Settings{})
-	learntest.Refused(t, err, "columns")
+	reftest.Refused(t, err, "columns")
 }
 
 func TestLabelsCannotBecomeFormulas(t *testing.T) {
-	got := written(learntest.Must(table.New(table.Strings("=head", []string{"=1+1", "@a", "-b", "+c"}), table.Numbers("x", []float64{-1, 2, 3, 4}))))
+	got := written(reftest.Must(table.New(table.Strings("=head", []string{"=1+1", "@a", "-b", "+c"}), table.Numbers("x", []float64{-1, 2, 3, 4}))))
 	if !strings.HasSuffix(got, "'=head,x\n'=1+1,-1\n'@a,2\n'-b,3\n'+c,4\n") {
 		t.Error(got)
 	}
@@ -119,32 +118,32 @@ func TestEveryFormatGivesOneTable(t *testing.T) {
 		{"Zoë", nil, true, nil},
 	}
 	var columnar bytes.Buffer
-	learntest.Must(0, parquetgo.Write(&columnar, patients))
+	reftest.Must(0, parquetgo.Write(&columnar, patients))
 	book := excelize.NewFile()
-	learntest.Must(book.NewSheet("Trial"))
-	learntest.Must(0, book.SetSheetRow("Trial", "B1", &[]string{"Trial results"}))
-	learntest.Must(0, book.SetSheetRow("Trial", "B3", &[]string{"name", "dose", "given", "when"}))
+	reftest.Must(book.NewSheet("Trial"))
+	reftest.Must(0, book.SetSheetRow("Trial", "B1", &[]string{"Trial results"}))
+	reftest.Must(0, book.SetSheetRow("Trial", "B3", &[]string{"name", "dose", "given", "when"}))
 	for i, p := range patients {
 		cells := []any{p.Name, nil, p.Given}
 		if p.Dose != nil {
 			cells = []any{p.Name, *p.Dose, p.Given, *p.When}
 		}
-		learntest.Must(0, book.SetSheetRow("Trial", fmt.Sprint("B", 4+i), &cells))
+		reftest.Must(0, book.SetSheetRow("Trial", fmt.Sprint("B", 4+i), &cells))
 	}
 	// A cell's format must not round its value.
-	learntest.Must(0, book.SetCellStyle("Trial", "C4", "C5", learntest.Must(book.NewStyle(&excelize.Style{NumFmt: 3}))))
-	want := written(learntest.Must(read(clean, table.Settings{})))
+	reftest.Must(0, book.SetCellStyle("Trial", "C4", "C5", reftest.Must(book.NewStyle(&excelize.Style{NumFmt: 3}))))
+	want := written(reftest.Must(read(clean, table.Settings{})))
 	for name, got := range map[string]*table.Table{
-		"structs": learntest.Must(table.FromStructs(patients)),
-		"Parquet": learntest.Must(parquet.Read(bytes.NewReader(columnar.Bytes()), int64(columnar.Len()))),
-		"xlsx":    learntest.Must(xlsx.Read(learntest.Must(book.WriteToBuffer()), "Trial", table.Settings{})),
+		"structs": reftest.Must(table.FromStructs(patients)),
+		"Parquet": reftest.Must(parquet.Read(bytes.NewReader(columnar.Bytes()), int64(columnar.Len()))),
+		"xlsx":    reftest.Must(xlsx.Read(reftest.Must(book.WriteToBuffer()), "Trial", table.Settings{})),
 	} {
 		if written(got) != want {
 			t.Errorf("%s reads as\n%s", name, written(got))
 		}
 	}
-	_, err := xlsx.Read(learntest.Must(book.WriteToBuffer()), "Trail", table.Settings{})
-	learntest.Refused(t, err, "Trial")
+	_, err := xlsx.Read(reftest.Must(book.WriteToBuffer()), "Trail", table.Settings{})
+	reftest.Refused(t, err, "Trial")
 }
 
 func FuzzRead(f *testing.F) {

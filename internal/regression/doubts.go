@@ -14,7 +14,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
@@ -94,7 +94,7 @@ func (m *Model) addLogDefault(dst []float64, p *Posterior, part int) {
 	}
 	if k := len(t.b); k > 0 {
 		w, b := m.rowShares(), linalg.Wrap(k, p.draws, p.values[described.b*p.draws:])
-		s := standardise(described.of(m.design).X, learn.Sequence(k), w, m.hasLevel(part))
+		s := standardise(described.of(m.design).X, subset.Sequence(k), w, m.hasLevel(part))
 		if linalg.AddAtx(level, b, s.means); t.rank > 0 {
 			for i, weight := range w {
 				floats.Mul(s.x.Row(i), s.sizes)
@@ -179,11 +179,11 @@ func (m *Model) Collapse(p *Posterior, t *table.Table) string {
 		}
 	}
 	top := slices.Max(tightness)
-	rows := slices.DeleteFunc(learn.Sequence(len(m.y)), func(i int) bool { return !(tightness[i] > top-0.1) })
+	rows := slices.DeleteFunc(subset.Sequence(len(m.y)), func(i int) bool { return !(tightness[i] > top-0.1) })
 	if len(rows) == 0 {
 		return ""
 	}
-	name, where, y := m.design.Responses[0].Name, t.Where(m.design.Rows[rows[0]]), learn.Pick(m.y, rows)
+	name, where, y := m.design.Responses[0].Name, t.Where(m.design.Rows[rows[0]]), subset.Pick(m.y, rows)
 	switch constant := len(rows) > 1 && slices.Min(y) == slices.Max(y); {
 	case constant && len(rows) == len(m.y) && top > math.Log(1e3):
 		return fmt.Sprintf("%s has no spread: it is %g in every row, so its noise falls to 0; check the column", name, y[0])

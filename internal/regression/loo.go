@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/infer/psis"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -97,13 +97,13 @@ func (r *Rows) Screen(ctx context.Context, threads int, elpd, lpd []float64) err
 	if hands < 2 {
 		return nil
 	}
-	deck := learn.Rand(0, 0).Perm(p.draws)
+	deck := seeded.Rand(0, 0).Perm(p.draws)
 	return parallel.Each(ctx, hands, threads, func(h int) error {
 		hand := p.centred(deck[h*p.draws/hands : (h+1)*p.draws/hands])
 		c, logLik := r.model.newScorer(hand), make([]float64, hand.draws)
 		var smoother psis.Smoother
 		// Each round of the deal starts at random, lest it follow a period of the table.
-		for first, rng := 0, learn.Rand(0, 1); first < len(elpd) && ctx.Err() == nil; first += hands {
+		for first, rng := 0, seeded.Rand(0, 1); first < len(elpd) && ctx.Err() == nil; first += hands {
 			if i := first + (h+rng.IntN(hands))%hands; i < len(elpd) {
 				r.score(c, logLik, i)
 				if score, even := smoother.Sum(logLik).Score(psis.VeryEven); even {

@@ -4,13 +4,13 @@ import (
 	"math"
 	"testing"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 )
 
 func TestKernelsEqualTheFamilies(t *testing.T) {
 	const n = 100
 	for name, k := range kernels {
-		rng := learn.Rand(1, 0)
+		rng := seeded.Rand(1, 0)
 		f, l, err := lookUp(name[0], name[1])
 		if err != nil {
 			t.Fatal(err)

@@ -6,8 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -127,7 +128,7 @@ func (p *pilot) derivatives(part int, h float64) (w, slope []float64) {
 	w, slope = make([]float64, len(p.y)), make([]float64, len(p.y))
 	for i := range w {
 		below, at, above := p.logLik(i, part, -h), p.logLik(i, part, 0), p.logLik(i, part, h)
-		if curve := (2*at - below - above) / (h * h); curve-curve == 0 {
+		if curve := (2*at - below - above) / (h * h); finite.Is(curve) {
 			w[i], slope[i] = max(curve, 0), (above-below)/(2*h)
 		}
 	}
@@ -272,7 +273,7 @@ func (p *pilot) fitAuxiliaries() {
 		}
 		l := p.family.aux[k].link
 		at := l.apply(p.aux[k])
-		best, _ := learn.Maximise(func(x float64) (sum float64) {
+		best, _ := optimize.Maximise(func(x float64) (sum float64) {
 			p.aux[k] = s.within(l.inverse(x))
 			for i := 0; i < len(p.y); i += 1 + len(p.y)/sample {
 				sum += p.logLik(i, 0, 0)

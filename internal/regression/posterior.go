@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -177,7 +179,7 @@ func (c *cursor) newEffects(g *Group, label string) []float64 {
 	}
 	key := fnv.New64a()
 	_, _ = key.Write([]byte(label))
-	rng, q := learn.Rand(c.seed^key.Sum64(), uint64(g.sd)), len(g.Effects)
+	rng, q := seeded.Rand(c.seed^key.Sum64(), uint64(g.sd)), len(g.Effects)
 	effects, z, root := make([]float64, q*c.draws), make([]float64, q), linalg.New(q, q)
 	for s := 0; s < c.draws && c.draws > 1; s++ { // a point estimate has only the mean
 		at := g.cor
@@ -212,7 +214,7 @@ func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
 	c, y := one.newCursor(m.design, 0), make([]float64, len(m.y))
 	for i := range y {
 		c.move(i)
-		if y[i] = m.family.draw(c.at(0), rng); y[i]-y[i] != 0 || m.family.allows != nil && !m.family.allows(y[i]) {
+		if y[i] = m.family.draw(c.at(0), rng); !finite.Is(y[i]) || m.family.allows != nil && !m.family.allows(y[i]) {
 			return nil
 		}
 	}
@@ -227,9 +229,9 @@ func (m *Model) R2(p *Posterior) float64 {
 	if m.family.outcome > binary || m.design.Censored != nil || len(m.y) < 2 {
 		return math.NaN()
 	}
-	rows := learn.Sequence(len(m.y))
+	rows := subset.Sequence(len(m.y))
 	if len(rows) > mostRows {
-		rows = learn.Rand(0, 0).Perm(len(rows))[:mostRows]
+		rows = seeded.Rand(0, 0).Perm(len(rows))[:mostRows]
 	}
 	p = p.Thinned(min(1000, max(50, mostCells/len(rows))))
 	c, n := p.newCursor(m.design, 0), len(rows)
@@ -241,9 +243,9 @@ func (m *Model) R2(p *Posterior) float64 {
 		}
 	}
 	if m.design.Weights != nil {
-		weights = learn.Pick(m.design.Weights, rows)
+		weights = subset.Pick(m.design.Weights, rows)
 	}
-	y, r2 := learn.Pick(m.y, rows), 0.0
+	y, r2 := subset.Pick(m.y, rows), 0.0
 	for mean := range slices.Chunk(fitted, n) {
 		simd.AddScaled(residual, y, -1, mean)
 		explained := stat.PopVariance(mean, weights)

@@ -12,8 +12,9 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -54,7 +55,7 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	}
 	out.Warnings = append(out.Warnings, d.Notes...)
 	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
-		out.Averaged = append(out.Averaged, learn.Pick(d.Rows, predictor.Averaged)...)
+		out.Averaged = append(out.Averaged, subset.Pick(d.Rows, predictor.Averaged)...)
 	}
 	slices.Sort(out.Averaged)
 	out.Averaged = slices.Compact(out.Averaged)
@@ -65,7 +66,7 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		return func(i int) error {
 			c.move(i)
 			c.predict(out, d.Rows[i], s, buffer)
-			rng := learn.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i])))
+			rng := seeded.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i])))
 			for r, replicate := range out.Replicates {
 				if at := c.at(r * p.draws / len(out.Replicates)); s.Mean {
 					replicate[d.Rows[i]] = p.family.meanOf(at)
@@ -161,7 +162,7 @@ func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x 
 		return
 	}
 	if !s.Mean {
-		rng := learn.Rand(s.Seed, noiseStream)
+		rng := seeded.Rand(s.Seed, noiseStream)
 		for draw := range x {
 			x[draw] = f.draw(c.at(draw), rng)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A prior is a distribution by its name in Stan.
@@ -144,7 +145,7 @@ func parseStatement(text string) (statement, error) {
 		switch {
 		case err != nil:
 			return s, err
-		case x-x != 0:
+		case !finite.Is(x):
 			return s, fmt.Errorf("its %s must be finite", names[i])
 		case x <= 0 && !slices.Contains(freeArguments, names[i]):
 			return s, fmt.Errorf("its %s must be above 0", names[i])

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -36,7 +36,7 @@ func (m *Model) Program(rows []int) (source string, data stan.Values) {
 
 func (m *Model) write(rows []int) *program {
 	if rows == nil {
-		rows = learn.Sequence(len(m.y))
+		rows = subset.Sequence(len(m.y))
 	}
 	p := &program{Model: m, rows: rows, values: stan.Values{}, named: map[*float64]string{}}
 	p.response()
@@ -127,7 +127,7 @@ func (p *program) define(function string) {
 	}
 }
 
-func (p *program) reals(x []float64) stan.Value { return stan.Reals(learn.Pick(x, p.rows)) }
+func (p *program) reals(x []float64) stan.Value { return stan.Reals(subset.Pick(x, p.rows)) }
 
 func ints[T int | int8 | float64](x []T, rows []int, shift int) stan.Value {
 	n := make([]int, len(rows))

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/special"
 )
 
@@ -19,7 +19,7 @@ vector spread(vector fixed, matrix gain, vector scales, real width) {
   return inv_sqrt(inv(fixed + gain * square(scales)) + inv_square(width));
 }`
 
-func (t *terms) ownSlots() []*slot { return learn.Pick(t.b, t.own) }
+func (t *terms) ownSlots() []*slot { return subset.Pick(t.b, t.own) }
 
 // ownName is the program's name for the coefficients that have priors of their own.
 func (t *terms) ownName() string {
@@ -79,7 +79,7 @@ func (p *program) coefficients(part int) {
 		p.priors.add("target += normal_lpdf(white%s | 0, %s);", s, number(t.width()))
 	}
 	if t.own != nil {
-		p.vector(t.ownName()+s, t.ownSlots(), comment(learn.Pick(names, t.own)...))
+		p.vector(t.ownName()+s, t.ownSlots(), comment(subset.Pick(names, t.own)...))
 	}
 	if t.back.Rows > 0 {
 		var sum []string

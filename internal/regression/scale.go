@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -40,7 +40,7 @@ func (m *Model) setScales(ctx context.Context) error {
 	unbounded := func(part int) bool {
 		return m.terms[part].rank > 0 && (part >= m.means() || m.link != identity || m.design.Censored != nil)
 	}
-	if !slices.ContainsFunc(learn.Sequence(len(m.terms)), unbounded) {
+	if !slices.ContainsFunc(subset.Sequence(len(m.terms)), unbounded) {
 		return ctx.Err()
 	}
 	p, extreme := newPilot(m), false

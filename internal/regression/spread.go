@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -126,7 +127,7 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 			}
 		}
 	}
-	if sum := simd.Sum(s.guess) + simd.Sum(s.fixed) + simd.Sum(s.gain.Data); sum-sum == 0 {
+	if sum := simd.Sum(s.guess) + simd.Sum(s.fixed) + simd.Sum(s.gain.Data); finite.Is(sum) {
 		t.spread = s
 	}
 }

@@ -12,7 +12,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -44,7 +46,7 @@ func (m *Model) Predict(x mat.Matrix) (labels []int, distances []float64, err er
 		return slices.Repeat([]int{Noise}, n), slices.Repeat([]float64{math.Inf(1)}, n), nil
 	}
 	anchors := linalg.Of(m.Anchors)
-	d, err := learn.Inputs(x, anchors.Cols)
+	d, err := vet.Inputs(x, anchors.Cols)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,7 +65,7 @@ func (m *Model) Predict(x mat.Matrix) (labels []int, distances []float64, err er
 // Fits reports whether the parts of m, which may come from a file, agree with
 // each other and with rows of so many columns.
 func (m *Model) Fits(columns int) bool {
-	return m.Anchors == nil && len(m.Owners) == 0 || learn.Shaped(m.Anchors, len(m.Owners), columns) && slices.Min(m.Owners) >= 0
+	return m.Anchors == nil && len(m.Owners) == 0 || vet.Shaped(m.Anchors, len(m.Owners), columns) && slices.Min(m.Owners) >= 0
 }
 
 // renumber orders the k clusters, the largest first unless compare is given, and counts them.
@@ -74,7 +76,7 @@ func (m *Model) renumber(k int, compare func(a, b int) int) (order []int) {
 			sizes[label]++
 		}
 	}
-	if order = learn.Sequence(k); compare == nil {
+	if order = subset.Sequence(k); compare == nil {
 		compare = func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) }
 	}
 	slices.SortStableFunc(order, compare)
@@ -87,7 +89,7 @@ func (m *Model) renumber(k int, compare func(a, b int) int) (order []int) {
 			m.Labels[i] = rank[label]
 		}
 	}
-	m.Sizes = learn.Pick(sizes, order)
+	m.Sizes = subset.Pick(sizes, order)
 	return order
 }
 
@@ -97,18 +99,18 @@ func (m *Model) renumber(k int, compare func(a, b int) int) (order []int) {
 // is NaN for one cluster.
 func Silhouette(x mat.Matrix, labels []int) (float64, error) {
 	const most = 2000
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return 0, err
 	}
 	if n := d.RawMatrix().Rows; len(labels) != n {
 		return 0, fmt.Errorf("there are %d labels for %d rows", len(labels), n)
 	}
-	rows := slices.DeleteFunc(learn.Rand(0, 0).Perm(len(labels)), func(i int) bool { return labels[i] < 0 })
+	rows := slices.DeleteFunc(seeded.Rand(0, 0).Perm(len(labels)), func(i int) bool { return labels[i] < 0 })
 	if rows = rows[:min(len(rows), most)]; len(rows) == 0 {
 		return math.NaN(), nil
 	}
-	d, labels = learn.Rows(d, rows), learn.Pick(labels, rows)
+	d, labels = subset.Rows(d, rows), subset.Pick(labels, rows)
 	tiles, squares := linalg.Tiles(linalg.Of(d)), make([]float64, len(rows))
 	sizes, sums, total := make([]float64, slices.Max(labels)+1), make([]float64, slices.Max(labels)+1), 0.0
 	for _, label := range labels {

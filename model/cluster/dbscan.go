@@ -11,7 +11,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/proximity"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -27,7 +30,7 @@ type DBSCANSettings struct {
 // nearest core row within the radius, or is noise, so the order of the rows does
 // not matter. It takes time up to the square of the rows, and little memory.
 func DBSCAN(ctx context.Context, x mat.Matrix, s DBSCANSettings) (*Model, error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +68,8 @@ func DBSCAN(ctx context.Context, x mat.Matrix, s DBSCANSettings) (*Model, error)
 		k++
 	}
 	m.renumber(k, nil)
-	if anchors := slices.DeleteFunc(learn.Sequence(n), func(i int) bool { return !core[i] }); len(anchors) > 0 {
-		m.Anchors, m.Owners = learn.Rows(d, anchors), learn.Pick(m.Labels, anchors)
+	if anchors := slices.DeleteFunc(subset.Sequence(n), func(i int) bool { return !core[i] }); len(anchors) > 0 {
+		m.Anchors, m.Owners = subset.Rows(d, anchors), subset.Pick(m.Labels, anchors)
 	}
 	return m, ctx.Err()
 }
@@ -82,9 +85,9 @@ type sweep struct {
 
 func newSweep(x *mat.Dense) *sweep {
 	n := x.RawMatrix().Rows
-	s := &sweep{x: x, column: floats.MaxIdx(learn.NewScaler(x).SD), order: learn.Sequence(n), squares: make([]float64, n)}
+	s := &sweep{x: x, column: floats.MaxIdx(standard.NewScaler(x).SD), order: subset.Sequence(n), squares: make([]float64, n)}
 	slices.SortStableFunc(s.order, func(a, b int) int { return cmp.Compare(x.At(a, s.column), x.At(b, s.column)) })
-	s.tiles = linalg.Tiles(linalg.Of(learn.Rows(x, s.order)))
+	s.tiles = linalg.Tiles(linalg.Of(subset.Rows(x, s.order)))
 	return s
 }
 
@@ -105,7 +108,7 @@ func (s *sweep) usualRadius(k int) float64 {
 	var radii []float64
 	for i := 0; i < len(s.order); i += 1 + len(s.order)/500 {
 		linalg.AllDistances(s.squares, s.tiles, s.x.RawRowView(s.order[i]))
-		radii = append(radii, math.Sqrt(s.squares[learn.Nearest(nil, s.squares, k)[k-1]]))
+		radii = append(radii, math.Sqrt(s.squares[proximity.Nearest(nil, s.squares, k)[k-1]]))
 	}
 	slices.Sort(radii)
 	return radii[len(radii)*9/10]

@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -51,7 +52,7 @@ type merge struct {
 // Hierarchy merges the nearest clusters until few enough are left, the largest
 // first. It takes time and memory in the square of the rows.
 func Hierarchy(ctx context.Context, x mat.Matrix, s HierarchySettings) (*Model, error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func Hierarchy(ctx context.Context, x mat.Matrix, s HierarchySettings) (*Model, 
 		return nil, err
 	}
 	return choose(ctx, d, s.Clusters, func(k int) (*Model, error) {
-		m, parent := &Model{Anchors: mat.DenseCopyOf(d), Reach: math.Inf(1)}, learn.Sequence(n)
+		m, parent := &Model{Anchors: mat.DenseCopyOf(d), Reach: math.Inf(1)}, subset.Sequence(n)
 		root := func(i int) int {
 			for ; parent[i] != i; i = parent[i] {
 				parent[i] = parent[parent[i]]
@@ -101,7 +102,7 @@ func mergeAll(ctx context.Context, x linalg.Matrix, update func(da, db, dab, na,
 		linalg.AllDistances(squares, tiles[:i/linalg.TileSize+1], x.Row(i))
 		simd.Sqrt(distances[i*(i-1)/2:][:i], squares)
 	}
-	active, sizes := learn.Sequence(n), slices.Repeat([]float64{1}, n)
+	active, sizes := subset.Sequence(n), slices.Repeat([]float64{1}, n)
 	var chain []int
 	for len(active) > 1 && ctx.Err() == nil {
 		if len(chain) == 0 {

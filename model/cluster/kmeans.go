@@ -13,7 +13,9 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/parallel"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -31,11 +33,11 @@ type KMeansSettings struct {
 // moved from where they crowd to where they lack, while that helps. The clusters are in the order of their
 // centres' first coordinate. A pass takes time rows × columns × clusters.
 func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
-	if err := learn.Restarts(s.Restarts); err != nil {
+	if err := vet.Restarts(s.Restarts); err != nil {
 		return nil, err
 	}
 	points := linalg.Of(d)
@@ -49,7 +51,7 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 		err := parallel.For(ctx, starts, s.Threads, func() func(int) error {
 			l := newLloyd(points, tiles, k)
 			return func(start int) error {
-				if !l.seed(learn.Rand(s.Seed, uint64(start))) {
+				if !l.seed(seeded.Rand(s.Seed, uint64(start))) {
 					return fmt.Errorf("there are fewer than %d distinct rows; ask for fewer clusters", k)
 				}
 				inertias[start], centres[start] = l.run(ctx, roughly, 300), l.centres.Clone()
@@ -64,9 +66,9 @@ func KMeans(ctx context.Context, x mat.Matrix, s KMeansSettings) (*Model, error)
 		if starts > 1 && k > 2 {
 			l.relocate(ctx)
 		}
-		m := &Model{Inertia: l.run(ctx, 0, 100), Labels: l.labels, Owners: learn.Sequence(k), Reach: math.Inf(1)}
+		m := &Model{Inertia: l.run(ctx, 0, 100), Labels: l.labels, Owners: subset.Sequence(k), Reach: math.Inf(1)}
 		order := m.renumber(k, func(a, b int) int { return slices.Compare(l.centres.Row(a), l.centres.Row(b)) })
-		m.Anchors = learn.Rows(l.centres.Dense(), order)
+		m.Anchors = subset.Rows(l.centres.Dense(), order)
 		return m, ctx.Err()
 	})
 }

@@ -18,9 +18,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/internal/ml/gaussproc"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/kernel"
 )
@@ -73,7 +73,7 @@ type Model struct {
 
 // Fit fits a process to the rows of x and their responses.
 func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 // each other and with rows of so many columns.
 func (m *Model) Fits(columns int) bool {
 	n := len(m.Weights)
-	return covar.Fits(m.Kernel.String(), m.Centres, n, columns) && (m.InducingRoot == nil || learn.Shaped(m.InducingRoot, n, n))
+	return covar.Fits(m.Kernel.String(), m.Centres, n, columns) && (m.InducingRoot == nil || vet.Shaped(m.InducingRoot, n, n))
 }
 
 // search checks the settings.

@@ -12,9 +12,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/kernel"
 	"github.com/occam-bayes/occam/model/gp"
@@ -23,7 +22,7 @@ import (
 func column(x ...float64) *mat.Dense { return mat.NewDense(len(x), 1, x) }
 
 func params(m *gp.Model) []*covar.Param {
-	return learntest.Must(covar.Parse(m.Kernel.String())).Params()
+	return reftest.Must(covar.Parse(m.Kernel.String())).Params()
 }
 
 func fit(t testing.TB, x mat.Matrix, y []float64, expression string, s gp.Settings) *gp.Model {
@@ -58,7 +57,7 @@ func TestReference(t *testing.T) {
 			}
 		}
 		m := fit(t, tb.Matrix(names[0]), tb.Numbers(names[1]), signs.Replace(expression), gp.Settings{Noise: noise})
-		p := learntest.Must(m.Posterior(at))
+		p := reftest.Must(m.Posterior(at))
 		delete(c.Expect, "gradient") // package gaussproc checks it
 		return reftest.Values{
 			"log_marginal_likelihood": {m.LogEvidence}, "predictive_mean": p.Mean, "latent_sd": p.LatentSD, "predictive_sd": p.PredictiveSD,
@@ -69,7 +68,7 @@ func TestReference(t *testing.T) {
 
 // sample returns rows uniform on (−3, 3) and f of each, with noise.
 func sample(n, p int, noise float64, f func(x []float64) float64) (*mat.Dense, []float64) {
-	rng, x, y := learn.Rand(1, 7), mat.NewDense(n, p, nil), make([]float64, n)
+	rng, x, y := seeded.Rand(1, 7), mat.NewDense(n, p, nil), make([]float64, n)
 	x.Apply(func(int, int, float64) float64 { return 6*rng.Float64() - 3 }, x)
 	for i := range y {
 		y[i] = f(x.RawRowView(i)) + noise*rng.NormFloat64()
@@ -82,7 +81,7 @@ func wave(x []float64) float64 { return math.Sin(2*x[0]) + x[len(x)-1]/2 }
 func TestInducingPointsApproachTheExactProcess(t *testing.T) {
 	x, y := sample(450, 2, 0.2, wave)
 	exact := fit(t, x, y, "rbf", gp.Settings{})
-	want := learntest.Must(exact.Posterior(x))
+	want := reftest.Must(exact.Posterior(x))
 	gap := math.Inf(1)
 	for _, inducing := range []int{15, 40, 150} {
 		m := fit(t, x, y, "rbf", gp.Settings{Inducing: inducing})
@@ -93,7 +92,7 @@ func TestInducingPointsApproachTheExactProcess(t *testing.T) {
 		if gap = next; inducing == 15 && len(m.Warnings) == 0 {
 			t.Error("15 inducing points drew no warning")
 		} else if inducing == 150 {
-			got := learntest.Must(m.Posterior(x))
+			got := reftest.Must(m.Posterior(x))
 			t.Logf("evidence short by %.2g, mean off by %.2g", gap, floats.Distance(got.Mean, want.Mean, math.Inf(1)))
 			if gap > 0.01 || m.Warnings != nil || !floats.EqualApprox(got.Mean, want.Mean, 1e-3) || !floats.EqualApprox(got.LatentSD, want.LatentSD, 1e-3) {
 				t.Errorf("150 inducing points are short by %g, or predict otherwise; warnings %q", gap, m.Warnings)
@@ -114,11 +113,11 @@ func TestLearnsStructure(t *testing.T) {
 
 	x, y = sample(100, 1, 0, wave)
 	m = fit(t, x, y, "", gp.Settings{})
-	reftest.Near(t, "a wave without noise", learntest.Must(m.Predict(column(0.5)))[0], wave([]float64{0.5}), 1e-5)
+	reftest.Near(t, "a wave without noise", reftest.Must(m.Predict(column(0.5)))[0], wave([]float64{0.5}), 1e-5)
 	if !strings.Contains(m.Kernel.String(), "rbf") {
 		t.Errorf("a smooth wave got the kernel %s", m.Kernel)
 	}
-	rng := learn.Rand(2, 0)
+	rng := seeded.Rand(2, 0)
 	for i := range y { // Brownian motion
 		x.Set(i, 0, float64(i))
 		y[i] = y[max(0, i-1)] + rng.NormFloat64()
@@ -133,7 +132,7 @@ func TestDrawsHaveThePosteriorsMoments(t *testing.T) {
 	for _, inducing := range []int{0, 6} {
 		const draws = 20000
 		m, at := fit(t, x, y, "1 * rbf(length=1)", gp.Settings{Noise: 0.1, Inducing: inducing}), column(0, 0, 4)
-		p, f := learntest.Must(m.Posterior(at)), learntest.Must(m.Draw(at, draws, 1))
+		p, f := reftest.Must(m.Posterior(at)), reftest.Must(m.Draw(at, draws, 1))
 		for j, sd := range p.LatentSD {
 			gotMean, gotSD := stat.MeanStdDev(mat.Col(nil, j, f), nil)
 			reftest.Near(t, "the mean, in sd", (gotMean-p.Mean[j])/sd, 0, 4/math.Sqrt(draws))
@@ -148,12 +147,12 @@ func TestDrawsHaveThePosteriorsMoments(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	x, y := column(1, 1, 2), []float64{1, 2, 3}
 	_, err := gp.Fit(t.Context(), x, y, gp.Settings{Kernel: kernel.MustParse("1 * rbf(length=1)"), Noise: 1e-300})
-	learntest.Refused(t, err, "singular", "raise the noise")
+	reftest.Refused(t, err, "singular", "raise the noise")
 	_, err = gp.Fit(t.Context(), x, []float64{2, 2, 2}, gp.Settings{})
-	learntest.Refused(t, err, "response is constant")
+	reftest.Refused(t, err, "response is constant")
 	x, y = sample(100000, 1, 1, wave)
 	_, err = gp.Fit(t.Context(), x, y, gp.Settings{})
-	learntest.Refused(t, err, "74.5 GiB", "inducing points")
+	reftest.Refused(t, err, "74.5 GiB", "inducing points")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err = gp.Fit(ctx, x, y, gp.Settings{Inducing: 10}); !errors.Is(err, context.Canceled) {

@@ -9,9 +9,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/internal/ml/gaussproc"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -55,7 +57,7 @@ func (m *Model) Posterior(x mat.Matrix) (Prediction, error) {
 			p.LatentSD[start+i], p.PredictiveSD[start+i] = math.Sqrt(variance), math.Sqrt(variance+m.Noise)
 		}
 	}
-	if !covar.Finite(p.PredictiveSD) {
+	if !finite.All(p.PredictiveSD) {
 		return Prediction{}, covar.ErrOverflow
 	}
 	return p, nil
@@ -84,7 +86,7 @@ func (m *Model) Draw(x mat.Matrix, draws int, seed uint64) (*mat.Dense, error) {
 	if !e.Factorize(covariance) {
 		return nil, covar.ErrOverflow
 	}
-	z, f, rng := linalg.New(draws, n), linalg.New(draws, n), learn.Rand(seed, 0)
+	z, f, rng := linalg.New(draws, n), linalg.New(draws, n), seeded.Rand(seed, 0)
 	for i := range draws {
 		copy(f.Row(i), mean)
 		for j, variance := range e.Values {
@@ -111,7 +113,7 @@ func (m *Model) condition(k *covar.Evaluator, x linalg.Matrix, add func(sign flo
 // prepare checks x, and the first time factorises the centres' covariance, which
 // is too large to be worth saving.
 func (m *Model) prepare(x mat.Matrix) (mean []float64, rows linalg.Matrix, k *covar.Evaluator, err error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, rows, nil, err
 	}

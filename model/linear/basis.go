@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 )
 
 // A Basis is a family of functions of one column.
@@ -133,7 +133,7 @@ func featureMeans(features []feature, x *mat.Dense) []float64 {
 
 // Features returns the features of each row of x.
 func (e Expansion) Features(x mat.Matrix) (*mat.Dense, error) {
-	d, err := learn.Inputs(x, len(e.Columns))
+	d, err := vet.Inputs(x, len(e.Columns))
 	if err != nil {
 		return nil, err
 	}

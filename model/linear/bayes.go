@@ -11,8 +11,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -83,7 +86,7 @@ type Posterior struct {
 //
 //	−(n/2)log 2πσ² − ½log|α²DA| − ‖y − Φm‖²/2σ² − mᵀD⁻¹m/2α²
 func BasisRegression(ctx context.Context, x mat.Matrix, y []float64, s BasisSettings) (*Posterior, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +128,7 @@ func (s *BasisSettings) settle() error {
 	switch {
 	case !slices.Contains([]Basis{Linear, Polynomial, Radial, Fourier}, s.Basis):
 		return fmt.Errorf("unknown basis %q; use linear, polynomial, radial or fourier", s.Basis)
-	case !simd.InRange(numbers, 0, math.MaxFloat64) || !finite(s.Centres):
+	case !simd.InRange(numbers, 0, math.MaxFloat64) || !finite.All(s.Centres):
 		return errors.New("the variances, decay, width and period must be positive and finite, as the centres must be finite")
 	case s.Basis != Linear && s.Intercept == None:
 		return fmt.Errorf("the %s basis always has an intercept; take the 0 + out of the formula, or use the linear basis", s.Basis)
@@ -146,9 +149,9 @@ func (s *BasisSettings) settle() error {
 	case len(s.Centres) > 0:
 		s.Orders = []int{len(s.Centres)}
 	case len(s.Orders) == 0 && s.Basis == Radial:
-		s.Orders = learn.Sequence(31)
+		s.Orders = subset.Sequence(31)
 	case len(s.Orders) == 0:
-		s.Orders = learn.Sequence(16)
+		s.Orders = subset.Sequence(16)
 	}
 	if slices.Min(s.Orders) < 0 || slices.Max(s.Orders) > MaxOrder {
 		return fmt.Errorf("the order must be from 0 to %d", MaxOrder)
@@ -177,7 +180,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if all := data.RawMatrix().Data; !finite([]float64{simd.Dot(all, all)}) {
+	if all := data.RawMatrix().Data; !finite.All([]float64{simd.Dot(all, all)}) {
 		return nil, fmt.Errorf("at order %d %w", order, errOverflow)
 	}
 
@@ -202,7 +205,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 		b.load(data, root)
 	case s.LearnDecay && order > 0:
 		reach := 2 * math.Log(max(1, mat.Max(x), -mat.Min(x)))
-		t, _ := learn.Maximise(func(t float64) float64 {
+		t, _ := optimize.Maximise(func(t float64) float64 {
 			decay(math.Exp(t))
 			_, evidence := b.search(ctx)
 			return evidence
@@ -227,7 +230,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 	if s.NoiseVariance == 0 && m.NoiseVariance*b.rows < 1e-12*squares(data, k, 0, data.RawMatrix().Rows) {
 		m.Warnings = append(m.Warnings, "the basis fits the response exactly, so the learnt noise variance and the evidence mean little; give sigma2")
 	}
-	if err := ctx.Err(); err != nil || finite([]float64{m.LogEvidence}) {
+	if err := ctx.Err(); err != nil || finite.All([]float64{m.LogEvidence}) {
 		return m, err
 	}
 	return nil, fmt.Errorf("at order %d %w", order, errOverflow)
@@ -321,7 +324,7 @@ func (b *marginal) search(ctx context.Context) (lambda, logEvidence float64) {
 		lo = min(lo, math.Log(s.NoiseVariance*smallest/yy)-10)
 	}
 	lo, hi = max(lo, -600), min(hi, 600)
-	t, logEvidence := learn.Maximise(at, lo, hi, min(60, 2+int(max(hi-lo, 0)/2)), 1e-6)
+	t, logEvidence := optimize.Maximise(at, lo, hi, min(60, 2+int(max(hi-lo, 0)/2)), 1e-6)
 	return math.Exp(t), logEvidence
 }
 
@@ -358,7 +361,7 @@ func (m *Posterior) Fits(columns int) bool {
 		return false
 	}
 	k := len(e.features())
-	return len(m.Mean) == k && learn.Shaped(m.Root, k, k) && (len(m.Centre) == 0 || len(m.Centre) == k)
+	return len(m.Mean) == k && vet.Shaped(m.Root, k, k) && (len(m.Centre) == 0 || len(m.Centre) == k)
 }
 
 // Covariance returns the weights' posterior covariance.
@@ -371,7 +374,7 @@ func (m *Posterior) Covariance() *mat.SymDense {
 // Predict returns the posterior mean and standard deviation of the function at
 // each row of x, given Level. A new observation's variance is sd² + NoiseVariance.
 func (m *Posterior) Predict(x mat.Matrix) (mean, sd []float64, err error) {
-	d, err := learn.Inputs(x, len(m.Expansion.Columns))
+	d, err := vet.Inputs(x, len(m.Expansion.Columns))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,7 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -43,7 +45,7 @@ func newFrame(x *mat.Dense, names []string, noIntercept bool) (*frame, error) {
 			f.kept = append(f.kept, j)
 		} else {
 			f.warnings = append(f.warnings, fmt.Sprintf(
-				"column %s is constant, so its coefficient is fixed at 0; drop the column", learn.Name(names, j)))
+				"column %s is constant, so its coefficient is fixed at 0; drop the column", vet.Name(names, j)))
 		}
 	}
 	if f.k = f.first + len(f.kept); f.k == 0 {
@@ -78,7 +80,7 @@ func (f *frame) name(j int) string {
 	if j < f.first {
 		return "the intercept"
 	}
-	return learn.Name(f.names, f.kept[j-f.first])
+	return vet.Name(f.names, f.kept[j-f.first])
 }
 
 // list names the coefficients that pass the test.
@@ -142,7 +144,7 @@ func (f *frame) checkRank(ctx context.Context, r *mat.Dense) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if !finite(r.RawMatrix().Data) {
+	if !finite.All(r.RawMatrix().Data) {
 		return errOverflow
 	}
 	if f.n < f.k {
@@ -169,7 +171,7 @@ func (f *frame) checkRank(ctx context.Context, r *mat.Dense) error {
 func (f *frame) warnCollinear(r, inverse *mat.Dense) {
 	names := f.list(func(j int) bool {
 		row := inverse.RawRowView(j)
-		return j >= f.first && squares(r, j, f.first, j+1)*simd.Dot(row, row) > learn.MaxInflation
+		return j >= f.first && squares(r, j, f.first, j+1)*simd.Dot(row, row) > standard.MaxInflation
 	})
 	if names != "" {
 		f.warnings = append(f.warnings, fmt.Sprintf(

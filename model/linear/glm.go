@@ -11,7 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -128,13 +129,13 @@ func newScoring(x mat.Matrix, y []float64, s *GLMSettings) (*scoring, error) {
 	if g.offset == nil {
 		g.offset = make([]float64, n)
 	}
-	for _, err := range []error{learn.Vector("response", y, n), learn.Vector("offset", g.offset, n), learn.Weights(g.weights, n), checkPenalties(s.Lambda)} {
+	for _, err := range []error{vet.Vector("response", y, n), vet.Vector("offset", g.offset, n), vet.Weights(g.weights, n), checkPenalties(s.Lambda)} {
 		if err != nil {
 			return nil, err
 		}
 	}
 	if g.trials = s.Trials; g.trials != nil {
-		if s.Family != Binomial || learn.Weights(g.trials, n) != nil {
+		if s.Family != Binomial || vet.Weights(g.trials, n) != nil {
 			return nil, errors.New("trials are for the binomial family, which needs a positive number for each row")
 		}
 		g.weights = floats.MulTo(make([]float64, n), g.weights, g.trials)
@@ -184,7 +185,7 @@ func chooseLambda(information float64, evidence func(lambda float64) (float64, e
 			break
 		}
 	}
-	best, _ = learn.Refine(at, best-stride, min(top, best+stride), best, highest, 0.01)
+	best, _ = optimize.Refine(at, best-stride, min(top, best+stride), best, highest, 0.01)
 	curve := &Curve{Evidence: true}
 	for _, t := range slices.Sorted(maps.Keys(scores)) {
 		curve.Values, curve.Scores = append(curve.Values, math.Exp(t)), append(curve.Scores, scores[t])
@@ -201,7 +202,7 @@ func (m *Generalised) Predict(x mat.Matrix, offset []float64) ([]float64, error)
 		return nil, err
 	}
 	if offset != nil {
-		if err := learn.Vector("offset", offset, len(eta)); err != nil {
+		if err := vet.Vector("offset", offset, len(eta)); err != nil {
 			return nil, err
 		}
 		simd.Axpy(eta, 1, offset)

@@ -10,7 +10,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -24,28 +28,28 @@ func Lasso(ctx context.Context, x mat.Matrix, y []float64, s PenaltySettings) (*
 // l1Ratio in (0, 1], by coordinate descent on the columns' inner products
 // (Friedman, Hastie and Tibshirani 2010).
 func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64, s PenaltySettings) (*Penalised, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
 	if !(l1Ratio > 0 && l1Ratio <= 1) {
 		return nil, fmt.Errorf("the l1 ratio is %g; it must be above 0 and at most 1 (for 0, use ridge)", l1Ratio)
 	}
-	if err := cmp.Or(checkPenalties(s.Lambdas...), learn.Weights(s.Weights, len(y))); err != nil {
+	if err := cmp.Or(checkPenalties(s.Lambdas...), vet.Weights(s.Weights, len(y))); err != nil {
 		return nil, err
 	}
-	var folds []learn.Fold
+	var folds []partition.Fold
 	if len(s.Lambdas) != 1 {
 		if folds, err = s.folds(len(y)); err != nil {
 			return nil, err
 		}
 	}
-	data, err := newFoldedData(ctx, d, y, learn.MeanOne(s.Weights), folds, s.NoIntercept)
+	data, err := newFoldedData(ctx, d, y, weighting.MeanOne(s.Weights), folds, s.NoIntercept)
 	if err != nil {
 		return nil, err
 	}
 	whole := data.without(-1)
-	if !finite(whole.diagonal) || math.IsInf(whole.yy, 0) {
+	if !finite.All(whole.diagonal) || math.IsInf(whole.yy, 0) {
 		return nil, errOverflow
 	}
 	lambdas := slices.Clone(s.Lambdas)
@@ -92,7 +96,7 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 		m.Problems = append(m.Problems, "coordinate descent did not converge, as happens when columns are nearly collinear; raise lambda, or lower the l1 ratio")
 	}
 	m.Coefficients = solver.coefficients()
-	m.Objective = learn.WeightedMSE(y, m.at(d), s.Weights)/2 + m.Lambda*(l1Ratio*floats.Norm(m.Slopes, 1)+(1-l1Ratio)*simd.Dot(m.Slopes, m.Slopes)/2)
+	m.Objective = merit.WeightedMSE(y, m.at(d), s.Weights)/2 + m.Lambda*(l1Ratio*floats.Norm(m.Slopes, 1)+(1-l1Ratio)*simd.Dot(m.Slopes, m.Slopes)/2)
 	m.DF = float64(floats.Count(func(w float64) bool { return w != 0 }, m.Slopes))
 	if m.Curve != nil {
 		m.Path[best] = m.Coefficients

@@ -14,7 +14,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -59,7 +60,7 @@ type Uncertainty struct {
 
 // fits reports whether u is of a function of so many columns.
 func (u Uncertainty) fits(columns int) bool {
-	return len(u.Centre) == columns && learn.Shaped(u.Root, columns+1, -1)
+	return len(u.Centre) == columns && vet.Shaped(u.Root, columns+1, -1)
 }
 
 // SD returns the standard error of the linear function at each row of x.
@@ -124,20 +125,20 @@ type Curve struct {
 	Evidence bool `json:"evidence"`
 }
 
-// design is learn.Matrix, but lets a dense matrix have no column: the model is
+// design is vet.Matrix, but lets a dense matrix have no column: the model is
 // then its intercept alone.
 func design(x mat.Matrix) (*mat.Dense, error) {
 	if d, ok := x.(*mat.Dense); ok && d != nil && d.RawMatrix().Rows > 0 && d.RawMatrix().Cols == 0 {
 		return d, nil
 	}
-	return learn.Matrix(x)
+	return vet.Matrix(x)
 }
 
 func inputs(x mat.Matrix, p int) (*mat.Dense, error) {
 	if d, err := design(x); err != nil || d.RawMatrix().Cols == p {
 		return d, err
 	}
-	return learn.Inputs(x, p)
+	return vet.Inputs(x, p)
 }
 
 func checkPenalties(lambdas ...float64) error {
@@ -154,11 +155,9 @@ func means(x *mat.Dense, weights []float64, noIntercept bool) []float64 {
 	if p := x.RawMatrix().Cols; noIntercept || p == 0 {
 		return make([]float64, p)
 	}
-	return learn.WeightedMeans(x, weights)
+	return standard.WeightedMeans(x, weights)
 }
 
 func column(y []float64) *mat.Dense { return mat.NewDense(len(y), 1, y) }
 
 var errOverflow = errors.New("the sums of squares overflow; rescale the columns or the response")
-
-func finite(v []float64) bool { return simd.InRange(v, -math.MaxFloat64, math.MaxFloat64) }

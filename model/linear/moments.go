@@ -8,7 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -29,17 +31,17 @@ type quadratic struct {
 type foldedData struct {
 	x           *mat.Dense
 	y, weights  []float64
-	folds       []learn.Fold
+	folds       []partition.Fold
 	noIntercept bool
 	origin      []float64    // the means of X and y, about which products are taken
 	products    []*mat.Dense // of (X, y, 1), for each fold; nil for a wide design
 }
 
-func newFoldedData(ctx context.Context, x *mat.Dense, y, weights []float64, folds []learn.Fold, noIntercept bool) (*foldedData, error) {
+func newFoldedData(ctx context.Context, x *mat.Dense, y, weights []float64, folds []partition.Fold, noIntercept bool) (*foldedData, error) {
 	const widestTall = 1500
 	n, p := x.Dims()
 	if folds == nil {
-		folds = []learn.Fold{{Test: learn.Sequence(n)}}
+		folds = []partition.Fold{{Test: subset.Sequence(n)}}
 	}
 	d := &foldedData{x: x, y: y, weights: weights, folds: folds, noIntercept: noIntercept}
 	if p > widestTall || n < p*len(folds) {
@@ -77,7 +79,7 @@ func (d *foldedData) without(fold int) *quadratic {
 			return wideQuadratic(mat.DenseCopyOf(d.x), slices.Clone(d.y), d.weights, d.noIntercept)
 		}
 		train := d.folds[fold].Train
-		return wideQuadratic(learn.Rows(d.x, train), learn.Pick(d.y, train), learn.Pick(d.weights, train), d.noIntercept)
+		return wideQuadratic(subset.Rows(d.x, train), subset.Pick(d.y, train), subset.Pick(d.weights, train), d.noIntercept)
 	}
 	p := len(d.origin) - 1
 	g := mat.NewDense(p+2, p+2, nil)
@@ -109,7 +111,7 @@ func (d *foldedData) without(fold int) *quadratic {
 // wideQuadratic centres and weighs x and y in place.
 func wideQuadratic(x *mat.Dense, y, weights []float64, noIntercept bool) *quadratic {
 	n, p := x.Dims()
-	q := &quadratic{n: learn.TotalWeight(weights, n), centre: means(x, weights, noIntercept), level: means(column(y), weights, noIntercept)[0], diagonal: make([]float64, p)}
+	q := &quadratic{n: weighting.TotalWeight(weights, n), centre: means(x, weights, noIntercept), level: means(column(y), weights, noIntercept)[0], diagonal: make([]float64, p)}
 	simd.Affine(y, 1, y, -q.level)
 	for i := range n {
 		row := x.RawRowView(i)
@@ -140,7 +142,7 @@ func (d *foldedData) squaredError(fold int, c Coefficients) float64 {
 	if d.products == nil {
 		for _, i := range d.folds[fold].Test {
 			r := d.y[i] - c.Intercept - simd.Dot(c.Slopes, d.x.RawRowView(i))
-			sum += learn.Weight(d.weights, i) * r * r
+			sum += weighting.Weight(d.weights, i) * r * r
 		}
 		return sum
 	}

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
@@ -57,7 +57,7 @@ func OLS(x mat.Matrix, y []float64, s OLSSettings) (*LeastSquares, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := learn.Vector("response", y, d.RawMatrix().Rows); err != nil {
+	if err := vet.Vector("response", y, d.RawMatrix().Rows); err != nil {
 		return nil, err
 	}
 	fits, err := leastSquares(context.Background(), d, column(y), s)
@@ -78,7 +78,7 @@ func MultiOLSContext(ctx context.Context, x, y mat.Matrix, s OLSSettings) ([]*Le
 	if err != nil {
 		return nil, err
 	}
-	responses, err := learn.Matrix(y)
+	responses, err := vet.Matrix(y)
 	if err != nil {
 		return nil, fmt.Errorf("the responses: %w", err)
 	}
@@ -170,7 +170,7 @@ func (s OLSSettings) whitenedFactor(ctx context.Context, f *frame, y *mat.Dense,
 	}
 	t := newTriangle(ctx, f.n, width)
 	if s.Covariance == nil {
-		if err := learn.Weights(s.Weights, f.n); err != nil {
+		if err := vet.Weights(s.Weights, f.n); err != nil {
 			return nil, 0, err
 		}
 		if c := s.Correlations; c != nil && (len(c) != f.n || c[0] != 0 || !simd.InRange(c, -1+1e-16, 1-1e-16)) {

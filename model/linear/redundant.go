@@ -8,7 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -22,7 +23,7 @@ type Relation struct {
 // Redundant returns the columns of x that the intercept and the columns before
 // them determine, which are those that R's lm leaves without an estimate.
 func Redundant(ctx context.Context, x mat.Matrix, noIntercept bool) ([]Relation, error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func Redundant(ctx context.Context, x mat.Matrix, noIntercept bool) ([]Relation,
 	// After a redundant column R's diagonal says too little, so its columns are
 	// made orthogonal again, passing over those.
 	r := f.factor(ctx)
-	if !finite(r.RawMatrix().Data) {
+	if !finite.All(r.RawMatrix().Data) {
 		return nil, errOverflow
 	}
 	columns, u := linalg.Of(r).Transposed(), linalg.New(f.k, f.k)

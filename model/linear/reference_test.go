@@ -10,9 +10,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/mltest"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -36,18 +39,18 @@ func columns(all ...[]float64) *mat.Dense {
 
 // suffix returns the number that ends a case's name.
 func suffix(c reftest.Case) float64 {
-	return learntest.Must(strconv.ParseFloat(c.Name[strings.LastIndex(c.Name, "_")+1:], 64))
+	return reftest.Must(strconv.ParseFloat(c.Name[strings.LastIndex(c.Name, "_")+1:], 64))
 }
 
 func diabetes(t testing.TB) (*mat.Dense, []float64) {
 	tb := reftest.ReadTable(t, "diabetes.csv")
 	x := tb.Matrix(tb.Others("progression")...)
-	learn.NewScaler(x).Apply(x)
+	standard.NewScaler(x).Apply(x)
 	return x, tb.Numbers("progression")
 }
 
 func olsValues(x mat.Matrix, y []float64) reftest.Values {
-	m := learntest.Must(linear.OLS(x, y, linear.OLSSettings{}))
+	m := reftest.Must(linear.OLS(x, y, linear.OLSSettings{}))
 	return reftest.Values{
 		"coefficients": flat(m.Coefficients), "standard_errors": flat(m.SE()), "p_values": flat(m.P()), "residuals": m.Residuals,
 		"rss": {m.RSS}, "residual_variance": {m.Variance}, "r2": {m.R2}, "adjusted_r2": {m.AdjustedR2},
@@ -77,11 +80,11 @@ func TestOLSReference(t *testing.T) {
 
 func TestWeightedReference(t *testing.T) {
 	values := func(x mat.Matrix, y []float64, s linear.OLSSettings) reftest.Values {
-		scaled := learntest.Must(linear.OLS(x, y, s))
+		scaled := reftest.Must(linear.OLS(x, y, s))
 		s.KnownNoise = true
 		return reftest.Values{
 			"coefficients": flat(scaled.Coefficients), "chi2": {scaled.RSS}, "reduced_chi2": {scaled.Variance},
-			"standard_errors_scaled": flat(scaled.SE()), "standard_errors_known": flat(learntest.Must(linear.OLS(x, y, s)).SE()),
+			"standard_errors_scaled": flat(scaled.SE()), "standard_errors_known": flat(reftest.Must(linear.OLS(x, y, s)).SE()),
 		}
 	}
 	reftest.RunCases(t, "linear.json", "wls_", func(t *testing.T, c reftest.Case) reftest.Values {
@@ -104,7 +107,7 @@ func TestWeightedReference(t *testing.T) {
 func TestPenalisedReference(t *testing.T) {
 	x, y := diabetes(t)
 	values := func(m *linear.Penalised, err error) reftest.Values {
-		learntest.Must(m, err)
+		reftest.Must(m, err)
 		return reftest.Values{"intercept": {m.Intercept}, "coefficients": m.Slopes, "nonzero": {m.DF}, "objective": {m.Objective}}
 	}
 	at := func(c reftest.Case) linear.PenaltySettings {
@@ -124,7 +127,7 @@ func TestPenalisedReference(t *testing.T) {
 		for i := range y {
 			s.Folds = append(s.Folds, i%5)
 		}
-		m := learntest.Must(linear.Ridge(t.Context(), x, y, s))
+		m := reftest.Must(linear.Ridge(t.Context(), x, y, s))
 		return reftest.Values{"lambda": m.Curve.Values, "mse": m.Curve.Scores, "best_lambda": {m.Lambda}}
 	})
 }
@@ -156,7 +159,7 @@ func TestGLMReference(t *testing.T) {
 			x = tb.Matrix("mean_radius", "mean_texture", "mean_smoothness")
 			y, s.Family, s.Link = indicator(tb.Text("diagnosis"), "malignant"), linear.Binomial, linear.Link(words[1])
 		}
-		m := learntest.Must(linear.GLM(t.Context(), x, y, s))
+		m := reftest.Must(linear.GLM(t.Context(), x, y, s))
 		if len(m.Problems) > 0 {
 			t.Error(m.Problems)
 		}
@@ -169,13 +172,13 @@ func TestGLMReference(t *testing.T) {
 
 func TestSoftmaxReference(t *testing.T) {
 	compute := func(t *testing.T, c reftest.Case) reftest.Values {
-		split, s := learntest.Load(t, c.Data, true), linear.SoftmaxSettings{Lambda: 1}
+		split, s := mltest.Load(t, c.Data, true), linear.SoftmaxSettings{Lambda: 1}
 		if c.Data == "wine.csv" {
 			s.Lambda = 5
 		}
-		m := learntest.Must(linear.Softmax(t.Context(), split.Train, split.TrainLabels, s))
-		p := learntest.Must(m.Predict(split.Test))
-		v := split.Score(learn.Likeliest(p))
+		m := reftest.Must(linear.Softmax(t.Context(), split.Train, split.TrainLabels, s))
+		p := reftest.Must(m.Predict(split.Test))
+		v := split.Score(merit.Likeliest(p))
 		v["objective"], v["probabilities"] = []float64{m.Objective}, p.RawMatrix().Data[:3*len(m.Classes)]
 		if len(m.Classes) == 2 {
 			m.Classes = m.Classes[1:]
@@ -203,14 +206,14 @@ func TestBasisReference(t *testing.T) {
 			s = linear.BasisSettings{Basis: linear.Radial, Centres: floats.Span(make([]float64, 11), 5, 55), Width: 4, PriorVariance: 2500, NoiseVariance: 500}
 		default:
 			d, progression := diabetes(t)
-			x, y, at, s = d, progression, learn.Rows(d, []int{0, 1, 2}), linear.BasisSettings{PriorVariance: 100, NoiseVariance: 3000}
+			x, y, at, s = d, progression, subset.Rows(d, []int{0, 1, 2}), linear.BasisSettings{PriorVariance: 100, NoiseVariance: 3000}
 		}
 		if strings.HasSuffix(c.Name, "maximised") {
 			s.PriorVariance, s.NoiseVariance = 0, 0
 		}
-		m := learntest.Must(linear.BasisRegression(t.Context(), x, y, s))
+		m := reftest.Must(linear.BasisRegression(t.Context(), x, y, s))
 		mean, sd, err := m.Predict(at)
-		floats.AddConst(-m.Level, learntest.Must(mean, err))
+		floats.AddConst(-m.Level, reftest.Must(mean, err))
 		v := reftest.Values{
 			"alpha2": {m.PriorVariance}, "sigma2": {m.NoiseVariance}, "log_evidence": {m.LogEvidence},
 			"posterior_mean": m.Mean, "posterior_covariance": mat.DenseCopyOf(m.Covariance()).RawMatrix().Data, "predictive_mean": mean,
@@ -230,9 +233,9 @@ func TestHillAndAsymptote(t *testing.T) {
 		if strings.Contains(c.Name, "fixed") {
 			s.Decay = 4
 		}
-		m := learntest.Must(linear.BasisRegression(t.Context(), tb.Matrix("x"), tb.Numbers("y"), s))
+		m := reftest.Must(linear.BasisRegression(t.Context(), tb.Matrix("x"), tb.Numbers("y"), s))
 		probability := slices.Clone(m.Curve.Scores)
-		learn.Softmax(probability)
+		special.Softmax(probability)
 		return reftest.Values{
 			"order": m.Curve.Values, "log_evidence": m.Curve.Scores, "gamma": m.Decays,
 			"best_order": {float64(m.Expansion.Order)}, "model_probability": probability,

@@ -12,7 +12,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
+	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
 )
@@ -59,11 +66,11 @@ func (m *Penalised) Fits(columns int) bool { return len(m.Slopes) == columns }
 // The evidence for λ is that of w ~ N(0, σ²/λ) with noise variance σ², at the
 // best σ².
 func Ridge(ctx context.Context, x mat.Matrix, y []float64, s PenaltySettings) (*Penalised, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkPenalties(s.Lambdas...), learn.Weights(s.Weights, len(y))); err != nil {
+	if err := cmp.Or(checkPenalties(s.Lambdas...), vet.Weights(s.Weights, len(y))); err != nil {
 		return nil, err
 	}
 	sp, err := newSpectrum(ctx, d, y, s.Weights, s.NoIntercept)
@@ -110,29 +117,29 @@ func ridgeErrors(ctx context.Context, x *mat.Dense, y, lambdas []float64, s Pena
 	}
 	mse := make([]float64, len(lambdas))
 	for _, fold := range folds {
-		sp, err := newSpectrum(ctx, learn.Rows(x, fold.Train), learn.Pick(y, fold.Train), learn.Pick(s.Weights, fold.Train), s.NoIntercept)
+		sp, err := newSpectrum(ctx, subset.Rows(x, fold.Train), subset.Pick(y, fold.Train), subset.Pick(s.Weights, fold.Train), s.NoIntercept)
 		if err != nil {
 			return nil, err
 		}
-		test, want, weights := learn.Rows(x, fold.Test), learn.Pick(y, fold.Test), learn.Pick(s.Weights, fold.Test)
+		test, want, weights := subset.Rows(x, fold.Test), subset.Pick(y, fold.Test), subset.Pick(s.Weights, fold.Test)
 		for i, lambda := range lambdas {
-			mse[i] += learn.WeightedMSE(want, sp.solve(lambda).at(test), weights) * learn.TotalWeight(weights, len(want)) / learn.TotalWeight(s.Weights, len(y))
+			mse[i] += merit.WeightedMSE(want, sp.solve(lambda).at(test), weights) * weighting.TotalWeight(weights, len(want)) / weighting.TotalWeight(s.Weights, len(y))
 		}
 	}
 	return mse, nil
 }
 
-func (s PenaltySettings) folds(n int) ([]learn.Fold, error) {
+func (s PenaltySettings) folds(n int) ([]partition.Fold, error) {
 	if s.Folds == nil {
 		if n < 3 {
 			return nil, fmt.Errorf("%d rows are too few to choose lambda by cross-validation; give lambda", n)
 		}
-		return learn.Folds(n, learn.InnerFolds, learn.Rand(s.Seed, 0)), nil
+		return partition.Folds(n, partition.InnerFolds, seeded.Rand(s.Seed, 0)), nil
 	}
 	if len(s.Folds) != n || slices.Min(s.Folds) < 0 || slices.Max(s.Folds) >= n || slices.Min(s.Folds) == slices.Max(s.Folds) {
 		return nil, fmt.Errorf("the folds must put each of the %d rows in one of two or more folds, numbered from 0", n)
 	}
-	return learn.GroupedFolds(s.Folds, n, nil), nil
+	return partition.GroupedFolds(s.Folds, n, nil), nil
 }
 
 // A spectrum is a centred design's singular value decomposition USVᵀ, with what
@@ -191,7 +198,7 @@ func compress(ctx context.Context, n, p int, fill func(row []float64, i int)) *m
 
 // decompose takes the compressed design, with the response as its last column.
 func (sp *spectrum) decompose(a *mat.Dense, n int, centred bool) error {
-	if data := a.RawMatrix().Data; math.IsInf(simd.Dot(data, data), 0) || !finite(data) {
+	if data := a.RawMatrix().Data; math.IsInf(simd.Dot(data, data), 0) || !finite.All(data) {
 		return errOverflow
 	}
 	rows, p := a.RawMatrix().Rows, a.RawMatrix().Cols-1
@@ -256,7 +263,7 @@ func (sp *spectrum) candidates() []float64 {
 		return []float64{1} // nothing varies, so every penalty gives the same fit
 	}
 	lo, hi := 2*math.Log(slices.Min(sp.values))-25, 2*math.Log(sp.values[0])+12
-	best, _ := learn.Maximise(func(t float64) float64 { return sp.evidence(math.Exp(t)) }, lo, hi, 200, 1e-7)
+	best, _ := optimize.Maximise(func(t float64) float64 { return sp.evidence(math.Exp(t)) }, lo, hi, 200, 1e-7)
 	var lambdas []float64
 	for step := -20.0; step <= 20 && best+step*0.4 <= hi+1e-9; step++ {
 		lambdas = append(lambdas, math.Exp(best+step*0.4))

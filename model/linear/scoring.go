@@ -11,7 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -57,7 +59,7 @@ const poissonLimit = 1e9
 
 // bestShape returns the likeliest shape at the present means.
 func (g *scoring) bestShape(limit float64) float64 {
-	t, best := learn.Maximise(func(t float64) float64 { return g.logLikelihood(math.Exp(t)) }, -10, math.Log(limit), 9, 1e-8)
+	t, best := optimize.Maximise(func(t float64) float64 { return g.logLikelihood(math.Exp(t)) }, -10, math.Log(limit), 9, 1e-8)
 	if g.logLikelihood(limit) >= best-1e-12*math.Abs(best) {
 		return limit
 	}
@@ -114,7 +116,7 @@ func (g *scoring) start() {
 	g.eta, g.means = make([]float64, g.n), make([]mean, g.n)
 	average := stat.Mean(g.y, g.weights)
 	for i, y := range g.y {
-		if g.eta[i] = g.link.forward(g.family.start(y, g.weights[i])); !finite(g.eta[i : i+1]) {
+		if g.eta[i] = g.link.forward(g.family.start(y, g.weights[i])); !finite.All(g.eta[i : i+1]) {
 			g.eta[i] = g.link.forward(average)
 		}
 		g.means[i] = g.link.inverse(g.eta[i])
@@ -260,7 +262,7 @@ func (g *scoring) nullDeviance(ctx context.Context) float64 {
 
 // diagnose explains a fit that has not settled.
 func (g *scoring) diagnose(f Family, lambda float64) error {
-	if !finite(g.r.RawMatrix().Data) {
+	if !finite.All(g.r.RawMatrix().Data) {
 		return errOverflow
 	}
 	if g.settled {
@@ -286,7 +288,7 @@ func (g *scoring) diagnose(f Family, lambda float64) error {
 
 // runaway names the columns that carry a step of the solution.
 func (f *frame) runaway(step []float64) string {
-	size, sd := make([]float64, f.k), learn.NewScaler(f.x).SD
+	size, sd := make([]float64, f.k), standard.NewScaler(f.x).SD
 	for from, j := range f.kept {
 		size[f.first+from] = math.Abs(step[f.first+from]) * max(sd[j], 1e-300)
 	}

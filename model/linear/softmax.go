@@ -10,9 +10,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // SoftmaxSettings tunes Softmax. The zero value has no penalty.
@@ -50,7 +52,7 @@ func Softmax(ctx context.Context, x mat.Matrix, labels []int, s SoftmaxSettings)
 	}
 	m := &Multinomial{Lambda: s.Lambda}
 	if s.AutoLambda && len(p.kept) > 0 {
-		widest := slices.Max(learn.NewScaler(p.x).SD)
+		widest := slices.Max(standard.NewScaler(p.x).SD)
 		m.Lambda, m.Curve, err = chooseLambda(floats.Sum(p.weights)*widest*widest/4, func(lambda float64) (float64, error) {
 			err := p.descend(ctx, lambda)
 			slopes := float64(p.free * len(p.kept))
@@ -99,7 +101,7 @@ func (m *Multinomial) Predict(x mat.Matrix) (*mat.Dense, error) {
 		p.SetCol(c, class.at(d))
 	}
 	for i := range d.RawMatrix().Rows {
-		learn.Softmax(p.RawRowView(i))
+		special.Softmax(p.RawRowView(i))
 	}
 	return p, nil
 }
@@ -128,7 +130,7 @@ func newSoftmaxProblem(ctx context.Context, x mat.Matrix, labels []int, s Softma
 	}
 	n := d.RawMatrix().Rows
 	p := &softmaxProblem{labels: labels, weights: s.Weights}
-	if p.classes, err = learn.Labels(labels, n); err != nil {
+	if p.classes, err = vet.Labels(labels, n); err != nil {
 		return nil, err
 	}
 	for c := range p.classes {
@@ -139,7 +141,7 @@ func newSoftmaxProblem(ctx context.Context, x mat.Matrix, labels []int, s Softma
 	if p.weights == nil {
 		p.weights = slices.Repeat([]float64{1}, n)
 	}
-	if err := learn.Weights(p.weights, n); err != nil {
+	if err := vet.Weights(p.weights, n); err != nil {
 		return nil, err
 	}
 	if err := checkPenalties(s.Lambda); err != nil {
@@ -185,7 +187,7 @@ func (p *softmaxProblem) objective(lambda float64) float64 {
 		clear(scores)
 		simd.MatTVec(scores[p.classes-p.free:], p.w, row)
 		own := scores[label]
-		sum += p.weights[i] * (learn.Softmax(scores) - own)
+		sum += p.weights[i] * (special.Softmax(scores) - own)
 	}
 	for c := range p.free {
 		slopes := p.w[c*p.k+p.first : (c+1)*p.k]

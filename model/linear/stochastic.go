@@ -9,7 +9,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -28,11 +32,11 @@ type StochasticSettings struct {
 // columns². It comes near the minimum, and gives no standard errors.
 func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticSettings) (*Generalised, error) {
 	const batch = 64
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
-	if err := learn.Weights(s.Weights, len(y)); err != nil {
+	if err := vet.Weights(s.Weights, len(y)); err != nil {
 		return nil, err
 	}
 	m := &Generalised{Family: cmp.Or(s.Family, Gaussian), Lambda: s.Lambda, Dispersion: 1, AIC: math.NaN(), LogLikelihood: math.NaN()}
@@ -45,7 +49,7 @@ func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticS
 		}
 	}
 	// The descent works on standardised columns, from the best constant.
-	n, scaler := float64(len(y)), learn.NewScaler(d)
+	n, scaler := float64(len(y)), standard.NewScaler(d)
 	mean, unit := stat.PopMeanStdDev(y, s.Weights)
 	switch inside := (n*mean + 1e-9) / (n + 2e-9); m.Family {
 	case Binomial:
@@ -67,7 +71,7 @@ func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticS
 		for _, i := range rows {
 			simd.AddScaled(centred, d.RawRowView(i), -1, scaler.Mean)
 			mu := m.Link.Mean(mean + unit*w[0] + simd.Dot(centred, m.Slopes))
-			weight := learn.Weight(s.Weights, i)
+			weight := weighting.Weight(s.Weights, i)
 			grad[0], loss = grad[0]+weight*unit*(mu-y[i]), loss+weight*halfDeviance(m.Family, y[i], mu)
 			simd.Axpy(grad[1:], weight*(mu-y[i]), centred)
 		}
@@ -79,10 +83,10 @@ func StochasticGLM(ctx context.Context, x mat.Matrix, y []float64, s StochasticS
 	}
 	w := make([]float64, 1+len(scale))
 	descent := optimize.SGD{Schedule: optimize.Cosine, Rate: 0.02, BatchSize: batch, Epochs: cmp.Or(s.Epochs, max(5, int(20_000/math.Ceil(n/batch))))}
-	if _, err := descent.Minimize(ctx, objective, w, len(y), learn.Rand(s.Seed, 0)); err != nil {
+	if _, err := descent.Minimize(ctx, objective, w, len(y), seeded.Rand(s.Seed, 0)); err != nil {
 		return nil, err
 	}
-	m.Objective = n * objective(make([]float64, len(w)), w, learn.Sequence(len(y)))
+	m.Objective = n * objective(make([]float64, len(w)), w, subset.Sequence(len(y)))
 	m.Intercept, m.DF = mean+unit*w[0]-simd.Dot(scaler.Mean, m.Slopes), len(y)-len(w)
 	m.Deviance = 2*m.Objective - s.Lambda*simd.Dot(m.Slopes, m.Slopes)
 	return m, nil

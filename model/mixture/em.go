@@ -12,7 +12,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/parallel"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/model/cluster"
@@ -68,7 +69,7 @@ func restart(ctx context.Context, x *mat.Dense, k int, s Settings) (*climb, erro
 	if s.Method != MaximumLikelihood && s.Prior == nil {
 		start.prior = new(DefaultPrior(x, k))
 	}
-	scaler, scaled := learn.NewScaler(x), mat.DenseCopyOf(x)
+	scaler, scaled := standard.NewScaler(x), mat.DenseCopyOf(x)
 	scaler.Apply(scaled)
 	for _, sd := range scaler.SD {
 		start.floor = append(start.floor, 1e-6*min(1, cmp.Or(sd*sd, 1)))
@@ -85,7 +86,7 @@ func restart(ctx context.Context, x *mat.Dense, k int, s Settings) (*climb, erro
 	}
 	err := parallel.Each(ctx, len(climbs), s.Threads, func(i int) error {
 		// Starts alternate between the columns' own units and standard ones.
-		m, err := cluster.KMeans(ctx, []*mat.Dense{x, scaled}[i%2], cluster.KMeansSettings{Clusters: k, Restarts: 1, Seed: learn.Rand(s.Seed, uint64(i)).Uint64()})
+		m, err := cluster.KMeans(ctx, []*mat.Dense{x, scaled}[i%2], cluster.KMeansSettings{Clusters: k, Restarts: 1, Seed: seeded.Rand(s.Seed, uint64(i)).Uint64()})
 		if err != nil {
 			return err
 		}

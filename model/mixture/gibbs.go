@@ -15,8 +15,8 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/learn"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
@@ -42,7 +42,7 @@ func (c *climb) sample(ctx context.Context, s Settings) (*Model, error) {
 	modal, densities := linalg.New(k, n), make([]float64, n)
 	c.assign(modal, densities, c.xt)
 	err := parallel.Each(ctx, d.Chains, s.Threads, func(chain int) error {
-		rng, mix := learn.Rand(s.Seed, uint64(1<<20+chain)), c.mixture
+		rng, mix := seeded.Rand(s.Seed, uint64(1<<20+chain)), c.mixture
 		shares, densities := linalg.New(k, n), make([]float64, n)
 		for sweep := -gibbsWarmup; sweep < d.PerChain*gibbsThin && ctx.Err() == nil; sweep++ {
 			if !mix.assign(shares, densities, c.xt) {

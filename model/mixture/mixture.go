@@ -15,7 +15,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
@@ -55,7 +56,7 @@ type Prior struct {
 
 // DefaultPrior returns a weak prior for k components of x, after Fraley and Raftery (2007).
 func DefaultPrior(x mat.Matrix, k int) Prior {
-	scaler := learn.NewScaler(mat.DenseCopyOf(x))
+	scaler := standard.NewScaler(mat.DenseCopyOf(x))
 	d := float64(len(scaler.SD))
 	for j, sd := range scaler.SD {
 		scaler.SD[j] = cmp.Or(sd*sd, 1) / math.Pow(float64(k), 2/d)
@@ -88,7 +89,7 @@ type Model struct {
 
 // Fit fits a mixture to the rows of x.
 func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
 	case s.Chains < 0 || s.Draws < 0:
 		return nil, errors.New("the numbers of chains and draws cannot be negative")
 	}
-	if err := learn.Restarts(s.Restarts); err != nil {
+	if err := vet.Restarts(s.Restarts); err != nil {
 		return nil, err
 	}
 	if p := s.Prior; p != nil && (len(p.Mean) != columns || len(p.Scale) != columns || !(p.Concentration >= 1 && p.Kappa > 0 && p.DF > float64(columns-1) && floats.Min(p.Scale) > 0)) {
@@ -210,7 +211,7 @@ func (m *Model) Fits(columns int) bool {
 		return false
 	}
 	samples, k := m.Weights.Dims()
-	return learn.Shaped(m.Means, samples*k, columns) && learn.Shaped(m.Covariances, samples*k, columns*columns)
+	return vet.Shaped(m.Means, samples*k, columns) && vet.Shaped(m.Covariances, samples*k, columns*columns)
 }
 
 // Predict returns each row's probability of each component, and its log
@@ -218,7 +219,7 @@ func (m *Model) Fits(columns int) bool {
 func (m *Model) Predict(x mat.Matrix) (memberships *mat.Dense, logDensities []float64, err error) {
 	samples, k := m.Weights.Dims()
 	columns := m.Means.RawMatrix().Cols
-	d, err := learn.Inputs(x, columns)
+	d, err := vet.Inputs(x, columns)
 	if err != nil {
 		return nil, nil, err
 	}

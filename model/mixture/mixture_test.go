@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/ml/mltest"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/model/mixture"
 	"github.com/occam-bayes/occam/stan"
@@ -18,12 +18,12 @@ import (
 
 func TestReference(t *testing.T) {
 	reftest.RunCases(t, "unsupervised.json", "gaussian_mixture_", func(t *testing.T, c reftest.Case) reftest.Values {
-		x := learntest.Features(t, c)
+		x := mltest.Features(t, c)
 		best := func(k float64) *mixture.Model {
-			return learntest.Must(mixture.Fit(t.Context(), x, mixture.Settings{Components: int(k), Restarts: 20}))
+			return reftest.Must(mixture.Fit(t.Context(), x, mixture.Settings{Components: int(k), Restarts: 20}))
 		}
 		if !strings.HasSuffix(c.Name, "per_k") {
-			m := best(learntest.Suffix(c.Name, "_k"))
+			m := best(mltest.Suffix(c.Name, "_k"))
 			_, densities, _ := m.Predict(x)
 			return reftest.Values{"log_likelihood": {floats.Sum(densities)}, "weights": m.Weights.RawMatrix().Data,
 				"means": m.Means.RawMatrix().Data, "covariances": m.Covariances.RawMatrix().Data}
@@ -54,15 +54,15 @@ model {
 func TestMAPAndGibbsAgreeWithStan(t *testing.T) {
 	x := reftest.ReadTable(t, "faithful.csv").Matrix("waiting")
 	prior := mixture.DefaultPrior(x, 2)
-	model := learntest.Must(stan.Compile(t.Context(), program, stan.Values{"N": stan.Int(x.RawMatrix().Rows), "x": stan.Reals(x.RawMatrix().Data),
+	model := reftest.Must(stan.Compile(t.Context(), program, stan.Values{"N": stan.Int(x.RawMatrix().Rows), "x": stan.Reals(x.RawMatrix().Data),
 		"concentration": stan.Real(prior.Concentration), "kappa": stan.Real(prior.Kappa), "df": stan.Real(prior.DF),
 		"centre": stan.Real(prior.Mean[0]), "spread": stan.Real(prior.Scale[0])}))
 	start := []float64{0, 50, 3, 3, 3}
-	mode := learntest.Must(estimate.MAP(t.Context(), model, estimate.Settings{Init: start}))
-	nuts := learntest.Must(mcmc.Sample(t.Context(), model, mcmc.Settings{Init: [][]float64{start}}))
-	m := learntest.Must(mixture.Fit(t.Context(), x, mixture.Settings{Components: 2, Method: mixture.MAP}))
-	gibbs := learntest.Must(mixture.Fit(t.Context(), x, mixture.Settings{Components: 2, Method: mixture.Gibbs, Names: []string{"x"}})).Draws
-	theirs, ours := learntest.Must(nuts.Summarize(t.Context(), 1)), learntest.Must(gibbs.Summarize(t.Context(), 1))
+	mode := reftest.Must(estimate.MAP(t.Context(), model, estimate.Settings{Init: start}))
+	nuts := reftest.Must(mcmc.Sample(t.Context(), model, mcmc.Settings{Init: [][]float64{start}}))
+	m := reftest.Must(mixture.Fit(t.Context(), x, mixture.Settings{Components: 2, Method: mixture.MAP}))
+	gibbs := reftest.Must(mixture.Fit(t.Context(), x, mixture.Settings{Components: 2, Method: mixture.Gibbs, Names: []string{"x"}})).Draws
+	theirs, ours := reftest.Must(nuts.Summarize(t.Context(), 1)), reftest.Must(gibbs.Summarize(t.Context(), 1))
 	names, estimates := m.Describe([]string{"x"})
 	for j, name := range []string{"weight", "", "location[1]", "location[2]", "s[1]", "s[2]"} {
 		if name == "" {
@@ -80,7 +80,7 @@ func TestMAPAndGibbsAgreeWithStan(t *testing.T) {
 func TestCollapseIsNamed(t *testing.T) {
 	x := mat.NewDense(9, 1, []float64{5, 5, 5, 5, 20, 21, 23, 26, 22})
 	_, err := mixture.Fit(t.Context(), x, mixture.Settings{Components: 2})
-	learntest.Refused(t, err, "collapses", "map")
+	reftest.Refused(t, err, "collapses", "map")
 	if m, err := mixture.Fit(t.Context(), x, mixture.Settings{Components: 2, Method: mixture.MAP}); err != nil || m.Covariances.At(0, 0) < 0.1 {
 		t.Errorf("the prior does not hold the variance up: %v", err)
 	}

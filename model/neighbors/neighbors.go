@@ -17,7 +17,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/ml/proximity"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -47,13 +50,13 @@ type Model struct {
 
 // Classify fits rows whose labels are 0, 1, ….
 func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Model, error) {
-	d, classes, err := learn.Classification(x, labels)
+	d, classes, err := vet.Classification(x, labels)
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{K: s.K, X: mat.DenseCopyOf(d), Classes: classes, ShareTies: true}
 	if s.Balanced {
-		m.ClassWeights = learn.Balance(labels, classes, nil)
+		m.ClassWeights = weighting.Balance(labels, classes, nil)
 	}
 	for _, label := range labels {
 		m.Y = append(m.Y, float64(label))
@@ -63,7 +66,7 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Mod
 
 // Regress fits rows whose responses are numbers.
 func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +106,7 @@ func (m *Model) choose(ctx context.Context) error {
 		return nil
 	}
 	m.Losses = make([]float64, min(most, n-1))
-	rows := learn.Rand(0, 0).Perm(n)[:min(n, scored)]
+	rows := seeded.Rand(0, 0).Perm(n)[:min(n, scored)]
 	s, total := m.newSearch(), 0.0
 	for _, row := range rows {
 		if err := ctx.Err(); err != nil {
@@ -147,7 +150,7 @@ func (s *search) poll(point []float64, skip, most int, visit func(k int, predict
 	if linalg.AllDistances(s.squares, s.tiles, point); skip >= 0 {
 		s.squares[skip] = math.Inf(1)
 	}
-	s.nearest = learn.Nearest(s.nearest, s.squares, most+1)
+	s.nearest = proximity.Nearest(s.nearest, s.squares, most+1)
 	last := len(s.tied) - 1
 	clear(s.nearer)
 	for k := 0; k < most; {
@@ -190,7 +193,7 @@ func (s *search) equals(rank int) []int {
 
 // Predict returns a row for each row of x: each class's share of the votes, or the neighbours' mean.
 func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	d, err := learn.Inputs(x, m.X.RawMatrix().Cols)
+	d, err := vet.Inputs(x, m.X.RawMatrix().Cols)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +207,7 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 // Fits reports whether the parts of m, which may come from a file, agree with
 // each other and with so many columns and classes.
 func (m *Model) Fits(columns, classes int) bool {
-	return learn.Shaped(m.X, len(m.Y), columns) && m.K >= 1 && m.K <= len(m.Y) && m.Classes == classes &&
+	return vet.Shaped(m.X, len(m.Y), columns) && m.K >= 1 && m.K <= len(m.Y) && m.Classes == classes &&
 		(len(m.ClassWeights) == 0 || len(m.ClassWeights) == classes) &&
 		(classes == 0 || !slices.ContainsFunc(m.Y, func(y float64) bool { return !(y >= 0 && y < float64(classes)) }))
 }

@@ -8,9 +8,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
 )
 
 // A Network is a feed-forward network.
@@ -25,7 +29,7 @@ type Network struct {
 
 // Classify trains a network on rows whose labels are 0, 1, ….
 func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Network, error) {
-	d, classes, err := learn.Classification(x, labels)
+	d, classes, err := vet.Classification(x, labels)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +38,7 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Net
 
 // Regress trains a network on rows whose responses are numbers.
 func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Network, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +52,7 @@ type judge func(outputs []float64, row int) float64
 func crossEntropy(labels []int) judge {
 	return func(outputs []float64, row int) float64 {
 		score := outputs[labels[row]]
-		total := learn.Softmax(outputs)
+		total := special.Softmax(outputs)
 		outputs[labels[row]]--
 		return total - score
 	}
@@ -78,11 +82,11 @@ func (n *Network) fit(ctx context.Context, x *mat.Dense, outputs int, s Settings
 		s.Hidden = []int{32}
 	}
 	rows, inputs := x.Dims()
-	if err := cmp.Or(s.check(), learn.Weights(s.Weights, rows)); err != nil {
+	if err := cmp.Or(s.check(), vet.Weights(s.Weights, rows)); err != nil {
 		return nil, err
 	}
 	n.Units, n.Activation = slices.Concat([]int{inputs}, s.Hidden, []int{outputs}), s.Activation
-	n.Weights, n.History, err = s.train(ctx, n.loss(x, j.weighted(learn.MeanOne(s.Weights)), s.Dropout), n.shapes(), learn.Rand(s.Seed, 0).Perm(rows))
+	n.Weights, n.History, err = s.train(ctx, n.loss(x, j.weighted(weighting.MeanOne(s.Weights)), s.Dropout), n.shapes(), seeded.Rand(s.Seed, 0).Perm(rows))
 	return n, err
 }
 
@@ -116,7 +120,7 @@ func (n *Network) loss(x *mat.Dense, j judge, dropout float64) loss {
 	shapes := n.shapes()
 	return func(grad, weights []float64, rows []int, rng *rand.Rand) (mean float64) {
 		all := layers(weights, shapes)
-		p := n.forward(all, linalg.Of(learn.Rows(x, rows)), dropout, rng)
+		p := n.forward(all, linalg.Of(subset.Rows(x, rows)), dropout, rng)
 		for i, row := range rows {
 			mean += j(p.outputs.Row(i), row) / float64(len(rows))
 		}
@@ -148,7 +152,7 @@ func (n *Network) Fits(columns, classes int) bool {
 // Predict returns a row for each row of x: the probability of each class, or one number.
 func (n *Network) Predict(x mat.Matrix) (*mat.Dense, error) {
 	const block = 1024
-	d, err := learn.Inputs(x, n.Units[0])
+	d, err := vet.Inputs(x, n.Units[0])
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +164,7 @@ func (n *Network) Predict(x mat.Matrix) (*mat.Dense, error) {
 	}
 	for i := range out.Rows {
 		if row := out.Row(i); n.Scale == nil {
-			learn.Softmax(row)
+			special.Softmax(row)
 		} else {
 			row[0] = n.Scale.Mean + n.Scale.SD*row[0]
 		}

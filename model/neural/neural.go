@@ -17,7 +17,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -214,7 +215,7 @@ func penalised(f loss, shapes [][2]int, decay float64, rng *rand.Rand) optimize.
 // train returns the weights that minimise a loss over items, of which the last are held out.
 func (s Settings) train(ctx context.Context, f loss, shapes [][2]int, items []int) ([]float64, History, error) {
 	var h History
-	rng := learn.Rand(s.Seed, 1)
+	rng := seeded.Rand(s.Seed, 1)
 	weights, err := glorot(shapes, rng)
 	cut := len(items) - int(math.Ceil(s.Holdout*float64(len(items))))
 	if err == nil && cut < 1 {
@@ -239,7 +240,7 @@ func (s Settings) train(ctx context.Context, f loss, shapes [][2]int, items []in
 	}
 	objective := penalised(f, shapes, s.Decay, rng)
 	_, err = descent.Minimize(ctx, func(grad, weights []float64, batch []int) float64 {
-		return objective(grad, weights, learn.Pick(items, batch))
+		return objective(grad, weights, subset.Pick(items, batch))
 	}, weights, cut, rng)
 	return best, h, err
 }

@@ -11,7 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -40,7 +41,7 @@ func Sequence(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Recu
 	if s.Activation = cmp.Or(s.Activation, Tanh); len(s.Hidden) == 0 {
 		s.Hidden = []int{16}
 	}
-	if err := cmp.Or(s.check(), learn.Vector("the series", y, len(y))); err != nil {
+	if err := cmp.Or(s.check(), vet.Vector("the series", y, len(y))); err != nil {
 		return nil, err
 	}
 	if s.Weights != nil {
@@ -59,7 +60,7 @@ func Sequence(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Recu
 	}
 	var z []float64
 	r.Scale, z = standardise(y)
-	if r.Weights, r.History, err = s.train(ctx, r.loss(inputs, z, s.Dropout), r.shapes(), learn.Sequence(len(y))[1:]); err != nil {
+	if r.Weights, r.History, err = s.train(ctx, r.loss(inputs, z, s.Dropout), r.shapes(), subset.Sequence(len(y))[1:]); err != nil {
 		return nil, err
 	}
 	r.Fitted, r.State, r.Last = r.run(inputs, y)
@@ -72,7 +73,7 @@ func (r *Recurrent) inputs(x mat.Matrix, steps int) (linalg.Matrix, error) {
 	} else if x == nil {
 		return linalg.Matrix{}, fmt.Errorf("the network needs %d inputs at each step", r.Inputs)
 	}
-	d, err := learn.Inputs(x, r.Inputs)
+	d, err := vet.Inputs(x, r.Inputs)
 	if err != nil {
 		return linalg.Matrix{}, err
 	} else if rows := d.RawMatrix().Rows; rows != steps {

@@ -9,7 +9,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/special"
 )
 
@@ -46,7 +49,7 @@ func Evidence(eigenvalues []float64, rows int) (scores []float64) {
 		for _, kept := range l[:i+1] {
 			score -= (d - k) * math.Log(1/noise-1/kept) / 2
 		}
-		if score-score != 0 { // tied eigenvalues, at which the approximation fails
+		if !finite.Is(score) { // tied eigenvalues, at which the approximation fails
 			break
 		}
 		scores = append(scores, score)
@@ -77,13 +80,13 @@ func (m *Model) score(ctx context.Context, x *mat.Dense, s Settings) ([]float64,
 		}
 	case ByCrossValidation:
 		clear(scores)
-		for _, fold := range learn.Folds(m.Rows, learn.InnerFolds, learn.Rand(s.Seed, 0)) {
-			part, err := decompose(ctx, learn.Rows(x, fold.Train), s.Constraints)
+		for _, fold := range partition.Folds(m.Rows, partition.InnerFolds, seeded.Rand(s.Seed, 0)) {
+			part, err := decompose(ctx, subset.Rows(x, fold.Train), s.Constraints)
 			if err != nil {
 				return nil, err
 			}
 			part = part.rounded()
-			projected, squares, err := part.project(learn.Rows(x, fold.Test))
+			projected, squares, err := part.project(subset.Rows(x, fold.Test))
 			if err != nil {
 				return nil, err
 			}

@@ -15,7 +15,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
@@ -50,7 +51,7 @@ type Model struct {
 
 // Fit finds the components of the rows of x.
 func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (m *Model) exact() int {
 // Fits reports whether the parts of m, which may come from a file, agree with
 // each other and with rows of so many columns.
 func (m *Model) Fits(columns int) bool {
-	return len(m.Mean) == columns && learn.Shaped(m.Loadings, -1, columns) && m.Loadings.RawMatrix().Rows <= len(m.Variances) && len(m.Variances) <= columns
+	return len(m.Mean) == columns && vet.Shaped(m.Loadings, -1, columns) && m.Loadings.RawMatrix().Rows <= len(m.Variances) && len(m.Variances) <= columns
 }
 
 // centred visits the rows of x, less their means, a block at a time.
@@ -120,7 +121,7 @@ func decompose(ctx context.Context, x *mat.Dense, constraints int) (*Model, erro
 	if err := memory.Afford(4*float64(size)*float64(d), fmt.Sprintf("the decomposition of %d × %d", n, d), "use fewer columns"); err != nil {
 		return nil, err
 	}
-	m := &Model{Rows: n, Mean: learn.Means(x), Variances: make([]float64, d-constraints)}
+	m := &Model{Rows: n, Mean: standard.Means(x), Variances: make([]float64, d-constraints)}
 	products, wide := linalg.New(size, size), linalg.Matrix{}
 	if d > n { // the rows' inner products have the same eigenvalues
 		wide = linalg.New(n, d)
@@ -178,7 +179,7 @@ func (m *Model) Transform(x mat.Matrix) (*mat.Dense, error) {
 
 // project also returns each row's squared distance from the mean.
 func (m *Model) project(x mat.Matrix) (scores linalg.Matrix, squares []float64, err error) {
-	d, err := learn.Inputs(x, len(m.Mean))
+	d, err := vet.Inputs(x, len(m.Mean))
 	if err != nil {
 		return scores, nil, err
 	}

@@ -9,19 +9,20 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/ml/mltest"
 	"github.com/occam-bayes/occam/model/pca"
 )
 
 func TestReference(t *testing.T) {
 	components := func(t *testing.T, c reftest.Case, s pca.Settings) (*mat.Dense, *pca.Model) {
-		x := learntest.Features(t, c)
-		return x, learntest.Must(pca.Fit(t.Context(), x, s))
+		x := mltest.Features(t, c)
+		return x, reftest.Must(pca.Fit(t.Context(), x, s))
 	}
 	reftest.RunCases(t, "unsupervised.json", "pca_", func(t *testing.T, c reftest.Case) reftest.Values {
-		columns := learntest.Features(t, c).RawMatrix().Cols
+		columns := mltest.Features(t, c).RawMatrix().Cols
 		_, m := components(t, c, pca.Settings{Components: len(c.Numbers(t, "loadings")) / columns})
 		n := len(c.Numbers(t, "variances"))
 		return reftest.Values{"variances": m.Variances[:n], "loadings": mat.DenseCopyOf(m.Loadings).RawMatrix().Data,
@@ -31,10 +32,10 @@ func TestReference(t *testing.T) {
 		x, m := components(t, c, pca.Settings{Components: 4, Whiten: true})
 		steps := mat.NewDense(4, 4, nil)
 		steps.Apply(func(i, j int, _ float64) float64 { return m.Mean[j] + map[bool]float64{true: 1}[i == j] }, steps)
-		scores := learntest.Must(m.Transform(x))
+		scores := reftest.Must(m.Transform(x))
 		var covariance mat.SymDense
 		stat.CovarianceMatrix(&covariance, scores, nil)
-		return reftest.Values{"matrix": mat.DenseCopyOf(learntest.Must(m.Transform(steps)).T()).RawMatrix().Data,
+		return reftest.Values{"matrix": mat.DenseCopyOf(reftest.Must(m.Transform(steps)).T()).RawMatrix().Data,
 			"first_3_rows": scores.RawMatrix().Data[:12], "covariance": mat.DenseCopyOf(&covariance).RawMatrix().Data}
 	})
 	reftest.RunCases(t, "unsupervised.json", "ppca_", func(t *testing.T, c reftest.Case) reftest.Values {
@@ -42,14 +43,14 @@ func TestReference(t *testing.T) {
 		for _, k := range v["k"] {
 			x, m := components(t, c, pca.Settings{Components: int(k)})
 			v["noise_variance"] = append(v["noise_variance"], m.Noise(int(k)))
-			v["log_likelihood"] = append(v["log_likelihood"], floats.Sum(learntest.Must(m.LogDensity(x))))
+			v["log_likelihood"] = append(v["log_likelihood"], floats.Sum(reftest.Must(m.LogDensity(x))))
 			reftest.Near(t, "the closed form", m.LogLikelihood(int(k)), v["log_likelihood"][len(v["log_likelihood"])-1], 1e-10)
 		}
 		return v
 	})
 	chosen := func(t *testing.T, c reftest.Case) reftest.Values {
 		_, m := components(t, c, pca.Settings{})
-		return reftest.Values{"k": learntest.Floats(learn.Sequence(len(m.Scores) + 1)[1:]...), "log_evidence": m.Scores, "best_k": learntest.Floats(m.Loadings.RawMatrix().Rows)}
+		return reftest.Values{"k": mltest.Floats(subset.Sequence(len(m.Scores) + 1)[1:]...), "log_evidence": m.Scores, "best_k": mltest.Floats(m.Loadings.RawMatrix().Rows)}
 	}
 	reftest.RunCases(t, "unsupervised.json", "minka_", chosen)
 	reftest.RunCases(t, "worked-examples.json", "minka_", func(t *testing.T, c reftest.Case) reftest.Values {
@@ -75,10 +76,10 @@ func TestReference(t *testing.T) {
 }
 
 func TestEveryCriterionFindsAClearDimension(t *testing.T) {
-	rng, x := learn.Rand(1, 0), mat.NewDense(400, 8, nil)
+	rng, x := seeded.Rand(1, 0), mat.NewDense(400, 8, nil)
 	x.Apply(func(_, j int, _ float64) float64 { return rng.NormFloat64() * max(1, 12-4*float64(j)) }, x)
 	for _, criterion := range []pca.Criterion{pca.ByEvidence, pca.ByBIC, pca.ByCrossValidation} {
-		if k := learntest.Must(pca.Fit(t.Context(), x, pca.Settings{Criterion: criterion})).Loadings.RawMatrix().Rows; k != 3 {
+		if k := reftest.Must(pca.Fit(t.Context(), x, pca.Settings{Criterion: criterion})).Loadings.RawMatrix().Rows; k != 3 {
 			t.Errorf("%s finds %d components, want 3", criterion, k)
 		}
 	}

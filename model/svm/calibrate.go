@@ -9,7 +9,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -21,7 +24,7 @@ func calibrate(ctx context.Context, p problem, x *mat.Dense, y, weights []float6
 		labels[i] = int(v+1) / 2
 	}
 	decisions := make([]float64, len(y))
-	for _, f := range learn.StratifiedFolds(labels, learn.InnerFolds, learn.Rand(seed, 1)) {
+	for _, f := range partition.StratifiedFolds(labels, partition.InnerFolds, seeded.Rand(seed, 1)) {
 		values, err := p.holdOut(ctx, x, y, weights, f, coarse)
 		if err != nil {
 			return 0, 0, err
@@ -30,7 +33,7 @@ func calibrate(ctx context.Context, p problem, x *mat.Dense, y, weights []float6
 			decisions[i] = values[j]
 		}
 	}
-	slope, intercept = sigmoid(decisions, labels, learn.MeanOne(weights))
+	slope, intercept = sigmoid(decisions, labels, weighting.MeanOne(weights))
 	return slope, intercept, nil
 }
 
@@ -39,15 +42,15 @@ func calibrate(ctx context.Context, p problem, x *mat.Dense, y, weights []float6
 func sigmoid(f []float64, labels []int, weights []float64) (slope, intercept float64) {
 	counts := [2]float64{}
 	for i, label := range labels {
-		counts[label] += learn.Weight(weights, i)
+		counts[label] += weighting.Weight(weights, i)
 	}
-	targets := learn.Pick([]float64{1 / (counts[0] + 2), (counts[1] + 1) / (counts[1] + 2)}, labels)
+	targets := subset.Pick([]float64{1 / (counts[0] + 2), (counts[1] + 1) / (counts[1] + 2)}, labels)
 	odds, p := make([]float64, len(f)), make([]float64, len(f))
 	loss := func(a, b float64) (sum float64) {
 		simd.Affine(odds, a, f, b)
 		simd.InvLogit(p, odds)
 		for i, z := range odds {
-			sum += learn.Weight(weights, i) * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) - targets[i]*z)
+			sum += weighting.Weight(weights, i) * (max(z, 0) + math.Log1p(math.Exp(-math.Abs(z))) - targets[i]*z)
 		}
 		return sum
 	}
@@ -56,7 +59,7 @@ func sigmoid(f []float64, labels []int, weights []float64) (slope, intercept flo
 		now := loss(slope, intercept)
 		ga, gb, haa, hab, hbb := 0.0, 0.0, 1e-12, 0.0, 1e-12
 		for i, v := range f {
-			w, miss := learn.Weight(weights, i)*p[i]*(1-p[i]), learn.Weight(weights, i)*(p[i]-targets[i])
+			w, miss := weighting.Weight(weights, i)*p[i]*(1-p[i]), weighting.Weight(weights, i)*(p[i]-targets[i])
 			ga, gb, haa, hab, hbb = ga+miss*v, gb+miss, haa+w*v*v, hab+w*v, hbb+w
 		}
 		det := haa*hbb*(1+1e-12) - hab*hab

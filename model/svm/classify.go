@@ -12,8 +12,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -52,7 +56,7 @@ func pairs(k int) iter.Seq2[int, [2]int] {
 // Classify fits a machine for each pair of classes to rows whose labels are 0,
 // 1, …. It minimises ‖f‖²/2 + C·Σ max(0, 1 − yᵢ·(f(xᵢ) + bias)), where y is ±1.
 func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Classifier, error) {
-	d, classes, err := learn.Classification(x, labels)
+	d, classes, err := vet.Classification(x, labels)
 	if err != nil {
 		return nil, err
 	}
@@ -63,14 +67,14 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Cla
 		return nil, err
 	}
 	m := new(Classifier)
-	p, err := m.setUp(ctx, s, problem{}, tuning{d, labels, 1, func(p problem, f learn.Fold) (errors float64, err error) {
+	p, err := m.setUp(ctx, s, problem{}, tuning{d, labels, 1, func(p problem, f partition.Fold) (errors float64, err error) {
 		trained := Classifier{Machine: Machine{C: p.c}}
-		if err := trained.train(ctx, p, learn.Rows(d, f.Train), learn.Pick(labels, f.Train), learn.Pick(s.Weights, f.Train), coarse, nil); err != nil {
+		if err := trained.train(ctx, p, subset.Rows(d, f.Train), subset.Pick(labels, f.Train), subset.Pick(s.Weights, f.Train), coarse, nil); err != nil {
 			return 0, err
 		}
-		for i, label := range trained.vote(p.kernel, learn.Rows(d, f.Test), nil) {
+		for i, label := range trained.vote(p.kernel, subset.Rows(d, f.Test), nil) {
 			if label != labels[f.Test[i]] {
-				errors += learn.Weight(s.Weights, f.Test[i])
+				errors += weighting.Weight(s.Weights, f.Test[i])
 			}
 		}
 		return errors, nil
@@ -109,12 +113,12 @@ func (m *Classifier) train(ctx context.Context, p problem, x *mat.Dense, labels 
 	weights := mat.NewDense(len(labels), len(m.Classes), nil)
 	for _, pair := range pairs(len(m.Classes)) {
 		rows := slices.Concat(members[pair[0]], members[pair[1]])
-		part, y := learn.Rows(x, rows), make([]float64, len(rows))
+		part, y := subset.Rows(x, rows), make([]float64, len(rows))
 		simd.Fill(y, 1)
 		simd.Fill(y[:len(members[pair[0]])], -1)
-		s, err := p.solve(ctx, linalg.Of(part), y, learn.Pick(costs, rows), tolerance)
+		s, err := p.solve(ctx, linalg.Of(part), y, subset.Pick(costs, rows), tolerance)
 		if err == nil && each != nil {
-			err = each(part, y, learn.Pick(costs, rows))
+			err = each(part, y, subset.Pick(costs, rows))
 		}
 		if err != nil {
 			return err
@@ -127,13 +131,13 @@ func (m *Classifier) train(ctx context.Context, p problem, x *mat.Dense, labels 
 	}
 	for i := range labels {
 		if largest := floats.Norm(weights.RawRowView(i), math.Inf(1)); largest > 0 {
-			if m.Support = append(m.Support, i); largest == m.C*learn.Weight(costs, i) {
+			if m.Support = append(m.Support, i); largest == m.C*weighting.Weight(costs, i) {
 				m.AtBound++
 			}
 		}
 	}
 	if m.Support != nil {
-		m.Vectors, m.Weights, m.Owners = learn.Rows(x, m.Support), learn.Rows(weights, m.Support), learn.Pick(owners, m.Support)
+		m.Vectors, m.Weights, m.Owners = subset.Rows(x, m.Support), subset.Rows(weights, m.Support), subset.Pick(owners, m.Support)
 	}
 	return nil
 }
@@ -179,17 +183,17 @@ func (m *Classifier) vote(k *covar.Evaluator, x *mat.Dense, see func(row int, de
 func (m *Classifier) Fits(columns, classes int) bool {
 	k := len(m.Classes)
 	return k >= 2 && slices.Min(m.Classes) >= 0 && slices.Max(m.Classes) < classes && len(m.Biases) == k*(k-1)/2 &&
-		covar.Fits(m.Kernel.String(), m.Vectors, len(m.Owners), columns) && learn.Shaped(m.Weights, len(m.Owners), k) &&
+		covar.Fits(m.Kernel.String(), m.Vectors, len(m.Owners), columns) && vet.Shaped(m.Weights, len(m.Owners), k) &&
 		!slices.ContainsFunc(m.Owners, func(c int) bool { return c < 0 || c >= k }) &&
-		(m.Calibration == nil || learn.Shaped(m.Calibration, len(m.Biases), 2))
+		(m.Calibration == nil || vet.Shaped(m.Calibration, len(m.Biases), 2))
 }
 
 // decide is vote after checking x and the model, which may come from a file.
 func (m *Classifier) decide(x mat.Matrix, see func(row int, decisions []float64)) ([]int, error) {
-	if m.Vectors == nil || !m.Fits(m.Vectors.RawMatrix().Cols, learn.MaxClasses) {
+	if m.Vectors == nil || !m.Fits(m.Vectors.RawMatrix().Cols, vet.MaxClasses) {
 		return nil, errors.New("the parts of the classifier do not agree; fit it again")
 	}
-	d, err := learn.Inputs(x, m.Vectors.RawMatrix().Cols)
+	d, err := vet.Inputs(x, m.Vectors.RawMatrix().Cols)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +202,7 @@ func (m *Classifier) decide(x mat.Matrix, see func(row int, decisions []float64)
 		return nil, err
 	}
 	labels := m.vote(k, d, func(row int, decisions []float64) {
-		if !covar.Finite(decisions) {
+		if !finite.All(decisions) {
 			err = covar.ErrOverflow
 		} else if see != nil && err == nil {
 			see(row, decisions)

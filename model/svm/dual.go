@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -116,7 +118,7 @@ func (d *dual) matrix(tiles []linalg.Matrix) linalg.Matrix {
 	n := len(d.beta)
 	d.gram = slices.Grow(d.gram[:0], n*n)
 	gram := linalg.Wrap(n, n, d.gram)
-	if d.kernel.Cross(gram, d.x, tiles); !covar.Finite(gram.Data) {
+	if d.kernel.Cross(gram, d.x, tiles); !finite.All(gram.Data) {
 		d.err = covar.ErrOverflow
 	}
 	return gram
@@ -176,8 +178,8 @@ func appendLeast(block []int, rate []float64, taken []bool, k int) []int {
 
 // improve lets solve change the given coefficients, and updates every residual.
 func (d *dual) improve(rows []int, tiles []linalg.Matrix, solve func(part *dual)) {
-	pick := func(v []float64) []float64 { return learn.Pick(v, rows) }
-	x := linalg.Of(learn.Rows(d.x.Dense(), rows))
+	pick := func(v []float64) []float64 { return subset.Pick(v, rows) }
+	x := linalg.Of(subset.Rows(d.x.Dense(), rows))
 	part := &dual{d.solver, x, pick(d.beta), pick(d.low), pick(d.high), pick(d.residual), pick(d.up), pick(d.down)}
 	solve(part)
 	var falls []float64
@@ -241,10 +243,10 @@ func (p problem) solve(ctx context.Context, x linalg.Matrix, y, weights []float6
 	}
 	for i, label := range y {
 		if p.regression || label < 0 {
-			d.low[i] = -p.c * learn.Weight(weights, i)
+			d.low[i] = -p.c * weighting.Weight(weights, i)
 		}
 		if p.regression || label > 0 {
-			d.high[i] = p.c * learn.Weight(weights, i)
+			d.high[i] = p.c * weighting.Weight(weights, i)
 		}
 		d.set(i, 0)
 	}

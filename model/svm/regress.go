@@ -11,8 +11,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -26,11 +30,11 @@ type Regression struct {
 
 // Regress minimises ‖f‖²/2 + C·Σ max(0, |yᵢ − f(xᵢ) − bias| − Epsilon).
 func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regression, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
-	if err := learn.Weights(s.Weights, len(y)); err != nil {
+	if err := vet.Weights(s.Weights, len(y)); err != nil {
 		return nil, err
 	}
 	unit := cmp.Or(stat.PopStdDev(y, s.Weights), 1)
@@ -46,10 +50,10 @@ func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regre
 		return nil, fmt.Errorf("epsilon is %g; give a finite number, 0 or more", m.Epsilon)
 	}
 	p, err := m.setUp(ctx, s, problem{epsilon: m.Epsilon, regression: true}, tuning{d, make([]int, len(y)), unit,
-		func(p problem, f learn.Fold) (float64, error) {
+		func(p problem, f partition.Fold) (float64, error) {
 			predicted, err := p.holdOut(ctx, d, y, s.Weights, f, coarse*unit)
-			weights := learn.Pick(s.Weights, f.Test)
-			return learn.WeightedMSE(learn.Pick(y, f.Test), predicted, weights) * learn.TotalWeight(weights, len(f.Test)), err
+			weights := subset.Pick(s.Weights, f.Test)
+			return merit.WeightedMSE(subset.Pick(y, f.Test), predicted, weights) * weighting.TotalWeight(weights, len(f.Test)), err
 		}})
 	if err != nil {
 		return nil, err
@@ -62,14 +66,14 @@ func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regre
 	m.Support, m.Weights = found.support()
 	m.Bias = found.bias
 	for i, b := range found.beta {
-		if math.Abs(b) == m.C*learn.Weight(s.Weights, i) {
+		if math.Abs(b) == m.C*weighting.Weight(s.Weights, i) {
 			m.AtBound++
 		}
 	}
 	if m.Support == nil {
 		m.Warnings = append(m.Warnings, "every response is within epsilon of one value, so the fit is a constant; lower epsilon")
 	} else {
-		m.Vectors = learn.Rows(d, m.Support)
+		m.Vectors = subset.Rows(d, m.Support)
 	}
 	return m, nil
 }
@@ -81,7 +85,7 @@ func (m *Regression) Predict(x mat.Matrix) ([]float64, error) {
 		floats.AddConst(m.Bias, values)
 		return values, err
 	}
-	d, err := learn.Matrix(x)
+	d, err := vet.Matrix(x)
 	if err != nil {
 		return nil, err
 	}
@@ -106,16 +110,16 @@ func (s solution) support() (rows []int, weights []float64) {
 }
 
 // holdOut fits the fold's training rows and returns the function at the others.
-func (p problem) holdOut(ctx context.Context, x *mat.Dense, y, weights []float64, f learn.Fold, tolerance float64) ([]float64, error) {
-	values, train := make([]float64, len(f.Test)), learn.Pick(y, f.Train)
+func (p problem) holdOut(ctx context.Context, x *mat.Dense, y, weights []float64, f partition.Fold, tolerance float64) ([]float64, error) {
+	values, train := make([]float64, len(f.Test)), subset.Pick(y, f.Train)
 	if floats.Min(train) == floats.Max(train) {
 		floats.AddConst(train[0], values)
 		return values, nil
 	}
-	s, err := p.solve(ctx, linalg.Of(learn.Rows(x, f.Train)), train, learn.Pick(weights, f.Train), tolerance)
+	s, err := p.solve(ctx, linalg.Of(subset.Rows(x, f.Train)), train, subset.Pick(weights, f.Train), tolerance)
 	floats.AddConst(s.bias, values)
 	if rows, weights := s.support(); rows != nil && err == nil {
-		p.kernel.Expand(values, linalg.Tiles(linalg.Of(learn.Rows(x, f.Test))), linalg.Of(learn.Rows(x, learn.Pick(f.Train, rows))), weights)
+		p.kernel.Expand(values, linalg.Tiles(linalg.Of(subset.Rows(x, f.Test))), linalg.Of(subset.Rows(x, subset.Pick(f.Train, rows))), weights)
 	}
 	return values, err
 }

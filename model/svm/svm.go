@@ -15,8 +15,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -74,7 +80,7 @@ func tolerance(rows int) float64 {
 const coarse = 1e-3
 
 // A trial fits p to the training rows and returns its total loss on the others.
-type trial func(p problem, fold learn.Fold) (float64, error)
+type trial func(p problem, fold partition.Fold) (float64, error)
 
 // tuning is what the choice of C and the kernel's width needs.
 type tuning struct {
@@ -89,7 +95,7 @@ func (m *Machine) setUp(ctx context.Context, s Settings, p problem, t tuning) (p
 	if !(s.C >= 0) {
 		return p, fmt.Errorf("c is %g; give a positive number, or leave it to be chosen", s.C)
 	}
-	if err := learn.Weights(s.Weights, len(t.labels)); err != nil {
+	if err := vet.Weights(s.Weights, len(t.labels)); err != nil {
 		return p, err
 	}
 	// The design, a pair's rows, their tiles, and the support vectors.
@@ -97,8 +103,8 @@ func (m *Machine) setUp(ctx context.Context, s Settings, p problem, t tuning) (p
 	if err := memory.Afford(4*float64(n)*float64(columns), fmt.Sprintf("a machine on %d rows × %d columns", n, columns), "use fewer columns, or a sample of the rows"); err != nil {
 		return p, err
 	}
-	sd := learn.NewWeightedScaler(t.x, s.Weights).SD
-	if !covar.Finite(sd) {
+	sd := standard.NewWeightedScaler(t.x, s.Weights).SD
+	if !finite.All(sd) {
 		return p, covar.ErrOverflow
 	}
 	e, err := covar.Prepare(cmp.Or(s.Kernel.String(), "rbf"), sd)
@@ -120,12 +126,12 @@ const tuningRows = 1000
 // tune returns the C of least cross-validated loss, and leaves the kernel at its
 // best width. Of equals it takes the typical width and the least C.
 func (m *Machine) tune(ctx context.Context, p problem, t tuning, s Settings) (float64, error) {
-	rng := learn.Rand(s.Seed, 0)
-	rows := learn.Sequence(len(t.labels))
+	rng := seeded.Rand(s.Seed, 0)
+	rows := subset.Sequence(len(t.labels))
 	if len(rows) > tuningRows {
 		rows = rng.Perm(len(rows))[:tuningRows]
 	}
-	folds := learn.StratifiedFolds(learn.Pick(t.labels, rows), learn.InnerFolds, rng)
+	folds := partition.StratifiedFolds(subset.Pick(t.labels, rows), partition.InnerFolds, rng)
 	widths, typical := []float64{1}, map[*covar.Param]float64{}
 	for _, param := range p.kernel.Learnt() {
 		if param.Role == covar.Length || param.Role == covar.Gamma {
@@ -139,7 +145,7 @@ func (m *Machine) tune(ctx context.Context, p problem, t tuning, s Settings) (fl
 			}
 		}
 	}
-	total := learn.TotalWeight(learn.Pick(s.Weights, rows), len(rows))
+	total := weighting.TotalWeight(subset.Pick(s.Weights, rows), len(rows))
 	for _, c := range []float64{0.01, 0.1, 1, 10, 100, 1000} {
 		m.Cs = append(m.Cs, c*t.unit*(float64(len(rows))/total))
 	}
@@ -150,7 +156,7 @@ func (m *Machine) tune(ctx context.Context, p problem, t tuning, s Settings) (fl
 		for i, c := range m.Cs {
 			p.c = c
 			for _, f := range folds {
-				loss, err := t.trial(p, learn.Fold{Train: learn.Pick(rows, f.Train), Test: learn.Pick(rows, f.Test)})
+				loss, err := t.trial(p, partition.Fold{Train: subset.Pick(rows, f.Train), Test: subset.Pick(rows, f.Test)})
 				if err = cmp.Or(err, ctx.Err()); err != nil {
 					return 0, err
 				}

@@ -12,9 +12,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/mltest"
 	"github.com/occam-bayes/occam/kernel"
 	"github.com/occam-bayes/occam/model/svm"
 )
@@ -39,8 +40,8 @@ func TestReference(t *testing.T) {
 		if c.Name == "svm_iris_hard_margin" {
 			tb := reftest.ReadTable(t, c.Data)
 			labels, _ := tb.Labels("species")
-			m := learntest.Must(svm.Classify(t.Context(), tb.Matrix("petal_length", "petal_width").Slice(0, 100, 0, 2), labels[:100], settings("linear", hard)))
-			f := learntest.Must(m.Decisions(mat.NewDense(2, 2, []float64{1, 0, 0, 1}))).RawMatrix().Data
+			m := reftest.Must(svm.Classify(t.Context(), tb.Matrix("petal_length", "petal_width").Slice(0, 100, 0, 2), labels[:100], settings("linear", hard)))
+			f := reftest.Must(m.Decisions(mat.NewDense(2, 2, []float64{1, 0, 0, 1}))).RawMatrix().Data
 			floats.AddConst(-m.Biases[0], f)
 			v := reftest.Values{"w": f, "bias": m.Biases, "margin": m.Margins, "dual_objective": {m.DualObjective}}
 			for _, row := range m.Support {
@@ -48,28 +49,28 @@ func TestReference(t *testing.T) {
 			}
 			return v
 		}
-		split := learntest.Load(t, c.Data, c.Data != "digits.csv")
-		m := learntest.Must(svm.Classify(t.Context(), split.Train, split.TrainLabels, cases[strings.TrimPrefix(c.Name, "svm_")]))
-		v := split.Score(learntest.Must(m.Predict(split.Test)))
+		split := mltest.Load(t, c.Data, c.Data != "digits.csv")
+		m := reftest.Must(svm.Classify(t.Context(), split.Train, split.TrainLabels, cases[strings.TrimPrefix(c.Name, "svm_")]))
+		v := split.Score(reftest.Must(m.Predict(split.Test)))
 		v["dual_objective"], v["bias"] = []float64{m.DualObjective}, m.Biases
 		v["support_vectors"], v["at_bound"] = []float64{float64(len(m.Support))}, []float64{float64(m.AtBound)}
-		v["decision_values"] = learntest.Must(m.Decisions(split.Test)).RawMatrix().Data[:10]
+		v["decision_values"] = reftest.Must(m.Decisions(split.Test)).RawMatrix().Data[:10]
 		return v
 	})
 	reftest.RunCases(t, "kernel.json", "svr_", func(t *testing.T, c reftest.Case) reftest.Values {
 		tb, s := reftest.ReadTable(t, c.Data), settings("rbf(gamma=0.02)", 100)
 		s.Epsilon = new(10.0)
-		m := learntest.Must(svm.Regress(t.Context(), tb.Matrix("times"), tb.Numbers("accel"), s))
+		m := reftest.Must(svm.Regress(t.Context(), tb.Matrix("times"), tb.Numbers("accel"), s))
 		return reftest.Values{
 			"dual_objective": {m.DualObjective}, "bias": {m.Bias}, "support_vectors": {float64(len(m.Support))},
-			"predictions": learntest.Must(m.Predict(mat.NewDense(6, 1, []float64{5, 15, 20, 30, 45, 70}))),
+			"predictions": reftest.Must(m.Predict(mat.NewDense(6, 1, []float64{5, 15, 20, 30, 45, 70}))),
 		}
 	})
 }
 
 // sample returns normal rows, a noisy function of each, and its sign as a label.
 func sample(n, p int, noise float64) (x *mat.Dense, y []float64, labels []int) {
-	rng := learn.Rand(1, 0)
+	rng := seeded.Rand(1, 0)
 	x, y, labels = mat.NewDense(n, p, nil), make([]float64, n), make([]int, n)
 	x.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, x)
 	for i := range n {
@@ -84,25 +85,25 @@ func sample(n, p int, noise float64) (x *mat.Dense, y []float64, labels []int) {
 // the optimum. The tables are larger than a block, or badly scaled.
 func TestDualityGapCloses(t *testing.T) {
 	x, y, labels := sample(2500, 4, 0.5)
-	cancer := learntest.Load(t, "breast_cancer.csv", false)
+	cancer := mltest.Load(t, "breast_cancer.csv", false)
 	for _, c := range []struct {
 		x      *mat.Dense
 		labels []int
 		s      svm.Settings
 	}{{x, labels, settings("rbf", 10)}, {x, labels, settings("linear", 5)}, {cancer.Train, cancer.TrainLabels, settings("linear", 10)}} {
-		m := learntest.Must(svm.Classify(t.Context(), c.x, c.labels, c.s))
+		m := reftest.Must(svm.Classify(t.Context(), c.x, c.labels, c.s))
 		primal := 2 / (m.Margins[0] * m.Margins[0])
-		for i, f := range learntest.Must(m.Decisions(c.x)).RawMatrix().Data {
+		for i, f := range reftest.Must(m.Decisions(c.x)).RawMatrix().Data {
 			primal += m.C * max(0, 1-float64(2*c.labels[i]-1)*f)
 		}
 		if reftest.Near(t, "the primal of "+c.s.Kernel.String(), primal, m.DualObjective, 1e-4); !m.Converged {
 			t.Errorf("%s did not converge", c.s.Kernel)
 		}
 	}
-	m := learntest.Must(svm.Regress(t.Context(), x, y, settings("matern52", 2)))
+	m := reftest.Must(svm.Regress(t.Context(), x, y, settings("matern52", 2)))
 	w := mat.NewVecDense(len(m.Weights), m.Weights)
-	primal := mat.Inner(w, learntest.Must(m.Kernel.Matrix(m.Vectors, m.Vectors)), w) / 2
-	for i, f := range learntest.Must(m.Predict(x)) {
+	primal := mat.Inner(w, reftest.Must(m.Kernel.Matrix(m.Vectors, m.Vectors)), w) / 2
+	for i, f := range reftest.Must(m.Predict(x)) {
 		primal += m.C * max(0, math.Abs(y[i]-f)-m.Epsilon)
 	}
 	reftest.Near(t, "the primal of a regression", primal, m.DualObjective, 1e-4)
@@ -126,10 +127,10 @@ func TestHardMargin(t *testing.T) {
 	} {
 		m, err := svm.Classify(t.Context(), c.x, c.labels, settings(c.kernel, hard))
 		if !c.separable {
-			if learntest.Refused(t, err, "soft margin"); !errors.Is(err, svm.ErrNotSeparable) {
+			if reftest.Refused(t, err, "soft margin"); !errors.Is(err, svm.ErrNotSeparable) {
 				t.Errorf("%s gave %v", name, err)
 			}
-		} else if err != nil || !m.Converged || learn.NewConfusion(c.labels, learntest.Must(m.Predict(c.x)), 3, nil).Accuracy() < 1 {
+		} else if err != nil || !m.Converged || merit.NewConfusion(c.labels, reftest.Must(m.Predict(c.x)), 3, nil).Accuracy() < 1 {
 			t.Errorf("%s was not separated: %v", name, err)
 		}
 	}
@@ -137,15 +138,15 @@ func TestHardMargin(t *testing.T) {
 
 func TestProbabilitiesBeatTheBaseRate(t *testing.T) {
 	for _, file := range []string{"breast_cancer.csv", "iris.csv", "wine.csv"} {
-		split := learntest.Load(t, file, true)
-		m := learntest.Must(svm.Classify(t.Context(), split.Train, split.TrainLabels, svm.Settings{C: 1, Probabilities: true}))
-		p := learntest.Must(m.Probabilities(split.Test))
+		split := mltest.Load(t, file, true)
+		m := reftest.Must(svm.Classify(t.Context(), split.Train, split.TrainLabels, svm.Settings{C: 1, Probabilities: true}))
+		p := reftest.Must(m.Probabilities(split.Test))
 		reftest.Near(t, "the total probability", mat.Sum(p), float64(len(split.TestLabels)), 1e-12)
 		rates := make([]float64, len(split.Classes))
 		for _, label := range split.TestLabels {
 			rates[label] += 1 / float64(len(split.TestLabels))
 		}
-		loss, base := learn.LogLoss(split.TestLabels, p, nil), stat.Entropy(rates)
+		loss, base := merit.LogLoss(split.TestLabels, p, nil), stat.Entropy(rates)
 		if t.Logf("%s: log loss %.3f, base rate %.3f", file, loss, base); !(loss < base/3) {
 			t.Errorf("%s: the log loss is %g, and the base rate's %g", file, loss, base)
 		}
@@ -155,13 +156,13 @@ func TestProbabilitiesBeatTheBaseRate(t *testing.T) {
 func TestCrossValidationChooses(t *testing.T) {
 	x, y, labels := sample(600, 3, 0.2)
 	train, test := x.Slice(0, 200, 0, 3), x.Slice(200, 600, 0, 3)
-	c := learntest.Must(svm.Classify(t.Context(), train, labels[:200], svm.Settings{}))
-	if accuracy := learn.NewConfusion(labels[200:], learntest.Must(c.Predict(test)), 2, nil).Accuracy(); accuracy < 0.85 || c.Cs[floats.MinIdx(c.Losses)] != c.C {
+	c := reftest.Must(svm.Classify(t.Context(), train, labels[:200], svm.Settings{}))
+	if accuracy := merit.NewConfusion(labels[200:], reftest.Must(c.Predict(test)), 2, nil).Accuracy(); accuracy < 0.85 || c.Cs[floats.MinIdx(c.Losses)] != c.C {
 		t.Errorf("c = %g of losses %g has accuracy %g", c.C, c.Losses, accuracy)
 	}
 	floats.Scale(1e6, y)
-	r := learntest.Must(svm.Regress(t.Context(), train, y[:200], svm.Settings{}))
-	if r2 := learn.R2(y[200:], learntest.Must(r.Predict(test)), nil); r2 < 0.9 {
+	r := reftest.Must(svm.Regress(t.Context(), train, y[:200], svm.Settings{}))
+	if r2 := merit.R2(y[200:], reftest.Must(r.Predict(test)), nil); r2 < 0.9 {
 		t.Errorf("c = %g has R² %g", r.C, r2)
 	}
 }
@@ -169,17 +170,17 @@ func TestCrossValidationChooses(t *testing.T) {
 func TestEdges(t *testing.T) {
 	x := mat.NewDense(3, 1, []float64{0, 1, 5})
 	_, err := svm.Classify(t.Context(), x, []int{1, 1, 1}, svm.Settings{})
-	learntest.Refused(t, err, "single class")
+	reftest.Refused(t, err, "single class")
 	// A class may be absent, or have one row.
-	m := learntest.Must(svm.Classify(t.Context(), x, []int{0, 0, 2}, svm.Settings{Probabilities: true}))
-	if p := learntest.Must(m.Probabilities(x)); p.RawMatrix().Cols != 3 || p.At(0, 1) != 0 {
+	m := reftest.Must(svm.Classify(t.Context(), x, []int{0, 0, 2}, svm.Settings{Probabilities: true}))
+	if p := reftest.Must(m.Probabilities(x)); p.RawMatrix().Cols != 3 || p.At(0, 1) != 0 {
 		t.Errorf("the probabilities are %v", p)
 	}
-	r := learntest.Must(svm.Regress(t.Context(), x, []float64{7, 7, 7}, svm.Settings{}))
-	reftest.Near(t, "a constant", learntest.Must(r.Predict(x))[0], 7, 1e-12)
+	r := reftest.Must(svm.Regress(t.Context(), x, []float64{7, 7, 7}, svm.Settings{}))
+	reftest.Near(t, "a constant", reftest.Must(r.Predict(x))[0], 7, 1e-12)
 	x.Set(0, 0, 1e100)
 	_, err = svm.Classify(t.Context(), x, []int{0, 1, 0}, settings("polynomial(gamma=1)", 1))
-	learntest.Refused(t, err, "overflows")
+	reftest.Refused(t, err, "overflows")
 }
 
 func ExampleClassify() {
@@ -197,7 +198,7 @@ func BenchmarkClassify(b *testing.B) {
 	for _, s := range []svm.Settings{settings("rbf", 1), settings("rbf", 30), settings("linear", 1)} {
 		b.Run(fmt.Sprint(s.Kernel, s.C), func(b *testing.B) {
 			for b.Loop() {
-				m := learntest.Must(svm.Classify(b.Context(), x, labels, s))
+				m := reftest.Must(svm.Classify(b.Context(), x, labels, s))
 				b.ReportMetric(float64(len(m.Support)), "vectors")
 				b.ReportMetric(m.DualObjective, "objective")
 			}

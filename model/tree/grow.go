@@ -8,7 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -95,7 +96,7 @@ func (g *grower) total(purity, w float64) float64 {
 	return w - purity/w
 }
 
-func (g *grower) weight(row int32) float64 { return learn.Weight(g.Weights, int(row)) }
+func (g *grower) weight(row int32) float64 { return weighting.Weight(g.Weights, int(row)) }
 
 func (g *grower) count(rows []int32) (counts []float64, purity float64) {
 	counts = make([]float64, g.Classes)
@@ -154,7 +155,7 @@ func (g *grower) split(r run) (left int) {
 		cuts[j] = g.cut(r, j, margin)
 	}
 	if r.node == 0 {
-		g.ranked = learn.Sequence(len(cuts))
+		g.ranked = subset.Sequence(len(cuts))
 		slices.SortStableFunc(g.ranked, func(a, b int) int {
 			if math.Abs(cuts[a].loss-cuts[b].loss) <= margin {
 				return 0

@@ -17,7 +17,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 )
 
 // Settings tunes [Classify] and [Regress]. The zero value is ready to use.
@@ -60,7 +64,7 @@ type Model struct {
 
 // Classify fits rows whose labels are 0, 1, ….
 func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Model, error) {
-	d, classes, err := learn.Classification(x, labels)
+	d, classes, err := vet.Classification(x, labels)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +80,7 @@ func Classify(ctx context.Context, x mat.Matrix, labels []int, s Settings) (*Mod
 
 // Regress fits rows whose responses are numbers.
 func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, error) {
-	d, err := learn.Regression(x, y)
+	d, err := vet.Regression(x, y)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +95,7 @@ func fit(ctx context.Context, x *mat.Dense, y []float64, classes int, s Settings
 	if s.MaxDepth < 0 || s.MinLeaf < 0 {
 		return nil, errors.New("the depth and the size of a leaf cannot be negative")
 	}
-	if err := learn.Weights(s.Weights, len(y)); err != nil {
+	if err := vet.Weights(s.Weights, len(y)); err != nil {
 		return nil, err
 	}
 	// The design, a fold of it, that transposed, and each column's order.
@@ -101,11 +105,11 @@ func fit(ctx context.Context, x *mat.Dense, y []float64, classes int, s Settings
 	var losses []float64
 	if s.MaxDepth == 0 && len(y) > 1 {
 		losses, s.MaxDepth = make([]float64, deepest), deepest
-		reached, gap, total := 1, make([]float64, max(classes, 1)), learn.TotalWeight(s.Weights, len(y))
-		for _, fold := range learn.Folds(len(y), learn.InnerFolds, learn.Rand(s.Seed, 0)) {
+		reached, gap, total := 1, make([]float64, max(classes, 1)), weighting.TotalWeight(s.Weights, len(y))
+		for _, fold := range partition.Folds(len(y), partition.InnerFolds, seeded.Rand(s.Seed, 0)) {
 			inner := s
-			inner.Weights = learn.Pick(s.Weights, fold.Train)
-			m := grow(ctx, learn.Rows(x, fold.Train), learn.Pick(y, fold.Train), classes, inner)
+			inner.Weights = subset.Pick(s.Weights, fold.Train)
+			m := grow(ctx, subset.Rows(x, fold.Train), subset.Pick(y, fold.Train), classes, inner)
 			reached = max(reached, m.Depth)
 			for _, i := range fold.Test {
 				for depth, node := 0, 0; depth < deepest; depth++ {
@@ -115,7 +119,7 @@ func fit(ctx context.Context, x *mat.Dense, y []float64, classes int, s Settings
 					} else {
 						gap[int(y[i])]--
 					}
-					losses[depth] += learn.Weight(s.Weights, i) * floats.Dot(gap, gap) / total
+					losses[depth] += weighting.Weight(s.Weights, i) * floats.Dot(gap, gap) / total
 				}
 			}
 		}
@@ -140,7 +144,7 @@ func (m *Model) step(node int, row []float64) int {
 
 // Predict returns the Values of each row's leaf.
 func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
-	d, err := learn.Inputs(x, m.Inputs)
+	d, err := vet.Inputs(x, m.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -150,14 +154,14 @@ func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
 			leaves[i] = m.step(leaves[i], d.RawRowView(i))
 		}
 	}
-	return learn.Rows(m.Values, leaves), nil
+	return subset.Rows(m.Values, leaves), nil
 }
 
 // Fits reports whether the parts of m, which may come from a file, agree with
 // each other and with so many columns and classes.
 func (m *Model) Fits(columns, classes int) bool {
 	n := len(m.Left)
-	if m.Inputs != columns || m.Classes != classes || len(m.Column) != n || len(m.Threshold) != n || !learn.Shaped(m.Values, n, max(classes, 1)) {
+	if m.Inputs != columns || m.Classes != classes || len(m.Column) != n || len(m.Threshold) != n || !vet.Shaped(m.Values, n, max(classes, 1)) {
 		return false
 	}
 	for node, left := range m.Left {

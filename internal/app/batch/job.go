@@ -13,8 +13,8 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/data/tablefile"
-	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -135,13 +135,13 @@ func Describe(failures []Failure) string {
 	var causes []string
 	keys := map[string][]string{}
 	for _, f := range failures {
-		if keys[f.Error] = append(keys[f.Error], strconv.Quote(render.Shorten(f.Key, 60))); len(keys[f.Error]) == 1 {
+		if keys[f.Error] = append(keys[f.Error], strconv.Quote(spell.Shorten(f.Key, 60))); len(keys[f.Error]) == 1 {
 			causes = append(causes, f.Error)
 		}
 	}
 	var b strings.Builder
 	for _, cause := range causes {
-		fmt.Fprintf(&b, "group %s: %s\n", strings.Join(keys[cause], ", "), render.Lines(cause))
+		fmt.Fprintf(&b, "group %s: %s\n", strings.Join(keys[cause], ", "), spell.Lines(cause))
 	}
 	return b.String()
 }

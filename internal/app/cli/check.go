@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -44,7 +44,7 @@ and bounds, and every index that depends on them.`,
 				return err
 			}
 			result.Dimension, result.Warnings = new(model.Dim()), append([]string{}, model.Notes()...)
-			verdict = fmt.Sprintf("%s is valid, with %s.", args[0], render.Count(model.Dim(), "unconstrained parameter"))
+			verdict = fmt.Sprintf("%s is valid, with %s.", args[0], spell.Count(model.Dim(), "unconstrained parameter"))
 		}
 		a.warn(result.Warnings...)
 		if a.json {

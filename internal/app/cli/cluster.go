@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/internal/app/batch"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -102,7 +102,7 @@ func (a *app) submit(ctx context.Context, job batch.Job, folder string, view dis
 		for _, trouble := range troubles(s) {
 			if !said[trouble] && len(said) < maxTroubles {
 				said[trouble] = true
-				fmt.Fprintln(bar, "warning:", render.Lines(trouble))
+				fmt.Fprintln(bar, "warning:", spell.Lines(trouble))
 			}
 		}
 		if update := bar.callback(); update != nil {

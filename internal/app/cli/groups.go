@@ -11,7 +11,7 @@ import (
 	"github.com/occam-bayes/occam/internal/app/batch"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/parallel"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
 // A shard is a [batch.Shard] as a flag.
@@ -96,7 +96,7 @@ func (a *app) showGroups(o batch.Outcome, dir string, view display) error {
 			return err
 		}
 	} else {
-		fmt.Fprintf(a.stdout, "%d of %s fitted. T%s.\n", o.Finished, render.Count(o.Units, "group"), where[1:])
+		fmt.Fprintf(a.stdout, "%d of %s fitted. T%s.\n", o.Finished, spell.Count(o.Units, "group"), where[1:])
 		if o.Pending() > 0 {
 			fmt.Fprintf(a.stdout, "%d are pending in other shards, the last of which completes the folder.\n", o.Pending())
 		}
@@ -107,9 +107,9 @@ func (a *app) showGroups(o batch.Outcome, dir string, view display) error {
 	fmt.Fprint(a.stderr, batch.Describe(o.Unusables), batch.Describe(o.Failures))
 	switch {
 	case o.Failed > 0:
-		return fmt.Errorf("%s failed; %s", render.Count(o.Failed, "group"), where)
+		return fmt.Errorf("%s failed; %s", spell.Count(o.Failed, "group"), where)
 	case o.Unusable > 0:
-		return unusableError(fmt.Sprintf("those of %s, which predict refuses without --force", render.Count(o.Unusable, "group")))
+		return unusableError(fmt.Sprintf("those of %s, which predict refuses without --force", spell.Count(o.Unusable, "group")))
 	case view.strict && o.Untrusted > 0:
 		return errUntrusted
 	}

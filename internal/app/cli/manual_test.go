@@ -16,7 +16,6 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/internal/stan/library"
 )
 
@@ -26,7 +25,7 @@ func generated(t *testing.T, page, text string) {
 	path := filepath.Join("..", "..", "docs", page)
 	text = "<!-- Written by: go test ./internal/app/cli -run Page -update -->\n\n" + text
 	if *update {
-		learntest.Must(0, os.WriteFile(path, []byte(text), 0o666))
+		reftest.Must(0, os.WriteFile(path, []byte(text), 0o666))
 	} else if old, _ := os.ReadFile(path); string(old) != text {
 		t.Errorf("docs/%s is out of date; run go test ./internal/app/cli -run Page -update", page)
 	}
@@ -120,7 +119,7 @@ var (
 )
 
 func pages() []string {
-	return append(learntest.Must(filepath.Glob("../../../docs/*.md")), "../../../README.md", "../../../examples/README.md")
+	return append(reftest.Must(filepath.Glob("../../../docs/*.md")), "../../../README.md", "../../../examples/README.md")
 }
 
 // TestManual runs the commands that each page shows, in order, beside the examples and the shared
@@ -129,7 +128,7 @@ func TestManual(t *testing.T) {
 	scripts, root := t.TempDir(), filepath.Dir(reftest.Path(t, ""))
 	for _, page := range pages() {
 		var script strings.Builder
-		for _, block := range shellBlock.FindAllStringSubmatch(string(learntest.Must(os.ReadFile(page))), -1) {
+		for _, block := range shellBlock.FindAllStringSubmatch(string(reftest.Must(os.ReadFile(page))), -1) {
 			for _, line := range command.FindAllStringSubmatch(strings.ReplaceAll(block[1], "\\\n", ""), -1) {
 				fmt.Fprintln(&script, "exec", line[1])
 			}
@@ -145,7 +144,7 @@ func TestManual(t *testing.T) {
 			}
 		}
 		if script.Len() > 0 {
-			learntest.Must(0, os.WriteFile(filepath.Join(scripts, filepath.Base(page)+".txtar"), []byte(script.String()), 0o666))
+			reftest.Must(0, os.WriteFile(filepath.Join(scripts, filepath.Base(page)+".txtar"), []byte(script.String()), 0o666))
 		}
 	}
 	testscript.Run(t, testscript.Params{Dir: scripts, Setup: func(env *testscript.Env) error {
@@ -156,7 +155,7 @@ func TestManual(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages() {
-		for _, target := range link.FindAllStringSubmatch(string(learntest.Must(os.ReadFile(page))), -1) {
+		for _, target := range link.FindAllStringSubmatch(string(reftest.Must(os.ReadFile(page))), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), target[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}

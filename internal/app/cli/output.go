@@ -13,6 +13,7 @@ import (
 	"github.com/vbauerster/cupwriter"
 
 	"github.com/occam-bayes/occam/internal/base/safefile"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/show/render"
 )
 
@@ -35,7 +36,7 @@ func (a *app) printJSON(result any) error {
 
 func (a *app) warn(warnings ...string) {
 	for _, w := range warnings {
-		fmt.Fprintln(a.stderr, a.style(a.stderr).Caution("warning:"), render.Lines(w))
+		fmt.Fprintln(a.stderr, a.style(a.stderr).Caution("warning:"), spell.Lines(w))
 	}
 }
 
@@ -66,7 +67,7 @@ func (a *app) harmless(output string, write func(io.Writer) error) func(io.Write
 		if err := write(&text); err != nil {
 			return err
 		}
-		_, err := io.WriteString(w, render.Lines(text.String()))
+		_, err := io.WriteString(w, spell.Lines(text.String()))
 		return err
 	}
 }

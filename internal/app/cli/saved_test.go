@@ -17,7 +17,6 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -229,4 +228,4 @@ func TestEveryCaseIsSaved(t *testing.T) {
 	}
 }
 
-func must[T any](v T, err error) T { return learntest.Must(v, err) }
+func must[T any](v T, err error) T { return reftest.Must(v, err) }

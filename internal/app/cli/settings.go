@@ -15,6 +15,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -160,7 +161,7 @@ func parseInto(field reflect.Value, text string, bare bool) error {
 	case reflect.Int, reflect.Float64:
 		x, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 		switch {
-		case err != nil || math.IsNaN(x) || math.IsInf(x, 0):
+		case err != nil || !finite.Is(x):
 			return errors.New("give a number")
 		case bare && x <= 0:
 			return errors.New("give a number above 0")

@@ -6,10 +6,12 @@ import (
 	"os"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/show/render"
-	"github.com/spf13/cobra"
 )
 
 // A display is how a command shows a fit.
@@ -62,7 +64,7 @@ func (a *app) show(f *fit.Fit, d display) error {
 	case err != nil:
 		return err
 	case reason != "" && !d.saved:
-		return unusableError(render.Line(reason))
+		return unusableError(spell.Line(reason))
 	case d.strict && !s.Verdict.OK():
 		return errUntrusted
 	}

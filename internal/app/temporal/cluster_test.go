@@ -19,8 +19,8 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/internal/app/cli"
 	"github.com/occam-bayes/occam/internal/app/temporal"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 
 func TestMain(m *testing.M) {
@@ -30,11 +30,11 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func must[T any](v T, err error) T { return learntest.Must(v, err) }
+func must[T any](v T, err error) T { return reftest.Must(v, err) }
 
 // shops writes a table of that many groups, and returns the arguments that fit each.
 func shops(t *testing.T, keys ...string) []string {
-	rng, text := learn.Rand(1, 0), "shop,x,y\n"
+	rng, text := seeded.Rand(1, 0), "shop,x,y\n"
 	for _, key := range keys {
 		for range 30 {
 			x := rng.NormFloat64()

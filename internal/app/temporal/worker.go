@@ -18,7 +18,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/app/batch"
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
 // Work takes one chunk for each thread at a time, until the context ends.
@@ -157,7 +157,7 @@ func (a *activities) collect(ctx context.Context, s span) (outcome batch.Outcome
 	})
 	for _, named := range [][]batch.Failure{outcome.Failures, outcome.Unusables} {
 		for i, f := range named { // a cell may be megabytes long, and a payload may not
-			named[i] = batch.Failure{Key: render.Shorten(f.Key, 600), Error: f.Error[:min(len(f.Error), 2000)]}
+			named[i] = batch.Failure{Key: spell.Shorten(f.Key, 600), Error: f.Error[:min(len(f.Error), 2000)]}
 		}
 	}
 	return outcome, err

@@ -15,7 +15,8 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -91,9 +92,9 @@ func (r result) fit(s Settings) (*fit.Fit, error) {
 	if err := cmp.Or(err, memory.Afford(float64(n)*float64(len(r.names)), "storing the draws", "ask for fewer")); err != nil {
 		return nil, err
 	}
-	f.Draws = r.sample(r.marginals, r.draw, n, learn.Rand(s.Seed, 0))
+	f.Draws = r.sample(r.marginals, r.draw, n, seeded.Rand(s.Seed, 0))
 	if r.before != nil && summary.Evidence != nil {
-		f.Prior = r.sample(r.before, nil, 4000, learn.Rand(s.Seed, 1))
+		f.Prior = r.sample(r.before, nil, 4000, seeded.Rand(s.Seed, 1))
 	}
 	return f, nil
 }
@@ -142,7 +143,7 @@ func readPrior(text, form string) ([]float64, error) {
 	var args []float64
 	for _, arg := range nodes[0].Args {
 		x, err := arg.Evaluate(func(string) (float64, error) { return 0, errors.ErrUnsupported })
-		if err != nil || x-x != 0 {
+		if err != nil || !finite.Is(x) {
 			return nil, wrong
 		}
 		args = append(args, x)

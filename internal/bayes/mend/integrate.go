@@ -7,7 +7,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/parallel"
 	"github.com/occam-bayes/occam/internal/infer/psis"
-	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // integrate tries the first integral of every heavy row, then the next of those still doubtful.
@@ -28,7 +28,7 @@ func (m *mender) integrate(ctx context.Context, budget float64) error {
 		err := parallel.For(ctx, len(tried), m.Threads, func() func(int) error {
 			var smoother psis.Smoother
 			return func(k int) error {
-				if logLik := integrals[k].LogLik(); sampling.AllFinite(logLik) {
+				if logLik := integrals[k].LogLik(); finite.All(logLik) {
 					scores[k] = smoother.Score(logLik, m.Chains)
 				}
 				return nil

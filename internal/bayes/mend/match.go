@@ -8,7 +8,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/psis"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
@@ -40,7 +40,7 @@ func algebraCost(n, dim float64) float64 { return n*(100+dim*dim/8) + dim*dim*di
 // standardise returns the frame that gives the draws themselves, or nil if they are flat in some direction.
 func standardise(points linalg.Matrix) *frame {
 	dim := points.Cols
-	f := &frame{z: linalg.New(points.Rows, dim), axes: linalg.New(dim, dim), centre: learn.Means(points.Dense())}
+	f := &frame{z: linalg.New(points.Rows, dim), axes: linalg.New(dim, dim), centre: standard.Means(points.Dense())}
 	for i := range points.Rows {
 		simd.AddScaled(f.z.Row(i), points.Row(i), -1, f.centre)
 	}

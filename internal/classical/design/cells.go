@@ -10,7 +10,8 @@ import (
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/model/linear"
 )
@@ -36,7 +37,7 @@ func (d *Design) dropCells(ctx context.Context) error {
 	if relations = slices.DeleteFunc(relations, func(r linear.Relation) bool { return !isCell(d.Sources[r.Column]) }); err != nil || len(relations) == 0 {
 		return err
 	}
-	spread := learn.NewWeightedScaler(d.X, d.Weights)
+	spread := standard.NewWeightedScaler(d.X, d.Weights)
 	d.Cells = &Cells{Relations: relations, Means: spread.Mean}
 	for j, sd := range spread.SD {
 		d.Cells.Sizes = append(d.Cells.Sizes, math.Hypot(sd, spread.Mean[j]))
@@ -47,12 +48,12 @@ func (d *Design) dropCells(ctx context.Context) error {
 	}
 	d.Notes = append(d.Notes, fmt.Sprintf("the other columns determine %s, which as in R is left out", spell.List(names)))
 	kept := d.Cells.kept()
-	d.X, d.Names, d.Sources = narrow(d.X, kept), learn.Pick(d.Names, kept), learn.Pick(d.Sources, kept)
+	d.X, d.Names, d.Sources = narrow(d.X, kept), subset.Pick(d.Names, kept), subset.Pick(d.Sources, kept)
 	return nil
 }
 
 func (c *Cells) kept() []int {
-	kept := learn.Sequence(len(c.Means))
+	kept := subset.Sequence(len(c.Means))
 	for _, r := range c.Relations {
 		kept[r.Column] = -1
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/table"
 )
@@ -16,10 +17,10 @@ import (
 // A Coder codes new rows as the fitted ones were. It is part of the fit file's
 // format, in which an absent field means that the step was not taken.
 type Coder struct {
-	Coding  *formula.Coding `json:"coding"`
-	Scaler  *learn.Scaler   `json:"scaler,omitempty"`
-	Classes []string        `json:"classes,omitempty"`
-	Cells   *Cells          `json:"cells,omitempty"`
+	Coding  *formula.Coding  `json:"coding"`
+	Scaler  *standard.Scaler `json:"scaler,omitempty"`
+	Classes []string         `json:"classes,omitempty"`
+	Cells   *Cells           `json:"cells,omitempty"`
 	// Shifted says that the offset was taken off the response.
 	Shifted bool `json:"shifted,omitempty"`
 	// Noise is the mean of the inverse weights.
@@ -46,7 +47,7 @@ func (c *Coder) Code(t *table.Table, everyRow bool) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Query{t, d.Rows, matrix(d), d.Trials, d.Offset, learn.Pick(d.Rows, d.Averaged), d.Notes}
+	q := &Query{t, d.Rows, matrix(d), d.Trials, d.Offset, subset.Pick(d.Rows, d.Averaged), d.Notes}
 	if len(d.Rows) == 0 {
 		q.Rows, q.X, q.Trials, q.Offset = []int{-1}, linalg.New(1, len(d.Names)).Dense(), nil, nil
 	}
@@ -98,7 +99,7 @@ func (q *Query) Withhold(rows []int, why string) {
 
 // Warn says something of those of some rows of X that have an answer, by name.
 func (q *Query) Warn(rows []int, what string) {
-	named := slices.DeleteFunc(learn.Pick(q.Rows, rows), func(row int) bool { return row < 0 })
+	named := slices.DeleteFunc(subset.Pick(q.Rows, rows), func(row int) bool { return row < 0 })
 	if len(named) == 1 {
 		q.Warnings = append(q.Warnings, q.Table.Where(named[0])+" "+what)
 	} else if len(named) > 1 {

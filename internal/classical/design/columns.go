@@ -10,7 +10,8 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -47,14 +48,14 @@ func (d *Design) scale(want Demand, teacher Teacher) {
 	if len(d.Names) == 0 {
 		return
 	}
-	d.spread = learn.NewWeightedScaler(d.X, d.Weights)
+	d.spread = standard.NewWeightedScaler(d.X, d.Weights)
 	if want.Levels != Estimable {
 		d.vet(want)
 	}
 	if want.Units == Raw || want.Units == Centred && d.NoIntercept {
 		return
 	}
-	s := teacher.Scaler(d.Names, learn.Scaler{Mean: slices.Clone(d.spread.Mean), SD: slices.Clone(d.spread.SD)})
+	s := teacher.Scaler(d.Names, standard.Scaler{Mean: slices.Clone(d.spread.Mean), SD: slices.Clone(d.spread.SD)})
 	if want.Levels == EveryLevel {
 		// A factor counts as one column, and any two of its levels are equally far apart.
 		for _, r := range d.indicators() {
@@ -88,11 +89,11 @@ func (d *Design) vet(want Demand) {
 	}
 	if !want.Link && want.Task != fit.Projection {
 		// The columns of a factor's levels may be collinear by design.
-		collinear := slices.DeleteFunc(learn.Collinear(d.X), func(j int) bool {
+		collinear := slices.DeleteFunc(standard.Collinear(d.X), func(j int) bool {
 			return d.Sources[j].Factors > 0 && (want.Levels == EveryLevel || d.NoIntercept || isCell(d.Sources[j]))
 		})
 		if len(collinear) > 0 {
-			warn("these columns are nearly collinear with earlier ones, so they add little but weight: %s", spell.List(learn.Pick(d.Names, collinear)))
+			warn("these columns are nearly collinear with earlier ones, so they add little but weight: %s", spell.List(subset.Pick(d.Names, collinear)))
 		}
 	}
 	for _, name := range d.Coding.Columns(formula.Use{}) {

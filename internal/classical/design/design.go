@@ -16,7 +16,10 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/table"
 )
@@ -76,7 +79,7 @@ const (
 // its own rows: the groups of a table share one coding.
 type Teacher struct {
 	Learn  func(f *formula.Formula, t *table.Table, everyLevel bool) (*formula.Coding, *formula.Design, error)
-	Scaler func(names []string, own learn.Scaler) learn.Scaler // it may change own
+	Scaler func(names []string, own standard.Scaler) standard.Scaler // it may change own
 }
 
 // A Design is the rows of a table, ready for a model.
@@ -107,7 +110,7 @@ type Design struct {
 
 	Warnings, Notes []string
 
-	spread learn.Scaler // of the columns in their own units
+	spread standard.Scaler // of the columns in their own units
 }
 
 // New codes the rows of t that count: those that have every cell that the
@@ -177,7 +180,7 @@ func (d *Design) learn(f *formula.Formula, everyLevel bool, teacher Teacher) (er
 // Counting returns the table's rows that a design gives some weight and some trials.
 func Counting(d *formula.Design) (rows []int) {
 	for i, row := range d.Rows {
-		if learn.Weight(d.Weights, i) > 0 && learn.Weight(d.Trials, i) > 0 {
+		if weighting.Weight(d.Weights, i) > 0 && weighting.Weight(d.Trials, i) > 0 {
 			rows = append(rows, row)
 		}
 	}
@@ -248,7 +251,7 @@ func (d *Design) dropAbsentClasses() {
 	for i, label := range d.Labels {
 		d.Labels[i], _ = slices.BinarySearch(present, label)
 	}
-	d.Classes = learn.Pick(d.Classes, present)
+	d.Classes = subset.Pick(d.Classes, present)
 }
 
 func (d *Design) balance(wanted bool) error {
@@ -258,7 +261,7 @@ func (d *Design) balance(wanted bool) error {
 	if d.Labels == nil {
 		return fmt.Errorf("--class-weights does not apply to a response of numbers; for classes, write factor(%s)", d.Coded.Responses[0].Name)
 	}
-	d.Balanced = learn.Pick(learn.Balance(d.Labels, len(d.Classes), d.Weights), d.Labels)
+	d.Balanced = subset.Pick(weighting.Balance(d.Labels, len(d.Classes), d.Weights), d.Labels)
 	for i, w := range d.Weights {
 		d.Balanced[i] *= w
 	}
@@ -290,9 +293,9 @@ func (d *Design) Correlations(rho float64) []float64 {
 // R2 returns the share of the variation about the model's own baseline that
 // predictions of some rows explain. That is the mean, or 0 if it has no constant.
 func (d *Design) R2(rows []int, predicted []float64) float64 {
-	y, weights := learn.Pick(d.Y(), rows), learn.Pick(d.Weights, rows)
+	y, weights := subset.Pick(d.Y(), rows), subset.Pick(d.Weights, rows)
 	if d.NoConstant {
-		return 1 - learn.WeightedMSE(y, predicted, weights)/learn.WeightedMSE(y, make([]float64, len(y)), weights)
+		return 1 - merit.WeightedMSE(y, predicted, weights)/merit.WeightedMSE(y, make([]float64, len(y)), weights)
 	}
-	return learn.R2(y, predicted, weights)
+	return merit.R2(y, predicted, weights)
 }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 )
 
 // sort orders the rows by their numbers, then their response, then their levels.
@@ -30,7 +31,7 @@ func (d *Design) sort() {
 		}
 		return 0
 	}
-	in := func(v []float64, a, b int) int { return cmp.Compare(learn.Weight(v, a), learn.Weight(v, b)) }
+	in := func(v []float64, a, b int) int { return cmp.Compare(weighting.Weight(v, a), weighting.Weight(v, b)) }
 	var y []float64
 	if d.Responses != nil {
 		y = d.Y()
@@ -64,10 +65,10 @@ func (d *Design) sort() {
 
 // permute moves row order[i] to place i, without a second matrix. It spoils order.
 func (d *Design) permute(order []int) {
-	d.Rows, d.Labels = learn.Pick(d.Rows, order), learn.Pick(d.Labels, order)
-	d.Weights, d.Trials, d.Offset = learn.Pick(d.Weights, order), learn.Pick(d.Trials, order), learn.Pick(d.Offset, order)
+	d.Rows, d.Labels = subset.Pick(d.Rows, order), subset.Pick(d.Labels, order)
+	d.Weights, d.Trials, d.Offset = subset.Pick(d.Weights, order), subset.Pick(d.Trials, order), subset.Pick(d.Offset, order)
 	for j, y := range d.Responses {
-		d.Responses[j] = learn.Pick(y, order)
+		d.Responses[j] = subset.Pick(y, order)
 	}
 	held := make([]float64, len(d.Names))
 	for start := range order {

@@ -16,7 +16,6 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -41,11 +40,11 @@ type problem struct {
 }
 
 func TestPeersAgree(t *testing.T) {
-	text := learntest.Must(os.ReadFile(cmp.Or(os.Getenv("OCCAM_PROBLEMS"), reftest.Path(t, "reference/differential.jsonl"))))
+	text := reftest.Must(os.ReadFile(cmp.Or(os.Getenv("OCCAM_PROBLEMS"), reftest.Path(t, "reference/differential.jsonl"))))
 	counts, surplus := map[string]int{}, map[string]int{}
 	for line := range strings.Lines(string(text)) {
 		var p problem
-		learntest.Must(0, json.Unmarshal([]byte(line), &p))
+		reftest.Must(0, json.Unmarshal([]byte(line), &p))
 		outcome := "agree"
 		if surplus[p.Family]++; p.Skipped != "" {
 			surplus[p.Family] -= 2
@@ -69,7 +68,7 @@ func TestPeersAgree(t *testing.T) {
 }
 
 func read(text string) *table.Table {
-	return learntest.Must(table.Read(strings.NewReader(text), table.Settings{}))
+	return reftest.Must(table.Read(strings.NewReader(text), table.Settings{}))
 }
 
 // A comparison collects differences.
@@ -104,11 +103,11 @@ func (p problem) compare(t *testing.T) []string {
 		c.near(name, float64(f.Summary.Metrics[name]), want, max(math.Abs(want), 1e-3))
 	}
 	if p.Partition != nil {
-		c.partition(learntest.Must(f.Predict(t.Context(), rows, fit.PredictSettings{})).Label, p.Partition)
+		c.partition(reftest.Must(f.Predict(t.Context(), rows, fit.PredictSettings{})).Label, p.Partition)
 		return c.differences
 	}
 	for name, most := range p.ScoresBelow {
-		if got := float64(learntest.Must(occam.Score(t.Context(), f, read(p.New), fit.PredictSettings{})).Summary.Metrics[name]); !(got > 0 && got <= most) {
+		if got := float64(reftest.Must(occam.Score(t.Context(), f, read(p.New), fit.PredictSettings{})).Summary.Metrics[name]); !(got > 0 && got <= most) {
 			c.differ("%s is %g, over %g", name, got, most)
 		}
 	}
@@ -121,10 +120,10 @@ func (p problem) compare(t *testing.T) []string {
 	}
 	spread := 1.0
 	if y, err := rows.Column("y"); err == nil && y.Kind() == table.Number {
-		spread = stat.StdDev(learntest.Must(y.Numbers()), nil)
+		spread = stat.StdDev(reftest.Must(y.Numbers()), nil)
 	}
 	for name, want := range p.Columns {
-		for i, got := range learntest.Must(learntest.Must(learntest.Must(predicted.Table()).Column(name)).Numbers()) {
+		for i, got := range reftest.Must(reftest.Must(reftest.Must(predicted.Table()).Column(name)).Numbers()) {
 			c.near(fmt.Sprintf("%s[%d]", name, i+1), got, float64(want[i]), spread)
 		}
 	}

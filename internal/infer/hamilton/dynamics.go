@@ -7,8 +7,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/infer/warp"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -116,7 +116,7 @@ func (s *system) leapfrog(to, from *state, step float64) {
 	s.metric.apply(to.force[n:], to.force, s.scratch)
 	simd.Axpy(to.motion, step/2, to.force)
 	to.energy = simd.Dot(to.motion[:n], to.motion[n:])/2 - to.logp
-	if !sampling.Finite(to.energy) {
+	if !finite.Is(to.energy) {
 		to.energy = math.Inf(1)
 		// NaN may have reached the padding, which must be zero when the state is reused.
 		clear(to.force)

@@ -3,7 +3,7 @@ package hamilton
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -64,7 +64,7 @@ func fisherScale(scale, varX, varG []float64) {
 		if varG[i] == 0 {
 			square = max(varX[i], scale[i]*scale[i])
 		}
-		if square > 0 && sampling.Finite(square) {
+		if square > 0 && finite.Is(square) {
 			scale[i] = min(max(math.Sqrt(square), minScale), maxScale)
 		}
 	}

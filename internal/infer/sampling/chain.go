@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A Chain is one thread's share of a job.
@@ -116,7 +117,7 @@ func (c *Chain) Start(x, grad []float64) (float64, error) {
 	j := c.Job
 	if len(j.Init) > 0 {
 		copy(x, j.Init[c.Index%len(j.Init)])
-		if logp := c.Eval.Try(grad, x); Finite(logp) {
+		if logp := c.Eval.Try(grad, x); finite.Is(logp) {
 			return logp, nil
 		}
 		return 0, c.Eval.NoStart(x, 1)
@@ -127,7 +128,7 @@ func (c *Chain) Start(x, grad []float64) (float64, error) {
 		shared.Shuffle(len(strata), func(a, b int) { strata[a], strata[b] = strata[b], strata[a] })
 		x[i] = startRadius * (2*(float64(strata[c.Index])+c.Rand.Float64())/float64(j.Chains) - 1)
 	}
-	if logp := c.Eval.Try(grad, x); Finite(logp) {
+	if logp := c.Eval.Try(grad, x); finite.Is(logp) {
 		return logp, nil
 	}
 	return c.Eval.RandomStart(x, grad, c.Rand)
@@ -143,7 +144,7 @@ func (e *Evaluator) RandomStart(x, grad []float64, rng *rand.Rand) (float64, err
 			for i := range x {
 				x[i] = radius * (2*rng.Float64() - 1)
 			}
-			if logp := e.Try(grad, x); Finite(logp) {
+			if logp := e.Try(grad, x); finite.Is(logp) {
 				return logp, nil
 			}
 			if err := e.Err(); err != nil {

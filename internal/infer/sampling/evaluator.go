@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // An Evaluator computes a log density that is finite or -Inf. After a failure
@@ -42,12 +42,6 @@ func newEvaluator(ctx context.Context, fail context.CancelCauseFunc, target, who
 	e.gradienter, _ = e.values.(density.Gradienter)
 	return e
 }
-
-// Finite reports whether x is neither NaN nor infinite.
-func Finite(x float64) bool { return x-x == 0 }
-
-// AllFinite reports whether every element is finite.
-func AllFinite(x []float64) bool { return simd.InRange(x, -math.MaxFloat64, math.MaxFloat64) }
 
 // HasGradient reports whether Gradient may be called.
 func (e *Evaluator) HasGradient() bool { return e.gradienter != nil }
@@ -103,13 +97,13 @@ func (e *Evaluator) Gradient(dst, x []float64) float64 {
 func (e *Evaluator) Try(grad, x []float64) float64 {
 	defer func(was bool) { e.Lenient = was }(e.Lenient)
 	e.Lenient = true
-	if !AllFinite(x) {
+	if !finite.All(x) {
 		return math.Inf(-1)
 	}
 	if grad == nil {
 		return e.LogDensity(x)
 	}
-	if logp := e.Gradient(grad, x); AllFinite(grad) {
+	if logp := e.Gradient(grad, x); finite.All(grad) {
 		return logp
 	}
 	return math.Inf(-1)
@@ -119,7 +113,7 @@ func (e *Evaluator) reject(x []float64, logp float64, err error) float64 {
 	switch {
 	case err != nil:
 		e.fail(err)
-	case !AllFinite(x):
+	case !finite.All(x):
 	case !e.Lenient:
 		e.fail(e.notANumber(x, logp))
 	case len(e.nanAt) == 0:
@@ -165,13 +159,13 @@ func (e *Evaluator) NoStart(x []float64, tries int) error {
 	if tries == 1 {
 		problem = "sampling cannot start at " + Describe(e.whole, x)
 	}
-	if explainer, ok := e.whole.(density.Explainer); ok && AllFinite(x) {
+	if explainer, ok := e.whole.(density.Explainer); ok && finite.All(x) {
 		if cause := explainer.Explain(x); cause != nil {
 			return fmt.Errorf("%s:\n%w", problem, cause)
 		}
 	}
 	const cure = "give a starting point inside the support, or declare the parameters' bounds"
-	if logp, _ := e.values.LogDensity(x); !Finite(logp) {
+	if logp, _ := e.values.LogDensity(x); !finite.Is(logp) {
 		return fmt.Errorf("%s: the log density is %g; %s", problem, logp, cure)
 	}
 	return fmt.Errorf("%s: the gradient is not finite; %s", problem, cure)

@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -113,7 +114,7 @@ func generateOnly(j *Job) error {
 	j.Expect(j.Chains * j.Draws)
 	return j.Each(func(c *Chain) error {
 		logp := c.Eval.LogDensity(nil)
-		if !Finite(logp) {
+		if !finite.Is(logp) {
 			return c.Eval.NoStart(nil, 1)
 		}
 		for range j.Draws {

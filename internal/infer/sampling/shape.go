@@ -3,7 +3,7 @@ package sampling
 import (
 	"math"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -27,7 +27,7 @@ func DiagonalShape(scale []float64, factor float64) *Shape {
 // FitShape returns the shape of some points, which it overwrites, given how many
 // independent ones they are worth. If few, it leans on the previous shape.
 func FitShape(points linalg.Matrix, worth float64, previous *Shape) *Shape {
-	dim, scaler := points.Cols, learn.NewScaler(points.Dense())
+	dim, scaler := points.Cols, standard.NewScaler(points.Dense())
 	s := &Shape{Mean: scaler.Mean, Scale: scaler.SD}
 	for i, sd := range s.Scale {
 		if !(sd > 0 && sd < 1e100) {

@@ -2,11 +2,11 @@ package covar
 
 import (
 	"errors"
-	"math"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -15,9 +15,6 @@ const tileSize = linalg.TileSize
 
 // ErrOverflow is the error for a kernel whose values are not finite.
 var ErrOverflow = errors.New("the kernel overflows on these rows; standardise the columns, or lower the kernel's degree or gamma")
-
-// Finite reports whether every element of v is finite.
-func Finite(v []float64) bool { return simd.InRange(v, -math.MaxFloat64, math.MaxFloat64) }
 
 // Cross sets dst to the kernel of each row of x with each point of the tiles.
 func (v *Evaluator) Cross(dst, x linalg.Matrix, tiles []linalg.Matrix) {
@@ -77,7 +74,7 @@ func (v *Evaluator) Expand(dst []float64, tiles []linalg.Matrix, centres linalg.
 // Fits reports whether a kernel is ready for so many centres of so many columns.
 func Fits(kernel string, centres *mat.Dense, rows, columns int) bool {
 	_, err := Ready(kernel, columns)
-	return err == nil && learn.Shaped(centres, rows, columns)
+	return err == nil && vet.Shaped(centres, rows, columns)
 }
 
 // Expansion returns Σ weights[j]·k(centres[j], ·) at each row of x, after checking
@@ -86,7 +83,7 @@ func Expansion(kernel string, centres *mat.Dense, weights []float64, x mat.Matri
 	if centres == nil || centres.RawMatrix().Rows != len(weights) {
 		return nil, errors.New("the model does not have a weight for each of its centres; fit it again")
 	}
-	d, err := learn.Inputs(x, centres.RawMatrix().Cols)
+	d, err := vet.Inputs(x, centres.RawMatrix().Cols)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +92,7 @@ func Expansion(kernel string, centres *mat.Dense, weights []float64, x mat.Matri
 		return nil, err
 	}
 	sums := make([]float64, d.RawMatrix().Rows)
-	if k.Expand(sums, linalg.Tiles(linalg.Of(d)), linalg.Of(centres), weights); !Finite(sums) {
+	if k.Expand(sums, linalg.Tiles(linalg.Of(d)), linalg.Of(centres), weights); !finite.All(sums) {
 		return nil, ErrOverflow
 	}
 	return sums, nil

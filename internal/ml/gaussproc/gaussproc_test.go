@@ -9,16 +9,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 func TestGradientsMatchDifferences(t *testing.T) {
 	const n = 140 // more than a tile
-	rng := learn.Rand(1, 0)
+	rng := seeded.Rand(1, 0)
 	d := data{x: linalg.New(n, 2), y: make([]float64, n), sd: []float64{1, 1}, power: 1}
 	for i := range n {
 		copy(d.x.Row(i), []float64{rng.NormFloat64(), rng.NormFloat64()})
@@ -30,7 +29,7 @@ func TestGradientsMatchDifferences(t *testing.T) {
 		"periodic(period~3) * (rbf(ard) + matern12(ard))", "periodic(ard, period~5) + matern52(ard)",
 	} {
 		for _, form := range []string{"exact", "ridge", "sparse"} {
-			s := learntest.Must(newSearch(text, d, Settings{Ridge: form == "ridge"}))
+			s := reftest.Must(newSearch(text, d, Settings{Ridge: form == "ridge"}))
 			var e evidence = newExact(s.process, d.x, d.y, linalg.New(n, n))
 			if form == "sparse" {
 				e = &sparse{process: s.process, x: d.x, y: d.y, tiles: linalg.Tiles(d.x), z: chooseInducing(s.kernel, d.x, 12)}
@@ -57,7 +56,7 @@ func TestReferenceGradients(t *testing.T) {
 		if c.Expect["gradient"] == nil {
 			continue
 		}
-		k := learntest.Must(covar.Ready("1500 * "+strings.Split(c.Name, "_")[2]+"(length=5)", 1))
+		k := reftest.Must(covar.Ready("1500 * "+strings.Split(c.Name, "_")[2]+"(length=5)", 1))
 		e := newExact(&process{kernel: k, noise: &covar.Param{State: covar.Fixed, Value: 400}}, x, y, linalg.New(len(y), len(y)))
 		e.value(t.Context())
 		got := make([]float64, 3)

@@ -10,8 +10,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -64,8 +68,8 @@ func (d data) sample(k int, seed uint64) (linalg.Matrix, []float64) {
 	if len(d.y) <= k {
 		return d.x, d.y
 	}
-	rows := learn.Rand(seed, 0).Perm(len(d.y))[:k]
-	return linalg.Of(learn.Rows(d.x.Dense(), rows)), learn.Pick(d.y, rows)
+	rows := seeded.Rand(seed, 0).Perm(len(d.y))[:k]
+	return linalg.Of(subset.Rows(d.x.Dense(), rows)), subset.Pick(d.y, rows)
 }
 
 // Centre returns the mean of y, and y less that.
@@ -77,11 +81,11 @@ func Centre(y []float64) (level float64, centred []float64) {
 
 // Learn maximises the evidence of y over the kernels and what they leave open.
 func Learn(ctx context.Context, x *mat.Dense, y []float64, s Settings) (*Result, error) {
-	if err := learn.Restarts(s.Restarts); err != nil {
+	if err := vet.Restarts(s.Restarts); err != nil {
 		return nil, err
 	}
-	d := data{x: linalg.Of(x), y: y, sd: learn.NewScaler(x).SD, power: cmp.Or(simd.Dot(y, y)/float64(len(y)), 1)}
-	if !covar.Finite(append([]float64{1e30 * d.power, 1e30 / d.power}, d.sd...)) {
+	d := data{x: linalg.Of(x), y: y, sd: standard.NewScaler(x).SD, power: cmp.Or(simd.Dot(y, y)/float64(len(y)), 1)}
+	if !finite.All(append([]float64{1e30 * d.power, 1e30 / d.power}, d.sd...)) {
 		return nil, errors.New("the squares of the data are out of range; rescale the columns or the response")
 	}
 	d.pilot, d.pilotY = d.sample(pilotRows, s.Seed)
@@ -146,7 +150,7 @@ func (s *search) explore(ctx context.Context, d data, work linalg.Matrix, set Se
 	}
 	pilot := newExact(s.process, d.pilot, d.pilotY, linalg.New(d.pilot.Rows, d.pilot.Rows))
 	var tops []summit
-	for i, rng := 0, learn.Rand(set.Seed, 1); i == 0 || i < starts && ctx.Err() == nil; i++ {
+	for i, rng := 0, seeded.Rand(set.Seed, 1); i == 0 || i < starts && ctx.Err() == nil; i++ {
 		tops = append(tops, s.climb(ctx, pilot, s.start(ctx, pilot, i, rng)))
 	}
 	slices.SortStableFunc(tops, func(a, b summit) int { return cmp.Compare(b.value, a.value) })
@@ -186,7 +190,7 @@ func (s *search) place(e evidence, d data, at summit, set Settings) bool {
 // finish climbs on all rows, from the given point and from any further starts.
 func (s *search) finish(ctx context.Context, all evidence, d data, from summit, set Settings) summit {
 	best := s.climb(ctx, all, from)
-	for i, rng := 1, learn.Rand(set.Seed, 2); i < set.Restarts && len(s.learnt) > 0 && ctx.Err() == nil; i++ {
+	for i, rng := 1, seeded.Rand(set.Seed, 2); i < set.Restarts && len(s.learnt) > 0 && ctx.Err() == nil; i++ {
 		if top := s.climb(ctx, all, s.start(ctx, all, i, rng)); top.value > best.value {
 			best = top
 		}

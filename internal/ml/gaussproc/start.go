@@ -13,6 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -106,7 +107,7 @@ func (s *search) set(at []float64) {
 
 func (s *search) height(ctx context.Context, e evidence, at []float64) float64 {
 	if s.set(at); ctx.Err() == nil {
-		if v := e.value(ctx); !math.IsNaN(v) && !math.IsInf(v, 0) {
+		if v := e.value(ctx); finite.Is(v) {
 			return v
 		}
 	}

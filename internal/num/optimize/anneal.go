@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // Anneal is simulated annealing: Metropolis moves on exp(−f/T), one coordinate
@@ -21,7 +23,7 @@ func (o Anneal) Minimize(ctx context.Context, f func(x []float64) float64, x []f
 	const stages = 10
 	sweeps, hot, cold := cmp.Or(o.Sweeps, 10_000), cmp.Or(o.Hot, 100), cmp.Or(o.Cold, 1e-4)
 	at, value := slices.Clone(x), f(x)
-	if !finite(value) {
+	if !finite.Is(value) {
 		return Result{}, cmp.Or(ctx.Err(), ErrStart)
 	}
 	r, steps := Result{Value: value}, slices.Repeat([]float64{1}, len(x))
@@ -38,7 +40,7 @@ func (o Anneal) Minimize(ctx context.Context, f func(x []float64) float64, x []f
 		for i, was := range at {
 			// Cauchy steps still reach other basins once they have shrunk to fit one.
 			at[i] += steps[i] * rng.NormFloat64() / rng.NormFloat64()
-			if next := f(at); finite(next) && next-value < temperature*rng.ExpFloat64() {
+			if next := f(at); finite.Is(next) && next-value < temperature*rng.ExpFloat64() {
 				value, steps[i] = next, min(steps[i]*1.2, 1e100)
 			} else {
 				at[i], steps[i] = was, max(steps[i]*0.94, 1e-100)

@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -59,7 +60,7 @@ type pair struct {
 func (o LBFGS) Minimize(ctx context.Context, f Func, x []float64) (Result, error) {
 	n := len(x)
 	line := newLine(f, x)
-	if !finite(line.value) || !allFinite(line.grad) {
+	if !finite.Is(line.value) || !finite.All(line.grad) {
 		return Result{}, cmp.Or(ctx.Err(), ErrStart)
 	}
 	diagonal := make([]float64, n) // of the inverse Hessian, up to a factor
@@ -132,7 +133,3 @@ func descent(dst, grad, diagonal []float64, pairs []pair, scratch []float64) {
 		simd.Axpy(dst, p.alpha-simd.Dot(p.y, dst)/p.sy, p.s)
 	}
 }
-
-func finite(x float64) bool { return x-x == 0 }
-
-func allFinite(x []float64) bool { return simd.InRange(x, -math.MaxFloat64, math.MaxFloat64) }

@@ -3,6 +3,7 @@ package optimize
 import (
 	"math"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -45,7 +46,7 @@ func (l *line) search(step, change []float64) bool {
 		p := probe{at, l.f(l.trialGrad, l.trial), simd.Dot(l.trialGrad, l.direction)}
 		flat := math.Abs(p.slope) <= -curvature*start.slope
 		lower := p.value <= start.value+decrease*at*start.slope && p.value < low.value
-		if finite(p.value) && finite(p.slope) && (lower || flat && p.value <= low.value+rounding) {
+		if finite.Is(p.value) && finite.Is(p.slope) && (lower || flat && p.value <= low.value+rounding) {
 			if p.slope*(high.at-at) > 0 {
 				high = low
 			}
@@ -78,7 +79,7 @@ func between(a, b probe) float64 {
 	d1 := a.slope + b.slope - 3*(b.value-a.value)/width
 	d2 := math.Copysign(math.Sqrt(d1*d1-a.slope*b.slope), width)
 	share := 1 - (b.slope+d2-d1)/(b.slope-a.slope+2*d2)
-	if !finite(share) {
+	if !finite.Is(share) {
 		share = 0.2
 	}
 	return a.at + width*min(max(share, 0.05), 0.9)

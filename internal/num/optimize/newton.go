@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -26,7 +27,7 @@ func Hessian(ctx context.Context, f Func, x []float64) (linalg.Matrix, error) {
 			at[i] = upper
 			sum := f(row, at)
 			at[i] = lower
-			if sum += f(below, at); !finite(sum) {
+			if sum += f(below, at); !finite.Is(sum) {
 				simd.Fill(row, math.NaN())
 				step /= 100
 				continue
@@ -55,7 +56,7 @@ func Hessian(ctx context.Context, f Func, x []float64) (linalg.Matrix, error) {
 func Differenced(value func(x []float64) float64) Func {
 	return func(grad, x []float64) float64 {
 		centre := value(x)
-		for i := 0; i < len(x) && finite(centre); i++ {
+		for i := 0; i < len(x) && finite.Is(centre); i++ {
 			was, step := x[i], 1e-5*max(math.Abs(x[i]), 1)
 			for range 6 {
 				upper, lower := was+step, was-step
@@ -120,7 +121,7 @@ func factor(dst, h linalg.Matrix, damping float64) bool {
 	for i := range h.Rows {
 		copy(dst.Row(i), h.Row(i))
 		dst.Row(i)[i] += damping * math.Abs(h.Row(i)[i])
-		if !allFinite(h.Row(i)) {
+		if !finite.All(h.Row(i)) {
 			return false
 		}
 	}

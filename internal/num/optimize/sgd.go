@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -84,7 +85,7 @@ func (o SGD) Minimize(ctx context.Context, f BatchFunc, x []float64, n int, rng 
 			batch := order[from:min(from+size, n)]
 			loss := f(grad, x, batch)
 			norm := math.Sqrt(simd.Dot(grad, grad))
-			if !finite(loss) || !finite(norm) {
+			if !finite.Is(loss) || !finite.Is(norm) {
 				return r, cmp.Or(ctx.Err(), ErrDiverged)
 			}
 			if o.MaxNorm > 0 && norm > o.MaxNorm {

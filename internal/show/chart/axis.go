@@ -11,7 +11,7 @@ import (
 )
 
 // finite also refuses numbers so large that their differences overflow.
-func finite(x float64) bool { return math.Abs(x) < 1e300 }
+func drawable(x float64) bool { return math.Abs(x) < 1e300 }
 
 // place returns where x lies along the axis.
 func (a Axis) place(x float64) float64 {
@@ -31,7 +31,7 @@ func (a Axis) span(values [][]float64) (low, high float64) {
 	}
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, x := range slices.Concat(values...) {
-		if x = a.place(x); finite(x) {
+		if x = a.place(x); drawable(x) {
 			low, high = min(low, x), max(high, x)
 		}
 	}

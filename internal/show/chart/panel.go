@@ -107,7 +107,7 @@ func (p painter) Plot(c draw.Canvas, axes *plot.Plot) {
 			broken := true
 			for i := range x {
 				u, v := p.X.place(x[i]), p.Y.place(y[i])
-				if !finite(u) || !finite(v) {
+				if !drawable(u) || !drawable(v) {
 					broken = true
 					continue
 				}
@@ -127,7 +127,7 @@ func (p painter) Plot(c draw.Canvas, axes *plot.Plot) {
 		case Band:
 			var x, y []float64
 			for i := range l.X {
-				if finite(l.Y[i]) && finite(l.Y2[i]) {
+				if drawable(l.Y[i]) && drawable(l.Y2[i]) {
 					x, y = append(append([]float64{l.X[i]}, x...), l.X[i]), append(append([]float64{l.Y[i]}, y...), l.Y2[i])
 				}
 			}
@@ -150,13 +150,13 @@ func (p painter) Plot(c draw.Canvas, axes *plot.Plot) {
 			}
 		case Vertical:
 			for _, x := range l.X {
-				if x = p.X.place(x); finite(x) {
+				if x = p.X.place(x); drawable(x) {
 					lines = append(lines, []vg.Point{{X: toX(x), Y: c.Min.Y}, {X: toX(x), Y: c.Max.Y}})
 				}
 			}
 		case Horizontal:
 			for _, y := range l.Y {
-				if y = p.Y.place(y); finite(y) {
+				if y = p.Y.place(y); drawable(y) {
 					lines = append(lines, []vg.Point{{X: c.Min.X, Y: toY(y)}, {X: c.Max.X, Y: toY(y)}})
 				}
 			}

@@ -9,13 +9,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
-// Base returns the variable that a scalar is part of: b for b[days].
-func Base(name string) string {
-	base, _, _ := strings.Cut(name, "[")
-	return base
-}
-
-// Named returns the parameters that have one of the names, or whose [Base] has,
+// Named returns the parameters that have one of the names, or whose [spell.Base] has,
 // in the order of the names.
 func Named(all []fit.Parameter, names []string) ([]fit.Parameter, error) {
 	var chosen []fit.Parameter
@@ -23,7 +17,7 @@ func Named(all []fit.Parameter, names []string) ([]fit.Parameter, error) {
 	for _, name := range names {
 		found := false
 		for i, p := range all {
-			if p.Name != name && Base(p.Name) != name {
+			if p.Name != name && spell.Base(p.Name) != name {
 				continue
 			}
 			if found = true; !taken[i] {
@@ -40,7 +34,7 @@ func Named(all []fit.Parameter, names []string) ([]fit.Parameter, error) {
 func unknown(all []fit.Parameter, name string) error {
 	var names, bases []string
 	for _, p := range all {
-		names, bases = append(names, p.Name), append(bases, Base(p.Name))
+		names, bases = append(names, p.Name), append(bases, spell.Base(p.Name))
 	}
 	bases = slices.Compact(bases)
 	if near := spell.Nearest(name, slices.Concat(bases, names)); near != "" {
@@ -63,7 +57,7 @@ func Leading(all []fit.Parameter, n int) []fit.Parameter {
 		if p.Folded {
 			continue
 		}
-		base := Base(p.Name)
+		base := spell.Base(p.Name)
 		tier := int(p.Role)
 		if base == p.Name { // a derived scalar is usually what the program is for
 			tier = 0
@@ -93,13 +87,13 @@ func Omitted(all, shown []fit.Parameter) string {
 	left := map[string]int{}
 	var bases []string
 	for _, p := range all {
-		base := Base(p.Name)
+		base := spell.Base(p.Name)
 		if left[base]++; left[base] == 1 {
 			bases = append(bases, base)
 		}
 	}
 	for _, p := range shown {
-		left[Base(p.Name)]--
+		left[spell.Base(p.Name)]--
 	}
 	var parts []string
 	others := 0
@@ -107,11 +101,11 @@ func Omitted(all, shown []fit.Parameter) string {
 		if len(parts) == most {
 			others += left[base]
 		} else if left[base] > 0 {
-			parts = append(parts, fmt.Sprintf("%d of %s", left[base], Shorten(base, 30)))
+			parts = append(parts, fmt.Sprintf("%d of %s", left[base], spell.Shorten(base, 30)))
 		}
 	}
 	if others > 0 {
-		parts = append(parts, Count(others, "other"))
+		parts = append(parts, spell.Count(others, "other"))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // Standings returns a comparison's table of evidence and its table of elpd, where it has them.
@@ -20,10 +21,10 @@ func Standings(c *fit.Comparison) (grids []Grid) {
 	weighed := Grid{Header: []string{"", "log evidence", "log Bayes factor", "error", "probability"}}
 	scored := Grid{Header: []string{"", "loo elpd", "difference", "se", "stacking weight"}}
 	for _, m := range c.Models {
-		if finite(float64(m.LogEvidence)) {
+		if finite.Is(float64(m.LogEvidence)) {
 			weighed.Rows = append(weighed.Rows, []string{m.Name, cell(m.LogEvidence, 2), cell(m.LogBayesFactor, 2), cell(m.BayesFactorError, 2), cell(m.Probability, 3)})
 		}
-		if finite(float64(m.ELPD)) {
+		if finite.Is(float64(m.ELPD)) {
 			scored.Rows = append(scored.Rows, []string{m.Name, cell(m.ELPD, 1), cell(m.ELPDDiff, 1), cell(m.SEDiff, 1), cell(m.Weight, 3)})
 		}
 	}
@@ -52,7 +53,7 @@ func Paragraphs(blocks ...[]string) string {
 
 func describeLOO(l *fit.LOO) string {
 	text := fmt.Sprintf("%s ± %s (%s effective parameters", Fixed(float64(l.ELPD), 1), Fixed(float64(l.SE), 1), Fixed(float64(l.P), 1))
-	if finite(float64(l.MaxParetoK)) {
+	if finite.Is(float64(l.MaxParetoK)) {
 		text += ", largest Pareto k " + Fixed(float64(l.MaxParetoK), 2)
 	}
 	if !l.Reliable {

@@ -5,19 +5,17 @@ package render
 import (
 	"math"
 	"strconv"
-	"strings"
-	"unicode"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // absent stands for a number that is undefined.
 const absent = "–"
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 // Rounded writes x to the last digit that an error of that size leaves standing.
 // With no error to go by, it is [Number].
 func Rounded(x, err float64) string {
-	if !finite(x) || !finite(err) || err <= 0 {
+	if !finite.Is(x) || !finite.Is(err) || err <= 0 {
 		return Number(x)
 	}
 	return atPlace(x, int(math.Floor(math.Log10(2*err))))
@@ -27,7 +25,7 @@ func Rounded(x, err float64) string {
 func atPlace(x float64, place int) string {
 	unit := math.Pow10(place)
 	steps := math.Round(x / unit)
-	if !finite(steps) || math.Abs(steps) > 1e15 {
+	if !finite.Is(steps) || math.Abs(steps) > 1e15 {
 		return strconv.FormatFloat(x, 'g', -1, 64)
 	}
 	if steps == 0 {
@@ -67,47 +65,8 @@ func digits(x float64, n int) string {
 
 // Fixed writes x with that many decimals.
 func Fixed(x float64, decimals int) string {
-	if !finite(x) {
+	if !finite.Is(x) {
 		return Number(x)
 	}
 	return atPlace(x, -decimals)
-}
-
-// Count writes a number of things, such as "1 row" or "12,000 rows".
-func Count(n int, thing string) string {
-	text := strconv.Itoa(n)
-	for i := len(text) - 3; i > 0 && n >= 10_000; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	if n != 1 {
-		thing += "s"
-	}
-	return text + " " + thing
-}
-
-// Line returns users' text with nothing that could steer a terminal.
-func Line(text string) string { return strings.ReplaceAll(Lines(text), "\n", " ") }
-
-// Lines is [Line], but keeps line breaks.
-func Lines(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t':
-			return ' '
-		case r != '\n' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-// Shorten returns text cut to n characters, with its start and its end, where
-// labels tend to differ.
-func Shorten(text string, n int) string {
-	runes := []rune(Line(text))
-	if len(runes) <= n {
-		return string(runes)
-	}
-	tail := n / 3
-	return string(runes[:n-tail-1]) + "…" + string(runes[len(runes)-tail:])
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A Grid is a table of text. Its first column holds labels and the rest numbers.
@@ -31,10 +32,10 @@ func Title(s *fit.Summary) string { return cmp.Or(s.Title, s.Kind) }
 func Setting(s *fit.Summary) string {
 	var parts []string
 	if s.Rows > 0 {
-		parts = append(parts, Count(s.Rows, "row"))
+		parts = append(parts, spell.Count(s.Rows, "row"))
 	}
 	if r := s.Sampler; r != nil {
-		parts = append(parts, fmt.Sprintf("%s × %s by %s, seed %d", Count(r.Chains, "chain"), Count(r.Draws, "draw"), cmp.Or(r.Name, "an unknown sampler"), r.Seed))
+		parts = append(parts, fmt.Sprintf("%s × %s by %s, seed %d", spell.Count(r.Chains, "chain"), spell.Count(r.Draws, "draw"), cmp.Or(r.Name, "an unknown sampler"), r.Seed))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -108,7 +109,7 @@ func Table(t fit.Table, maxRows, maxColumns int) Grid {
 		// A column shares the decimals of its largest cell, unless it holds counts.
 		largest, whole := 0.0, true
 		for _, cells := range t.Cells[:rows] {
-			if x := math.Abs(float64(cells[j])); finite(x) {
+			if x := math.Abs(float64(cells[j])); finite.Is(x) {
 				largest, whole = max(largest, x), whole && x == math.Trunc(x)
 			}
 		}
@@ -125,10 +126,10 @@ func Table(t fit.Table, maxRows, maxColumns int) Grid {
 	}
 	var left []string
 	if n := len(t.Rows) - rows; n > 0 {
-		left = append(left, Count(n, "row"))
+		left = append(left, spell.Count(n, "row"))
 	}
 	if n := len(t.Columns) - columns; n > 0 {
-		left = append(left, Count(n, "column"))
+		left = append(left, spell.Count(n, "column"))
 	}
 	g.Footer = strings.Join(left, " and ")
 	return g
@@ -210,7 +211,7 @@ func Verdict(s *fit.Summary) string {
 		text = "The fit passed its checks."
 	}
 	if n := len(s.Warnings); n > 0 {
-		text += " Mind the " + strings.TrimPrefix(Count(n, "warning"), "1 ") + "."
+		text += " Mind the " + strings.TrimPrefix(spell.Count(n, "warning"), "1 ") + "."
 	}
 	return text
 }

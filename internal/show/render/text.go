@@ -9,6 +9,8 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // What fits a screen.
@@ -52,12 +54,12 @@ func (s Style) limit(n int) int {
 // Text returns the summary of f for a terminal.
 func Text(f *fit.Fit, style Style) string {
 	s := &f.Summary
-	heading := []string{style.Strong(Line(Title(s)))}
+	heading := []string{style.Strong(spell.Line(Title(s)))}
 	if s.Formula != "" {
-		heading[0] += ": " + Line(s.Formula)
+		heading[0] += ": " + spell.Line(s.Formula)
 	}
 	if setting := Setting(s); setting != "" {
-		heading = append(heading, Line(setting))
+		heading = append(heading, spell.Line(setting))
 	}
 	blocks := [][]string{heading, style.priors(s.Priors)}
 	blocks = append(blocks, style.parameters(f)...)
@@ -84,10 +86,10 @@ func (s Style) omitted(what string) string {
 func (s Style) some(lines []string, n int) []string {
 	var shown []string
 	for _, line := range lines[:min(len(lines), s.limit(n))] {
-		shown = append(shown, Line(line))
+		shown = append(shown, spell.Line(line))
 	}
 	if left := len(lines) - len(shown); left > 0 {
-		shown = append(shown, s.omitted(Count(left, "line")))
+		shown = append(shown, s.omitted(spell.Count(left, "line")))
 	}
 	return shown
 }
@@ -147,10 +149,10 @@ func (s Style) plain() Style { return Style{All: s.All} }
 func (s Style) Grid(g Grid) []string {
 	lines := make([]string, 1+len(g.Rows))
 	for j, title := range g.Header {
-		cells := []string{Shorten(title, s.limit(labelWidth*2/3))}
+		cells := []string{spell.Shorten(title, s.limit(labelWidth*2/3))}
 		decimals := 0
 		for _, row := range g.Rows {
-			cells, decimals = append(cells, Shorten(row[j], s.limit(labelWidth))), max(decimals, fraction(row[j]))
+			cells, decimals = append(cells, spell.Shorten(row[j], s.limit(labelWidth))), max(decimals, fraction(row[j]))
 		}
 		width := 0
 		for i := range cells {
@@ -172,7 +174,7 @@ func (s Style) Grid(g Grid) []string {
 	}
 	lines[0] = s.Faint(lines[0])
 	if g.Title != "" {
-		lines = slices.Insert(lines, 0, s.Strong(Line(g.Title)))
+		lines = slices.Insert(lines, 0, s.Strong(spell.Line(g.Title)))
 	}
 	if g.Footer != "" {
 		lines = append(lines, s.omitted(g.Footer))
@@ -192,11 +194,11 @@ func fraction(number string) int {
 func (s Style) Facts(facts []Fact) []string {
 	width := 0
 	for _, f := range facts {
-		width = max(width, runewidth.StringWidth(Line(f.Label)))
+		width = max(width, runewidth.StringWidth(spell.Line(f.Label)))
 	}
 	var lines []string
 	for _, f := range facts {
-		lines = append(lines, runewidth.FillRight(Line(f.Label), width)+"  "+Line(f.Text))
+		lines = append(lines, runewidth.FillRight(spell.Line(f.Label), width)+"  "+spell.Line(f.Text))
 	}
 	return lines
 }
@@ -214,7 +216,7 @@ func histogram(draws []float64) string {
 	}
 	reach := 3 * math.Sqrt(squares/float64(len(draws)))
 	low, high = max(low, mean-reach), min(high, mean+reach)
-	if !(low < high) || !finite(high-low) {
+	if !(low < high) || !finite.Is(high-low) {
 		return ""
 	}
 	var counts [bins]int
@@ -248,19 +250,19 @@ func (s Style) selection(choice *fit.Selection) []string {
 		if choice.Minimised {
 			merit = -merit
 		}
-		if merits = append(merits, merit); finite(merit) {
+		if merits = append(merits, merit); finite.Is(merit) {
 			low, high = min(low, merit), max(high, merit)
 		}
 	}
 	if left := n - len(g.Rows); left > 0 {
-		g.Footer = Count(left, "candidate")
+		g.Footer = spell.Count(left, "candidate")
 	}
 	lines, width := s.Grid(g), 0
 	for _, line := range s.plain().Grid(g)[:1+len(merits)] {
 		width = max(width, runewidth.StringWidth(line))
 	}
 	for i, merit := range merits {
-		if !finite(merit) {
+		if !finite.Is(merit) {
 			continue
 		}
 		length := barWidth
@@ -293,7 +295,7 @@ func (s Style) verdict(summary *fit.Summary) []string {
 // Wrap breaks text into lines that fit a screen, and hang from the prefix.
 func Wrap(prefix, text string) []string {
 	lines, indent := []string{prefix}, strings.Repeat(" ", len(prefix))
-	for i, word := range strings.Fields(Line(text)) {
+	for i, word := range strings.Fields(spell.Line(text)) {
 		last := &lines[len(lines)-1]
 		switch {
 		case i == 0:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 	"github.com/occam-bayes/occam/internal/stan/value"
@@ -238,7 +239,7 @@ func (p *proof) eliminate(logMass float64, factors []*factor, coordinates []int)
 			switch mass := p.along(c, own, points, &work); {
 			case math.IsInf(mass, 1):
 				return 0, nil, p.improper(c)
-			case mass-mass == 0:
+			case finite.Is(mass):
 				logMass, factors, coordinates = logMass+mass, slices.DeleteFunc(factors, owns), slices.Delete(coordinates, i, i+1)
 			}
 		}
@@ -292,7 +293,7 @@ func (p *proof) along(c int, own []*factor, points [][]float64, work *float64) f
 		if k == 0 || math.IsInf(mass, 1) {
 			first = mass
 		}
-		if mass-mass != 0 {
+		if !finite.Is(mass) {
 			return mass
 		} else if math.Abs(mass-first) > 1e-5 {
 			return math.NaN()

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // JSON returns a variable that the set has, in Stan's JSON format.
@@ -56,7 +58,7 @@ func (r record) appendJSON(text []byte) []byte {
 
 func appendNumber(text []byte, x float64) []byte {
 	switch {
-	case x-x != 0:
+	case !finite.Is(x):
 		return strconv.AppendQuote(text, strings.TrimPrefix(fmt.Sprint(x), "+"))
 	case x == math.Trunc(x) && math.Abs(x) <= math.MaxInt32:
 		return strconv.AppendInt(text, int64(x), 10)

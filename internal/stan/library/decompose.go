@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/lapack/gonum"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/stan/value"
@@ -105,8 +106,6 @@ func (f householder) q(c *Call) mat {
 
 var errNotFinite = errors.New("the matrix is not finite")
 
-func allFinite(x []float64) bool { return simd.InRange(x, graph.Finite.Lo, graph.Finite.Hi) }
-
 // An eigenBlock gives a symmetric matrix's eigenvectors and then its
 // eigenvalues, least first.
 type eigenBlock struct{ n int }
@@ -189,7 +188,7 @@ func (b svdBlock) split(x []float64) (u, v, s []float64) {
 
 // Forward hands LAPACK, which reads by rows, the transpose.
 func (f *svdKernel) Forward(out, in []float64) error {
-	if !allFinite(in) {
+	if !finite.All(in) {
 		return errNotFinite
 	}
 	m, n, k := f.m, f.n, f.k

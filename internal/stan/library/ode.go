@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
@@ -257,7 +258,7 @@ func (s stepControl) tooManySteps() error {
 func (k *odeKernel) Forward(out, in []float64) error {
 	n, p := k.n, len(k.f.parameters)
 	start, times, parameters := in[n], in[n+1:][:k.count], in[n+1+k.count:][:p]
-	if !(start < times[0]) || !slices.IsSorted(times) || !allFinite(in[:n+1+k.count]) {
+	if !(start < times[0]) || !slices.IsSorted(times) || !finite.All(in[:n+1+k.count]) {
 		return errTimes
 	}
 	copy(k.x[len(k.x)-p:], parameters)

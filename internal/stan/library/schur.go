@@ -7,6 +7,7 @@ import (
 	"math/cmplx"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 
@@ -223,7 +224,7 @@ func (k *schurKernel) rotate(i int, x, y complex128) {
 // Forward reduces to Hessenberg form and runs the shifted QR algorithm; see Golub
 // and Van Loan, "Matrix Computations", 7.4 and 7.5.
 func (k *schurKernel) Forward(out, in []float64) error {
-	if !allFinite(in) {
+	if !finite.All(in) {
 		return errNotFinite
 	}
 	n, scale := k.n, 0.0

@@ -20,13 +20,13 @@ import (
 	"time"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/learn/learntest"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/posterior"
 )
 
 var built = sync.OnceValue(func() string {
-	path := filepath.Join(learntest.Must(os.UserCacheDir()), "occam-benchmark", "occam")
-	learntest.Must(exec.Command("go", "build", "-o", path, "../../../cmd/occam").Output())
+	path := filepath.Join(reftest.Must(os.UserCacheDir()), "occam-benchmark", "occam")
+	reftest.Must(exec.Command("go", "build", "-o", path, "../../../cmd/occam").Output())
 	return path
 })
 
@@ -55,7 +55,7 @@ func measure(b *testing.B, args ...string) {
 		out, c := occam(b, args...)
 		cpu, wall, memory = append(cpu, c.cpu), append(wall, c.wall), append(memory, c.megabytes)
 		if slices.Contains(args, "--json") {
-			learntest.Must(0, json.Unmarshal(out, &summary))
+			reftest.Must(0, json.Unmarshal(out, &summary))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
@@ -76,7 +76,7 @@ func measure(b *testing.B, args ...string) {
 // simulated writes a table of predictors x1…, a group g, a number y and an outcome won.
 func simulated(b *testing.B, rows, predictors, groups int) string {
 	// The table is streamed, because a child's peak memory counts its parent's.
-	file := learntest.Must(os.Create(filepath.Join(b.TempDir(), "table.csv")))
+	file := reftest.Must(os.Create(filepath.Join(b.TempDir(), "table.csv")))
 	rng, text := rand.New(rand.NewPCG(1, 0)), bufio.NewWriter(file)
 	fmt.Fprint(text, "g,y,won")
 	for j := range predictors {
@@ -100,7 +100,7 @@ func simulated(b *testing.B, rows, predictors, groups int) string {
 			fmt.Fprintf(text, ",%.5f", v)
 		}
 	}
-	learntest.Must(0, errors.Join(text.Flush(), file.Close()))
+	reftest.Must(0, errors.Join(text.Flush(), file.Close()))
 	return file.Name()
 }
 
@@ -165,7 +165,7 @@ func BenchmarkSamplers(b *testing.B) {
 
 // BenchmarkFirstGradient runs over a folder of NAME/model.stan and NAME/data.json, which OCCAM_CASES names.
 func BenchmarkFirstGradient(b *testing.B) {
-	models := learntest.Must(filepath.Glob(filepath.Join(os.Getenv("OCCAM_CASES"), "*", "model.stan")))
+	models := reftest.Must(filepath.Glob(filepath.Join(os.Getenv("OCCAM_CASES"), "*", "model.stan")))
 	if len(models) == 0 {
 		b.Skip("OCCAM_CASES names no folder of cases")
 	}
@@ -173,11 +173,11 @@ func BenchmarkFirstGradient(b *testing.B) {
 	var wall, memory []float64
 	for _, model := range models {
 		args := []string{"log-density", model, filepath.Join(filepath.Dir(model), "data.json"), "--at", at}
-		learntest.Must(0, os.WriteFile(at, []byte("[]"), 0o666))
+		reftest.Must(0, os.WriteFile(at, []byte("[]"), 0o666))
 		out, _ := occam(b, args...)
 		var answer struct{ Dimension int }
-		learntest.Must(0, json.Unmarshal(out, &answer))
-		learntest.Must(0, os.WriteFile(at, learntest.Must(json.Marshal([][]float64{slices.Repeat([]float64{0.1}, answer.Dimension)})), 0o666))
+		reftest.Must(0, json.Unmarshal(out, &answer))
+		reftest.Must(0, os.WriteFile(at, reftest.Must(json.Marshal([][]float64{slices.Repeat([]float64{0.1}, answer.Dimension)})), 0o666))
 		_, c := occam(b, args...)
 		wall, memory = append(wall, c.wall), append(memory, c.megabytes)
 	}

@@ -8,7 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 )
 
 // pool joins the rows of some parts, which have the same classes.
@@ -32,9 +33,9 @@ func (s *Score) numbers() []*[]float64 {
 func (s *Score) mean(term func(i int) float64) float64 {
 	var sum float64
 	for i := range s.Rows {
-		sum += learn.Weight(s.Weights, i) * term(i)
+		sum += weighting.Weight(s.Weights, i) * term(i)
 	}
-	return sum / learn.TotalWeight(s.Weights, s.Rows)
+	return sum / weighting.TotalWeight(s.Weights, s.Rows)
 }
 
 func (s *Score) share(holds func(i int) bool) float64 {
@@ -46,16 +47,16 @@ func (s *Score) share(holds func(i int) bool) float64 {
 	})
 }
 
-func (s *Score) confusion() learn.Confusion {
-	return learn.NewConfusion(s.Labels, s.Guesses, len(s.Classes), s.Weights)
+func (s *Score) confusion() merit.Confusion {
+	return merit.NewConfusion(s.Labels, s.Guesses, len(s.Classes), s.Weights)
 }
 
 // measure returns the scores of some parts together.
 func measure(parts []Score) map[string]float64 {
 	m, s := map[string]float64{}, pool(parts)
 	if y := s.Observed; y != nil {
-		m["rmse"], m["baseline_rmse"] = math.Sqrt(learn.WeightedMSE(y, s.Predicted, s.Weights)), math.Sqrt(learn.WeightedMSE(y, s.Baseline, s.Weights))
-		m["mae"], m["r2"] = s.mean(func(i int) float64 { return math.Abs(y[i] - s.Predicted[i]) }), learn.R2(y, s.Predicted, s.Weights)
+		m["rmse"], m["baseline_rmse"] = math.Sqrt(merit.WeightedMSE(y, s.Predicted, s.Weights)), math.Sqrt(merit.WeightedMSE(y, s.Baseline, s.Weights))
+		m["mae"], m["r2"] = s.mean(func(i int) float64 { return math.Abs(y[i] - s.Predicted[i]) }), merit.R2(y, s.Predicted, s.Weights)
 		if len(s.Q5) == s.Rows {
 			m["coverage_90"] = s.share(func(i int) bool { return s.Q5[i] <= y[i] && y[i] <= s.Q95[i] })
 		}
@@ -75,10 +76,10 @@ func measure(parts []Score) map[string]float64 {
 func measureClasses(m map[string]float64, all Score, parts []Score) {
 	k, confusion := len(all.Classes), all.confusion()
 	if m["accuracy"] = confusion.Accuracy(); all.Probabilities != nil {
-		m["log_loss"] = learn.LogLoss(all.Labels, mat.NewDense(all.Rows, k, all.Probabilities), all.Weights)
+		m["log_loss"] = merit.LogLoss(all.Labels, mat.NewDense(all.Rows, k, all.Probabilities), all.Weights)
 	}
 	for _, s := range parts {
-		share, commonest := learn.TotalWeight(s.Weights, s.Rows)/learn.TotalWeight(all.Weights, all.Rows), floats.MaxIdx(s.Rates)
+		share, commonest := weighting.TotalWeight(s.Weights, s.Rows)/weighting.TotalWeight(all.Weights, all.Rows), floats.MaxIdx(s.Rates)
 		m["baseline_accuracy"] += share * s.share(func(i int) bool { return s.Labels[i] == commonest })
 		m["baseline_log_loss"] -= share * s.mean(func(i int) float64 { return math.Log(s.Rates[s.Labels[i]]) })
 	}
@@ -123,5 +124,5 @@ func (s *Score) auc(class int) float64 {
 	if s.Probabilities != nil {
 		scores = mat.Col(nil, class, mat.NewDense(s.Rows, len(s.Classes), s.Probabilities))
 	}
-	return learn.AUC(s.Labels, class, scores, s.Weights)
+	return merit.AUC(s.Labels, class, scores, s.Weights)
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/learn"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -39,7 +39,7 @@ func HeldOut(ctx context.Context, m Model, t *table.Table, settings fit.PredictS
 		s.setBaseline(s.Observed, s.Weights)
 	}
 	f := summarise([]Score{s}, d.Notes, "these")
-	f.Summary.Title = fmt.Sprintf("%s, scored on %s", s.Title, render.Count(s.Rows, "row"))
+	f.Summary.Title = fmt.Sprintf("%s, scored on %s", s.Title, spell.Count(s.Rows, "row"))
 	for _, problem := range s.Problems {
 		f.Summary.Fail("the fit failed its checks: " + problem)
 	}
@@ -74,10 +74,10 @@ func (s *Score) standardError() (name string, se float64) {
 	}
 	mean := stat.Mean(terms, s.Weights)
 	for i, x := range terms {
-		se = math.Hypot(se, learn.Weight(s.Weights, i)*(x-mean))
+		se = math.Hypot(se, weighting.Weight(s.Weights, i)*(x-mean))
 	}
 	n := float64(s.Rows)
-	if se *= math.Sqrt(n/(n-1)) / learn.TotalWeight(s.Weights, s.Rows); name == "rmse" || name == "rms_distance" {
+	if se *= math.Sqrt(n/(n-1)) / weighting.TotalWeight(s.Weights, s.Rows); name == "rmse" || name == "rms_distance" {
 		se /= 2 * math.Sqrt(mean)
 	}
 	return name, se

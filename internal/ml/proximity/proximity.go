@@ -1,4 +1,5 @@
-package learn
+// Package proximity finds the least of many distances.
+package proximity
 
 import (
 	"slices"

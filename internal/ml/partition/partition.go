@@ -1,11 +1,12 @@
-package learn
+// Package partition deals rows into the folds of a cross-validation.
+package partition
 
 import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"github.com/occam-bayes/occam/internal/base/subset"
 )
 
 // A Fold divides rows, given in increasing order, into those to fit and those
@@ -14,9 +15,6 @@ type Fold struct{ Train, Test []int }
 
 // InnerFolds is how many folds a model uses to choose one of its own settings.
 const InnerFolds = 5
-
-// Rand returns the generator of one numbered use of a seed.
-func Rand(seed, stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
 
 // Folds deals n rows into min(k, n) folds: in turn if rng is nil, so that row i
 // is scored in fold i mod k, and otherwise at random.
@@ -79,16 +77,7 @@ func permutation(n int, rng *rand.Rand) []int {
 	if rng != nil {
 		return rng.Perm(n)
 	}
-	return Sequence(n)
-}
-
-// Sequence returns 0, 1, …, n−1.
-func Sequence(n int) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
-	return order
+	return subset.Sequence(n)
 }
 
 func foldsOf(home []int, k int) []Fold {
@@ -103,25 +92,4 @@ func foldsOf(home []int, k int) []Fold {
 		}
 	}
 	return folds
-}
-
-// Rows copies the given rows of x.
-func Rows(x *mat.Dense, rows []int) *mat.Dense {
-	out := mat.NewDense(len(rows), x.RawMatrix().Cols, nil)
-	for to, from := range rows {
-		copy(out.RawRowView(to), x.RawRowView(from))
-	}
-	return out
-}
-
-// Pick copies the given elements of v, and leaves a nil v nil.
-func Pick[T any](v []T, rows []int) []T {
-	if v == nil {
-		return nil
-	}
-	out := make([]T, len(rows))
-	for to, from := range rows {
-		out[to] = v[from]
-	}
-	return out
 }

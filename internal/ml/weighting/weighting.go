@@ -1,4 +1,5 @@
-package learn
+// Package weighting handles the weights of rows and classes.
+package weighting
 
 import "gonum.org/v1/gonum/floats"
 

@@ -1,10 +1,11 @@
-package learn
+package standard
 
 import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -20,11 +21,11 @@ func Collinear(x *mat.Dense) []int {
 	if p < 2 || p > widest || n < p+5 {
 		return nil
 	}
-	rows := Sequence(min(n, p+spareRows))
+	rows := subset.Sequence(min(n, p+spareRows))
 	for i := range rows {
 		rows[i] = i * n / len(rows)
 	}
-	sample := Rows(x, rows)
+	sample := subset.Rows(x, rows)
 	scaler := NewScaler(sample)
 	scaler.Apply(sample)
 	columns := mat.DenseCopyOf(sample.T())

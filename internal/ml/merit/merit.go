@@ -1,4 +1,5 @@
-package learn
+// Package merit scores predictions against the truth.
+package merit
 
 import (
 	"cmp"
@@ -8,6 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 )
 
 // MSE returns the mean squared error of predictions of y.
@@ -17,9 +21,9 @@ func MSE(y, predicted []float64) float64 { return WeightedMSE(y, predicted, nil)
 func WeightedMSE(y, predicted, weights []float64) float64 {
 	var sum float64
 	for i, v := range y {
-		sum += Weight(weights, i) * (v - predicted[i]) * (v - predicted[i])
+		sum += weighting.Weight(weights, i) * (v - predicted[i]) * (v - predicted[i])
 	}
-	return sum / TotalWeight(weights, len(y))
+	return sum / weighting.TotalWeight(weights, len(y))
 }
 
 // R2 returns the share of y's variance that the predictions explain, or NaN for
@@ -40,9 +44,9 @@ const leastProbability = 1e-15
 func LogLoss(labels []int, probabilities *mat.Dense, weights []float64) float64 {
 	var loss float64
 	for i, c := range labels {
-		loss -= Weight(weights, i) * math.Log(max(probabilities.At(i, c), leastProbability))
+		loss -= weighting.Weight(weights, i) * math.Log(max(probabilities.At(i, c), leastProbability))
 	}
-	return loss / TotalWeight(weights, len(labels))
+	return loss / weighting.TotalWeight(weights, len(labels))
 }
 
 // Likeliest returns each row's most probable class, the first of equals.
@@ -54,31 +58,17 @@ func Likeliest(probabilities *mat.Dense) []int {
 	return labels
 }
 
-// Softmax turns scores into probabilities in place and returns the log of the
-// sum of their exponentials.
-func Softmax(scores []float64) float64 {
-	top, sum := slices.Max(scores), 0.0
-	for k, s := range scores {
-		scores[k] = math.Exp(s - top)
-		sum += scores[k]
-	}
-	for k := range scores {
-		scores[k] /= sum
-	}
-	return top + math.Log(sum)
-}
-
 // AUC returns the chance that a row of the class scores above a row outside it,
 // counting ties as half. It is NaN unless there are rows of both sorts.
 func AUC(labels []int, class int, scores, weights []float64) float64 {
-	order := Sequence(len(labels))
+	order := subset.Sequence(len(labels))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
 	var wins, in, out, tiedIn, tiedOut float64
 	for rank, i := range order {
 		if labels[i] == class {
-			tiedIn += Weight(weights, i)
+			tiedIn += weighting.Weight(weights, i)
 		} else {
-			tiedOut += Weight(weights, i)
+			tiedOut += weighting.Weight(weights, i)
 		}
 		if rank+1 == len(order) || scores[order[rank+1]] != scores[i] {
 			wins += tiedIn * (out + tiedOut/2)
@@ -98,7 +88,7 @@ func NewConfusion(labels, predicted []int, classes int, weights []float64) Confu
 		c[i] = make([]float64, classes)
 	}
 	for i, label := range labels {
-		c[label][predicted[i]] += Weight(weights, i)
+		c[label][predicted[i]] += weighting.Weight(weights, i)
 	}
 	return c
 }

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/show/render"
 )
 
@@ -103,7 +104,7 @@ func Conclude(title string, trials []Trial) (*fit.Fit, error) {
 	if doubtful > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%d of the fits failed their own checks, so the prior allows data that are hard to sample; their ranks are counted", doubtful))
 	}
-	if lost := fmt.Sprintf("the draws of %s are unusable (numbers %s), so their ranks test a sampler that has failed; narrow the priors", render.Count(len(unusable), "simulation"), strings.Join(unusable[:min(len(unusable), 10)], ", ")); len(unusable) > len(trials)/10 {
+	if lost := fmt.Sprintf("the draws of %s are unusable (numbers %s), so their ranks test a sampler that has failed; narrow the priors", spell.Count(len(unusable), "simulation"), strings.Join(unusable[:min(len(unusable), 10)], ", ")); len(unusable) > len(trials)/10 {
 		s.Fail(lost)
 	} else if unusable != nil {
 		s.Warnings = append(s.Warnings, lost)

@@ -1,6 +1,6 @@
-// Package learntest prepares the shared tables as the reference cases of the
+// Package mltest prepares the shared tables as the reference cases of the
 // classifiers do.
-package learntest
+package mltest
 
 import (
 	"cmp"
@@ -12,8 +12,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/merit"
+	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/standard"
 )
 
 var labelColumns = map[string]string{
@@ -34,10 +37,10 @@ func Load(t testing.TB, file string, standardize bool) Split {
 	names := tb.Others(labelColumns[file])
 	x := tb.Matrix(names...)
 	labels, classes := tb.Labels(labelColumns[file])
-	f := learn.Folds(len(labels), 5, nil)[4]
-	s := Split{names, classes, learn.Rows(x, f.Train), learn.Rows(x, f.Test), learn.Pick(labels, f.Train), learn.Pick(labels, f.Test)}
+	f := partition.Folds(len(labels), 5, nil)[4]
+	s := Split{names, classes, subset.Rows(x, f.Train), subset.Rows(x, f.Test), subset.Pick(labels, f.Train), subset.Pick(labels, f.Test)}
 	if standardize {
-		scaler := learn.NewScaler(s.Train)
+		scaler := standard.NewScaler(s.Train)
 		scaler.Apply(s.Train)
 		scaler.Apply(s.Test)
 	}
@@ -46,7 +49,7 @@ func Load(t testing.TB, file string, standardize bool) Split {
 
 // Score returns the reference cases' measures of predictions of the test rows.
 func (s Split) Score(predicted []int) reftest.Values {
-	c := learn.NewConfusion(s.TestLabels, predicted, len(s.Classes), nil)
+	c := merit.NewConfusion(s.TestLabels, predicted, len(s.Classes), nil)
 	v := reftest.Values{"n_test": {float64(len(predicted))}, "accuracy": {c.Accuracy()}, "correct": {0}}
 	v["confusion"] = slices.Concat(c...)
 	for k := range c {
@@ -55,24 +58,6 @@ func (s Split) Score(predicted []int) reftest.Values {
 		v["precision"], v["recall"], v["f1"] = append(v["precision"], precision), append(v["recall"], recall), append(v["f1"], f1)
 	}
 	return v
-}
-
-// Must returns v, and panics on an error, which fails the test.
-func Must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-// Refused fails the test unless err holds each of the phrases.
-func Refused(t testing.TB, err error, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if err == nil || !strings.Contains(err.Error(), phrase) {
-			t.Errorf("got error %v, want one with %q", err, phrase)
-		}
-	}
 }
 
 // Features returns the columns of an unsupervised case, scaled as its setup says.
@@ -86,7 +71,7 @@ func Features(t testing.TB, c reftest.Case) *mat.Dense {
 	case strings.Contains(c.Setup, "velocity/1000"):
 		x.Scale(1e-3, x)
 	case strings.Contains(c.Setup, "divided by its standard deviation"):
-		learn.NewScaler(x).Apply(x)
+		standard.NewScaler(x).Apply(x)
 	}
 	return x
 }
@@ -109,5 +94,5 @@ func Floats(counts ...int) (x []float64) {
 
 // Suffix returns the number that ends a case's name after mark, as 5 in "knn_k5".
 func Suffix(name, mark string) float64 {
-	return Must(strconv.ParseFloat(name[strings.LastIndex(name, mark)+len(mark):], 64))
+	return reftest.Must(strconv.ParseFloat(name[strings.LastIndex(name, mark)+len(mark):], 64))
 }

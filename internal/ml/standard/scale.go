@@ -1,10 +1,12 @@
-package learn
+// Package standard centres and scales columns, and finds those that repeat others.
+package standard
 
 import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -19,9 +21,9 @@ func WeightedMeans(x *mat.Dense, weights []float64) []float64 {
 	sum, row := make([]float64, p), make([]float64, p)
 	for i := range n {
 		simd.AddScaled(row, x.RawRowView(i), -1, first)
-		simd.Axpy(sum, Weight(weights, i), row)
+		simd.Axpy(sum, weighting.Weight(weights, i), row)
 	}
-	simd.AddScaled(sum, first, 1/TotalWeight(weights, n), sum)
+	simd.AddScaled(sum, first, 1/weighting.TotalWeight(weights, n), sum)
 	return sum
 }
 
@@ -51,7 +53,7 @@ func NewWeightedScaler(x *mat.Dense, weights []float64) Scaler {
 		simd.Axpy(lost, -1, term)
 		s.SD, sum = sum, s.SD
 	}
-	total := TotalWeight(weights, n)
+	total := weighting.TotalWeight(weights, n)
 	for j, squares := range s.SD {
 		s.SD[j] = math.Sqrt(squares / total)
 	}

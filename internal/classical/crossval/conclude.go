@@ -10,7 +10,6 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // Conclude returns the scores of all the folds together, and of each.
@@ -38,7 +37,7 @@ func (p *Plan) Conclude(scores []Score) (*fit.Fit, error) {
 		}
 	}
 	if failed > 3 {
-		s.Fail(fmt.Sprintf("so did %s", render.Count(failed-3, "other fit")))
+		s.Fail(fmt.Sprintf("so did %s", spell.Count(failed-3, "other fit")))
 	}
 	for _, name := range []string{"rmse", "mae", "accuracy", "log_loss", "auc", "log_density", "rms_distance"} {
 		if _, ok := s.Metrics[name]; !ok {
@@ -76,10 +75,10 @@ func summarise(parts []Score, warnings []string, baseline string) *fit.Fit {
 	}
 	if all.Averaged > 0 {
 		s.Metrics["unseen_level_rows"] = fit.Number(all.Averaged)
-		s.Warnings = append(s.Warnings, fmt.Sprintf("in %s the fit had never seen a level, which was given the average effect", render.Count(all.Averaged, "row")))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("in %s the fit had never seen a level, which was given the average effect", spell.Count(all.Averaged, "row")))
 	}
 	if classes, rows := unseen(parts); rows > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("in %s the fit had never seen the true class (%s), which counts as a miss in the accuracy and the log loss", render.Count(rows, "row"), spell.List(classes)))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("in %s the fit had never seen the true class (%s), which counts as a miss in the accuracy and the log loss", spell.Count(rows, "row"), spell.List(classes)))
 	}
 	return f
 }

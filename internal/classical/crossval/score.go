@@ -10,7 +10,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -63,7 +64,7 @@ func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*tabl
 		return s, err
 	}
 	if s.Labels != nil {
-		s.setRates(learn.Pick(p.labels, fold.Train), learn.Pick(p.weights, fold.Train))
+		s.setRates(subset.Pick(p.labels, fold.Train), subset.Pick(p.weights, fold.Train))
 	} else if s.Observed != nil {
 		// The response is as this fold's coding has it, which scale(y) learns.
 		d, err := m.Coding.Design(train, withResponse)
@@ -174,9 +175,9 @@ func (s *Score) setBaseline(y, weights []float64) {
 
 func (s *Score) setRates(labels []int, weights []float64) {
 	s.Rates = make([]float64, len(s.Classes))
-	total := learn.TotalWeight(weights, len(labels))
+	total := weighting.TotalWeight(weights, len(labels))
 	for i, label := range labels {
-		s.Rates[label] += learn.Weight(weights, i) / total
+		s.Rates[label] += weighting.Weight(weights, i) / total
 	}
 	for c, rate := range s.Rates {
 		if rate == 0 {

@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/learn"
+	"github.com/occam-bayes/occam/internal/ml/partition"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -27,7 +28,7 @@ const maxCells = 200_000_000
 // A Plan is a table divided into folds.
 type Plan struct {
 	table  *table.Table // only the rows that the formula can use
-	folds  []learn.Fold
+	folds  []partition.Fold
 	scheme string
 	notes  []string
 
@@ -78,7 +79,7 @@ func (p *Plan) Len() int { return len(p.folds) }
 func (p *Plan) deal(s Settings, response formula.Response, seed uint64) error {
 	stratify := s.Stratify != nil && *s.Stratify
 	chosen := slices.DeleteFunc([]bool{stratify, s.Group != "", s.Time != "", s.Ordered}, func(given bool) bool { return !given })
-	n, rng := p.table.Len(), learn.Rand(seed, 0xf01d)
+	n, rng := p.table.Len(), seeded.Rand(seed, 0xf01d)
 	switch {
 	case len(chosen) > 1:
 		return errors.New("give only one of --stratify, --group, --time and --ordered")
@@ -94,7 +95,7 @@ func (p *Plan) deal(s Settings, response formula.Response, seed uint64) error {
 		for i, code := range codes {
 			groups[i] = int(code)
 		}
-		p.folds, p.scheme = learn.GroupedFolds(groups, s.Count, rng), "grouped by "+s.Group
+		p.folds, p.scheme = partition.GroupedFolds(groups, s.Count, rng), "grouped by "+s.Group
 	case s.Time != "":
 		column, err := p.complete(s.Time)
 		if err != nil {
@@ -104,17 +105,17 @@ func (p *Plan) deal(s Settings, response formula.Response, seed uint64) error {
 		if err != nil {
 			return fmt.Errorf("--time needs numbers or dates: %w", err)
 		}
-		p.folds, p.scheme = learn.OrderedFolds(times, s.Count), "in order of "+s.Time
+		p.folds, p.scheme = partition.OrderedFolds(times, s.Count), "in order of "+s.Time
 	case s.Ordered:
 		times := make([]float64, n)
 		for i := range times {
 			times[i] = float64(i)
 		}
-		p.folds, p.scheme = learn.OrderedFolds(times, s.Count), "in order of the rows"
+		p.folds, p.scheme = partition.OrderedFolds(times, s.Count), "in order of the rows"
 	case stratify || s.Stratify == nil && (response.Levels != nil || len(p.classes) == 2):
-		p.folds, p.scheme = learn.StratifiedFolds(p.labels, s.Count, rng), "stratified"
+		p.folds, p.scheme = partition.StratifiedFolds(p.labels, s.Count, rng), "stratified"
 	default:
-		p.folds, p.scheme = learn.Folds(n, s.Count, rng), "at random"
+		p.folds, p.scheme = partition.Folds(n, s.Count, rng), "at random"
 	}
 	return nil
 }

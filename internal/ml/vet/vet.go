@@ -1,6 +1,5 @@
-// Package learn holds what the classical models share: checks of their input,
-// standardisation, folds for cross-validation and scores of predictions.
-package learn
+// Package vet checks what a model is given, and names the fault.
+package vet
 
 import (
 	"errors"
@@ -10,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -145,5 +145,5 @@ func firstNotFinite(v []float64) int {
 	if simd.InRange(v, -math.MaxFloat64, math.MaxFloat64) {
 		return -1
 	}
-	return slices.IndexFunc(v, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+	return slices.IndexFunc(v, func(x float64) bool { return !finite.Is(x) })
 }
