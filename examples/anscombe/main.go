@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"math"
 
@@ -10,10 +11,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/model/linear"
 )
+
+//go:embed anscombe.csv
+var data string
 
 func main() { lesson.Main(run) }
 
@@ -21,18 +24,18 @@ func run(_ context.Context, l *lesson.Lesson) {
 	line := func(name string, x, y []float64) *linear.LeastSquares {
 		m := lesson.Must(linear.OLS(mat.NewDense(len(x), 1, x), y, linear.OLSSettings{}))
 		l.Say(name+": intercept, slope, r2", m.Intercept, m.Slopes[0], m.R2)
-		l.Draw(name, "x", "y", chart.Layer{Shape: chart.Points, X: x, Y: y},
+		l.Draw(name, "x", "y", lesson.Layer{Shape: lesson.Points, X: x, Y: y},
 			lesson.Curve("", 2, 20, func(x float64) float64 { return m.Intercept + m.Slopes[0]*x }))
 		return m
 	}
-	column := func(name string, set int) []float64 { return lesson.Column("anscombe.csv", fmt.Sprint(name, set)) }
+	column := func(name string, set int) []float64 { return lesson.Column(data, fmt.Sprint(name, set)) }
 	for set := 1; set <= 4; set++ {
 		m := line(fmt.Sprint("set ", set), column("x", set), column("y", set))
-		l.Draw("its residuals", "x", "residual", chart.Layer{Shape: chart.Points, X: column("x", set), Y: m.Residuals},
-			chart.Layer{Shape: chart.Horizontal, Y: []float64{0}})
+		l.Draw("its residuals", "x", "residual", lesson.Layer{Shape: lesson.Points, X: column("x", set), Y: m.Residuals},
+			lesson.Layer{Shape: lesson.Horizontal, Y: []float64{0}})
 	}
 	for i, name := range []string{"ring", "trefoil", "flower", "spiral"} {
-		var shape chart.Layer
+		var shape lesson.Layer
 		for _, a := range floats.Span(make([]float64, 150), 0, 2*math.Pi) {
 			radius, turns := [4]float64{1, math.Cos(3 * a), 2 + math.Sin(5*a), a}[i], [4]float64{1, 1, 1, 3}[i]
 			shape.At(radius*math.Cos(turns*a), radius*math.Sin(turns*a))

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/occam-bayes/occam/conjugate"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
+	"github.com/occam-bayes/occam/examples/lesson"
 )
 
 func main() { lesson.Main(run) }

@@ -3,28 +3,32 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/model/mixture"
 )
+
+//go:embed faithful.csv
+var data string
 
 func main() { lesson.Main(run) }
 
 func run(ctx context.Context, l *lesson.Lesson) {
-	waits := lesson.Column("faithful.csv", "waiting")
-	var layers []chart.Layer
+	waits := lesson.Column(data, "waiting")
+	var layers []lesson.Layer
 	for _, method := range []mixture.Method{mixture.MaximumLikelihood, mixture.MAP, mixture.Gibbs} {
 		m := lesson.Must(mixture.Fit(ctx, mat.NewDense(len(waits), 1, waits), mixture.Settings{Components: 2, Method: method}))
-		curve := chart.Layer{Name: string(method), X: floats.Span(make([]float64, 201), 20, 120), Dashed: method != mixture.MaximumLikelihood}
+		curve := lesson.Layer{Name: string(method), X: floats.Span(make([]float64, 201), 20, 120), Dashed: method != mixture.MaximumLikelihood}
 		_, logDensity, err := m.Predict(mat.NewDense(len(curve.X), 1, curve.X))
 		curve.Y = lesson.Map(lesson.Must(logDensity, err), math.Exp)
 		l.Say(string(method)+" density at 55, 67 and 80", curve.Y[70], curve.Y[94], curve.Y[120])
 		layers = append(layers, curve)
 	}
-	l.Draw("Old Faithful", "minutes between eruptions", "density", append(layers, lesson.Histogram(waits, 20.5, 140.5))...).X = chart.Axis{Label: "minutes between eruptions", Min: 35, Max: 105}
+	panel := l.Draw("Old Faithful", "minutes between eruptions", "density", append(layers, lesson.Histogram(waits, 20.5, 140.5))...)
+	panel.X.Min, panel.X.Max = 35, 105
 }

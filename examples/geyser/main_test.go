@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+	"github.com/occam-bayes/occam/examples/internal/lessontest"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+	"github.com/occam-bayes/occam/examples/internal/lessontest"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/conjugate"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
+	"github.com/occam-bayes/occam/examples/lesson"
 )
 
 func main() { lesson.Main(run) }

@@ -9,8 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -39,7 +38,7 @@ func run(_ context.Context, l *lesson.Lesson) {
 	}
 	l.Say("kernel of 0.5 and 2", lesson.Must(kernel.MustParse("1 * rbf(length=1)").Matrix(points, points)).At(1, 2))
 	l.Say("by 2, 5 and 20 features", series(2, 0.5, 2), series(5, 0.5, 2), series(20, 0.5, 2))
-	var features, sums []chart.Layer
+	var features, sums []lesson.Layer
 	for n, terms := range []int{1, 2, 4, 20} {
 		features = append(features, lesson.Curve(fmt.Sprint(n), -4, 4, func(x float64) float64 { return feature(n, x) }))
 		sums = append(sums, lesson.Curve(fmt.Sprint(terms), -2, 5, func(x float64) float64 { return series(terms, x, 1.5) }))

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+	"github.com/occam-bayes/occam/examples/internal/lessontest"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 

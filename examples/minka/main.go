@@ -3,20 +3,22 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/model/pca"
 )
+
+//go:embed pca_dimension_spectra.csv
+var data string
 
 func main() { lesson.Main(run) }
 
 func run(_ context.Context, l *lesson.Lesson) {
-	const file = "pca_dimension_spectra.csv"
-	experiment, replication, eigenvalue := lesson.Column(file, "experiment"), lesson.Column(file, "replication"), lesson.Column(file, "eigenvalue")
+	experiment, replication, eigenvalue := lesson.Column(data, "experiment"), lesson.Column(data, "replication"), lesson.Column(data, "eigenvalue")
 	var spectra [3][60][]float64
 	for i, v := range eigenvalue {
 		spectrum := &spectra[int(experiment[i])-1][int(replication[i])-1]
@@ -30,11 +32,11 @@ func run(_ context.Context, l *lesson.Lesson) {
 			chosen[floats.MaxIdx(scores)+1]++
 		}
 		correct = append(correct, chosen[5])
-		bars := chart.Layer{Shape: chart.Boxes}
+		bars := lesson.Layer{Shape: lesson.Boxes}
 		for k := 1; k <= 9; k++ {
 			bars.Put(float64(k)-0.4, 0, float64(k)+0.4, chosen[k])
 		}
-		l.Draw(fmt.Sprintf("%d rows of %d columns", size.rows, size.columns), "dimension chosen (the truth is 5)", "replications", bars).X.Scale = chart.Whole
+		l.Draw(fmt.Sprintf("%d rows of %d columns", size.rows, size.columns), "dimension chosen (the truth is 5)", "replications", bars).X.Scale = lesson.Whole
 	}
 	l.Say("correct of 60", correct...)
 }

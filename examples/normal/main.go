@@ -8,7 +8,7 @@ import (
 
 	"github.com/occam-bayes/occam/conjugate"
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/montecarlo"
 )

@@ -6,8 +6,7 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/conjugate"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 )
 
 func main() { lesson.Main(run) }
@@ -28,5 +27,5 @@ func run(_ context.Context, l *lesson.Lesson) {
 	l.Say("confidence interval", estimate.Quantile(0.025), estimate.Quantile(0.975))
 	l.Say("one-sided p", math.Exp(null.LogBelow(share)))
 	l.Draw("Paris, 1745–1770", "chance that a birth is a girl", "posterior density",
-		lesson.Density("", 0.486, 0.502, rate.LogDensity), chart.Layer{Shape: chart.Vertical, X: []float64{0.5}, Dashed: true})
+		lesson.Density("", 0.486, 0.502, rate.LogDensity), lesson.Layer{Shape: lesson.Vertical, X: []float64{0.5}, Dashed: true})
 }

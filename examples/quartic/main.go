@@ -11,8 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/estimate"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/montecarlo"
 	"github.com/occam-bayes/occam/posterior"
@@ -72,7 +71,7 @@ func run(ctx context.Context, l *lesson.Lesson) {
 		rates, times = append(rates, d.Acceptance()), append(times, posterior.AutocorrelationTime(d.Of("t"), d.Chains))
 		if width == 0.1 || width == 1 || width == 10 {
 			panel := l.Draw(fmt.Sprintf("Metropolis steps of %g", width), "iteration", "t",
-				chart.Layer{X: floats.Span(make([]float64, 600), 1, 600), Y: d.Of("t")[:600], Size: 0.7})
+				lesson.Layer{X: floats.Span(make([]float64, 600), 1, 600), Y: d.Of("t")[:600], Size: 0.7})
 			panel.Y.Min, panel.Y.Max = -2.3, 2.3
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+	"github.com/occam-bayes/occam/examples/internal/lessontest"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"

@@ -6,8 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/occam-bayes/occam/conjugate"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -15,10 +14,13 @@ import (
 //go:embed model.stan
 var program string
 
+//go:embed rat_tumours.csv
+var data string
+
 func main() { lesson.Main(run) }
 
 func run(ctx context.Context, l *lesson.Lesson) {
-	tumours, rats := lesson.Column("rat_tumours.csv", "tumours"), lesson.Column("rat_tumours.csv", "rats")
+	tumours, rats := lesson.Column(data, "tumours"), lesson.Column(data, "rats")
 	population, logLikelihood, err := conjugate.EmpiricalBeta(tumours, rats)
 	lesson.Must(0, err)
 	l.Say("a", population.A)
@@ -34,12 +36,12 @@ func run(ctx context.Context, l *lesson.Lesson) {
 		l.SayMean("NUTS "+name, draws.Of(name))
 	}
 
-	means, intervals := chart.Layer{Shape: chart.Points}, chart.Layer{Shape: chart.Segments, Colour: chart.Faded(chart.Main, 0.3)}
+	means, intervals := lesson.Layer{Shape: lesson.Points}, lesson.Layer{Shape: lesson.Segments, Colour: lesson.Pale}
 	for j := range rats {
 		seen, rate := tumours[j]/rats[j], full.Group(j)
 		means.At(seen, rate.Mean())
 		intervals.Put(seen, rate.Quantile(0.05), seen, rate.Quantile(0.95))
 	}
 	l.Draw("Each rate shrinks towards the others", "share of rats with a tumour", "posterior rate, 90% interval",
-		means, intervals, chart.Layer{X: []float64{0, 0.4}, Y: []float64{0, 0.4}, Dashed: true, Colour: chart.Grey})
+		means, intervals, lesson.Layer{X: []float64{0, 0.4}, Y: []float64{0, 0.4}, Dashed: true, Colour: lesson.Grey})
 }

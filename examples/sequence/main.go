@@ -4,8 +4,7 @@ package main
 import (
 	"context"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
-	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/examples/lesson"
 )
 
 func main() { lesson.Main(run) }
@@ -39,5 +38,5 @@ func run(_ context.Context, l *lesson.Lesson) {
 	l.Say("next arithmetic", add(11), add(add(11)))
 	l.Say("next cubic", cube(11), cube(cube(11)))
 	l.Draw("Both rules fit exactly", "a term", "the next term", lesson.Curve("add 4", -3, 11, add), lesson.Curve("cubic", -3, 11, cube),
-		chart.Layer{Shape: chart.Points, X: []float64{-1, 3, 7}, Y: []float64{3, 7, 11}, Colour: chart.Ink, Size: 3})
+		lesson.Layer{Shape: lesson.Points, X: []float64{-1, 3, 7}, Y: []float64{3, 7, 11}, Colour: lesson.Ink, Size: 3})
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+	"github.com/occam-bayes/occam/examples/internal/lessontest"
 )
 
 func TestTheOdds(t *testing.T) { lessontest.Hold(t, "sequence_odds", lessontest.Run(t, run)) }

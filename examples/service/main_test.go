@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam"
-	"github.com/occam-bayes/occam/examples/internal/lesson"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/table"
 )

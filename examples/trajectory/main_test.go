@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson/lessontest"
+	"github.com/occam-bayes/occam/examples/internal/lessontest"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 

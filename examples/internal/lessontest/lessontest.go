@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/occam-bayes/occam/examples/internal/lesson"
+	"github.com/occam-bayes/occam/examples/lesson"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 )
 
