@@ -1,19 +1,16 @@
 package stan
 
 import (
-	"encoding/json"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/stan/data"
-	"github.com/occam-bayes/occam/internal/stan/trace"
 )
 
 // Data gives the values of named variables: a program's data, or initial values
 // of its parameters. It is a file's contents or [Values]. Nil holds nothing.
 type Data interface {
-	source() trace.Source
+	source() *data.Set
 }
 
 // ReadData reads a file in Stan's JSON format or R's dump format.
@@ -34,13 +31,13 @@ func ParseData(name string, text []byte) (Data, error) {
 	return file{set}, nil
 }
 
-type file struct{ set trace.Source }
+type file struct{ set *data.Set }
 
-func (f file) source() trace.Source { return f.set }
+func (f file) source() *data.Set { return f.set }
 
-func sourceOf(d Data) trace.Source {
+func sourceOf(d Data) *data.Set {
 	if d == nil {
-		return (*data.Set)(nil)
+		return nil
 	}
 	return d.source()
 }
@@ -49,7 +46,7 @@ func sourceOf(d Data) trace.Source {
 // zero may be left out.
 type Values map[string]Value
 
-func (vs Values) source() trace.Source {
+func (vs Values) source() *data.Set {
 	set := data.NewSet("stan.Values")
 	for name, v := range vs {
 		set.Add(name, v.shape, v.numbers())
@@ -88,18 +85,7 @@ func (v Value) MarshalJSON() ([]byte, error) {
 
 // DataJSON returns, as a data file, the variables of d that the program declares.
 func (p *Program) DataJSON(d Data) ([]byte, error) {
-	set, _ := sourceOf(d).(*data.Set) // all that a caller can make
-	declared := map[string]json.RawMessage{}
-	for _, name := range p.DataNames() {
-		if !set.Has(name) {
-			continue
-		}
-		var err error
-		if declared[name], err = set.JSON(name); err != nil {
-			return nil, err
-		}
-	}
-	return json.Marshal(declared)
+	return p.inner().DataJSON(sourceOf(d))
 }
 
 // Int returns a single integer.

@@ -2,16 +2,9 @@ package stan
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"math/rand/v2"
-	"sync"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/engine/graph"
-	"github.com/occam-bayes/occam/internal/stan/syntax"
-	"github.com/occam-bayes/occam/internal/stan/trace"
+	"github.com/occam-bayes/occam/internal/stan/compiled"
 )
 
 // A Model is a program bound to its data: a log density on the unconstrained
@@ -19,129 +12,68 @@ import (
 // [density.Explainer], [density.Coster], [density.Selector] and
 // [density.Splitter], whose evaluators are [density.Gradienter]s. It is safe for
 // concurrent use.
-type Model struct {
-	program *Program
-	bound   *trace.Bound
-	prints  bool // there is somewhere to print to
-	density *target
-	slow    string // why the density is not compiled, or ""
+type Model compiled.Model
 
-	variables func() []density.Variable
-	recording [2]recording // from unconstrained points, and from parameters
-	failures  failures
-}
+func (m *Model) inner() *compiled.Model { return (*compiled.Model)(m) }
 
 // Bind reads and checks the data, runs the transformed data block and prepares
 // the log density.
 func (p *Program) Bind(ctx context.Context, data Data, s Settings) (*Model, error) {
-	settings := trace.Settings{Rand: rand.New(rand.NewPCG(s.Seed, transformedDataStream)), NoJacobian: s.NoJacobian}
-	if s.Output != nil {
-		settings.Output = &lockedWriter{w: s.Output}
-	}
-	bound, err := trace.Bind(ctx, p.checked, sourceOf(data), settings)
-	if err != nil {
-		return nil, err
-	}
-	m := &Model{program: p, bound: bound, prints: s.Output != nil}
-	m.variables = sync.OnceValue(m.listVariables)
-
-	b := graph.NewBuilder()
-	rec, err := bound.Run(ctx, b, trace.Request{Point: b.Inputs(bound.Dim), Last: syntax.ModelBlock})
-	switch {
-	case errors.Is(err, trace.ErrNeedsValue):
-		m.slow = fmt.Sprintf("%s: the course of the program depends here on a parameter, so it is traced anew for every gradient, which is slow", rec.Obstacle)
-		m.density = m.taped(ctx, nil)
-	case err != nil:
-		return nil, err
-	default:
-		m.density = m.compile(b, rec, rec.Density)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-// transformedDataStream keeps the random numbers of the transformed data apart
-// from those that others draw from the same seed.
-const transformedDataStream = 0x7464617461
-
-type lockedWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (l *lockedWriter) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.w.Write(line)
+	m, err := p.inner().Bind(ctx, sourceOf(data), compiled.Settings(s))
+	return (*Model)(m), err
 }
 
 // Program returns the program that m was bound from.
-func (m *Model) Program() *Program { return m.program }
+func (m *Model) Program() *Program { return (*Program)(m.inner().Program()) }
 
 // Dim is the number of unconstrained parameters, which may be 0.
-func (m *Model) Dim() int { return m.bound.Dim }
+func (m *Model) Dim() int { return m.inner().Dim() }
 
 // NewEvaluator returns a [density.Gradienter] for one goroutine.
-func (m *Model) NewEvaluator() density.Evaluator { return m.density.NewEvaluator() }
+func (m *Model) NewEvaluator() density.Evaluator { return m.inner().NewEvaluator() }
 
 // Cost is roughly the nanoseconds of one gradient.
-func (m *Model) Cost() float64 { return m.density.Cost() }
+func (m *Model) Cost() float64 { return m.inner().Cost() }
 
 // Notes returns the program's notes, and then remarks on how the model has run
 // so far, such as generated quantities that failed. Read them after sampling.
-func (m *Model) Notes() []string {
-	notes := m.program.Notes()
-	for _, note := range []string{m.slow, m.failures.note()} {
-		if note != "" {
-			notes = append(notes, note)
-		}
-	}
-	return notes
-}
+func (m *Model) Notes() []string { return m.inner().Notes() }
 
 // Variables lists the scalars of the parameters, transformed parameters and
 // generated quantities in CmdStan's order, the first index running fastest.
 // They are named as a program would: a[1,2], t.1[3] and, for the parts of a
 // complex number, z.real and z.imag.
-func (m *Model) Variables() []density.Variable { return m.variables() }
+func (m *Model) Variables() []density.Variable { return m.inner().Variables() }
 
 // NumVariables is the length of [Model.Variables], without the cost of their names.
-func (m *Model) NumVariables() int { return m.bound.Len(syntax.GeneratedQuantitiesBlock) }
+func (m *Model) NumVariables() int { return m.inner().NumVariables() }
 
-func (m *Model) listVariables() []density.Variable {
-	roles := [syntax.BlockCount]density.Role{
-		syntax.TransformedParametersBlock: density.Transformed, syntax.GeneratedQuantitiesBlock: density.Generated,
-	}
-	all := make([]density.Variable, 0, m.NumVariables())
-	for _, v := range m.bound.Variables {
-		for _, name := range v.Names() {
-			all = append(all, density.Variable{Name: name, Role: roles[v.Block]})
-		}
-	}
-	return all
-}
+// Prepare readies the generated quantities, and reports any fault in them that
+// does not depend on a draw. Without it the first draw recorded does both.
+func (m *Model) Prepare(ctx context.Context) error { return m.inner().Prepare(ctx) }
+
+// NewRecorder returns a recorder for one goroutine. Where the generated
+// quantities reject a draw it stores NaN for them, and [Model.Notes] says why.
+func (m *Model) NewRecorder() density.Recorder { return m.inner().NewRecorder() }
+
+// NewGenerator returns a recorder whose x is not an unconstrained point but
+// the values of the [density.Parameter] variables, as a saved fit holds them.
+// Values that miss their constraint only by rounding are accepted.
+func (m *Model) NewGenerator() density.Recorder { return m.inner().NewGenerator() }
 
 // Unconstrain overwrites the coordinates in x of each parameter that values
 // holds. The other coordinates stay, so the caller chooses their start.
 func (m *Model) Unconstrain(x []float64, values Data) error {
-	if err := checkLen("point", x, m.Dim()); err != nil {
-		return err
-	}
-	return m.bound.Unconstrain(x, sourceOf(values))
+	return m.inner().Unconstrain(x, sourceOf(values))
 }
 
-func checkLen(what string, x []float64, want int) error {
-	if len(x) != want {
-		return fmt.Errorf("stan: the %s has %d values, but the model's has %d", what, len(x), want)
-	}
-	return nil
-}
+// Explain names the statement, argument and value that leave x with no finite
+// density or gradient, or returns nil.
+func (m *Model) Explain(x []float64) error { return m.inner().Explain(x) }
 
-// replay runs the program on plain values.
-func (m *Model) replay(x []float64, r trace.Request, rng *rand.Rand) (*trace.Recording, error) {
-	b := graph.NewBuilder()
-	b.Rand, r.Point = rng, graph.Consts(x)
-	return m.bound.Run(context.Background(), b, r)
-}
+// Select implements [density.Selector]. A term is prior if its variate is a
+// parameter. Any other that is no Jacobian counts as likelihood.
+func (m *Model) Select(parts density.Parts) (density.Target, error) { return m.inner().Select(parts) }
+
+// Split implements [density.Splitter], with the terms sorted as by [Model.Select].
+func (m *Model) Split() (prior, likelihood density.Target, err error) { return m.inner().Split() }

@@ -7,117 +7,46 @@ package stan
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/occam-bayes/occam/internal/stan/check"
-	"github.com/occam-bayes/occam/internal/stan/syntax"
+	"github.com/occam-bayes/occam/internal/stan/compiled"
 )
 
 // A Program is a Stan program that has passed the type checker. It is immutable,
 // and may be bound to any number of data sets.
-type Program struct {
-	checked *check.Program
-	files   []string
-}
+type Program compiled.Program
+
+func (p *Program) inner() *compiled.Program { return (*compiled.Program)(p) }
 
 // Parse checks a program given as text. The name appears in messages. The text
 // can include no file; see [ParseFile].
 //
 // The error lists the faults found, each with its line and column.
 func Parse(name, source string) (*Program, error) {
-	return parse(&syntax.File{Name: name, Text: source}, nil)
+	p, err := compiled.Parse(name, source)
+	return (*Program)(p), err
 }
 
 // ParseFile checks the program in a file. An #include is looked for beside the
 // file that names it, then beside the program, then in each of includeDirs.
 func ParseFile(path string, includeDirs ...string) (*Program, error) {
-	f, err := readSource(path)
-	if err != nil {
-		return nil, err
-	}
-	files := []string{f.Name}
-	read := func(path string) (*syntax.File, error) {
-		f, err := readSource(path)
-		if err == nil {
-			files = append(files, f.Name)
-		}
-		return f, err
-	}
-	p, err := parse(f, func(from *syntax.File, name string) (*syntax.File, error) {
-		if filepath.IsAbs(name) {
-			return read(name)
-		}
-		for _, dir := range append([]string{filepath.Dir(from.Name), filepath.Dir(path)}, includeDirs...) {
-			if f, err := read(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-				return f, err
-			}
-		}
-		return nil, fmt.Errorf("there is no such file in %s", filepath.Dir(from.Name))
-	})
-	if err == nil {
-		p.files = files
-	}
-	return p, err
-}
-
-func readSource(path string) (*syntax.File, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	// The byte past the limit lets the parser refuse the file.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), syntax.MaxSource+1))
-	if err != nil {
-		return nil, err
-	}
-	return &syntax.File{Name: filepath.Clean(path), Text: string(text)}, nil
-}
-
-func parse(f *syntax.File, include syntax.Includer) (*Program, error) {
-	tree, err := syntax.Parse(f, include)
-	if err != nil {
-		return nil, err
-	}
-	checked, err := check.Check(tree)
-	if err != nil {
-		return nil, err
-	}
-	return &Program{checked: checked}, nil
+	p, err := compiled.ParseFile(path, includeDirs...)
+	return (*Program)(p), err
 }
 
 // Source returns the program's text with each #include replaced by its file,
 // so that [Parse] can read it anywhere.
-func (p *Program) Source() string { return p.checked.Source }
+func (p *Program) Source() string { return p.inner().Source() }
 
 // Files lists the files that [ParseFile] read, under the names that messages give them.
-func (p *Program) Files() []string { return slices.Clone(p.files) }
+func (p *Program) Files() []string { return p.inner().Files() }
 
 // Notes returns remarks on the program that do not stop it from running, such
 // as its use of old syntax.
-func (p *Program) Notes() []string {
-	if p.checked.Note == "" {
-		return nil
-	}
-	return []string{p.checked.Note}
-}
+func (p *Program) Notes() []string { return p.inner().Notes() }
 
 // DataNames lists the variables of the data block.
-func (p *Program) DataNames() (names []string) {
-	for _, v := range p.checked.Blocks[syntax.DataBlock].Vars {
-		names = append(names, v.Name)
-	}
-	return names
-}
+func (p *Program) DataNames() []string { return p.inner().DataNames() }
 
 // Settings tunes [Program.Bind]. The zero value is ready to use.
 type Settings struct {
