@@ -1,0 +1,139 @@
+package prior
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/num/finite"
+)
+
+// A statement is a prior that the user gave.
+type statement struct {
+	text, of string
+	Dist
+	half bool // it was named as half_…
+}
+
+func parseStatement(text string) (statement, error) {
+	s := statement{text: text}
+	at := strings.LastIndexByte(text, '~')
+	if at < 0 {
+		return s, errors.New("write it as WHAT ~ DISTRIBUTION, such as b ~ normal(0, 1)")
+	}
+	s.of = strings.TrimSpace(text[:at])
+	nodes, err := expr.Parse(text[at+1:], expr.Plain)
+	if err != nil {
+		return s, err
+	}
+	call := nodes[0].Bare()
+	if len(nodes) > 1 || call.Kind != expr.Call {
+		return s, errors.New("a distribution with its arguments, such as normal(0, 1), must follow the ~")
+	}
+	if s.Form, s.half = strings.CutPrefix(strings.ToLower(call.Text), "half_"); aliases[s.Form] != "" {
+		s.Form = aliases[s.Form]
+	}
+	form, ok := forms[s.Form]
+	if !ok {
+		known := slices.Sorted(maps.Keys(forms))
+		if near := spell.Nearest(s.Form, known); near != "" {
+			return s, fmt.Errorf("there is no prior %q; did you mean %q?", call.Text, near)
+		}
+		return s, fmt.Errorf("there is no prior %q; choose from %s", call.Text, strings.Join(known, ", "))
+	}
+	names := strings.Fields(form.args)
+	if len(call.Args) != len(names) {
+		return s, fmt.Errorf("write it as %s(%s)", call.Text, strings.Join(names, ", "))
+	}
+	for i, arg := range call.Args {
+		if arg.Key != "" && arg.Key != names[i] {
+			return s, fmt.Errorf("write it as %s(%s), in that order", call.Text, strings.Join(names, ", "))
+		}
+		x, err := arg.Evaluate(func(name string) (float64, error) {
+			return 0, fmt.Errorf("its %s must be a number, not %s", names[i], name)
+		})
+		switch {
+		case err != nil:
+			return s, err
+		case !finite.Is(x):
+			return s, fmt.Errorf("its %s must be finite", names[i])
+		case x <= 0 && !slices.Contains(freeArguments, names[i]):
+			return s, fmt.Errorf("its %s must be above 0", names[i])
+		}
+		s.Args[i] = x
+	}
+	if lower, upper := s.support(); lower >= upper {
+		return s, errors.New("its lower end must be below its upper end")
+	}
+	return s, nil
+}
+
+// Assign gives each slot the narrowest of the user's priors that names it.
+func Assign(slots []*Slot, texts []string) error {
+	var known []string
+	for _, s := range slots {
+		known = append(append(known, s.Classes...), s.Name)
+	}
+	given := map[string]statement{}
+	for _, text := range texts {
+		s, err := parseStatement(text)
+		if err == nil {
+			s.of, err = resolve(s.of, known)
+		}
+		if _, twice := given[s.of]; err == nil && twice {
+			err = fmt.Errorf("%s has a prior already; give one", s.of)
+		}
+		if err != nil {
+			return fmt.Errorf("--prior %q: %w", text, err)
+		}
+		given[s.of] = s
+	}
+	for _, s := range slots {
+		for _, name := range append([]string{s.Name}, s.Classes...) {
+			if chosen, ok := given[name]; ok {
+				if err := s.take(chosen); err != nil {
+					return fmt.Errorf("--prior %q: %w", chosen.text, err)
+				}
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func resolve(name string, known []string) (string, error) {
+	for _, spelling := range []string{name, strings.ReplaceAll(name, "Intercept", "intercept"), strings.ReplaceAll(name, ", ", ",")} {
+		if slices.Contains(known, spelling) {
+			return spelling, nil
+		}
+	}
+	if near := spell.Nearest(name, known); near != "" {
+		return "", fmt.Errorf("the model has no parameter %q; did you mean %q?", name, near)
+	}
+	return "", fmt.Errorf("the model has no parameter %q that takes a prior; it has %s", name, spell.List(slices.Compact(slices.Sorted(slices.Values(known)))))
+}
+
+func (s *Slot) take(given statement) error {
+	lower, upper := given.support()
+	if given.half {
+		lower = max(lower, 0)
+	}
+	switch {
+	case s.Form == LKJ && given.Form != LKJ:
+		return errors.New("correlations take only the prior lkj(eta)")
+	case s.Form != LKJ && given.Form == LKJ:
+		return errors.New("lkj is a prior for correlations alone")
+	case s.Ordered && !math.IsInf(lower, -1):
+		return errors.New("thresholds need a prior on the whole line, such as normal(0, 5)")
+	case max(lower, s.Lower) >= min(upper, s.Upper):
+		return fmt.Errorf("it gives no mass to the values that %s can take, from %g to %g", s.Name, s.Lower, s.Upper)
+	}
+	s.Dist, s.given, s.note = given.Dist, given.of, ""
+	s.Lower, s.Upper = max(lower, s.Lower), min(upper, s.Upper)
+	return nil
+}
