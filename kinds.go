@@ -44,6 +44,8 @@ type Kind struct {
 	Example string // the arguments of an occam fit command
 	Input   Input
 
+	Traits fit.Traits // of its fits
+
 	Series bool // its rows are in time order, and each prediction depends on the rows before
 
 	groups bool // its predictor honours PredictSettings.Population

@@ -48,7 +48,7 @@ func Fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := fitPromptly(ctx, model, t, spec)
+	f, err := model.fit(ctx, t, spec)
 	if err != nil {
 		return nil, err
 	}

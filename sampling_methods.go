@@ -11,12 +11,13 @@ import (
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/montecarlo"
 )
 
 // A Sampler names a method of inference. docs/samplers.md says which suits what.
-type Sampler string
+type Sampler = bayes.Sampler
 
 // The methods of inference. The last four give a point estimate and no draws.
 const (

@@ -16,13 +16,16 @@ import (
 	"github.com/occam-bayes/occam/posterior"
 )
 
-// A Fit is a fitted model of any kind. All of it is saved but Predictor and,
+// A Fit is a fitted model of any kind. All of it is saved but Traits, Predictor and,
 // unless [Input.Keep] says so, the data. Once made or loaded it is only read, and
 // so is safe for concurrent use.
 type Fit struct {
 	Summary Summary `json:"summary"`
 	Origin  Origin  `json:"origin"`
 	Input   Input   `json:"input,omitzero"`
+
+	// Traits come from the kind, and are zero after [Read].
+	Traits Traits `json:"-"`
 
 	// Source is the Stan program that was fitted, whether given or generated.
 	Source string `json:"-"`

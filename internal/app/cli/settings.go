@@ -34,6 +34,9 @@ func settingsOf(t reflect.Type) []setting {
 		if help == "" {
 			continue
 		}
+		if list, ok := reflect.Zero(field.Type).Interface().(interface{ Choices() string }); ok {
+			help += " " + list.Choices()
+		}
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		settings = append(settings, setting{name: name, help: help, field: field})
 		if field.Type == reflect.TypeFor[*bool]() {
