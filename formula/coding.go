@@ -124,12 +124,14 @@ func (c *Coding) columnsOf(nodes []*expr.Node) []string {
 	var names []string
 	seen := map[string]bool{}
 	for _, root := range nodes {
-		root.Walk(func(n *expr.Node) {
-			if n.Kind == expr.Name && !seen[n.Text] && !c.isConstant(n) {
-				seen[n.Text] = true
-				names = append(names, n.Text)
-			}
-		})
+		for _, part := range reads(root) {
+			part.Walk(func(n *expr.Node) {
+				if n.Kind == expr.Name && !seen[n.Text] && !c.isConstant(n) {
+					seen[n.Text] = true
+					names = append(names, n.Text)
+				}
+			})
+		}
 	}
 	return names
 }

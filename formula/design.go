@@ -97,8 +97,9 @@ type Predictor struct {
 	// Averaged lists the rows of X that [Use.AverageUnseen] applied to, some perhaps twice.
 	Averaged []int
 
-	Groups  []Group
-	Smooths []Smooth
+	Groups   []Group
+	Smooths  []Smooth
+	Specials []Special
 }
 
 // A Source is what a column of a design is made of.

@@ -8,10 +8,6 @@ import (
 	"github.com/occam-bayes/occam/table"
 )
 
-// spanning lists the functions whose columns already hold all that the column of
-// their first argument would add.
-var spanning = []string{"s", "poly", "scale", "factor", "as.factor", "relevel"}
-
 // dot returns the columns that "." stands for: all but those that the formula
 // gives another part, as the response, an offset, a grouping or a spanning term.
 // As in R, a column stays that only enters other terms, such as log(x) or x:z.
@@ -28,7 +24,7 @@ func (c *Coding) dot(t *table.Table) ([]string, error) {
 		}
 		for _, term := range m.terms {
 			n := m.variables[term[0]]
-			if s.hasDot() && len(term) == 1 && n.Kind == expr.Call && slices.Contains(spanning, n.Text) && len(n.Args) > 0 && n.Args[0].Kind == expr.Name {
+			if s.hasDot() && len(term) == 1 && n.Kind == expr.Call && (functions[n.Text].spans || specials[n.Text].spans) && len(n.Args) > 0 && n.Args[0].Kind == expr.Name {
 				others = append(others, n.Args[0])
 			}
 		}

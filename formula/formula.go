@@ -59,11 +59,12 @@ const (
 	Smooths                               // s(x)
 	SeveralResponses                      // cbind(a, b) ~
 	SecondFormulas                        // ; sigma ~ x
+	Specials                              // a call that is a [Special]
 )
 
 var featureNames = []string{
 	"weights()", "trials()", "cens()", "offset()", "group terms such as (1 | g)", "s()",
-	"several responses", "a second formula",
+	"several responses", "a second formula", "special terms",
 }
 
 var additionFeatures = map[string]Features{"weights": Weights, "trials": Trials, "cens": Censoring}

@@ -18,36 +18,38 @@ import (
 type function struct {
 	parameters string // in order; those that may be left out end in "?"
 	apply      func(e *coder, n *expr.Node, args []*expr.Node) (value, error)
+	// spans means that its columns hold all that the column of its first argument would add.
+	spans bool
 }
 
-var functions map[string]function
+// functions holds the functions by name. The file that defines one adds it.
+var functions = map[string]function{}
 
-func init() { // the functions evaluate their arguments, and so refer to the table
-	functions = map[string]function{
-		"I":          {"x", func(e *coder, _ *expr.Node, a []*expr.Node) (value, error) { return e.eval(a[0]) }},
-		"as.numeric": {"x", elementwise(func(x float64) float64 { return x })},
-		"log":        {"x base?", (*coder).log},
-		"pmin":       {"x y", pairwise(math.Min)},
-		"pmax":       {"x y", pairwise(math.Max)},
-		"ifelse":     {"test yes no", (*coder).conditional},
-		"is.na":      {"x", (*coder).isNA},
-		"scale":      {"x center? scale?", (*coder).scale},
-		"poly":       {"x degree? raw?", (*coder).poly},
-		"factor":     {"x levels?", (*coder).factor},
-		"as.factor":  {"x levels?", (*coder).factor},
-		"relevel":    {"x ref", (*coder).baseline},
-		"mean":       {"x", statistic(mean)},
-		"sd":         {"x", statistic(func(x []float64) float64 { return stat.StdDev(x, nil) })},
-		"min":        {"x", statistic(floats.Min)},
-		"max":        {"x", statistic(floats.Max)},
-		"median": {"x", statistic(func(x []float64) float64 {
+func init() {
+	maps.Copy(functions, map[string]function{
+		"I":          {parameters: "x", apply: func(e *coder, _ *expr.Node, a []*expr.Node) (value, error) { return e.eval(a[0]) }},
+		"as.numeric": {parameters: "x", apply: elementwise(func(x float64) float64 { return x })},
+		"log":        {parameters: "x base?", apply: (*coder).log},
+		"pmin":       {parameters: "x y", apply: pairwise(math.Min)},
+		"pmax":       {parameters: "x y", apply: pairwise(math.Max)},
+		"ifelse":     {parameters: "test yes no", apply: (*coder).conditional},
+		"is.na":      {parameters: "x", apply: (*coder).isNA},
+		"scale":      {parameters: "x center? scale?", apply: (*coder).scale, spans: true},
+		"factor":     {parameters: "x levels?", apply: (*coder).factor, spans: true},
+		"as.factor":  {parameters: "x levels?", apply: (*coder).factor, spans: true},
+		"relevel":    {parameters: "x ref", apply: (*coder).baseline, spans: true},
+		"mean":       {parameters: "x", apply: statistic(mean)},
+		"sd":         {parameters: "x", apply: statistic(func(x []float64) float64 { return stat.StdDev(x, nil) })},
+		"min":        {parameters: "x", apply: statistic(floats.Min)},
+		"max":        {parameters: "x", apply: statistic(floats.Max)},
+		"median": {parameters: "x", apply: statistic(func(x []float64) float64 {
 			x = slices.Sorted(slices.Values(x))
 			return (x[len(x)/2] + x[(len(x)-1)/2]) / 2
 		})},
-	}
+	})
 	for name, f := range expr.Functions {
 		if _, ok := functions[name]; !ok {
-			functions[name] = function{"x", elementwise(f)}
+			functions[name] = function{parameters: "x", apply: elementwise(f)}
 		}
 	}
 }
@@ -67,25 +69,31 @@ func (e *coder) call(n *expr.Node) (value, error) {
 }
 
 func unknownFunction(n *expr.Node) error {
-	switch n.Text {
-	case "s", "offset":
+	terms := append(slices.Sorted(maps.Keys(specials)), "offset")
+	if slices.Contains(terms, n.Text) {
 		return fmt.Errorf("%s must be a term of its own, after the ~", n)
+	}
+	switch n.Text {
 	case "trials", "weights", "cens":
 		return fmt.Errorf("%s belongs with the response, as in 'y | %[1]s ~ x'", n)
 	case "C", "ordered":
 		return fmt.Errorf("there is no function %s(); write factor(x), or factor(x, levels = c(\"low\", \"high\")) to set the order", n.Text)
 	}
-	names := slices.Sorted(maps.Keys(functions))
-	if near := spell.Nearest(n.Text, append(names, "offset")); near != "" {
+	names := append(terms, slices.Sorted(maps.Keys(functions))...)
+	if near := spell.Nearest(n.Text, names); near != "" {
 		return fmt.Errorf("there is no function %s(); did you mean %s()?", n.Text, near)
 	}
-	return fmt.Errorf("there is no function %s(); if it is part of a column's name, put the name in backticks. The functions are s, offset, %s", n.Text, strings.Join(names, ", "))
+	return fmt.Errorf("there is no function %s(); if it is part of a column's name, put the name in backticks. The functions are %s", n.Text, strings.Join(names, ", "))
+}
+
+func parameterNames(parameters string) []string {
+	return strings.Fields(strings.ReplaceAll(parameters, "?", ""))
 }
 
 // arguments matches a call's arguments to parameters, by name and then by
 // position. One left out is nil.
 func arguments(n *expr.Node, parameters string) ([]*expr.Node, error) {
-	names := strings.Fields(strings.ReplaceAll(parameters, "?", ""))
+	names := parameterNames(parameters)
 	misuse := func(what string) error {
 		return fmt.Errorf("%s %s; the form is %s(%s)", n, what, n.Text, strings.Join(names, ", "))
 	}
@@ -218,64 +226,6 @@ func (e *coder) scale(n *expr.Node, args []*expr.Node) (value, error) {
 		y[i] = (x[i] - kept[0]) / kept[1]
 	}
 	return numeric(n, y, false), nil
-}
-
-const maxDegree = 25
-
-// poly gives the polynomials that are orthonormal over the training rows, by
-// their recurrence βⱼpⱼ = (x − αⱼ)pⱼ₋₁ − βⱼ₋₁pⱼ₋₂. It learns p₀, α₁, β₁, α₂, β₂, ….
-func (e *coder) poly(n *expr.Node, args []*expr.Node) (value, error) {
-	x, err := e.finite(args[0])
-	if err != nil {
-		return value{}, err
-	}
-	degree, err := whole(n, args[1], "the degree", 1, 1, maxDegree)
-	if err != nil {
-		return value{}, err
-	}
-	raw, ok := truth(args[2], false)
-	if !ok {
-		return value{}, fmt.Errorf("%s: raw is TRUE or FALSE", n)
-	}
-	// recur runs the recurrence, and learns its coefficients if told to.
-	recur := func(c []float64, learn bool) [][]float64 {
-		p := [][]float64{e.repeat(0), e.repeat(c[0])}
-		for j := 1; j <= degree; j++ {
-			before, last, next := p[j-1], p[j], make([]float64, len(x))
-			if learn {
-				c[2*j-1] = floats.Dot(floats.MulTo(next, x, last), last)
-			}
-			for i := range next {
-				next[i] = (x[i]-c[2*j-1])*last[i] - c[2*j-2]*before[i]
-			}
-			if learn {
-				c[2*j] = floats.Norm(next, 2)
-			}
-			floats.Scale(1/c[2*j], next)
-			p = append(p, next)
-		}
-		return p[2:]
-	}
-	if raw {
-		powers := [][]float64{x}
-		for len(powers) < degree {
-			powers = append(powers, floats.MulTo(make([]float64, len(x)), x, powers[len(powers)-1]))
-		}
-		return value{wide: powers}, nil
-	}
-	kept, err := e.recallNumbers(n.String(), 1+2*degree, func() ([]float64, error) {
-		if count := countDistinct(x, degree+1); count <= degree {
-			return nil, fmt.Errorf("%s needs more than %d distinct values, and %s has %d; lower the degree", n, degree, args[0], count)
-		}
-		c := make([]float64, 1+2*degree)
-		c[0] = 1 / math.Sqrt(float64(len(x)))
-		recur(c, true)
-		return c, nil
-	})
-	if err != nil {
-		return value{}, err
-	}
-	return value{wide: recur(kept, false)}, nil
 }
 
 // countDistinct stops counting at most.

@@ -38,11 +38,10 @@ func (p piece) unseen(level int) bool {
 
 func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
 	p := Predictor{Intercept: m.intercept}
-	columns, smooths, err := e.columns(m)
+	columns, err := e.columns(&p, m)
 	if err != nil {
 		return p, err
 	}
-	p.Smooths = smooths
 	if p.X, p.Names, err = e.matrix(columns); err != nil {
 		return p, err
 	}
@@ -87,17 +86,18 @@ func sources(columns []column) (all []Source, averaged []int) {
 	return all, averaged
 }
 
-// columns lists the columns of a model's terms, without computing them.
-func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
+// columns lists the columns of a model's terms, without computing them, and adds
+// its special calls to p.
+func (e *coder) columns(p *Predictor, m *model) (all []column, err error) {
 	variables := map[int]variable{}
 	spanned := m.intercept || e.coding.hasOnes(m) // without one, the first factor keeps all its levels
 	for i, t := range m.terms {
-		if n := m.variables[t[0]]; isSmooth(n) {
-			lines, curves, err := e.smooth(n)
+		if s, ok := specialOf(m.variables[t[0]]); ok {
+			lines, err := e.special(p, m.variables[t[0]], s)
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
-			all, smooths = append(all, ofTerm(i, lines, nil)...), append(smooths, curves...)
+			all = append(all, ofTerm(i, lines, nil)...)
 			continue
 		}
 		product := []column{{}}
@@ -105,7 +105,7 @@ func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
 			v, ok := variables[k]
 			if !ok {
 				if v, err = e.term(m.variables[k]); err != nil {
-					return nil, nil, err
+					return nil, err
 				}
 				variables[k] = v
 			}
@@ -114,13 +114,13 @@ func (e *coder) columns(m *model) (all []column, smooths []Smooth, err error) {
 			own := ofTerm(i, v.expand(v.levels != nil && spanned && !every && m.contrasted(i, k)), e.shares(m.variables[k], v))
 			spanned = spanned || v.levels != nil
 			if len(all)+len(product)*len(own) > MaxColumns {
-				return nil, nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, MaxColumns)
+				return nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, MaxColumns)
 			}
 			product = interact(product, own)
 		}
 		all = append(all, product...)
 	}
-	return all, smooths, nil
+	return all, nil
 }
 
 // ofTerm marks the columns of one variable.
@@ -280,7 +280,7 @@ func (e *coder) groups(bars []bar) ([]Group, error) {
 		if err != nil {
 			return nil, err
 		}
-		columns, _, err := e.columns(b.effects)
+		columns, err := e.columns(nil, b.effects)
 		if err != nil {
 			return nil, err
 		}

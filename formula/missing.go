@@ -78,11 +78,19 @@ func splitGuarded(nodes []*expr.Node) (plain, guarded []*expr.Node) {
 		case n.Is(expr.Call, "is.na") || n.Is(expr.Call, "ifelse") || isConnective(n):
 			guarded = append(guarded, n)
 		default:
-			p, g := splitGuarded(n.Args)
+			p, g := splitGuarded(operands(n))
 			plain, guarded = append(plain, p...), append(guarded, g...)
 		}
 	}
 	return plain, guarded
+}
+
+// operands returns the arguments of n that are evaluated.
+func operands(n *expr.Node) []*expr.Node {
+	if _, ok := specialOf(n); ok {
+		return reads(n)
+	}
+	return n.Args
 }
 
 func isConnective(n *expr.Node) bool {

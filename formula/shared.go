@@ -56,8 +56,8 @@ func (f *Formula) Share(t *table.Table) (*Shared, error) {
 	}
 	for _, m := range c.everyModel() {
 		for _, n := range m.inputs(false) {
-			if isSmooth(n) {
-				_, _, err = e.smooth(n)
+			if call, ok := specialOf(n); ok {
+				_, err = e.special(new(Predictor), n, call)
 			} else {
 				_, err = e.variable(n)
 			}

@@ -18,12 +18,10 @@ const (
 	maxBasis     = 100
 )
 
+func init() { specials["s"] = special{parameters: "x k? by?", curves: (*coder).smooth, spans: true} }
+
 // smooth codes s(x, k, by): for each curve a straight column and a [Smooth].
-func (e *coder) smooth(n *expr.Node) (lines []column, curves []Smooth, err error) {
-	args, err := arguments(n, "x k? by?")
-	if err != nil {
-		return nil, nil, err
-	}
+func (e *coder) smooth(n *expr.Node, args []*expr.Node) (lines []column, curves []Smooth, err error) {
 	x, err := e.finite(args[0])
 	if err != nil {
 		return nil, nil, err

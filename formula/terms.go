@@ -53,16 +53,18 @@ func expand(n *expr.Node, dot []string) (*model, error) {
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(len(a), len(b)) })
 	for _, t := range terms {
 		for _, v := range t {
-			if len(t) > 1 && isSmooth(m.variables[v]) {
-				return nil, fmt.Errorf("%s cannot be part of an interaction; for a curve in each level of g, write g + s(x, by = g)", m.variables[v])
+			if s, ok := specialOf(m.variables[v]); ok && len(t) > 1 {
+				cure := "add it with +"
+				if s.curves != nil {
+					cure = "for a curve in each level of g, write g + s(x, by = g)"
+				}
+				return nil, fmt.Errorf("%s cannot be part of an interaction; %s", m.variables[v], cure)
 			}
 		}
 	}
 	m.terms = terms
 	return m, nil
 }
-
-func isSmooth(n *expr.Node) bool { return n.Is(expr.Call, "s") }
 
 func isBar(n *expr.Node) bool { return n.Is(expr.Binary, "|") || n.Is(expr.Binary, "||") }
 
@@ -74,8 +76,10 @@ func (m *model) features() Features {
 	if len(m.bars) > 0 {
 		f |= Groups
 	}
-	if slices.ContainsFunc(m.terms, func(t term) bool { return isSmooth(m.variables[t[0]]) }) {
-		f |= Smooths
+	for _, t := range m.terms {
+		if s, ok := specialOf(m.variables[t[0]]); ok {
+			f |= s.feature()
+		}
 	}
 	return f
 }
@@ -271,7 +275,7 @@ func (m *model) addBars(n *expr.Node) error {
 	case err != nil:
 		return err
 	case effects.features() != 0 || groupings.features() != 0:
-		return fmt.Errorf("(%s): a group term cannot hold s(), offset() or another group term", n)
+		return fmt.Errorf("(%s): a group term cannot hold s(), offset(), a special term or another group term", n)
 	case len(groupings.terms) == 0:
 		return fmt.Errorf("(%s) needs a column to group by after the bar", n)
 	case !effects.intercept && len(effects.variables) == 0:
