@@ -1,0 +1,82 @@
+package regression
+
+import (
+	"context"
+	"errors"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/bayes"
+	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/stan"
+	"github.com/occam-bayes/occam/table"
+)
+
+// A Request is what a user asks of a regression, beside its formula and table.
+type Request struct {
+	Family, Link string
+	Priors       []string
+	PriorOnly    bool
+	Sampling     bayes.Sampling
+}
+
+// Parse returns the formula as it is fitted to t, and the columns of t that it may read.
+func (r Request) Parse(t *table.Table, text string) (*formula.Formula, *table.Table, error) {
+	f, err := formula.Parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !f.HasResponse() {
+		return nil, nil, errors.New("a regression needs a response before the ~; for columns alone, choose a kind such as pca or kmeans")
+	}
+	if TakesTrials(r.Family) {
+		if f, err = f.Binomial(t); err != nil {
+			return nil, nil, err
+		}
+	}
+	if r.PriorOnly {
+		return f.WithoutResponse(t)
+	}
+	return f, t, nil
+}
+
+func (r Request) build(ctx context.Context, t *table.Table, run fitting.Run) (*Model, *formula.Coding, error) {
+	f, t, err := r.Parse(t, run.Formula)
+	if err != nil {
+		return nil, nil, err
+	}
+	coding, design, err := run.Shared.Learn(f, t, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := coding.CheckWeights(t, design); err != nil {
+		return nil, nil, err
+	}
+	m, err := New(ctx, design, t, Settings{
+		Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior,
+	})
+	return m, coding, err
+}
+
+// method returns the way of fitting. Inference reports a fault in its settings.
+func (r Request) method() bayes.Method {
+	m, _ := bayes.Choose(bayes.Sampling{Sampler: r.Sampling.Sampler})
+	return m
+}
+
+// rows returns the rows of the design that the likelihood takes: nil is all.
+func (r Request) rows() []int {
+	if r.PriorOnly {
+		return []int{}
+	}
+	return nil
+}
+
+// Program returns the Stan program that a formula is fitted by, and its data.
+func (r Request) Program(ctx context.Context, t *table.Table, text string) (source string, data stan.Values, err error) {
+	m, _, err := r.build(ctx, t, fitting.Run{Formula: text})
+	if err != nil {
+		return "", nil, err
+	}
+	source, data = m.Program(r.rows())
+	return source, data, nil
+}
