@@ -1,7 +1,6 @@
 package occam
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical/crossval"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -21,6 +21,9 @@ type Folds struct {
 	Time     string `json:"time,omitzero" help:"score each period of this ‹column› by a fit to the earlier ones"`
 	Ordered  bool   `json:"ordered,omitzero" help:"as --time, for rows that are in time order (default for rnn)"`
 }
+
+// A multivariate model takes cbind() as several responses, not as successes and failures.
+type multivariate interface{ severalResponses() }
 
 // CrossValidation returns the batch that scores each fold of t by a fit to the
 // other rows. Each fit learns its own coding, scaling and choice of settings.
@@ -36,11 +39,11 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 	case t == nil:
 		return nil, fmt.Errorf("a %s model needs a formula and a table", kind.Name)
 	case kind.Series && (folds.Group != "" || folds.Time != "" || folds.Stratify != nil):
-		return nil, errConflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
+		return nil, fitting.Conflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
 	}
-	folds.Ordered, folds.Count = folds.Ordered || kind.Series, cmp.Or(folds.Count, 5)
+	folds.Ordered = folds.Ordered || kind.Series
 	f, err := formula.Parse(spec.Formula)
-	if err == nil && f.Has(formula.SeveralResponses) && kind != (OLS{}).Kind() {
+	if _, several := each.Model.(multivariate); err == nil && f.Has(formula.SeveralResponses) && !several {
 		f, err = f.Binomial(t)
 	}
 	if err != nil {
@@ -51,13 +54,7 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 		return nil, err
 	}
 	return newBatch("folds", plan.Len(), spec, func(ctx context.Context, i int) (crossval.Score, error) {
-		return plan.Score(ctx, i, spec.Seed, func(train *table.Table) (crossval.Model, error) {
-			f, err := Fit(ctx, train, each)
-			if err != nil {
-				return crossval.Model{}, err
-			}
-			return scorable(f)
-		})
+		return plan.Score(ctx, i, spec.Seed, func(train *table.Table) (*fit.Fit, error) { return Fit(ctx, train, each) })
 	}, plan.Conclude), nil
 }
 
@@ -65,24 +62,10 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 // seen, as a fit that has only a summary. Of the settings it heeds Population,
 // Seed and Threads.
 func Score(ctx context.Context, f *fit.Fit, t *table.Table, s fit.PredictSettings) (*fit.Fit, error) {
-	m, err := scorable(f)
-	if err != nil {
-		return nil, err
-	}
-	scores, err := crossval.HeldOut(ctx, m, t, fit.PredictSettings{Population: s.Population, Seed: s.Seed, Threads: s.Threads})
+	scores, err := crossval.HeldOut(ctx, f, t, fit.PredictSettings{Population: s.Population, Seed: s.Seed, Threads: s.Threads})
 	if err != nil {
 		return nil, err
 	}
 	scores.Origin, scores.Summary.Formula = fit.Origin{Version: Version(), Kernels: Kernels()}, f.Summary.Formula
 	return scores, nil
-}
-
-func scorable(f *fit.Fit) (crossval.Model, error) {
-	if f.Predictor == nil || f.Data == nil || f.State == nil {
-		return crossval.Model{}, fmt.Errorf("this %s fit does not predict the rows of a table, so it cannot be scored on any", f.Summary.Kind)
-	}
-	// Every kind's state has its coding under the same name.
-	var s state
-	err := readState(f, &s, &s.Coding)
-	return crossval.Model{Fit: f, Coding: s.Coding, Classes: s.Classes}, err
 }

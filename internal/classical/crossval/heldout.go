@@ -17,7 +17,11 @@ import (
 )
 
 // HeldOut returns the scores of a fit on the rows of t.
-func HeldOut(ctx context.Context, m Model, t *table.Table, settings fit.PredictSettings) (*fit.Fit, error) {
+func HeldOut(ctx context.Context, f *fit.Fit, t *table.Table, settings fit.PredictSettings) (*fit.Fit, error) {
+	m, err := Open(f)
+	if err != nil {
+		return nil, err
+	}
 	if err := scorable(m.Coding.Formula()); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/occam-bayes/occam/table"
 )
 
-// Settings is occam.Folds.
+// Settings is occam.Folds. A Count of 0 means 5.
 type Settings struct {
 	Count       int
 	Stratify    *bool
@@ -48,6 +48,7 @@ func New(t *table.Table, f *formula.Formula, s Settings, seed uint64) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
+	s.Count = cmp.Or(s.Count, 5)
 	rows := design.Counting(d)
 	p, n := &Plan{table: t.Subset(rows), notes: d.Notes}, len(rows)
 	if n < len(d.Rows) {

@@ -11,6 +11,8 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/table"
 )
@@ -20,6 +22,16 @@ type Model struct {
 	*fit.Fit
 	Coding  *formula.Coding
 	Classes []string // those that it can predict, if its predictions may not list them
+}
+
+// Open returns the model of a fit that predicts the rows of a table.
+func Open(f *fit.Fit) (Model, error) {
+	if f.Predictor == nil || f.Data == nil || f.State == nil {
+		return Model{}, fmt.Errorf("this %s fit does not predict the rows of a table, so it cannot be scored on any", f.Summary.Kind)
+	}
+	var s design.Coder // every kind's state has its coding under the same name
+	err := fitting.ReadState(f, &s, &s.Coding)
+	return Model{Fit: f, Coding: s.Coding, Classes: s.Classes}, err
 }
 
 // A Score is what a fit predicted for some rows. It holds the slices that its
@@ -47,7 +59,7 @@ type Score struct {
 }
 
 // Score fits the rows outside fold i, and predicts those in it.
-func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*table.Table) (Model, error)) (s Score, err error) {
+func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*table.Table) (*fit.Fit, error)) (s Score, err error) {
 	defer func() {
 		if err != nil && ctx.Err() == nil {
 			err = fmt.Errorf("fold %d: %w", i+1, err)
@@ -55,7 +67,11 @@ func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*tabl
 	}()
 	fold := p.folds[i]
 	train := p.table.Part(fold.Train)
-	m, err := fitRows(train)
+	f, err := fitRows(train)
+	if err != nil {
+		return s, err
+	}
+	m, err := Open(f)
 	if err != nil {
 		return s, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/table"
 )
@@ -44,7 +45,7 @@ func (d *Design) Partitions() (count int) {
 }
 
 // scale centres and scales the columns in place, as far as is wanted.
-func (d *Design) scale(want Demand, teacher Teacher) {
+func (d *Design) scale(want Demand, shared *fitting.Shared) {
 	if len(d.Names) == 0 {
 		return
 	}
@@ -55,7 +56,7 @@ func (d *Design) scale(want Demand, teacher Teacher) {
 	if want.Units == Raw || want.Units == Centred && d.NoIntercept {
 		return
 	}
-	s := teacher.Scaler(d.Names, standard.Scaler{Mean: slices.Clone(d.spread.Mean), SD: slices.Clone(d.spread.SD)})
+	s := shared.Scaler(d.Names, standard.Scaler{Mean: slices.Clone(d.spread.Mean), SD: slices.Clone(d.spread.SD)})
 	if want.Levels == EveryLevel {
 		// A factor counts as one column, and any two of its levels are equally far apart.
 		for _, r := range d.indicators() {

@@ -17,6 +17,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
@@ -40,8 +41,8 @@ type Demand struct {
 	Bare bool // it can do without columns
 	// Sorted asks for the rows in an order that their cells decide, for a model
 	// whose random choices or ties would otherwise go by the table's.
-	Sorted   bool
-	Balanced bool // every class is to have the same total weight
+	Sorted       bool
+	ClassWeights ClassWeights
 }
 
 // An Intercept is what a model makes of a formula that has none.
@@ -75,12 +76,11 @@ const (
 	Standardised
 )
 
-// A Teacher gives a design what it learns of its columns. That need not come from
-// its own rows: the groups of a table share one coding.
-type Teacher struct {
-	Learn  func(f *formula.Formula, t *table.Table, everyLevel bool) (*formula.Coding, *formula.Design, error)
-	Scaler func(names []string, own standard.Scaler) standard.Scaler // it may change own
-}
+// ClassWeights is a way to weigh classes. The zero value leaves the rows' weights alone.
+type ClassWeights string
+
+// Balanced gives every class the same total weight.
+const Balanced ClassWeights = "balanced"
 
 // A Design is the rows of a table, ready for a model.
 type Design struct {
@@ -114,13 +114,18 @@ type Design struct {
 }
 
 // New codes the rows of t that count: those that have every cell that the
-// formula uses, some weight and some trials.
-func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, teacher Teacher) (*Design, error) {
+// formula uses, some weight and some trials. If t is one group of a table, it is
+// coded as shared says.
+func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, shared *fitting.Shared) (*Design, error) {
+	if want.ClassWeights != "" && want.ClassWeights != Balanced {
+		return nil, fmt.Errorf("--class-weights %.40q: the only choice is balanced; for weights of your own, write y | weights(w) ~ x", want.ClassWeights)
+	}
+	want.Task = shared.Task(want.Task)
 	if err := f.Allow(want.Kind, want.Features); err != nil {
 		return nil, err
 	}
 	d := &Design{Table: t, Task: want.Task}
-	if err := d.learn(f, want.Levels == EveryLevel, teacher); err != nil {
+	if err := d.learn(f, want.Levels == EveryLevel, shared); err != nil {
 		return nil, err
 	}
 	if len(d.Names) == 0 && !want.Bare {
@@ -137,7 +142,7 @@ func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, t
 	if want.Sorted {
 		d.sort()
 	}
-	if err := d.balance(want.Balanced); err != nil {
+	if err := d.balance(want.ClassWeights == Balanced); err != nil {
 		return nil, err
 	}
 	if want.Levels == Estimable {
@@ -145,8 +150,8 @@ func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, t
 			return nil, err
 		}
 	}
-	d.scale(want, teacher)
-	return d, nil
+	d.scale(want, shared)
+	return d, shared.CheckClasses(d.Classes)
 }
 
 // Y returns the first response.
@@ -154,8 +159,8 @@ func (d *Design) Y() []float64 { return d.Responses[0] }
 
 // learn codes the table. Rows that weigh nothing must not even lend a level to
 // a factor, so it is coded again without any.
-func (d *Design) learn(f *formula.Formula, everyLevel bool, teacher Teacher) (err error) {
-	if d.Coding, d.Coded, err = teacher.Learn(f, d.Table, everyLevel); err != nil {
+func (d *Design) learn(f *formula.Formula, everyLevel bool, shared *fitting.Shared) (err error) {
+	if d.Coding, d.Coded, err = shared.Learn(f, d.Table, everyLevel); err != nil {
 		return err
 	}
 	d.Warnings = slices.Clone(d.Coded.Notes)
@@ -163,7 +168,7 @@ func (d *Design) learn(f *formula.Formula, everyLevel bool, teacher Teacher) (er
 		return fmt.Errorf("every row has a weight of 0 or no trials, so %s has nothing to fit", f)
 	} else if len(rows) < len(d.Coded.Rows) {
 		d.Notes = append(d.Notes, fmt.Sprintf("%d of the rows have a weight of 0 or no trials, and so add nothing", len(d.Coded.Rows)-len(rows)))
-		if d.Coding, d.Coded, err = teacher.Learn(f, d.Table.Subset(rows), everyLevel); err != nil {
+		if d.Coding, d.Coded, err = shared.Learn(f, d.Table.Subset(rows), everyLevel); err != nil {
 			return err
 		}
 		d.Coded.Rows = rows

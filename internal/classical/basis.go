@@ -1,4 +1,4 @@
-package occam
+package classical
 
 import (
 	"cmp"
@@ -10,40 +10,36 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/model/linear"
-	"github.com/occam-bayes/occam/table"
 )
 
-// Basis is Bayesian regression on basis functions, whose posterior and evidence are exact.
+// Basis is the adapter of occam.Basis, which documents its fields.
 type Basis struct {
-	Basis linear.Basis `json:"basis,omitzero" help:"the ‹basis›: linear (default), polynomial, radial or fourier"`
-	Order Choice[int]  `json:"order,omitzero" help:"the order of the basis, a ‹number› or auto (default: by the evidence)"`
-
-	PriorVariance float64         `json:"prior-variance,omitzero" help:"α², the prior variance of a weight (default: by the evidence)"`
-	NoiseVariance float64         `json:"noise-variance,omitzero" help:"σ², the variance of the noise (default: by the evidence)"`
-	Decay         Choice[float64] `json:"decay,omitzero" help:"γ, by which the prior variance falls with each order: a ‹number› or auto (default: none)"`
-
-	Centres []float64 `json:"centres,omitzero" help:"radial: the ‹centres›, such as 5,10,15 (default: evenly spaced)"`
-	Width   float64   `json:"width,omitzero" help:"radial: the width of each bump (default: their spacing)"`
-	Period  float64   `json:"period,omitzero" help:"fourier: the period (default: twice the range)"`
-	Scaling
+	Basis         linear.Basis
+	Order         Choice[int]
+	PriorVariance float64
+	NoiseVariance float64
+	Decay         Choice[float64]
+	Centres       []float64
+	Width         float64
+	Period        float64
+	Standardize   *bool
 }
 
-// Kind implements [Model].
-func (Basis) Kind() Kind {
-	return Kind{Name: "basis", About: "exact Bayesian regression on polynomial, radial or Fourier functions",
-		Example: "basis 'y ~ x' curve.csv --basis polynomial --order auto"}
-}
+// Needs implements [Linear].
+func (m Basis) Needs() fitting.Needs { return coefficientNeeds(m.Standardize, true) }
 
-func (m Basis) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+// Fit implements [Adapter].
+func (m Basis) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 	// Places are given in the columns' own units.
 	placed := m.Centres != nil || m.Width != 0 || m.Period != 0
-	p, err := prepare(ctx, t, spec, m, design.Demand{Task: fit.Regression, Features: formula.Offsets, Intercept: design.Optional, Units: m.units(!placed)})
+	p, err := prepare(ctx, job, design.Demand{Task: fit.Regression, Features: formula.Offsets, Intercept: design.Optional, Units: units(m.Standardize, !placed)})
 	if err != nil {
 		return nil, err
 	}
 	s := linear.BasisSettings{Basis: m.Basis, Centres: m.Centres, Width: m.Width, Period: m.Period,
-		PriorVariance: m.PriorVariance, NoiseVariance: m.NoiseVariance, LearnDecay: m.Decay.IsAuto()}
+		PriorVariance: m.PriorVariance, NoiseVariance: m.NoiseVariance, Decay: m.Decay.Value, LearnDecay: m.Decay.Auto}
 	// Raw columns or a given prior variance spell out a model whose constant is a
 	// weight like any other, which suits only a response near 0.
 	if p.NoConstant {
@@ -51,10 +47,9 @@ func (m Basis) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, er
 	} else if m.PriorVariance == 0 && (p.Scaler != nil || p.FarFromZero()) {
 		s.Intercept = linear.Free
 	}
-	s.Decay, _ = m.Decay.Value()
-	if order, fixed := m.Order.Value(); fixed {
-		s.Orders = []int{order}
-	} else if m.Order.IsAuto() && m.Basis == "" {
+	if m.Order.Fixed {
+		s.Orders = []int{m.Order.Value}
+	} else if m.Order.Auto && m.Basis == "" {
 		s.Basis = linear.Polynomial
 	}
 	model, err := linear.BasisRegression(ctx, p.X, p.Y(), s)
@@ -83,7 +78,7 @@ func (m Basis) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, er
 		p.Summary.Evidence.Method = fit.EvidenceExact
 	}
 	if p.Scaler != nil {
-		note(p.Fit, "the basis is of the standardised columns")
+		p.note("the basis is of the standardised columns")
 	}
 	p.metrics(map[string]float64{"alpha2": model.PriorVariance, "sigma2": model.NoiseVariance, "gamma": model.Decay})
 	p.curve("order", model.Curve, float64(model.Expansion.Order))
@@ -94,7 +89,8 @@ func (m Basis) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, er
 	return finish(p, "Bayesian regression on a "+string(cmp.Or(s.Basis, linear.Linear))+" basis", model)
 }
 
-func (Basis) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictBasis) }
+// Predictor implements [Adapter].
+func (Basis) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictBasis) }
 
 func predictBasis(_ context.Context, m *linear.Posterior, q query) (*fit.Prediction, error) {
 	mean, sd, err := m.Predict(q.X)

@@ -1,7 +1,8 @@
-package occam
+package classical
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/classical/stash"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -27,7 +29,7 @@ type query struct {
 // A forecaster predicts the rows of a query by a model.
 type forecaster[M any] func(context.Context, *M, query) (*fit.Prediction, error)
 
-type classicalPredictor[M any] struct {
+type predictor[M any] struct {
 	state
 	model   *M
 	predict forecaster[M]
@@ -35,8 +37,8 @@ type classicalPredictor[M any] struct {
 
 // restore returns the predictor of a fit that [finish] made.
 func restore[M any](f *fit.Fit, predict forecaster[M]) (_ fit.Predictor, err error) {
-	p := classicalPredictor[M]{predict: predict}
-	if err := readState(f, &p.state, &p.Coding); err != nil {
+	p := predictor[M]{predict: predict}
+	if err := fitting.ReadState(f, &p.state, &p.Coding); err != nil {
 		return nil, err
 	}
 	p.model, err = stash.Get[M](f, p.Model)
@@ -57,7 +59,7 @@ func fits[M any](model *M, q query) bool {
 	return false
 }
 
-func (p classicalPredictor[M]) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
+func (p predictor[M]) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
 	rows, err := p.Code(t, s.EveryRow)
 	if err != nil {
 		return nil, err
@@ -125,7 +127,7 @@ func (q query) outputs(values *mat.Dense, err error) (*fit.Prediction, error) {
 	for c := range q.Classes {
 		p.Probabilities = append(p.Probabilities, mat.Col(nil, c, values))
 	}
-	p.Label = likeliest(p.Classes, p.Probabilities)
+	p.Label = fitting.Likeliest(p.Classes, p.Probabilities)
 	return p, nil
 }
 

@@ -1,4 +1,4 @@
-package occam
+package classical
 
 import (
 	"cmp"
@@ -13,27 +13,19 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/model/linear"
-	"github.com/occam-bayes/occam/table"
 )
 
-// GLM is a generalised linear model by maximum likelihood, perhaps penalised.
-// Its formula may have weights(), trials() and offset(). As in R, a binomial
-// response may also be cbind(successes, failures), or a share with its trials as weights.
+// GLM is the adapter of occam.GLM, which documents its fields.
 type GLM struct {
-	Family Family          `json:"family,omitzero" help:"the response's ‹family›: gaussian, bernoulli, binomial, poisson, gamma, negbinomial or categorical (default: gaussian for numbers, else by the classes)"`
-	Link   Link            `json:"link,omitzero" help:"the ‹link›: identity, log, logit, probit, cloglog, inverse or sqrt (default: the family's)"`
-	Lambda Choice[float64] `json:"lambda,omitzero" help:"adds λ‖w‖² to the deviance: a ‹number›, or auto to choose by the evidence (default: none)"`
-	SGD    bool            `json:"sgd,omitzero" help:"solve by stochastic gradient descent, which suits very many columns and gives no standard errors"`
-	Epochs int             `json:"epochs,omitzero" help:"with --sgd: passes over the rows"`
-	Balancing
-	Scaling
-}
-
-// Kind implements [Model].
-func (GLM) Kind() Kind {
-	return Kind{Name: "glm", About: "logistic, softmax, Poisson and other generalised linear models",
-		Example: "glm 'breaks ~ wool + tension' warpbreaks.csv --family poisson"}
+	Family       linear.Family
+	Link         linear.Link
+	Lambda       Choice[float64]
+	SGD          bool
+	Epochs       int
+	ClassWeights design.ClassWeights
+	Standardize  *bool
 }
 
 // A generalised holds one of its two models.
@@ -51,60 +43,82 @@ func (m *generalised) Fits(columns, classes int) bool {
 	return m.Single != nil && m.Single.Fits(columns) && (classes == 0 || classes == 2)
 }
 
-var glmFamilies = map[Family]Family{"normal": Gaussian, "logistic": Bernoulli, "softmax": Categorical, "multinomial": Categorical, "negative_binomial": NegBinomial}
+// The families that are fitted as binomial, or by softmax.
+const (
+	bernoulli   linear.Family = "bernoulli"
+	categorical linear.Family = "categorical"
+)
 
-func (m GLM) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
+var familyAliases = map[linear.Family]linear.Family{"normal": linear.Gaussian, "logistic": bernoulli, "softmax": categorical, "multinomial": categorical, "negative_binomial": linear.NegativeBinomial}
+
+// family returns the usual name of the family.
+func (m GLM) family() linear.Family {
+	name := linear.Family(strings.ReplaceAll(strings.ToLower(string(m.Family)), "-", "_"))
+	return cmp.Or(familyAliases[name], name)
+}
+
+func ofClasses(f linear.Family) bool {
+	return f == bernoulli || f == categorical || f == linear.Binomial
+}
+
+// Needs implements [Linear].
+func (m GLM) Needs() fitting.Needs {
+	needs := coefficientNeeds(m.Standardize, false)
+	needs.Classes, needs.Symmetric = ofClasses(m.family()), m.Lambda.Fixed || m.Lambda.Auto
+	return needs
+}
+
+// Fit implements [Adapter].
+func (m GLM) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 	want := design.Demand{Task: fit.Regression, Features: formula.Weights | formula.Trials | formula.Offsets, Link: true,
-		Intercept: design.Optional, Units: m.units(false), Bare: !m.SGD, Sorted: m.SGD}
-	if lambda, _ := m.Lambda.Value(); lambda == 0 && !m.Lambda.IsAuto() && !m.SGD {
+		Intercept: design.Optional, Units: units(m.Standardize, false), Bare: !m.SGD, Sorted: m.SGD, ClassWeights: m.ClassWeights}
+	if m.Lambda.Value == 0 && !m.Lambda.Auto && !m.SGD {
 		want.Levels = design.Estimable
 	}
-	m.Family = Family(strings.ReplaceAll(strings.ToLower(string(m.Family)), "-", "_"))
-	m.Family = cmp.Or(glmFamilies[m.Family], m.Family)
-	f, err := parse(m.Kind(), spec.Formula)
-	if err == nil && f.Has(formula.SeveralResponses) && cmp.Or(m.Family, Binomial) == Binomial {
-		f, err = f.Binomial(t)
-	}
-	if err != nil {
-		return nil, err
+	m.Family = m.family()
+	f := job.Formula
+	if f.Has(formula.SeveralResponses) && cmp.Or(m.Family, linear.Binomial) == linear.Binomial {
+		var err error
+		if f, err = f.Binomial(job.Table); err != nil {
+			return nil, err
+		}
 	}
 	switch trials := f.Has(formula.Trials); {
-	case trials && m.Family != "" && m.Family != Binomial:
+	case trials && m.Family != "" && m.Family != linear.Binomial:
 		return nil, fmt.Errorf("trials() is for the binomial family, not %s", m.Family)
 	case trials:
-		m.Family = Binomial
-	case m.Family == "" || m.Family == Binomial && f.Has(formula.Weights):
+		m.Family = linear.Binomial
+	case m.Family == "" || m.Family == linear.Binomial && f.Has(formula.Weights):
 		want.Task = ""
-	case m.Family == Bernoulli || m.Family == Categorical || m.Family == Binomial:
+	case ofClasses(m.Family):
 		want.Task = fit.Classification
 	}
-	spec.Formula = f.String()
-	p, err := prepare(ctx, t, spec, m, want)
+	job.Formula = f
+	p, err := prepare(ctx, job, want)
 	if err != nil {
 		return nil, err
 	}
 	switch {
-	case len(p.Classes) > 2 && m.Family != "" && m.Family != Categorical:
+	case len(p.Classes) > 2 && m.Family != "" && m.Family != categorical:
 		return nil, fmt.Errorf("%s has %d values (%s), and the %s family needs two, or trials(); use --family categorical", p.Data.Response, len(p.Classes), spell.List(p.Classes), m.Family)
 	case m.Epochs != 0 && !m.SGD:
-		return nil, errConflict("--epochs", "without --sgd")
+		return nil, fitting.Conflict("--epochs", "without --sgd")
 	case len(p.Classes) > 2:
 		return m.softmax(ctx, p)
 	}
-	return m.single(ctx, p, spec)
+	return m.single(ctx, p, job)
 }
 
-func (m GLM) single(ctx context.Context, p *study, spec Spec) (*fit.Fit, error) {
-	s := linear.GLMSettings{Family: linear.Family(m.Family), Link: linear.Link(m.Link), Names: p.Names, NoIntercept: p.NoIntercept,
-		Weights: p.Balanced, Trials: p.Trials, Offset: p.Offset, AutoLambda: m.Lambda.IsAuto()}
-	s.Lambda, _ = m.Lambda.Value()
+func (m GLM) single(ctx context.Context, p *study, job Job) (*fit.Fit, error) {
+	s := linear.GLMSettings{Family: m.Family, Link: m.Link, Names: p.Names, NoIntercept: p.NoIntercept,
+		Weights: p.Balanced, Trials: p.Trials, Offset: p.Offset, Lambda: m.Lambda.Value, AutoLambda: m.Lambda.Auto}
 	y := slices.Clone(p.Y())
 	if p.Classes != nil {
 		for i, label := range p.Labels {
 			y[i] = float64(label)
 		}
 		s.Family = linear.Binomial
-		note(p.Fit, "success is %s = %q, and failure %q", p.Data.Response, p.Classes[1], p.Classes[0])
+		p.note("success is %s = %q, and failure %q", p.Data.Response, p.Classes[1], p.Classes[0])
 	}
 	for i, trials := range p.Trials {
 		y[i] /= trials
@@ -118,9 +132,9 @@ func (m GLM) single(ctx context.Context, p *study, spec Spec) (*fit.Fit, error) 
 	case !m.SGD:
 		model, err = linear.GLM(ctx, p.X, y, s)
 	case s.Link != "" || s.AutoLambda || s.NoIntercept || s.Trials != nil && p.Labels == nil || s.Offset != nil:
-		err = errConflict("--sgd", "with a link, --lambda auto, trials, an offset or no intercept")
+		err = fitting.Conflict("--sgd", "with a link, --lambda auto, trials, an offset or no intercept")
 	default:
-		model, err = linear.StochasticGLM(ctx, p.X, y, linear.StochasticSettings{Family: s.Family, Weights: s.Weights, Lambda: s.Lambda, Epochs: m.Epochs, Seed: spec.Seed})
+		model, err = linear.StochasticGLM(ctx, p.X, y, linear.StochasticSettings{Family: s.Family, Weights: s.Weights, Lambda: s.Lambda, Epochs: m.Epochs, Seed: job.Seed})
 	}
 	if bad, ok := errors.AsType[*linear.ResponseError](err); ok {
 		return nil, fmt.Errorf("%s is %g at %s; %s", p.Data.Response, p.Y()[bad.Row], p.Table.Where(p.Rows[bad.Row]), bad.Cure())
@@ -129,7 +143,7 @@ func (m GLM) single(ctx context.Context, p *study, spec Spec) (*fit.Fit, error) 
 	}
 	if m.ClassWeights != "" {
 		model.Uncertainty, model.AIC = linear.Uncertainty{}, math.NaN()
-		note(p.Fit, noErrors)
+		p.note(noErrors)
 	}
 	if p.metrics(map[string]float64{"deviance": model.Deviance, "objective": model.Objective, "log_likelihood": model.LogLikelihood, "aic": model.AIC}); model.Root == nil {
 		p.coefficients("", model.Coefficients, nil)
@@ -139,11 +153,11 @@ func (m GLM) single(ctx context.Context, p *study, spec Spec) (*fit.Fit, error) 
 	}
 	if model.Family == linear.NegativeBinomial {
 		if p.point("shape", model.Shape); math.IsInf(model.Shape, 1) {
-			note(p.Fit, "the counts vary no more than a Poisson allows, so the shape is infinite, and this is the Poisson fit")
+			p.note("the counts vary no more than a Poisson allows, so the shape is infinite, and this is the Poisson fit")
 		}
 	}
 	if model.Lambda > 0 {
-		setMetric(p.Fit, "lambda", model.Lambda)
+		p.metric("lambda", model.Lambda)
 	} else if model.Root != nil {
 		p.tests("", model.P())
 	}
@@ -155,11 +169,10 @@ func (m GLM) single(ctx context.Context, p *study, spec Spec) (*fit.Fit, error) 
 const noErrors = "class weights count no observations, so there are no standard errors"
 
 func (m GLM) softmax(ctx context.Context, p *study) (*fit.Fit, error) {
-	if m.SGD || m.Link != "" && m.Link != Logit || p.Offset != nil {
-		return nil, errConflict("--sgd, --link or offset()", "to more than two classes")
+	if m.SGD || m.Link != "" && m.Link != linear.Logit || p.Offset != nil {
+		return nil, fitting.Conflict("--sgd, --link or offset()", "to more than two classes")
 	}
-	s := linear.SoftmaxSettings{Names: p.Names, NoIntercept: p.NoIntercept, Weights: p.Balanced, AutoLambda: m.Lambda.IsAuto()}
-	s.Lambda, _ = m.Lambda.Value()
+	s := linear.SoftmaxSettings{Names: p.Names, NoIntercept: p.NoIntercept, Weights: p.Balanced, Lambda: m.Lambda.Value, AutoLambda: m.Lambda.Auto}
 	model, err := linear.Softmax(ctx, p.X, p.Labels, s)
 	if err != nil {
 		return nil, err
@@ -174,10 +187,10 @@ func (m GLM) softmax(ctx context.Context, p *study) (*fit.Fit, error) {
 		}
 	}
 	if m.ClassWeights != "" {
-		note(p.Fit, noErrors)
+		p.note(noErrors)
 	}
 	if model.SE != nil {
-		note(p.Fit, "each class of %s is set against %q", p.Data.Response, p.Classes[0])
+		p.note("each class of %s is set against %q", p.Data.Response, p.Classes[0])
 	}
 	p.metrics(map[string]float64{"objective": model.Objective, "log_likelihood": model.LogLikelihood, "lambda": model.Lambda})
 	p.curve("lambda", model.Curve, model.Lambda)
@@ -194,7 +207,8 @@ func (GLM) finish(ctx context.Context, p *study, title string, model *generalise
 	return finish(p, title, model)
 }
 
-func (GLM) predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictGLM) }
+// Predictor implements [Adapter].
+func (GLM) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictGLM) }
 
 func predictGLM(_ context.Context, m *generalised, q query) (*fit.Prediction, error) {
 	if m.Softmax != nil {
