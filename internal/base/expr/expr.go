@@ -1,5 +1,5 @@
-// Package expr parses expressions in R's syntax, as formulas, priors and
-// hypotheses are written.
+// Package expr parses expressions in R's syntax, as formulas, priors,
+// hypotheses and kernels are written.
 package expr
 
 import (
@@ -21,6 +21,7 @@ const (
 	Unary              // Text is the operator
 	Binary
 	Call // Text is the function
+	List // in square brackets
 )
 
 // A Node is an expression.
@@ -91,8 +92,12 @@ func (n *Node) write(b *strings.Builder) {
 			b.WriteString(" " + n.Text + " ")
 		}
 		n.Args[1].write(b)
-	case Paren, Call:
-		b.WriteString(n.Text + "(")
+	case Paren, Call, List:
+		open, shut := "(", ")"
+		if n.Kind == List {
+			open, shut = "[", "]"
+		}
+		b.WriteString(n.Text + open)
 		for i, a := range n.Args {
 			if i > 0 {
 				b.WriteString(", ")
@@ -102,7 +107,7 @@ func (n *Node) write(b *strings.Builder) {
 			}
 			a.write(b)
 		}
-		b.WriteString(")")
+		b.WriteString(shut)
 	}
 }
 

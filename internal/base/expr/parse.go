@@ -12,6 +12,7 @@ import (
 // Limits on the text that Parse takes.
 const (
 	MaxLength = 200_000 // bytes
+	MaxKernel = 1 << 20 // bytes of a kernel, which may list a length for each column
 	MaxDepth  = 100     // of parentheses, calls and signs
 )
 
@@ -22,6 +23,7 @@ type Dialect uint8
 const (
 	Plain   Dialect = iota
 	Indexed         // a name runs on through brackets, as in b[tension=high]
+	Kernel          // [1, 2] is a List, and a leading ~ binds as tightly as a sign
 )
 
 // R's binding powers.
@@ -42,8 +44,12 @@ var (
 // Parse reads expressions that are separated by semicolons. There is at least
 // one. The error names a position and shows the text there.
 func Parse(text string, d Dialect) ([]*Node, error) {
-	if len(text) > MaxLength {
-		return nil, fmt.Errorf("it is %d bytes long and the limit is %d", len(text), MaxLength)
+	limit := MaxLength
+	if d == Kernel {
+		limit = MaxKernel
+	}
+	if len(text) > limit {
+		return nil, fmt.Errorf("it is %d bytes long and the limit is %d", len(text), limit)
 	}
 	if !utf8.ValidString(text) {
 		return nil, fmt.Errorf("it is not UTF-8 text")
@@ -97,6 +103,8 @@ func (p *parser) unexpected() error {
 	switch {
 	case r == ')':
 		return p.errorAt(p.at, "this parenthesis closes nothing")
+	case p.dialect == Kernel:
+		return p.errorAt(p.at, "+ or * should come here, or between arguments a comma")
 	case r == '=':
 		return p.errorAt(p.at, `"=" only names an argument; write ~ after a response, and == to compare`)
 	case p.dialect == Indexed:
@@ -151,7 +159,11 @@ func (p *parser) operand() (*Node, error) {
 		return nil, fmt.Errorf("it ends after %q, where a term should follow", string(done[len(done)-1]))
 	case prefixPowers[rest[0]] > 0:
 		p.at++
-		arg, err := p.binary(prefixPowers[rest[0]])
+		power := prefixPowers[rest[0]]
+		if p.dialect == Kernel {
+			power = prefixPowers['-']
+		}
+		arg, err := p.binary(power)
 		return &Node{Kind: Unary, Text: rest[:1], Args: []*Node{arg}}, err
 	case p.take("("):
 		arg, err := p.binary(0)
@@ -159,6 +171,8 @@ func (p *parser) operand() (*Node, error) {
 			return nil, err
 		}
 		return &Node{Kind: Paren, Args: []*Node{arg}}, p.close(start)
+	case p.dialect == Kernel && p.take("["):
+		return p.list(start)
 	case closers[r] != 0:
 		return p.quoted()
 	case startsNumber(rest):
@@ -183,6 +197,21 @@ func (p *parser) close(open int) error {
 		return p.errorAt(open, "this parenthesis is never closed")
 	}
 	return p.unexpected()
+}
+
+func (p *parser) list(open int) (*Node, error) {
+	n := &Node{Kind: List}
+	for more := true; more; more = p.take(",") {
+		item, err := p.binary(0)
+		if err != nil {
+			return nil, err
+		}
+		n.Args = append(n.Args, item)
+	}
+	if !p.take("]") {
+		return nil, p.errorAt(open, "this list needs commas between its numbers, and a ] after them")
+	}
+	return n, nil
 }
 
 func (p *parser) quoted() (*Node, error) {

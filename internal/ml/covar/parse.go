@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"text/scanner"
 
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
@@ -16,7 +15,6 @@ import (
 var ErrIndefinite = errors.New("not positive semidefinite")
 
 const (
-	maxText   = 1 << 20
 	maxLeaves = 200
 	maxDepth  = 20
 	maxDegree = 20
@@ -26,137 +24,97 @@ var aliases = map[string]Family{
 	"gaussian": RBF, "exponential": Matern12, "poly": Polynomial, "rational_quadratic": RationalQuadratic,
 }
 
-type parser struct {
-	scanner.Scanner
-	token         rune
-	depth, leaves int
-}
-
-// A fault carries an error up to Parse.
-type fault struct{ error }
-
 // Parse reads a kernel expression.
 func Parse(text string) (e *Expr, err error) {
-	if len(text) > maxText {
-		return nil, fmt.Errorf("invalid kernel: it has %d characters, and the limit is %d", len(text), maxText)
+	nodes, err := expr.Parse(strings.ReplaceAll(text, "−", "-"), expr.Kernel)
+	if len(nodes) > 1 {
+		err = errors.New("join kernels by + or *, not by a semicolon")
+	} else if err == nil {
+		e, err = new(reader).read(nodes[0], 0)
 	}
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case fault:
-			e, err = nil, fmt.Errorf("invalid kernel %.80q: %w", text, r.error)
-		default:
-			panic(r)
-		}
-	}()
-	var p parser
-	p.Init(strings.NewReader(strings.ReplaceAll(text, "−", "-")))
-	p.Mode = scanner.ScanIdents | scanner.ScanFloats
-	p.Error = func(*scanner.Scanner, string) {} // the token is refused in its turn
-	p.token = p.Scan()
-	e = p.sum()
-	if p.token != scanner.EOF {
-		p.expected("+ or *")
+	if err != nil {
+		return nil, fmt.Errorf("invalid kernel %.80q: %w", text, err)
 	}
 	return e, nil
 }
 
-func fail(format string, args ...any) { panic(fault{fmt.Errorf(format, args...)}) }
+// A reader turns a parsed expression into a kernel.
+type reader struct{ leaves int }
 
-func (p *parser) expected(what string) {
-	if p.token == scanner.EOF {
-		fail("it ends where %s should follow", what)
+// read takes a node that lies within depth brackets.
+func (r *reader) read(n *expr.Node, depth int) (*Expr, error) {
+	switch {
+	case n.Kind == expr.Paren && depth == maxDepth:
+		return nil, fmt.Errorf("its brackets nest more than %d deep", maxDepth)
+	case n.Kind == expr.Paren:
+		return r.read(n.Args[0], depth+1)
+	case n.Is(expr.Binary, "+"):
+		return r.chain(Sum, n, depth)
+	case n.Is(expr.Binary, "*"):
+		return r.chain(Product, n, depth)
+	case n.Is(expr.Binary, "-"), n.Is(expr.Unary, "-"):
+		return nil, fmt.Errorf("a difference of kernels is in general %w (x·x′ − 1 gives x = 0 the variance −1); only add and multiply kernels and positive numbers", ErrIndefinite)
+	case n.Kind == expr.Binary:
+		return nil, fmt.Errorf("%q should be + or *", n.Text)
 	}
-	fail("%.20q at character %d should be %s", p.TokenText(), p.Column, what)
+	if r.leaves++; r.leaves > maxLeaves {
+		return nil, fmt.Errorf("it combines more than %d kernels and numbers", maxLeaves)
+	}
+	switch e := leaf(Constant); {
+	case n.Kind == expr.Number:
+		return e, e.Others[0].set(n, Fixed)
+	case n.Is(expr.Unary, "~"):
+		return e, e.Others[0].set(n.Args[0], Started)
+	case n.Kind == expr.Name, n.Kind == expr.Call:
+		return named(n)
+	}
+	return nil, fmt.Errorf("%.20q should be a kernel, such as rbf, or a number", n)
 }
 
-func (p *parser) accept(token rune) bool {
-	if p.token != token {
-		return false
+// chain joins all the operands of a run of one operator.
+func (r *reader) chain(f Family, n *expr.Node, depth int) (_ *Expr, err error) {
+	var operands []*expr.Node
+	for op := n.Text; n.Is(expr.Binary, op); n = n.Args[0] {
+		operands = append(operands, n.Args[1])
 	}
-	p.token = p.Scan()
-	return true
-}
-
-func (p *parser) expect(token rune) {
-	if !p.accept(token) {
-		p.expected(strconv.Quote(string(token)))
-	}
-}
-
-func (p *parser) sum() *Expr {
-	terms := []*Expr{p.product()}
-	for p.accept('+') {
-		terms = append(terms, p.product())
-	}
-	p.refuseMinus()
-	return join(Sum, terms)
-}
-
-func (p *parser) refuseMinus() {
-	if p.token == '-' {
-		fail("a difference of kernels is in general %w (x·x′ − 1 gives x = 0 the variance −1); only add and multiply kernels and positive numbers", ErrIndefinite)
-	}
-}
-
-func (p *parser) product() *Expr {
-	terms := []*Expr{p.factor()}
-	for p.accept('*') {
-		terms = append(terms, p.factor())
-	}
-	return join(Product, terms)
-}
-
-func (p *parser) factor() *Expr {
-	p.refuseMinus()
-	if p.accept('(') {
-		if p.depth++; p.depth > maxDepth {
-			fail("its brackets nest more than %d deep", maxDepth)
+	operands = append(operands, n)
+	slices.Reverse(operands)
+	terms := make([]*Expr, len(operands))
+	for i, operand := range operands {
+		if terms[i], err = r.read(operand, depth); err != nil {
+			return nil, err
 		}
-		e := p.sum()
-		p.expect(')')
-		p.depth--
-		return e
 	}
-	if p.leaves++; p.leaves > maxLeaves {
-		fail("it combines more than %d kernels and numbers", maxLeaves)
-	}
-	if p.token != scanner.Ident {
-		e, state := leaf(Constant), Fixed
-		if p.accept('~') {
-			state = Started
-		} else if p.token != scanner.Int && p.token != scanner.Float {
-			p.expected("a kernel, such as rbf, or a number")
-		}
-		p.value(e.Others[0], state)
-		return e
-	}
-	e := leaf(family(p.TokenText()))
-	p.accept(scanner.Ident)
-	if p.accept('(') && !p.accept(')') {
-		seen := map[string]bool{}
-		for more := true; more; more = p.accept(',') {
-			p.argument(e, seen)
-		}
-		p.expect(')')
-	}
-	return e
+	return join(f, terms), nil
 }
 
-func family(name string) Family {
+func named(n *expr.Node) (*Expr, error) {
+	f, err := family(n.Text)
+	if err != nil {
+		return nil, err
+	}
+	e, seen := leaf(f), map[string]bool{}
+	for _, arg := range n.Args {
+		if err := e.argument(arg, seen); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func family(name string) (Family, error) {
 	lower := strings.ToLower(name)
 	if f, ok := aliases[lower]; ok {
-		return f
+		return f, nil
 	}
 	if i := slices.Index(familyNames, lower); i >= 0 {
-		return Family(i)
+		return Family(i), nil
 	}
 	known := familyNames[Constant:]
 	if near := spell.Nearest(name, known); near != "" {
-		fail("there is no kernel %q; did you mean %q? The kernels are %s", name, near, strings.Join(known, ", "))
+		return 0, fmt.Errorf("there is no kernel %q; did you mean %q? The kernels are %s", name, near, strings.Join(known, ", "))
 	}
-	fail("there is no kernel %.40q; the kernels are %s", name, strings.Join(known, ", "))
-	return 0
+	return 0, fmt.Errorf("there is no kernel %.40q; the kernels are %s", name, strings.Join(known, ", "))
 }
 
 // arguments lists the names that a leaf takes.
@@ -174,73 +132,89 @@ func (e *Expr) arguments() []string {
 	return names
 }
 
-func (p *parser) argument(e *Expr, seen map[string]bool) {
-	name, names := p.TokenText(), e.arguments()
+// split takes apart name=value, name~start, or a name alone, whose value is nil.
+func split(arg *expr.Node) (name string, value *expr.Node, state State) {
+	switch {
+	case arg.Key != "":
+		return arg.Key, arg, Fixed
+	case arg.Kind == expr.Name:
+		return arg.Text, nil, Fixed
+	case arg.Is(expr.Binary, "~") && arg.Args[0].Kind == expr.Name:
+		return arg.Args[0].Text, arg.Args[1], Started
+	}
+	return "", nil, Fixed
+}
+
+func (e *Expr) argument(arg *expr.Node, seen map[string]bool) error {
+	name, value, state := split(arg)
+	names := e.arguments()
 	if name == "length_scale" {
 		name = "length"
 	}
 	switch {
 	case names == nil:
-		fail("%s takes no arguments; scale it as in 2 * %[1]s", e.Family)
-	case p.token != scanner.Ident:
-		p.expected("a name: " + e.Family.String() + " takes " + strings.Join(names, ", "))
+		return fmt.Errorf("%s takes no arguments; scale it as in 2 * %[1]s", e.Family)
+	case name == "":
+		return fmt.Errorf("%.20q should be a name: %s takes %s", arg, e.Family, strings.Join(names, ", "))
 	case !slices.Contains(names, name):
-		fail("%s has no %.40q; it takes %s", e.Family, name, strings.Join(names, ", "))
+		return fmt.Errorf("%s has no %.40q; it takes %s", e.Family, name, strings.Join(names, ", "))
+	case name == "ard" && value != nil:
+		return fmt.Errorf("ard takes no value; write %s(ard)", e.Family)
+	case name != "ard" && value == nil:
+		return fmt.Errorf("%s needs a number: %[1]s=2 fixes it, and %[1]s~2 starts the search there", name)
 	}
 	byGamma := e.Family == RBF && name == "gamma"
 	if byGamma {
 		name = "length"
 	}
 	if seen[name] {
-		fail("the %s of %s is given twice", name, e.Family)
+		return fmt.Errorf("the %s of %s is given twice", name, e.Family)
 	}
-	seen[name] = true
-	p.accept(scanner.Ident)
-	if name == "ard" {
+	switch seen[name] = true; name {
+	case "ard":
 		e.PerColumn = true
-		return
+		return nil
+	case "length":
+		return e.setLengths(value, state, byGamma)
 	}
-	state := Started
-	if !p.accept('~') {
-		p.expect('=')
-		state = Fixed
+	return e.Others[slices.Index(names, name)].set(value, state)
+}
+
+func (e *Expr) setLengths(value *expr.Node, state State, byGamma bool) error {
+	role, values := e.Lengths[0].Role, []*expr.Node{value}
+	if value.Kind == expr.List {
+		values, e.PerColumn = value.Args, true
 	}
-	if name != "length" {
-		p.value(e.Others[slices.Index(names, name)], state)
-		return
-	}
-	role, list := e.Lengths[0].Role, p.accept('[')
-	e.Lengths, e.PerColumn = nil, e.PerColumn || list
-	for more := true; more; more = list && p.accept(',') {
+	e.Lengths = nil
+	for _, v := range values {
 		length := &Param{Role: role}
 		if byGamma {
 			length.Role = Gamma
 		}
-		if p.value(length, state); byGamma {
+		if err := length.set(v, state); err != nil {
+			return err
+		}
+		if byGamma {
 			length.Role, length.Value = role, 1/math.Sqrt(2*length.Value)
 		}
 		e.Lengths = append(e.Lengths, length)
 	}
-	if list {
-		p.expect(']')
-	}
+	return nil
 }
 
-func (p *parser) value(param *Param, state State) {
-	negative := p.accept('-')
-	v, err := strconv.ParseFloat(p.TokenText(), 64)
-	if p.token == scanner.Ident || err != nil {
-		p.expected("a number")
-	}
-	p.accept(p.token)
+func (p *Param) set(n *expr.Node, state State) error {
+	v, ok := n.Constant()
 	switch {
-	case negative && (param.Role == Offset || param.Role == Variance):
-		fail("with a negative %s it is %w; make the %[1]s positive", param.Name(), ErrIndefinite)
-	case param.Role == Degree && (negative || state != Fixed || v != math.Floor(v) || v < 1 || v > maxDegree):
-		fail("the degree must be fixed at a whole number from 1 to %d, as in degree=2", maxDegree)
-	case param.Role == Offset && state == Fixed && v == 0:
-	case negative || v < 1e-150 || v > 1e150:
-		fail("the %s must be positive, between 1e-150 and 1e150", param.Name())
+	case !ok:
+		return fmt.Errorf("%.20q should be a number", n)
+	case math.Signbit(v) && (p.Role == Offset || p.Role == Variance):
+		return fmt.Errorf("with a negative %s it is %w; make the %[1]s positive", p.Name(), ErrIndefinite)
+	case p.Role == Degree && (state != Fixed || v != math.Floor(v) || v < 1 || v > maxDegree):
+		return fmt.Errorf("the degree must be fixed at a whole number from 1 to %d, as in degree=2", maxDegree)
+	case p.Role == Offset && state == Fixed && v == 0:
+	case v < 1e-150 || v > 1e150:
+		return fmt.Errorf("the %s must be positive, between 1e-150 and 1e150", p.Name())
 	}
-	param.State, param.Value = state, v
+	p.State, p.Value = state, v
+	return nil
 }
