@@ -5,7 +5,7 @@ import (
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical"
-	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -24,7 +24,7 @@ func (s Spec) Across(t *table.Table, groups []table.Group) (_ Spec, signature []
 	if err != nil {
 		return s, nil, err
 	}
-	var needs fitting.Needs
+	var needs across.Needs
 	switch m := model.(type) {
 	case sharer:
 		f, t, needs = m.share(f, t, s.Formula)
@@ -33,20 +33,22 @@ func (s Spec) Across(t *table.Table, groups []table.Group) (_ Spec, signature []
 			needs = a.Needs()
 		}
 	}
-	if s.shared, err = fitting.Share(t, groups, f, needs); err != nil {
+	coding, err := across.New(t, groups, f, needs)
+	if err != nil {
 		return s, nil, err
 	}
-	signature, err = s.shared.Signature()
+	s.shared = (*shared)(coding)
+	signature, err = coding.Signature()
 	return s, signature, err
 }
 
 // A sharer says how the whole table reads its formula, and what it needs of the coding.
 type sharer interface {
-	share(f *formula.Formula, t *table.Table, text string) (*formula.Formula, *table.Table, fitting.Needs)
+	share(f *formula.Formula, t *table.Table, text string) (*formula.Formula, *table.Table, across.Needs)
 }
 
-func (m Regression) share(f *formula.Formula, t *table.Table, text string) (*formula.Formula, *table.Table, fitting.Needs) {
-	needs := fitting.Needs{Sharing: formula.Sharing{Baselines: true, AllClasses: true},
+func (m Regression) share(f *formula.Formula, t *table.Table, text string) (*formula.Formula, *table.Table, across.Needs) {
+	needs := across.Needs{Sharing: formula.Sharing{Baselines: true, AllClasses: true},
 		Classes: !slices.Contains([]Family{"", Gaussian, Student, Lognormal, Gamma, Beta, Poisson, NegBinomial, ZeroInflatedPoisson, ZeroInflatedNegBinomial}, m.Family)}
 	// The whole table settles how the response is written. If it cannot, each group says why.
 	if read, rows, err := m.parse(t, text); err == nil {

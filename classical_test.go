@@ -167,7 +167,7 @@ func TestOffsetsAndInterceptsAreHonouredOrRefused(t *testing.T) {
 			continue
 		}
 		with, err := occam.Fit(t.Context(), rows, occam.Spec{Formula: "y ~ x + offset(base)", Model: m, Seed: 1})
-		if kind.Series {
+		if kind.Traits.Series {
 			reftest.Refused(t, err, "offset()")
 		} else {
 			want := forecast(t, fitted(t, rows, "I(y - base) ~ x", m), rows, fit.PredictSettings{}).Value

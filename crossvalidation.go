@@ -38,10 +38,10 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 		return nil, errors.New("a Stan program has no table to divide; occam fit gives its leave-one-out score, and --refit repairs that")
 	case t == nil:
 		return nil, fmt.Errorf("a %s model needs a formula and a table", kind.Name)
-	case kind.Series && (folds.Group != "" || folds.Time != "" || folds.Stratify != nil):
+	case kind.Traits.Series && (folds.Group != "" || folds.Time != "" || folds.Stratify != nil):
 		return nil, fitting.Conflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
 	}
-	folds.Ordered = folds.Ordered || kind.Series
+	folds.Ordered = folds.Ordered || kind.Traits.Series
 	f, err := formula.Parse(spec.Formula)
 	if _, several := each.Model.(multivariate); err == nil && f.Has(formula.SeveralResponses) && !several {
 		f, err = f.Binomial(t)

@@ -23,7 +23,8 @@ type GP struct {
 
 // Kind implements [Model].
 func (GP) Kind() Kind {
-	return Kind{Name: "gp", About: "Gaussian process regression", Example: "gp 'accel ~ times' mcycle.csv --kernel matern52"}
+	return Kind{Name: "gp", About: "Gaussian process regression", Example: "gp 'accel ~ times' mcycle.csv --kernel matern52",
+		Traits: fit.Traits{Cost: fit.QuadraticCost}}
 }
 
 func (m GP) adapter() classical.Adapter {
@@ -52,7 +53,8 @@ type KernelRidge struct {
 
 // Kind implements [Model].
 func (KernelRidge) Kind() Kind {
-	return Kind{Name: "kernel-ridge", About: "kernel ridge regression", Example: "kernel-ridge 'accel ~ times' mcycle.csv"}
+	return Kind{Name: "kernel-ridge", About: "kernel ridge regression", Example: "kernel-ridge 'accel ~ times' mcycle.csv",
+		Traits: fit.Traits{Cost: fit.LinearCost}}
 }
 
 func (m KernelRidge) adapter() classical.Adapter {
@@ -78,7 +80,8 @@ type SVM struct {
 
 // Kind implements [Model].
 func (SVM) Kind() Kind {
-	return Kind{Name: "svm", About: "a support vector machine, for classes or numbers", Example: "svm 'diagnosis ~ .' breast_cancer.csv --probabilities"}
+	return Kind{Name: "svm", About: "a support vector machine, for classes or numbers", Example: "svm 'diagnosis ~ .' breast_cancer.csv --probabilities",
+		Traits: fit.Traits{Cost: fit.LinearCost}}
 }
 
 func (m SVM) adapter() classical.Adapter {

@@ -20,7 +20,8 @@ type KNN struct {
 
 // Kind implements [Model].
 func (KNN) Kind() Kind {
-	return Kind{Name: "knn", About: "k nearest neighbours", Example: "knn 'species ~ .' iris.csv --k 5"}
+	return Kind{Name: "knn", About: "k nearest neighbours", Example: "knn 'species ~ .' iris.csv --k 5",
+		Traits: fit.Traits{Cost: fit.LinearCost}}
 }
 
 func (m KNN) adapter() classical.Adapter {
@@ -105,7 +106,8 @@ type RNN struct{ Training }
 
 // Kind implements [Model].
 func (RNN) Kind() Kind {
-	return Kind{Name: "rnn", About: "a recurrent network, for rows in time order", Example: "rnn 'sunspots ~ 1' sunspots.csv", Series: true}
+	return Kind{Name: "rnn", About: "a recurrent network, for rows in time order", Example: "rnn 'sunspots ~ 1' sunspots.csv",
+		Traits: fit.Traits{Series: true}}
 }
 
 func (m RNN) adapter() classical.Adapter {

@@ -50,7 +50,8 @@ type GLM struct {
 // Kind implements [Model].
 func (GLM) Kind() Kind {
 	return Kind{Name: "glm", About: "logistic, softmax, Poisson and other generalised linear models",
-		Example: "glm 'breaks ~ wool + tension' warpbreaks.csv --family poisson"}
+		Example: "glm 'breaks ~ wool + tension' warpbreaks.csv --family poisson",
+		Traits:  fit.Traits{Noise: fit.UnevenNoise}}
 }
 
 func (m GLM) adapter() classical.Adapter {

@@ -66,7 +66,8 @@ type HClust struct {
 
 // Kind implements [Model].
 func (HClust) Kind() Kind {
-	return Kind{Name: "hclust", About: "agglomerative clusters", Example: "hclust '~ .' faithful.csv --standardize", Input: Unsupervised}
+	return Kind{Name: "hclust", About: "agglomerative clusters", Example: "hclust '~ .' faithful.csv --standardize", Input: Unsupervised,
+		Traits: fit.Traits{Cost: fit.LinearCost}}
 }
 
 func (m HClust) adapter() classical.Adapter {
@@ -88,7 +89,8 @@ type DBSCAN struct {
 
 // Kind implements [Model].
 func (DBSCAN) Kind() Kind {
-	return Kind{Name: "dbscan", About: "clusters of any shape, by density", Example: "dbscan '~ .' faithful.csv --standardize --eps 0.3", Input: Unsupervised}
+	return Kind{Name: "dbscan", About: "clusters of any shape, by density", Example: "dbscan '~ .' faithful.csv --standardize --eps 0.3", Input: Unsupervised,
+		Traits: fit.Traits{Cost: fit.LinearCost}}
 }
 
 func (m DBSCAN) adapter() classical.Adapter {

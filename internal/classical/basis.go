@@ -9,8 +9,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -28,7 +28,7 @@ type Basis struct {
 }
 
 // Needs implements [Linear].
-func (m Basis) Needs() fitting.Needs { return coefficientNeeds(m.Standardize, true) }
+func (m Basis) Needs() across.Needs { return coefficientNeeds(m.Standardize, true) }
 
 // Fit implements [Adapter].
 func (m Basis) Fit(ctx context.Context, job Job) (*fit.Fit, error) {

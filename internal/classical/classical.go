@@ -12,8 +12,8 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -28,7 +28,7 @@ type Adapter interface {
 // A Linear adapter has coefficients, whose names must mean the same in each group of a table.
 type Linear interface {
 	Adapter
-	Needs() fitting.Needs
+	Needs() across.Needs
 }
 
 // A Job is what an adapter is fitted to.
@@ -36,7 +36,7 @@ type Job struct {
 	Kind    string // its name, for messages
 	Table   *table.Table
 	Formula *formula.Formula
-	Shared  *fitting.Shared // nil unless the table is one group of several
+	Shared  *across.Coding // nil unless the table is one group of several
 	Seed    uint64
 	Threads int
 }

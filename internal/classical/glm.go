@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/model/linear"
@@ -62,7 +63,7 @@ func ofClasses(f linear.Family) bool {
 }
 
 // Needs implements [Linear].
-func (m GLM) Needs() fitting.Needs {
+func (m GLM) Needs() across.Needs {
 	needs := coefficientNeeds(m.Standardize, false)
 	needs.Classes, needs.Symmetric = ofClasses(m.family()), m.Lambda.Fixed || m.Lambda.Auto
 	return needs

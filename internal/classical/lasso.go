@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -18,7 +18,7 @@ type Lasso struct {
 }
 
 // Needs implements [Linear].
-func (m Lasso) Needs() fitting.Needs { return coefficientNeeds(m.Standardize, true) }
+func (m Lasso) Needs() across.Needs { return coefficientNeeds(m.Standardize, true) }
 
 // Fit implements [Adapter].
 func (m Lasso) Fit(ctx context.Context, job Job) (*fit.Fit, error) {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
-func coefficientNeeds(standardize *bool, byDefault bool) fitting.Needs {
-	return fitting.Needs{Sharing: formula.Sharing{Baselines: true}, Standardized: units(standardize, byDefault) == design.Standardised}
+func coefficientNeeds(standardize *bool, byDefault bool) across.Needs {
+	return across.Needs{Sharing: formula.Sharing{Baselines: true}, Standardized: units(standardize, byDefault) == design.Standardised}
 }
 
 // coefficientNames returns those of the intercept and the slopes, for one of several responses or classes if that is named.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
-	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
@@ -25,7 +25,7 @@ type OLS struct {
 }
 
 // Needs implements [Linear].
-func (m OLS) Needs() fitting.Needs { return coefficientNeeds(m.Standardize, false) }
+func (m OLS) Needs() across.Needs { return coefficientNeeds(m.Standardize, false) }
 
 type leastSquares struct {
 	Each []linear.LeastSquares `json:"fits"`

@@ -2,7 +2,6 @@ package classical
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -15,7 +15,7 @@ type Ridge struct {
 }
 
 // Needs implements [Linear].
-func (m Ridge) Needs() fitting.Needs { return coefficientNeeds(m.Standardize, true) }
+func (m Ridge) Needs() across.Needs { return coefficientNeeds(m.Standardize, true) }
 
 // Fit implements [Adapter].
 func (m Ridge) Fit(ctx context.Context, job Job) (*fit.Fit, error) {

@@ -17,8 +17,8 @@ import (
 )
 
 // HeldOut returns the scores of a fit on the rows of t.
-func HeldOut(ctx context.Context, f *fit.Fit, t *table.Table, settings fit.PredictSettings) (*fit.Fit, error) {
-	m, err := Open(f)
+func HeldOut(ctx context.Context, fitted *fit.Fit, t *table.Table, settings fit.PredictSettings) (*fit.Fit, error) {
+	m, err := Open(fitted)
 	if err != nil {
 		return nil, err
 	}

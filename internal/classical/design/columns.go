@@ -11,7 +11,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/table"
 )
@@ -45,7 +45,7 @@ func (d *Design) Partitions() (count int) {
 }
 
 // scale centres and scales the columns in place, as far as is wanted.
-func (d *Design) scale(want Demand, shared *fitting.Shared) {
+func (d *Design) scale(want Demand, shared *across.Coding) {
 	if len(d.Names) == 0 {
 		return
 	}

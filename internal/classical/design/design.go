@@ -17,7 +17,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
@@ -116,7 +116,7 @@ type Design struct {
 // New codes the rows of t that count: those that have every cell that the
 // formula uses, some weight and some trials. If t is one group of a table, it is
 // coded as shared says.
-func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, shared *fitting.Shared) (*Design, error) {
+func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, shared *across.Coding) (*Design, error) {
 	if want.ClassWeights != "" && want.ClassWeights != Balanced {
 		return nil, fmt.Errorf("--class-weights %.40q: the only choice is balanced; for weights of your own, write y | weights(w) ~ x", want.ClassWeights)
 	}
@@ -159,7 +159,7 @@ func (d *Design) Y() []float64 { return d.Responses[0] }
 
 // learn codes the table. Rows that weigh nothing must not even lend a level to
 // a factor, so it is coded again without any.
-func (d *Design) learn(f *formula.Formula, everyLevel bool, shared *fitting.Shared) (err error) {
+func (d *Design) learn(f *formula.Formula, everyLevel bool, shared *across.Coding) (err error) {
 	if d.Coding, d.Coded, err = shared.Learn(f, d.Table, everyLevel); err != nil {
 		return err
 	}
