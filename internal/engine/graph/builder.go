@@ -5,26 +5,28 @@ import (
 	"math/rand/v2"
 )
 
-type op uint8
+// An Op is the operation of a node.
+type Op uint8
 
+// The operations.
 const (
-	opInput  op = iota // aux is the input's position
-	opSum              // any number of operands
-	opSub              //
-	opMul              //
-	opDiv              //
-	opDot              // the operands are pairs to multiply
-	opFunc             // aux indexes funcs
-	opPick             // the first operand chooses among the rest, from 0
-	opCall             // aux indexes calls; its value is 1 if the call succeeded
-	opResult           // aux is the position among the results of its operand, a call
-	opConst            // compiled graphs only
-	opLinear           // compiled graphs only: a constant plus weighted operands
-	opReduce           // compiled graphs only: Σ f(weight × operand); aux indexes funcs
+	OpInput  Op = iota // aux is the input's position
+	OpSum              // any number of operands
+	OpSub              //
+	OpMul              //
+	OpDiv              //
+	OpDot              // the operands are pairs to multiply
+	OpFunc             // aux indexes funcs
+	OpPick             // the first operand chooses among the rest, from 0
+	OpCall             // aux indexes calls; its value is 1 if the call succeeded
+	OpResult           // aux is the position among the results of its operand, a call
+	OpConst            // in a DAG only
+	OpLinear           // in a DAG only: a constant plus weighted operands
+	OpReduce           // in a DAG only: Σ f(weight × operand); aux indexes funcs
 )
 
 type node struct {
-	op         op
+	op         Op
 	aux        int32
 	start, end int32 // the operands, in args
 }
@@ -43,7 +45,7 @@ type Builder struct {
 	args    []Val
 	funcs   []*Func
 	funcIDs map[*Func]int32
-	calls   []call
+	calls   []Call
 	guards  []Guard
 	inputs  int
 	path    Val
@@ -78,7 +80,7 @@ func extend[T any](b *Builder, s []T, n int) []T {
 	if len(s)+n > cap(s) && len(s)+n >= watched && b.Watcher != nil {
 		b.Watcher.Growing()
 	}
-	return grow(s, n)
+	return Grow(s, n)
 }
 
 // NewBuilder returns an empty Builder.
@@ -89,7 +91,7 @@ func NewBuilder() *Builder {
 // Input adds the next input.
 func (b *Builder) Input() Val {
 	b.inputs++
-	return b.add(opInput, int32(b.inputs-1))
+	return b.add(OpInput, int32(b.inputs-1))
 }
 
 // Inputs adds the next n inputs.
@@ -100,6 +102,9 @@ func (b *Builder) Inputs(n int) []Val {
 	}
 	return v
 }
+
+// NumInputs is the number of inputs recorded.
+func (b *Builder) NumInputs() int { return b.inputs }
 
 // Len is the number of nodes recorded.
 func (b *Builder) Len() int { return len(b.nodes) }
@@ -117,7 +122,7 @@ func (b *Builder) Operands(v Val) []Val {
 
 // InputIndex returns the position of v among the inputs, if it is one.
 func (b *Builder) InputIndex(v Val) (int, bool) {
-	if v.IsConst() || b.nodes[v.ID()].op != opInput {
+	if v.IsConst() || b.nodes[v.ID()].op != OpInput {
 		return 0, false
 	}
 	return int(b.nodes[v.ID()].aux), true
@@ -125,14 +130,14 @@ func (b *Builder) InputIndex(v Val) (int, bool) {
 
 func (b *Builder) operands(n node) []Val { return b.args[n.start:n.end:n.end] }
 
-func (b *Builder) add(o op, aux int32, operands ...Val) Val {
+func (b *Builder) add(o Op, aux int32, operands ...Val) Val {
 	start := len(b.args)
 	b.args = append(extend(b, b.args, len(operands)), operands...)
 	return b.finish(o, aux, start)
 }
 
 // finish adds a node whose operands are args[start:].
-func (b *Builder) finish(o op, aux int32, start int) Val {
+func (b *Builder) finish(o Op, aux int32, start int) Val {
 	b.nodes = append(extend(b, b.nodes, 1), node{o, aux, int32(start), int32(len(b.args))})
 	id := int32(len(b.nodes) - 1)
 	if b.tape != nil {
@@ -141,10 +146,10 @@ func (b *Builder) finish(o op, aux int32, start int) Val {
 	return nodeVal(id)
 }
 
-// grow makes room for n more elements by doubling, which copies a long
+// Grow makes room for n more elements by doubling, which copies a long
 // recording far less often than append's own growth does. Unlike append, make
 // leaves the spare room untouched, so it takes no memory until it is used.
-func grow[T any](s []T, n int) []T {
+func Grow[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
@@ -161,7 +166,7 @@ func (b *Builder) Add(x, y Val) Val {
 	case y.Is(0):
 		return x
 	}
-	return b.add(opSum, 0, x, y)
+	return b.add(OpSum, 0, x, y)
 }
 
 // Sub returns x − y.
@@ -172,7 +177,7 @@ func (b *Builder) Sub(x, y Val) Val {
 	case y.Is(0):
 		return x
 	}
-	return b.add(opSub, 0, x, y)
+	return b.add(OpSub, 0, x, y)
 }
 
 // Mul returns x × y.
@@ -187,7 +192,7 @@ func (b *Builder) Mul(x, y Val) Val {
 	case y.Is(1):
 		return x
 	}
-	return b.add(opMul, 0, x, y)
+	return b.add(OpMul, 0, x, y)
 }
 
 // Div returns x / y.
@@ -198,7 +203,7 @@ func (b *Builder) Div(x, y Val) Val {
 	case y.Is(1):
 		return x
 	}
-	return b.add(opDiv, 0, x, y)
+	return b.add(OpDiv, 0, x, y)
 }
 
 // Neg returns −x.
@@ -234,7 +239,7 @@ func (b *Builder) Sum(terms ...Val) Val {
 		b.args = b.args[:start]
 		return only
 	}
-	return b.finish(opSum, 0, start)
+	return b.finish(OpSum, 0, start)
 }
 
 // Dot returns Σ x[i] × y[i] as one node. The slices have equal lengths.
@@ -254,7 +259,7 @@ func (b *Builder) Dot(x, y []Val) Val {
 	if c != 0 {
 		b.args = append(b.args, Const(c), One)
 	}
-	return b.finish(opDot, 0, start)
+	return b.finish(OpDot, 0, start)
 }
 
 // Select returns yes where cond is not 0, and otherwise no. Whatever the side
@@ -268,23 +273,24 @@ func (b *Builder) Select(cond, yes, no Val) Val {
 	case cond.IsConst():
 		return yes
 	}
-	return b.add(opPick, 0, b.Truth(cond), no, yes)
+	return b.add(OpPick, 0, b.Truth(cond), no, yes)
 }
 
 // Pick returns choices[index], counted from 0, or NaN for any other index.
 func (b *Builder) Pick(index Val, choices []Val) Val {
 	if index.IsConst() {
-		if i, ok := choice(index.Float(), len(choices)); ok {
+		if i, ok := Choice(index.Float(), len(choices)); ok {
 			return choices[i]
 		}
 		return Const(math.NaN())
 	}
 	start := len(b.args)
 	b.args = append(append(extend(b, b.args, 1+len(choices)), index), choices...)
-	return b.finish(opPick, 0, start)
+	return b.finish(OpPick, 0, start)
 }
 
-func choice(index float64, n int) (int, bool) {
+// Choice returns the position that the index of a pick chooses among n, if any.
+func Choice(index float64, n int) (int, bool) {
 	if index >= 0 && index < float64(n) {
 		return int(index), true
 	}

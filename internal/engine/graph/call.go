@@ -28,11 +28,11 @@ type Kernel interface {
 // included. It is called concurrently. An error rejects the point.
 type Draw func(dst, args []float64, rng *rand.Rand) error
 
-// A call applies a block or, when that is nil, a draw.
-type call struct {
-	block   Block
-	draw    Draw
-	results int
+// A Call applies a block or, when that is nil, a draw.
+type Call struct {
+	Block   Block
+	Draw    Draw
+	Results int
 }
 
 // Call returns the n results of a block. The error is the block's own when the
@@ -43,7 +43,7 @@ func (b *Builder) Call(block Block, n int, in []Val) ([]Val, error) {
 		err := block.NewKernel().Forward(out, b.force(make([]float64, len(in)), in))
 		return Consts(out), err
 	}
-	return b.record(call{block: block, results: n}, in)
+	return b.record(Call{Block: block, Results: n}, in)
 }
 
 // Random returns n random numbers. They are drawn at once if b.Rand is set, and
@@ -51,7 +51,7 @@ func (b *Builder) Call(block Block, n int, in []Val) ([]Val, error) {
 func (b *Builder) Random(draw Draw, n int, args []Val) ([]Val, error) {
 	if b.Rand == nil {
 		b.drawn = true
-		return b.record(call{draw: draw, results: n}, args)
+		return b.record(Call{Draw: draw, Results: n}, args)
 	}
 	s := b.floats(n + len(args))
 	err := draw(s[:n], b.force(s[n:], args), b.Rand)
@@ -59,12 +59,12 @@ func (b *Builder) Random(draw Draw, n int, args []Val) ([]Val, error) {
 }
 
 // record adds a call's node, with the nodes of its results right after it.
-func (b *Builder) record(c call, in []Val) ([]Val, error) {
+func (b *Builder) record(c Call, in []Val) ([]Val, error) {
 	b.calls = append(b.calls, c)
-	head := b.add(opCall, int32(len(b.calls)-1), in...)
-	out := make([]Val, c.results)
+	head := b.add(OpCall, int32(len(b.calls)-1), in...)
+	out := make([]Val, c.Results)
 	for i := range out {
-		out[i] = b.add(opResult, int32(i), head)
+		out[i] = b.add(OpResult, int32(i), head)
 	}
 	if b.tape != nil {
 		return out, b.tape.calls[len(b.calls)-1].err
@@ -80,12 +80,12 @@ func (b *Builder) force(dst []float64, v []Val) []float64 {
 	return dst
 }
 
-// run evaluates a call, leaving NaN in out when it fails.
-func (c call) run(k Kernel, out, in []float64, rng *rand.Rand) (err error) {
-	if c.block != nil {
+// Run evaluates a call, leaving NaN in out when it fails.
+func (c Call) Run(k Kernel, out, in []float64, rng *rand.Rand) (err error) {
+	if c.Block != nil {
 		err = k.Forward(out, in)
 	} else {
-		err = c.draw(out, in, rng)
+		err = c.Draw(out, in, rng)
 	}
 	if err != nil {
 		for i := range out {
@@ -93,44 +93,4 @@ func (c call) run(k Kernel, out, in []float64, rng *rand.Rand) (err error) {
 		}
 	}
 	return err
-}
-
-// A callStep runs a call. Its results follow the slot that says it succeeded.
-type callStep struct {
-	call
-	kernel int // its place among a Machine's kernels
-	ok     int32
-	in     operand
-	inAdj  span
-}
-
-func (e *emitter) call(id int32) {
-	s := &callStep{call: e.calls[e.nodes[id].aux], kernel: len(e.p.blocks), ok: e.slot[id]}
-	e.p.blocks = append(e.p.blocks, s.block)
-	if x := e.operands(id); len(x) > 0 {
-		s.in, s.inAdj = e.operand(e.slotsOf(x)), e.bufferFor(x)
-	}
-	cost := s.in.cost() + 15*float64(s.results)
-	if s.block != nil {
-		cost = s.in.cost() + s.block.Cost()
-	}
-	e.step(s, cost)
-}
-
-func (s *callStep) out(memory []float64) []float64 { return memory[s.ok+1:][:s.results] }
-
-func (s *callStep) forward(m *Machine) {
-	err := s.run(m.kernels[s.kernel], s.out(m.values), s.in.load(m.values), m.Rand)
-	m.values[s.ok] = Bool(err == nil).Float()
-}
-
-func (s *callStep) backward(m *Machine) {
-	v, outAdj := m.values, s.out(m.adjoints)
-	if s.block == nil || v[s.ok] == 0 || allZero(outAdj) {
-		return
-	}
-	inAdj := s.inAdj.in(v)
-	clear(inAdj)
-	m.kernels[s.kernel].Backward(inAdj, outAdj, s.in.values(v), s.out(v))
-	s.in.add(m, inAdj)
 }

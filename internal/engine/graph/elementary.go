@@ -7,11 +7,8 @@ import (
 	"github.com/occam-bayes/occam/internal/num/special"
 )
 
-// These functions have vector kernels. A density written with them runs many
-// times faster over rows than one written with NewFunc.
-
 // Exp returns eˣ.
-func (b *Builder) Exp(x Val) Val { return b.Apply(expFunc, x) }
+func (b *Builder) Exp(x Val) Val { return b.Apply(ExpFunc, x) }
 
 // Expm1mx returns eˣ − 1 − x, without cancellation.
 func (b *Builder) Expm1mx(x Val) Val { return b.Apply(expm1mxFunc, x) }
@@ -83,29 +80,30 @@ func (b *Builder) LogSumExp(x ...Val) Val {
 	case right.Is(math.Inf(-1)):
 		return left
 	}
-	return b.Apply(logSumExpFunc, left, right)
+	return b.Apply(LogSumExpFunc, left, right)
 }
 
 // vectorised defines a function of one operand from its scalar and vector forms.
 func vectorised(name string, cost float64, unary func(float64) (float64, float64), vector func(dst, derivative, x []float64)) *Func {
-	return &Func{name: name, cost: cost, unary: unary, vector: vector,
-		eval: func(partials, x []float64, _ Wanted) (y float64) {
+	return &Func{name: name, Cost: cost, Unary: unary, Vector: vector,
+		Eval: func(partials, x []float64, _ Wanted) (y float64) {
 			y, partials[0] = unary(x[0])
 			return y
 		}}
 }
 
-func (f *Func) withSlope(s slope) *Func { f.slope = s; return f }
+func (f *Func) withSlope(s Slope) *Func { f.Slope = s; return f }
 
 func (f *Func) withReduce(reduce func(derivative, x []float64) float64) *Func {
-	f.reduce = reduce
+	f.Reduce = reduce
 	return f
 }
 
-var expFunc = vectorised("exp", 6,
+// ExpFunc is eˣ.
+var ExpFunc = vectorised("exp", 6,
 	func(x float64) (float64, float64) { y := simd.ScalarExp(x); return y, y },
 	func(dst, _, x []float64) { simd.Exp(dst, x) },
-).withSlope(slopeValue)
+).withSlope(SlopeValue)
 
 var expm1mxFunc = vectorised("expm1mx", 16,
 	func(x float64) (float64, float64) { return special.Expm1mx(x), math.Expm1(x) },
@@ -161,7 +159,7 @@ var tanhFunc = vectorised("tanh", 12,
 
 var log1pExpFunc = vectorised("log1p_exp", 16,
 	func(x float64) (float64, float64) {
-		y, dx, _ := logSumExp(x, 0)
+		y, dx, _ := LogSumExp2(x, 0)
 		return y, dx
 	},
 	simd.Log1pExp,
@@ -195,13 +193,15 @@ var powFunc = NewFunc("pow", func(partials, x []float64, want Wanted) float64 {
 	return y
 })
 
-var logSumExpFunc = &Func{name: "log_sum_exp", cost: 16, binary: simd.LogSumExp2,
-	eval: func(partials, x []float64, _ Wanted) (y float64) {
-		y, partials[0], partials[1] = logSumExp(x[0], x[1])
+// LogSumExpFunc is log(eˣ + eʸ).
+var LogSumExpFunc = &Func{name: "log_sum_exp", Cost: 16, Binary: simd.LogSumExp2,
+	Eval: func(partials, x []float64, _ Wanted) (y float64) {
+		y, partials[0], partials[1] = LogSumExp2(x[0], x[1])
 		return y
 	}}
 
-func logSumExp(x, y float64) (sum, dx, dy float64) {
+// LogSumExp2 returns log(eˣ + eʸ) and its partial derivatives.
+func LogSumExp2(x, y float64) (sum, dx, dy float64) {
 	swapped := x < y
 	if swapped {
 		x, y = y, x

@@ -1,28 +1,30 @@
 package graph
 
 // A Func is a primitive function of a few scalars that knows its derivatives.
+// Back ends read its fields, and nothing changes them.
 type Func struct {
 	name string
-	cost float64 // nanoseconds a call, roughly
-	flat bool    // piecewise constant, so no gradient passes through it
+	Cost float64 // nanoseconds a call, roughly
+	Flat bool    // piecewise constant, so no gradient passes through it
 	test bool    // its only values are 0 and 1
 
-	eval func(partials, x []float64, want Wanted) float64
+	Eval func(partials, x []float64, want Wanted) float64
 
 	// The rest are faster forms that a function may have.
-	unary  func(x float64) (value, derivative float64)
-	vector func(dst, derivative, x []float64)    // derivative may be left unset when slope says so
-	slope  slope                                 //
-	binary func(dst, dx, dy, x, y []float64)     //
-	reduce func(derivative, x []float64) float64 // the sum of the values
+	Unary  func(x float64) (value, derivative float64)
+	Vector func(dst, derivative, x []float64)    // derivative may be left unset when Slope says so
+	Slope  Slope                                 //
+	Binary func(dst, dx, dy, x, y []float64)     //
+	Reduce func(derivative, x []float64) float64 // the sum of the values
 }
 
-// A slope says where a vector form's derivative is found.
-type slope uint8
+// A Slope says where a vector form's derivative is found.
+type Slope uint8
 
+// The places of a derivative.
 const (
-	slopeStored slope = iota // the vector form stores it
-	slopeValue               // it equals the value
+	SlopeStored Slope = iota // the vector form stores it
+	SlopeValue               // it equals the value
 )
 
 // Wanted is the set of operands whose partial derivatives are needed.
@@ -35,7 +37,7 @@ func (w Wanted) Has(i int) bool { return w>>i&1 != 0 }
 // and stores the wanted partial derivatives; it may store the others too. It is
 // called concurrently, and with any operands, NaN included.
 func NewFunc(name string, eval func(partials, x []float64, want Wanted) float64) *Func {
-	return &Func{name: name, cost: 40, eval: eval}
+	return &Func{name: name, Cost: 40, Eval: eval}
 }
 
 // NewUnary defines a function of one operand. The derivative is given the
@@ -43,15 +45,15 @@ func NewFunc(name string, eval func(partials, x []float64, want Wanted) float64)
 func NewUnary(name string, f func(x float64) float64, derivative func(x, y float64) float64) *Func {
 	return &Func{
 		name: name,
-		cost: 15,
-		eval: func(partials, x []float64, want Wanted) float64 {
+		Cost: 15,
+		Eval: func(partials, x []float64, want Wanted) float64 {
 			y := f(x[0])
 			if want != 0 {
 				partials[0] = derivative(x[0], y)
 			}
 			return y
 		},
-		unary: func(x float64) (float64, float64) {
+		Unary: func(x float64) (float64, float64) {
 			y := f(x)
 			return y, derivative(x, y)
 		},
@@ -61,7 +63,7 @@ func NewUnary(name string, f func(x float64) float64, derivative func(x, y float
 // NewStep defines a piecewise constant function, such as floor or an operation
 // on integers.
 func NewStep(name string, f func(x []float64) float64) *Func {
-	return &Func{name: name, cost: 3, flat: true, eval: func(_, x []float64, _ Wanted) float64 { return f(x) }}
+	return &Func{name: name, Cost: 3, Flat: true, Eval: func(_, x []float64, _ Wanted) float64 { return f(x) }}
 }
 
 // Apply returns f(x...).
@@ -71,7 +73,7 @@ func (b *Builder) Apply(f *Func, x ...Val) Val {
 		for i, v := range x {
 			s[i] = v.Float()
 		}
-		return Const(f.eval(s[len(x):], s[:len(x)], 0))
+		return Const(f.Eval(s[len(x):], s[:len(x)], 0))
 	}
 	id, ok := b.funcIDs[f]
 	if !ok {
@@ -79,7 +81,7 @@ func (b *Builder) Apply(f *Func, x ...Val) Val {
 		b.funcs = append(b.funcs, f)
 		b.funcIDs[f] = id
 	}
-	return b.add(opFunc, id, x...)
+	return b.add(OpFunc, id, x...)
 }
 
 func (b *Builder) floats(n int) []float64 {

@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/num/simd"
+)
 
 // A Range is a closed interval. NaN lies in none.
 type Range struct{ Lo, Hi float64 }
@@ -19,7 +23,21 @@ var (
 // Contains reports whether x lies in r.
 func (r Range) Contains(x float64) bool { return r.Lo <= x && x <= r.Hi }
 
-func (r Range) intersect(s Range) Range { return Range{max(r.Lo, s.Lo), min(r.Hi, s.Hi)} }
+// ContainsAll reports whether all of x lies in r.
+func (r Range) ContainsAll(x []float64) bool {
+	if len(x) >= MinBatch {
+		return simd.InRange(x, r.Lo, r.Hi)
+	}
+	for _, v := range x {
+		if !r.Contains(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// Intersect returns what lies in both ranges.
+func (r Range) Intersect(s Range) Range { return Range{max(r.Lo, s.Lo), min(r.Hi, s.Hi)} }
 
 // A Guard rejects every point at which a value leaves a range.
 type Guard struct {
@@ -45,7 +63,7 @@ func (b *Builder) Guard(v Val, r Range) {
 			return
 		}
 	}
-	b.guards = append(grow(b.guards, 1), g)
+	b.guards = append(Grow(b.guards, 1), g)
 }
 
 // Require rejects every point at which the current path is taken and cond is 0.

@@ -16,19 +16,19 @@ func (b *Builder) Addends(v Val, keep func(Val) bool, visit func(part Val, weigh
 		switch x := b.operands(n); {
 		case keep(p.v):
 			visit(p.v, p.coef)
-		case n.op == opSum:
+		case n.op == OpSum:
 			for _, term := range slices.Backward(x) {
 				stack = append(stack, pending{term, p.coef})
 			}
-		case n.op == opSub:
+		case n.op == OpSub:
 			stack = append(stack, pending{x[1], -p.coef}, pending{x[0], p.coef})
-		case n.op == opMul && x[0].IsConst():
+		case n.op == OpMul && x[0].IsConst():
 			stack = append(stack, pending{x[1], p.coef * x[0].Float()})
-		case n.op == opMul && x[1].IsConst():
+		case n.op == OpMul && x[1].IsConst():
 			stack = append(stack, pending{x[0], p.coef * x[1].Float()})
-		case n.op == opDiv && x[1].IsConst():
+		case n.op == OpDiv && x[1].IsConst():
 			stack = append(stack, pending{x[0], p.coef / x[1].Float()})
-		case n.op == opDot && isWeightedSum(x):
+		case n.op == OpDot && isWeightedSum(x):
 			for pair := range slices.Chunk(x, 2) {
 				if pair[0].IsConst() {
 					stack = append(stack, pending{pair[1], p.coef * pair[0].Float()})
@@ -57,7 +57,7 @@ func (b *Builder) ArgumentOf(f *Func, v Val) (x Val, ok bool) {
 	if v.IsConst() {
 		return x, false
 	}
-	if n := b.nodes[v.ID()]; n.op == opFunc && b.funcs[n.aux] == f {
+	if n := b.nodes[v.ID()]; n.op == OpFunc && b.funcs[n.aux] == f {
 		return b.args[n.start], true
 	}
 	return x, false

@@ -33,7 +33,7 @@ func (b *Builder) Not(x Val) Val { return b.Equal(x, Val{}) }
 // Truth returns 1 where x is not 0.
 func (b *Builder) Truth(x Val) Val {
 	if !x.IsConst() {
-		if n := b.nodes[x.ID()]; n.op == opCall || n.op == opFunc && b.funcs[n.aux].test {
+		if n := b.nodes[x.ID()]; n.op == OpCall || n.op == OpFunc && b.funcs[n.aux].test {
 			return x
 		}
 	}

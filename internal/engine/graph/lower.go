@@ -8,14 +8,14 @@ import (
 // minDot is the fewest products that are worth a node of their own.
 const minDot = 16
 
-// A lowering turns a recording into a dag. It shares equal nodes, and flattens
+// A lowering turns a recording into a DAG. It shares equal nodes, and flattens
 // each tree of affine nodes into one. Constant factors are carried beside
 // nodes, not applied to them, so that x·β·γ is one product for every row.
 type lowering struct {
-	*dag
+	*DAG
 	b       *Builder
 	usage   []usage
-	terms   []term // by recorded node
+	terms   []Term // by recorded node
 	sum     termList
 	stack   []pending
 	ids     []int32
@@ -28,12 +28,29 @@ type pending struct {
 	coef float64
 }
 
-func (b *Builder) lower(spec Spec) *dag {
+// A Spec says what to compile.
+type Spec struct {
+	Outputs  []Val
+	Guards   []Guard // usually Builder.Guards at the time of the last output
+	Gradient bool    // whether Backward will be called
+}
+
+// Simplify returns what spec needs of the recording, rewritten to cost less. It
+// changes nothing in b, which may go on recording.
+func (b *Builder) Simplify(spec Spec) *DAG {
+	g := b.Lower(spec)
+	g.rewriteSums()
+	g.table, g.count = nil, nil
+	return g
+}
+
+// Lower is [Builder.Simplify] without the rewriting of long sums.
+func (b *Builder) Lower(spec Spec) *DAG {
 	l := lowering{
-		dag:     &dag{funcs: slices.Clone(b.funcs), inputs: b.inputs},
+		DAG:     &DAG{Funcs: slices.Clone(b.funcs), Inputs: b.inputs, Gradient: spec.Gradient},
 		b:       b,
 		usage:   b.usages(spec),
-		terms:   make([]term, len(b.nodes)),
+		terms:   make([]Term, len(b.nodes)),
 		defined: map[int32]bool{},
 	}
 	l.reserve()
@@ -43,28 +60,28 @@ func (b *Builder) lower(spec Spec) *dag {
 		}
 		t := l.lowerNode(int32(id))
 		l.terms[id] = t
-		if u&checked != 0 && l.function(t.node) == sqrtFunc {
-			l.defined[t.node] = true
+		if u&checked != 0 && l.Function(t.Node) == sqrtFunc {
+			l.defined[t.Node] = true
 		}
 		if u&needFinite != 0 {
-			l.guards = append(l.guards, bound{l.node(t), Finite})
+			l.Guards = append(l.Guards, Bound{l.node(t), Finite})
 		} else if u&needNumber != 0 {
-			l.guards = append(l.guards, bound{l.node(t), NotNaN})
+			l.Guards = append(l.Guards, Bound{l.node(t), NotNaN})
 		}
 	}
 	for _, g := range spec.Guards {
 		if g.v.IsConst() || g.r != Finite && g.r != NotNaN {
-			l.guards = append(l.guards, bound{l.node(l.term(g.v)), g.r})
+			l.Guards = append(l.Guards, Bound{l.node(l.term(g.v)), g.r})
 		}
 	}
 	for _, v := range spec.Outputs {
-		l.outputs = append(l.outputs, l.node(l.term(v)))
+		l.Outputs = append(l.Outputs, l.node(l.term(v)))
 	}
-	l.lowerStrain()
-	return l.dag
+	l.lowerStrain(spec)
+	return l.DAG
 }
 
-// reserve sizes the dag ahead, since growing a large one copies and touches
+// reserve sizes the DAG ahead, since growing a large one copies and touches
 // twice its memory.
 func (l *lowering) reserve() {
 	nodes, args := 64, 64
@@ -81,13 +98,13 @@ func (l *lowering) reserve() {
 			}
 		}
 	}
-	l.nodes, l.args, l.coefs = make([]expr, 0, nodes), make([]int32, 0, args), make([]float64, 0, args)
+	l.Nodes, l.Args, l.Coefs = make([]Expr, 0, nodes), make([]int32, 0, args), make([]float64, 0, args)
 	l.table, l.sum.place = make([]uint64, 1<<bits.Len(uint(nodes))), make([]int32, nodes)
 }
 
 func (l *lowering) isAffine(n node) bool {
 	x := l.b.operands(n)
-	return n.op == opDot || isAffineIn(n.op, x, 0) || n.op == opMul && isAffineIn(n.op, x, 1)
+	return n.op == OpDot || isAffineIn(n.op, x, 0) || n.op == OpMul && isAffineIn(n.op, x, 1)
 }
 
 // isInline reports whether a node is flattened into its only user.
@@ -95,9 +112,9 @@ func (l *lowering) isInline(id int32) bool {
 	return l.usage[id]&kept == 0 && l.isAffine(l.b.nodes[id])
 }
 
-func (l *lowering) term(v Val) term {
+func (l *lowering) term(v Val) Term {
 	if v.IsConst() {
-		return term{l.constant(v.Float()), 1}
+		return Term{l.constant(v.Float()), 1}
 	}
 	return l.terms[v.ID()]
 }
@@ -110,7 +127,7 @@ func (l *lowering) nodesOf(x []Val) []int32 {
 	return l.ids
 }
 
-func (l *lowering) lowerNode(id int32) term {
+func (l *lowering) lowerNode(id int32) Term {
 	n := l.b.nodes[id]
 	x := l.b.operands(n)
 	if l.isAffine(n) {
@@ -121,39 +138,39 @@ func (l *lowering) lowerNode(id int32) term {
 		return l.flatten(nodeVal(id), true)
 	}
 	switch n.op {
-	case opMul:
+	case OpMul:
 		return l.product(l.term(x[0]), l.term(x[1]))
-	case opDiv:
+	case OpDiv:
 		if isScale(x[0]) {
 			return l.scaled(x[0].Float(), l.inverse(l.term(x[1])))
 		}
 		return l.product(l.term(x[0]), l.inverse(l.term(x[1])))
-	case opFunc:
+	case OpFunc:
 		if l.b.funcs[n.aux] == logFunc {
 			return l.logarithm(l.node(l.term(x[0])))
 		}
-	case opCall:
+	case OpCall:
 		c := l.b.calls[n.aux]
-		l.calls = append(l.calls, c)
-		head := l.add(l.stage(opCall, int32(len(l.calls)-1), l.nodesOf(x)...))
-		for i := range c.results {
-			l.add(l.stage(opResult, int32(i), head))
+		l.Calls = append(l.Calls, c)
+		head := l.add(l.stage(OpCall, int32(len(l.Calls)-1), l.nodesOf(x)...))
+		for i := range c.Results {
+			l.add(l.stage(OpResult, int32(i), head))
 		}
-		return term{head, 1}
-	case opResult:
-		return term{l.terms[x[0].ID()].node + 1 + n.aux, 1}
+		return Term{head, 1}
+	case OpResult:
+		return Term{l.terms[x[0].ID()].Node + 1 + n.aux, 1}
 	}
-	return term{l.intern(l.stage(n.op, n.aux, l.nodesOf(x)...)), 1}
+	return Term{l.intern(l.stage(n.op, n.aux, l.nodesOf(x)...)), 1}
 }
 
 // scaling takes apart a node that multiplies or divides by a constant.
-func scaling(o op, x []Val) (v Val, scale float64, ok bool) {
+func scaling(o Op, x []Val) (v Val, scale float64, ok bool) {
 	switch {
-	case o == opDiv:
+	case o == OpDiv:
 		return x[0], 1 / x[1].Float(), true
-	case o == opMul && x[0].IsConst():
+	case o == OpMul && x[0].IsConst():
 		return x[1], x[0].Float(), true
-	case o == opMul:
+	case o == OpMul:
 		return x[0], x[1].Float(), true
 	}
 	return Val{}, 0, false
@@ -161,38 +178,38 @@ func scaling(o op, x []Val) (v Val, scale float64, ok bool) {
 
 // scaled returns scale × t, applying t's own factor first if the two would
 // leave the range in which products of factors are safe.
-func (l *lowering) scaled(scale float64, t term) term {
-	if isScale(Const(scale * t.coef)) {
-		return term{t.node, scale * t.coef}
+func (l *lowering) scaled(scale float64, t Term) Term {
+	if isScale(Const(scale * t.Coef)) {
+		return Term{t.Node, scale * t.Coef}
 	}
-	return term{l.node(t), scale}
+	return Term{l.node(t), scale}
 }
 
-func (l *lowering) product(x, y term) term {
-	if !isScale(Const(x.coef * y.coef)) {
-		x, y = term{l.node(x), 1}, term{l.node(y), 1}
+func (l *lowering) product(x, y Term) Term {
+	if !isScale(Const(x.Coef * y.Coef)) {
+		x, y = Term{l.node(x), 1}, Term{l.node(y), 1}
 	}
-	if x.node == y.node && l.defined[x.node] {
-		return term{l.operands(x.node)[0], x.coef * y.coef}
+	if x.Node == y.Node && l.defined[x.Node] {
+		return Term{l.Operands(x.Node)[0], x.Coef * y.Coef}
 	}
-	return term{l.mul(x.node, y.node), x.coef * y.coef}
+	return Term{l.mul(x.Node, y.Node), x.Coef * y.Coef}
 }
 
-func (l *lowering) inverse(x term) term { return term{l.apply(invFunc, x.node), 1 / x.coef} }
+func (l *lowering) inverse(x Term) Term { return Term{l.apply(invFunc, x.Node), 1 / x.Coef} }
 
-func (l *lowering) logarithm(x int32) term {
-	switch l.function(x) {
-	case expFunc:
-		return term{l.operands(x)[0], 1}
+func (l *lowering) logarithm(x int32) Term {
+	switch l.Function(x) {
+	case ExpFunc:
+		return Term{l.Operands(x)[0], 1}
 	case sqrtFunc:
-		return l.scaled(0.5, l.logarithm(l.operands(x)[0]))
+		return l.scaled(0.5, l.logarithm(l.Operands(x)[0]))
 	}
-	return term{l.apply(logFunc, x), 1}
+	return Term{l.apply(logFunc, x), 1}
 }
 
 // flatten lowers the affine tree at root, which is opened even if it is kept
 // when open is set.
-func (l *lowering) flatten(root Val, open bool) term {
+func (l *lowering) flatten(root Val, open bool) Term {
 	var c float64
 	for l.stack = append(l.stack, pending{root, 1}); len(l.stack) > 0; open = false {
 		p := l.stack[len(l.stack)-1]
@@ -208,7 +225,7 @@ func (l *lowering) flatten(root Val, open bool) term {
 	}
 	// An input is finite, so a term of one that cancels can go. Any other may
 	// be NaN, which must show.
-	terms := slices.DeleteFunc(l.sum.take(), func(t term) bool { return t.coef == 0 && l.nodes[t.node].op == opInput })
+	terms := slices.DeleteFunc(l.sum.take(), func(t Term) bool { return t.Coef == 0 && l.Nodes[t.Node].Op == OpInput })
 	return l.linear(c, terms)
 }
 
@@ -220,11 +237,11 @@ func (l *lowering) expand(n node, coef float64) {
 		return
 	}
 	switch n.op {
-	case opSub:
+	case OpSub:
 		l.stack = append(l.stack, pending{x[1], -coef}, pending{x[0], coef})
-	case opSum:
+	case OpSum:
 		for _, v := range slices.Backward(x) {
-			l.stack = append(grow(l.stack, 1), pending{v, coef})
+			l.stack = append(Grow(l.stack, 1), pending{v, coef})
 		}
 	default:
 		l.expandDot(x, coef)
@@ -247,7 +264,7 @@ func (l *lowering) expandDot(x []Val, coef float64) {
 	slices.Reverse(products)
 	// Squares stay apart so that they can be reduced.
 	if len(products) >= 2*minDot && !squares {
-		l.sum.add(term{l.intern(l.stage(opDot, 0, l.nodesOf(products)...)), coef})
+		l.sum.add(Term{l.intern(l.stage(OpDot, 0, l.nodesOf(products)...)), coef})
 		return
 	}
 	for i := 0; i < len(products); i += 2 {

@@ -19,7 +19,7 @@ const (
 // xᵀAᵀAx + 2bᵀAx + bᵀb this does not cancel when the data are far from zero.
 //
 // It returns rows whose squares add up, with the residual, to the same sum.
-func (s *summer) triangularise(rows []term) (fewer []term, residual float64, ok bool) {
+func (s *summer) triangularise(rows []Term) (fewer []Term, residual float64, ok bool) {
 	if len(rows) < minSquares {
 		return nil, 0, false
 	}
@@ -28,7 +28,7 @@ func (s *summer) triangularise(rows []term) (fewer []term, residual float64, ok 
 	var columns []int32
 	entries, finite := 0, true
 	for _, row := range rows {
-		nodes, coefs, c := s.row(row.node)
+		nodes, coefs, c := s.row(row.Node)
 		finite = finite && math.Abs(c) < 1e50
 		for i, x := range nodes {
 			if s.count[x]++; s.count[x] == 1 {
@@ -53,8 +53,8 @@ func (s *summer) triangularise(rows []term) (fewer []term, residual float64, ok 
 		return nil, 0, false
 	}
 	for _, row := range rows {
-		nodes, coefs, c := s.row(row.node)
-		weight, first := math.Sqrt(math.Abs(row.coef)), int32(len(columns))
+		nodes, coefs, c := s.row(row.Node)
+		weight, first := math.Sqrt(math.Abs(row.Coef)), int32(len(columns))
 		for i, x := range nodes {
 			r.row[position[x]] += weight * coefs[i]
 			first = min(first, position[x])
@@ -70,10 +70,10 @@ func (s *summer) triangularise(rows []term) (fewer []term, residual float64, ok 
 			continue
 		}
 		last := len(r.columns[k]) - 1
-		var terms []term
+		var terms []Term
 		for i, column := range r.columns[k][:last] {
 			if r.values[k][i] != 0 {
-				terms = append(terms, term{columns[column], r.values[k][i]})
+				terms = append(terms, Term{columns[column], r.values[k][i]})
 			}
 		}
 		fewer = append(fewer, s.linear(r.values[k][last], terms))
@@ -85,8 +85,8 @@ var unitWeight = []float64{1}
 
 // row returns a node as an affine function of others.
 func (s *summer) row(id int32) (nodes []int32, coefs []float64, c float64) {
-	if n := s.nodes[id]; n.op == opLinear && n.end > n.start {
-		return s.operands(id), s.weights(id), n.c
+	if n := s.Nodes[id]; n.Op == OpLinear && n.End > n.Start {
+		return s.Operands(id), s.Weights(id), n.C
 	}
 	return []int32{id}, unitWeight, 0
 }
@@ -101,7 +101,7 @@ type triangle struct {
 
 // layOut finds which entries of R can be other than zero (George and Heath,
 // 1980), or returns nil if the reduction would not pay.
-func (s *summer) layOut(rows []term, position []int32, n, entries int) *triangle {
+func (s *summer) layOut(rows []Term, position []int32, n, entries int) *triangle {
 	r := &triangle{columns: make([][]int32, n), values: make([][]float64, n), row: make([]float64, n+1)}
 	// include adds a column to row k.
 	size := 0
@@ -114,7 +114,7 @@ func (s *summer) layOut(rows []term, position []int32, n, entries int) *triangle
 	limit := int(maxKeptShare * float64(entries+len(rows)))
 	visits := make([]float64, n+1) // how many rows of A meet each row of R
 	for _, row := range rows {
-		nodes, _, _ := s.row(row.node)
+		nodes, _, _ := s.row(row.Node)
 		first := int32(n)
 		for _, x := range nodes {
 			first = min(first, position[x])

@@ -14,32 +14,32 @@ const (
 // A summer rewrites long sums, such as a log likelihood, so that they cost less.
 // It touches only terms that nothing else uses.
 type summer struct {
-	*dag
+	*DAG
 	uses []int32
 	list termList
 }
 
-func (g *dag) rewriteSums() {
-	order, uses := g.live()
-	s := summer{dag: g, uses: uses}
+func (g *DAG) rewriteSums() {
+	order, uses := g.Live()
+	s := summer{DAG: g, uses: uses}
 	for _, id := range order {
-		if n := g.nodes[id]; n.op != opLinear || n.end-n.start < minSquares || !s.isPromising(id) {
+		if n := g.Nodes[id]; n.Op != OpLinear || n.End-n.Start < minSquares || !s.isPromising(id) {
 			continue
 		}
-		terms := make([]term, len(g.operands(id)))
-		for i, x := range g.operands(id) {
-			terms[i] = term{x, g.weights(id)[i]}
+		terms := make([]Term, len(g.Operands(id)))
+		for i, x := range g.Operands(id) {
+			terms[i] = Term{x, g.Weights(id)[i]}
 		}
 		c, terms := s.rewrite(terms)
-		g.nodes[id] = g.stageTerms(opLinear, 0, g.nodes[id].c+c, terms)
+		g.Nodes[id] = g.stageTerms(OpLinear, 0, g.Nodes[id].C+c, terms)
 	}
 }
 
 // isPromising cheaply passes over the many sums that are linear predictors.
 func (s *summer) isPromising(id int32) bool {
 	n := 0
-	for _, x := range s.operands(id) {
-		if s.isSole(x) && s.nodes[x].op != opInput {
+	for _, x := range s.Operands(id) {
+		if s.isSole(x) && s.Nodes[x].Op != OpInput {
 			n++
 		}
 	}
@@ -50,7 +50,7 @@ func (s *summer) isPromising(id int32) bool {
 func (s *summer) isSole(id int32) bool { return int(id) >= len(s.uses) || s.uses[id] == 1 }
 
 // rewrite returns a constant and terms with the same sum, overwriting terms.
-func (s *summer) rewrite(terms []term) (float64, []term) {
+func (s *summer) rewrite(terms []Term) (float64, []Term) {
 	c, terms := s.reduceSquares(s.takeOutFactors(terms))
 	return c, s.fuse(terms)
 }
@@ -58,21 +58,21 @@ func (s *summer) rewrite(terms []term) (float64, []term) {
 // A family is the terms of a sum that share a factor, without it.
 type family struct {
 	factor int32 // or none
-	terms  []term
+	terms  []Term
 }
 
 const none = -1
 
 // families groups the products among terms by the operand that more of them
 // share, where at least least do. The first family has all the other terms.
-func (s *summer) families(terms []term, least int32) []family {
-	isProduct := func(t term) bool { return s.nodes[t.node].op == opMul && !s.isSquare(t.node) && s.isSole(t.node) }
+func (s *summer) families(terms []Term, least int32) []family {
+	isProduct := func(t Term) bool { return s.Nodes[t.Node].Op == OpMul && !s.IsSquare(t.Node) && s.isSole(t.Node) }
 	s.readyCount()
 	var counted []int32
 	for _, t := range terms {
 		if isProduct(t) {
-			for _, x := range s.operands(t.node) {
-				counted = append(grow(counted, 1), x)
+			for _, x := range s.Operands(t.Node) {
+				counted = append(Grow(counted, 1), x)
 				s.count[x]++
 			}
 		}
@@ -84,15 +84,15 @@ func (s *summer) families(terms []term, least int32) []family {
 	for _, t := range terms {
 		at := 0
 		if isProduct(t) {
-			rest, factor := s.operands(t.node)[0], s.operands(t.node)[1]
+			rest, factor := s.Operands(t.Node)[0], s.Operands(t.Node)[1]
 			if s.count[rest] > s.count[factor] {
 				rest, factor = factor, rest
 			}
 			if s.count[factor] >= least {
 				if place[factor] == 0 {
-					place[factor], all = len(all), append(all, family{factor, make([]term, 0, s.count[factor])})
+					place[factor], all = len(all), append(all, family{factor, make([]Term, 0, s.count[factor])})
 				}
-				at, t.node = place[factor], rest
+				at, t.Node = place[factor], rest
 			}
 		}
 		all[at].terms = append(all[at].terms, t)
@@ -101,34 +101,34 @@ func (s *summer) families(terms []term, least int32) []family {
 }
 
 // takeOutFactors turns Σ w·a·xᵢ into a·Σ w·xᵢ.
-func (s *summer) takeOutFactors(terms []term) []term {
+func (s *summer) takeOutFactors(terms []Term) []Term {
 	all := s.families(terms, minFactor)
 	terms = all[0].terms
 	for _, f := range all[1:] {
 		var c float64
 		for _, t := range f.terms {
-			if s.nodes[t.node].op != opLinear || !s.isSole(t.node) {
+			if s.Nodes[t.Node].Op != OpLinear || !s.isSole(t.Node) {
 				s.list.add(t)
 				continue
 			}
-			c += t.coef * s.nodes[t.node].c
-			for i, x := range s.operands(t.node) {
-				s.list.add(term{x, t.coef * s.weights(t.node)[i]})
+			c += t.Coef * s.Nodes[t.Node].C
+			for i, x := range s.Operands(t.Node) {
+				s.list.add(Term{x, t.Coef * s.Weights(t.Node)[i]})
 			}
 		}
 		more, inner := s.rewrite(slices.Clone(s.list.take()))
 		sum := s.linear(c+more, inner)
-		terms = append(terms, term{s.mul(f.factor, sum.node), sum.coef})
+		terms = append(terms, Term{s.mul(f.factor, sum.Node), sum.Coef})
 	}
 	return terms
 }
 
 // reduceSquares turns Σ w·(a·xᵢ)² into a²·Σ w·xᵢ², and then shortens that sum.
-func (s *summer) reduceSquares(terms []term) (c float64, rest []term) {
+func (s *summer) reduceSquares(terms []Term) (c float64, rest []Term) {
 	bases := terms[:0]
 	for _, t := range terms {
-		if s.isSquare(t.node) && s.isSole(t.node) && isScale(Const(t.coef)) {
-			bases = append(bases, term{s.operands(t.node)[0], t.coef})
+		if s.IsSquare(t.Node) && s.isSole(t.Node) && isScale(Const(t.Coef)) {
+			bases = append(bases, Term{s.Operands(t.Node)[0], t.Coef})
 		} else {
 			rest = append(rest, t)
 		}
@@ -139,52 +139,52 @@ func (s *summer) reduceSquares(terms []term) (c float64, rest []term) {
 			c, rest = more, append(rest, squares...)
 		} else {
 			sum := s.linear(more, squares)
-			rest = append(rest, term{s.mul(s.mul(f.factor, f.factor), sum.node), sum.coef})
+			rest = append(rest, Term{s.mul(s.mul(f.factor, f.factor), sum.Node), sum.Coef})
 		}
 	}
 	return c, rest
 }
 
 // sumSquares returns a constant and terms that add up to Σ coef·node².
-func (s *summer) sumSquares(rows []term) (c float64, terms []term) {
+func (s *summer) sumSquares(rows []Term) (c float64, terms []Term) {
 	for _, sign := range []float64{-1, 1} {
-		var like []term
+		var like []Term
 		for _, t := range rows {
-			if t.coef*sign > 0 {
-				like = append(grow(like, 1), t)
+			if t.Coef*sign > 0 {
+				like = append(Grow(like, 1), t)
 			}
 		}
 		if fewer, residual, ok := s.triangularise(like); ok {
 			c, like = c+sign*residual, like[:0]
 			for _, row := range fewer {
-				like = append(like, term{row.node, sign * row.coef * row.coef})
+				like = append(like, Term{row.Node, sign * row.Coef * row.Coef})
 			}
 		}
 		for _, group := range byWeight(like) {
-			if len(group) < minBatch {
+			if len(group) < MinBatch {
 				for _, t := range group {
-					terms = append(terms, term{s.mul(t.node, t.node), t.coef})
+					terms = append(terms, Term{s.mul(t.Node, t.Node), t.Coef})
 				}
 				continue
 			}
 			pairs := make([]int32, 0, 2*len(group))
 			for _, t := range group {
-				pairs = append(pairs, t.node, t.node)
+				pairs = append(pairs, t.Node, t.Node)
 			}
-			terms = append(terms, term{s.intern(s.stage(opDot, 0, pairs...)), group[0].coef})
+			terms = append(terms, Term{s.intern(s.stage(OpDot, 0, pairs...)), group[0].Coef})
 		}
 	}
 	return c, terms
 }
 
 // byWeight groups terms by their weight, in order of appearance.
-func byWeight(terms []term) (groups [][]term) {
+func byWeight(terms []Term) (groups [][]Term) {
 	place := map[float64]int{}
 	for _, t := range terms {
-		at, ok := place[t.coef]
+		at, ok := place[t.Coef]
 		if !ok {
 			at, groups = len(groups), append(groups, nil)
-			place[t.coef] = at
+			place[t.Coef] = at
 		}
 		groups[at] = append(groups[at], t)
 	}
@@ -192,11 +192,11 @@ func byWeight(terms []term) (groups [][]term) {
 }
 
 // fuse turns Σ w·f(aᵢ·xᵢ) into nodes that need no value of f but their sum.
-func (s *summer) fuse(terms []term) (rest []term) {
-	byFunc := make([][]term, len(s.funcs))
+func (s *summer) fuse(terms []Term) (rest []Term) {
+	byFunc := make([][]Term, len(s.Funcs))
 	for _, t := range terms {
-		if f := s.function(t.node); f != nil && f.reduce != nil && s.isSole(t.node) && !math.IsNaN(t.coef) {
-			byFunc[s.nodes[t.node].aux] = append(byFunc[s.nodes[t.node].aux], t)
+		if f := s.Function(t.Node); f != nil && f.Reduce != nil && s.isSole(t.Node) && !math.IsNaN(t.Coef) {
+			byFunc[s.Nodes[t.Node].Aux] = append(byFunc[s.Nodes[t.Node].Aux], t)
 		} else {
 			rest = append(rest, t)
 		}
@@ -208,16 +208,16 @@ func (s *summer) fuse(terms []term) (rest []term) {
 				rest = append(rest, group...)
 				continue
 			}
-			weight := group[0].coef
+			weight := group[0].Coef
 			for i, t := range group {
-				x := s.operands(t.node)[0]
-				group[i] = term{x, 1}
-				if n := s.nodes[x]; n.op == opLinear && n.c == 0 && n.end-n.start == 1 {
-					group[i] = term{s.args[n.start], s.coefs[n.start]}
+				x := s.Operands(t.Node)[0]
+				group[i] = Term{x, 1}
+				if n := s.Nodes[x]; n.Op == OpLinear && n.C == 0 && n.End-n.Start == 1 {
+					group[i] = Term{s.Args[n.Start], s.Coefs[n.Start]}
 				}
 			}
-			for part := range slices.Chunk(group, maxStep) {
-				rest = append(rest, term{s.intern(s.stageTerms(opReduce, int32(f), 0, part)), weight})
+			for part := range slices.Chunk(group, MaxStep) {
+				rest = append(rest, Term{s.intern(s.stageTerms(OpReduce, int32(f), 0, part)), weight})
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func (b *Builder) Tangents(outputs, inputs []Val, directions [][]Val) ([][]Val, 
 			t.rates[v.ID()] = direction[i]
 		}
 		for id := range n {
-			if !needed[id] || b.nodes[id].op == opInput {
+			if !needed[id] || b.nodes[id].op == OpInput {
 				continue
 			}
 			rate, ok := t.rate(id)
@@ -74,24 +74,24 @@ func (t *tangents) rate(id int32) (Val, bool) {
 	for _, rate := range dx {
 		moves = moves || !rate.Is(0)
 	}
-	if !moves || n.op == opFunc && b.funcs[n.aux].flat {
+	if !moves || n.op == OpFunc && b.funcs[n.aux].Flat {
 		return Val{}, true
 	}
 	slopes := make([]Val, len(x))
 	switch n.op {
-	case opSum:
+	case OpSum:
 		return b.Sum(dx...), true
-	case opSub:
+	case OpSub:
 		return b.Sub(dx[0], dx[1]), true
-	case opDiv:
+	case OpDiv:
 		return b.Div(b.Sub(dx[0], b.Mul(nodeVal(id), dx[1])), x[1]), true
-	case opPick:
+	case OpPick:
 		return b.Pick(x[0], dx[1:]), true
-	case opMul, opDot:
+	case OpMul, OpDot:
 		for i := range x {
 			slopes[i] = x[i^1]
 		}
-	case opFunc:
+	case OpFunc:
 		for i := range x {
 			if !dx[i].Is(0) {
 				slopes[i] = t.slope(id, i)
@@ -107,13 +107,13 @@ func (t *tangents) rate(id int32) (Val, bool) {
 func (t *tangents) slope(id int32, operand int) Val {
 	n := t.b.nodes[id]
 	f := t.b.funcs[n.aux]
-	if f.slope == slopeValue {
+	if f.Slope == SlopeValue {
 		return nodeVal(id)
 	}
 	key := partial{f, operand}
 	if t.partials[key] == nil {
-		t.partials[key] = &Func{name: f.name + "'", cost: f.cost, flat: true, eval: func(partials, x []float64, _ Wanted) float64 {
-			f.eval(partials, x, 1<<operand)
+		t.partials[key] = &Func{name: f.name + "'", Cost: f.Cost, Flat: true, Eval: func(partials, x []float64, _ Wanted) float64 {
+			f.Eval(partials, x, 1<<operand)
 			return partials[operand]
 		}}
 	}

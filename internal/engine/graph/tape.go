@@ -1,6 +1,9 @@
 package graph
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A tape holds the value of each node at one point, and the partial derivative
 // for each operand. It applies no optimisation, which makes it the reference
@@ -27,6 +30,18 @@ func NewTape(point []float64) *Builder {
 	b := NewBuilder()
 	b.tape = &tape{point: point}
 	return b
+}
+
+// Replay evaluates a recording at a point on a new tape, in which its Vals keep
+// their meaning.
+func (b *Builder) Replay(point []float64) *Builder {
+	r := *b
+	r.nodes, r.args = slices.Clip(b.nodes), slices.Clip(b.args)
+	r.tape = &tape{point: point}
+	for id := range r.nodes {
+		r.tape.evaluate(&r, int32(id))
+	}
+	return &r
 }
 
 // Rewind empties a tape for use at another point, keeping its memory.
@@ -63,7 +78,7 @@ func (b *Builder) Force(v Val) float64 {
 
 func (t *tape) evaluate(b *Builder, id int32) {
 	n := b.nodes[id]
-	t.partials = grow(t.partials, int(n.end-n.start))[:n.end]
+	t.partials = Grow(t.partials, int(n.end-n.start))[:n.end]
 	d := t.partials[n.start:]
 	clear(d)
 	x, want := t.x[:0], Wanted(0)
@@ -78,43 +93,43 @@ func (t *tape) evaluate(b *Builder, id int32) {
 
 	var y float64
 	switch n.op {
-	case opInput:
+	case OpInput:
 		y = t.point[n.aux]
-	case opSum:
+	case OpSum:
 		for i := range x {
 			y += x[i]
 			d[i] = 1
 		}
-	case opSub:
+	case OpSub:
 		y, d[0], d[1] = x[0]-x[1], 1, -1
-	case opDiv:
+	case OpDiv:
 		y = x[0] / x[1]
 		d[0], d[1] = 1/x[1], -y/x[1]
-	case opMul, opDot:
+	case OpMul, OpDot:
 		for i := 0; i < len(x); i += 2 {
 			y += x[i] * x[i+1]
 			d[i], d[i+1] = x[i+1], x[i]
 		}
-	case opFunc:
-		y = b.funcs[n.aux].eval(d, x, want)
-	case opPick:
+	case OpFunc:
+		y = b.funcs[n.aux].Eval(d, x, want)
+	case OpPick:
 		y = math.NaN()
-		if i, ok := choice(x[0], len(x)-1); ok {
+		if i, ok := Choice(x[0], len(x)-1); ok {
 			y, d[1+i] = x[1+i], 1
 		}
-	case opCall:
+	case OpCall:
 		c := b.calls[n.aux]
-		taped := tapedCall{in: append([]float64(nil), x...), out: make([]float64, c.results)}
-		if c.block != nil {
-			taped.kernel = c.block.NewKernel()
+		taped := tapedCall{in: append([]float64(nil), x...), out: make([]float64, c.Results)}
+		if c.Block != nil {
+			taped.kernel = c.Block.NewKernel()
 		}
-		taped.err = c.run(taped.kernel, taped.out, taped.in, b.Rand)
+		taped.err = c.Run(taped.kernel, taped.out, taped.in, b.Rand)
 		t.calls = append(t.calls, taped)
 		y = Bool(taped.err == nil).Float()
-	case opResult:
+	case OpResult:
 		y = t.calls[len(t.calls)-1].out[n.aux]
 	}
-	t.values = append(grow(t.values, 1), y)
+	t.values = append(Grow(t.values, 1), y)
 }
 
 // Holds reports whether every guard of a tape holds.
@@ -134,7 +149,7 @@ func (b *Builder) Gradient(dst []float64, of Val) {
 		return
 	}
 	t := b.tape
-	t.adjoints = grow(t.adjoints[:0], len(b.nodes))[:len(b.nodes)]
+	t.adjoints = Grow(t.adjoints[:0], len(b.nodes))[:len(b.nodes)]
 	adj := t.adjoints
 	clear(adj)
 	adj[of.ID()] = 1
@@ -142,13 +157,13 @@ func (b *Builder) Gradient(dst []float64, of Val) {
 		n, g := b.nodes[id], adj[id]
 		d := t.partials[n.start:n.end]
 		switch {
-		case n.op == opInput:
+		case n.op == OpInput:
 			dst[n.aux] = g
 			continue
-		case n.op == opCall:
+		case n.op == OpCall:
 			c := t.calls[n.aux]
 			outAdj := adj[id+1:][:len(c.out)]
-			if c.kernel == nil || c.err != nil || allZero(outAdj) {
+			if c.kernel == nil || c.err != nil || AllZero(outAdj) {
 				continue
 			}
 			clear(d)
@@ -165,7 +180,8 @@ func (b *Builder) Gradient(dst []float64, of Val) {
 	}
 }
 
-func allZero(x []float64) bool {
+// AllZero reports whether every element is 0, as adjoints that need no passing on are.
+func AllZero(x []float64) bool {
 	for _, v := range x {
 		if v != 0 {
 			return false

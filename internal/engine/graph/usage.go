@@ -75,7 +75,7 @@ func (b *Builder) usages(spec Spec) []usage {
 			case u[id]&used == 0:
 			case isAffineIn(n.op, x, i):
 				*of |= (*of&used)<<1 | used | whole // a second use makes it kept
-			case n.op == opMul || n.op == opDiv:
+			case n.op == OpMul || n.op == OpDiv:
 				*of |= used | kept
 			default:
 				*of |= used | kept | whole
@@ -92,13 +92,13 @@ func isScale(v Val) bool {
 }
 
 // isAffineIn reports whether operand i enters a node with a constant weight.
-func isAffineIn(o op, x []Val, i int) bool {
+func isAffineIn(o Op, x []Val, i int) bool {
 	switch o {
-	case opSum, opSub:
+	case OpSum, OpSub:
 		return true
-	case opMul, opDot:
+	case OpMul, OpDot:
 		return isScale(x[i^1])
-	case opDiv:
+	case OpDiv:
 		return i == 0 && isScale(x[1])
 	}
 	return false
@@ -108,29 +108,29 @@ func isAffineIn(o op, x []Val, i int) bool {
 func (b *Builder) isPolynomial(n node) bool {
 	x := b.operands(n)
 	switch n.op {
-	case opSum, opSub, opMul, opDot:
+	case OpSum, OpSub, OpMul, OpDot:
 		for _, v := range x {
 			if v.IsConst() && !Finite.Contains(v.Float()) {
 				return false
 			}
 		}
 		return true
-	case opDiv:
+	case OpDiv:
 		return isScale(x[1])
 	}
 	return false
 }
 
 func (b *Builder) isWild(n node, u []usage) bool {
-	if n.op == opFunc {
+	if n.op == OpFunc {
 		switch b.funcs[n.aux] {
 		case invLogitFunc, tanhFunc:
 			return false
-		case expFunc, sqrtFunc, absFunc, log1pExpFunc:
+		case ExpFunc, sqrtFunc, absFunc, log1pExpFunc:
 		default:
 			return true
 		}
-	} else if n.op != opInput && !b.isPolynomial(n) {
+	} else if n.op != OpInput && !b.isPolynomial(n) {
 		return true
 	}
 	for _, v := range b.operands(n) {

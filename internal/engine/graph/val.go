@@ -1,11 +1,10 @@
-// Package graph records scalar computations and compiles them into programs
-// that give values and gradients without allocating.
+// Package graph records scalar computations and simplifies them.
 //
 // A [Builder] records one node for each operation, and folds operations on
-// constants, so the same calls also serve as plain arithmetic. [Builder.Compile]
-// then shares equal nodes, flattens affine arithmetic, reduces sums of squares
-// to sufficient statistics, and schedules like nodes into batches that run on
-// vector kernels. A loop over rows and a vector statement thus run alike.
+// constants, so the same calls also serve as plain arithmetic. A tape also
+// evaluates each node as it comes, with no optimisation. [Builder.Simplify]
+// shares equal nodes, flattens affine arithmetic, and reduces sums of squares
+// to sufficient statistics. Package engine compiles the result.
 package graph
 
 import "math"

@@ -8,7 +8,7 @@ func (b *Builder) Node(id int) Val { return nodeVal(int32(id)) }
 // Products visits each pair of different nodes that are multiplied together.
 func (b *Builder) Products(visit func(x, y Val)) {
 	for _, n := range b.nodes {
-		if n.op != opMul && n.op != opDot {
+		if n.op != OpMul && n.op != OpDot {
 			continue
 		}
 		for pair := range slices.Chunk(b.operands(n), 2) {

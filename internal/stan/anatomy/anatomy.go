@@ -74,7 +74,7 @@ func (at atom) isPlain() bool { return at.use == nil && at.within == nil }
 // An Anatomy is a recording of a program with its terms sorted. It is not safe
 // for concurrent use, but the targets that it compiles are.
 type Anatomy struct {
-	// Compile turns a value and guards of the recording into a target. Package stan sets it.
+	// Compile turns a value and guards of the recording into a target. Package compiled sets it.
 	Compile func(graph.Val, []graph.Guard) density.Target
 	// Typical holds a few draws of the posterior, if there are any, at which to check densities.
 	Typical [][]float64

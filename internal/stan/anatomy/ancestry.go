@@ -3,6 +3,7 @@ package anatomy
 import (
 	"math/rand/v2"
 
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
@@ -99,7 +100,7 @@ func (a *Anatomy) scattered() [][]float64 {
 
 // evaluate returns some values at each of some points.
 func (a *Anatomy) evaluate(points [][]float64, values ...graph.Val) [][]float64 {
-	machine, results := a.b.Compile(graph.Spec{Outputs: values}).NewMachine(), make([][]float64, len(points))
+	machine, results := engine.Compile(a.b, graph.Spec{Outputs: values}).NewMachine(), make([][]float64, len(points))
 	for k, x := range points {
 		results[k] = make([]float64, len(values))
 		machine.Forward(results[k], x)

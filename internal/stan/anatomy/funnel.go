@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
@@ -56,7 +57,7 @@ func (a *Anatomy) members() (members []member) {
 
 // frame drops the members whose priors depend on other members, and compiles
 // the location and scale of each that is left.
-func (a *Anatomy) frame(members []member) ([]member, *graph.Program) {
+func (a *Anatomy) frame(members []member) ([]member, *engine.Program) {
 	var moved mask
 	for _, m := range members {
 		moved |= bit(m.parameter)
@@ -66,7 +67,7 @@ func (a *Anatomy) frame(members []member) ([]member, *graph.Program) {
 	for _, m := range members {
 		outputs = append(outputs, m.location, m.scale)
 	}
-	return members, a.b.Compile(graph.Spec{Outputs: outputs})
+	return members, engine.Compile(a.b, graph.Spec{Outputs: outputs})
 }
 
 // Funnels returns the scales of the hierarchical priors that are written in centred form.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/trace"
@@ -163,5 +164,5 @@ func (a *Anatomy) Censored() func(x []float64) float64 {
 	for _, o := range a.latent.censored {
 		terms = append(terms, o.term)
 	}
-	return a.b.Compile(graph.Spec{Outputs: []graph.Val{a.b.Sum(terms...)}}).NewMachine().Value
+	return engine.Compile(a.b, graph.Spec{Outputs: []graph.Val{a.b.Sum(terms...)}}).NewMachine().Value
 }

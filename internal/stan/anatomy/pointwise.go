@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
@@ -50,7 +51,7 @@ func (r *Rows) Evaluator(rows []int) func(dst, x []float64) {
 	for i, row := range rows {
 		outputs[i] = r.terms[row]
 	}
-	machine := r.a.b.Compile(graph.Spec{Outputs: outputs}).NewMachine()
+	machine := engine.Compile(r.a.b, graph.Spec{Outputs: outputs}).NewMachine()
 	return func(dst, x []float64) { machine.Forward(dst, x) }
 }
 

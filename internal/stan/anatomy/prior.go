@@ -13,6 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/internal/stan/trace"
@@ -388,7 +389,7 @@ func (p *proof) constant(v graph.Val) (float64, bool) {
 	if v.IsConst() {
 		return v.Float(), v.Float()-v.Float() == 0
 	}
-	machine := p.b.Compile(graph.Spec{Outputs: []graph.Val{v}}).NewMachine()
+	machine := engine.Compile(p.b, graph.Spec{Outputs: []graph.Val{v}}).NewMachine()
 	first := machine.Value(make([]float64, p.bound.Dim))
 	for x := range p.tries(64) {
 		if !near(machine.Value(x), first) {
@@ -408,7 +409,7 @@ func (p *proof) cuts() []graph.Guard {
 	if len(values) == 0 {
 		return nil
 	}
-	machine, y := p.b.Compile(graph.Spec{Outputs: values}).NewMachine(), make([]float64, len(values))
+	machine, y := engine.Compile(p.b, graph.Spec{Outputs: values}).NewMachine(), make([]float64, len(values))
 	for x := range p.tries(256) {
 		machine.Forward(y, x)
 		for i, g := range p.guards {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
@@ -63,7 +64,7 @@ type factor struct {
 	hard        *trace.Term // if it is a mixture or a hierarchy, in which chains miss mass
 }
 
-// Limits on the numerical integration of a prior. The work is in the nanoseconds of [graph.Program.Cost].
+// Limits on the numerical integration of a prior. The work is in the nanoseconds of [engine.Program.Cost].
 const (
 	maxSampledPrior = 500
 	maxQuadrature   = 2e9
@@ -260,7 +261,7 @@ func (p *proof) eliminate(logMass float64, factors []*factor, coordinates []int)
 // that differs between the points.
 func (p *proof) along(c int, own []*factor, points [][]float64, work *float64) float64 {
 	v, guards := p.product(own)
-	program := p.b.Compile(graph.Spec{Outputs: []graph.Val{v}, Guards: guards})
+	program := engine.Compile(p.b, graph.Spec{Outputs: []graph.Val{v}, Guards: guards})
 	machine, cost := program.NewMachine(), program.Cost()+float64(p.bound.Dim)/4+50
 	*work += 5 * float64(p.b.Len())
 	if !slices.ContainsFunc(own, func(f *factor) bool { return len(f.coordinates) > 1 }) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/check"
 	"github.com/occam-bayes/occam/internal/stan/library"
@@ -95,7 +96,7 @@ func (a *Anatomy) Widen(factors ...float64) (w Widening, err error) {
 	for _, terms := range changes {
 		outputs = append(outputs, a.b.Sum(terms...))
 	}
-	machine := a.b.Compile(graph.Spec{Outputs: outputs}).NewMachine()
+	machine := engine.Compile(a.b, graph.Spec{Outputs: outputs}).NewMachine()
 	w.LogRatios = func(dst, x []float64) { machine.Forward(dst, x) }
 	return w, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
@@ -24,7 +25,7 @@ func (m *Model) Anatomy(ctx context.Context) (*anatomy.Anatomy, error) {
 	}
 	a := anatomy.New(b, m.bound, anatomy.NewSources(m.bound.Program()), point, rec)
 	a.Compile = func(output graph.Val, guards []graph.Guard) density.Target {
-		program := b.Compile(graph.Spec{Outputs: []graph.Val{output}, Guards: guards, Gradient: true})
+		program := engine.Compile(b, graph.Spec{Outputs: []graph.Val{output}, Guards: guards, Gradient: true})
 		return &target{model: m, program: program, cost: program.Cost(), fragile: rec.Fragile}
 	}
 	return a, nil

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
@@ -18,7 +19,7 @@ import (
 type recording struct {
 	mu      sync.Mutex
 	ready   bool
-	program *graph.Program // or nil, to run on plain values
+	program *engine.Program // or nil, to run on plain values
 	fragile bool
 	err     error
 }
@@ -49,7 +50,7 @@ func (m *Model) prepare(ctx context.Context, constrained bool) (*recording, erro
 	case err != nil:
 		r.err = err
 	case !m.prints || rec.Prints.Is(0):
-		r.program, r.fragile = b.Compile(graph.Spec{Outputs: rec.Draw, Guards: b.Guards()}), rec.Fragile
+		r.program, r.fragile = engine.Compile(b, graph.Spec{Outputs: rec.Draw, Guards: b.Guards()}), rec.Fragile
 	}
 	r.ready = true
 	return r, r.err
@@ -74,7 +75,7 @@ type recorder struct {
 	inputs, outputs int
 	mended          []float64 // nil when the points are unconstrained
 	recording       *recording
-	machine         *graph.Machine
+	machine         *engine.Machine
 }
 
 func (r *recorder) Record(dst, x []float64, rng *rand.Rand) (err error) {

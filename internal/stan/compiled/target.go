@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
@@ -15,8 +16,8 @@ type target struct {
 	model *Model
 	cost  float64
 
-	program *graph.Program // or nil, to trace at every point
-	prints  *graph.Program // says where the program prints, if it may
+	program *engine.Program // or nil, to trace at every point
+	prints  *engine.Program // says where the program prints, if it may
 	fragile bool
 
 	sum summer // on a tape; nil for the whole density
@@ -27,9 +28,9 @@ type summer func(*graph.Builder, *trace.Recording) (graph.Val, error)
 
 func (m *Model) compile(b *graph.Builder, rec *trace.Recording, output graph.Val) *target {
 	t := &target{model: m, fragile: rec.Fragile}
-	t.program = b.Compile(graph.Spec{Outputs: []graph.Val{output}, Guards: b.Guards(), Gradient: true})
+	t.program = engine.Compile(b, graph.Spec{Outputs: []graph.Val{output}, Guards: b.Guards(), Gradient: true})
 	if m.prints && !rec.Prints.Is(0) {
-		t.prints = b.Compile(graph.Spec{Outputs: []graph.Val{rec.Prints}})
+		t.prints = engine.Compile(b, graph.Spec{Outputs: []graph.Val{rec.Prints}})
 	}
 	t.cost = t.program.Cost()
 	return t
@@ -62,7 +63,7 @@ func (t *target) NewEvaluator() density.Evaluator {
 type evaluator struct {
 	*target
 	dim            int
-	machine, watch *graph.Machine
+	machine, watch *engine.Machine
 }
 
 func (e *evaluator) LogDensity(x []float64) (float64, error) {

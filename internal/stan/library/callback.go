@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
@@ -22,8 +23,8 @@ type callback struct {
 
 	// Without a program, the function's course depends on its inputs, and it is
 	// recorded again on a tape at every evaluation.
-	program  *graph.Program
-	jacobian *graph.Program // the outputs and then the Jacobian; may be nil
+	program  *engine.Program
+	jacobian *engine.Program // the outputs and then the Jacobian; may be nil
 }
 
 // A signature says how a solver calls a user's function.
@@ -89,10 +90,10 @@ func (f *callback) compile() {
 	spec := graph.Spec{Outputs: out, Guards: b.Guards()}
 	columns, ok := jacobianColumns(b, out, x[f.passive:])
 	if ok {
-		f.jacobian = b.Compile(graph.Spec{Outputs: slices.Concat(out, slices.Concat(columns...)), Guards: spec.Guards})
+		f.jacobian = engine.Compile(b, graph.Spec{Outputs: slices.Concat(out, slices.Concat(columns...)), Guards: spec.Guards})
 	}
 	spec.Gradient = !ok
-	f.program = b.Compile(spec)
+	f.program = engine.Compile(b, spec)
 }
 
 func jacobianColumns(b *graph.Builder, out, x []graph.Val) ([][]graph.Val, bool) {
@@ -126,7 +127,7 @@ type evaluation struct {
 	partials []float64 // outputs × the inputs that are not passive
 
 	results, seed, row []float64
-	machine, tangents  *graph.Machine
+	machine, tangents  *engine.Machine
 	tape               *graph.Builder
 	taped              []graph.Val
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -140,7 +141,7 @@ type odeBlock struct {
 	starts                 []int // the initial operands that vary; n is the time
 	control                stepControl
 	stiff, movingTimes     bool
-	augmented              *graph.Program // from t, the augmented parts and the parameters; may be nil
+	augmented              *engine.Program // from t, the augmented parts and the parameters; may be nil
 }
 
 func (b *odeBlock) compileAugmented() {
@@ -175,7 +176,7 @@ func (b *odeBlock) compileAugmented() {
 			out = append(out, rate)
 		}
 	}
-	b.augmented = g.Compile(graph.Spec{Outputs: out, Guards: guards})
+	b.augmented = engine.Compile(g, graph.Spec{Outputs: out, Guards: guards})
 }
 
 func (b *odeBlock) Cost() float64 { return 300 * (b.f.cost() + 5*float64(b.width)) }
@@ -198,7 +199,7 @@ func (b *odeBlock) NewKernel() graph.Kernel {
 type odeKernel struct {
 	*odeBlock
 	e       *evaluation
-	machine *graph.Machine
+	machine *engine.Machine
 	solve   func(start float64, times []float64) error // from initial and slope to path
 
 	x, state       []float64 // the inputs of rates, and the first part among them

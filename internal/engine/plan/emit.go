@@ -1,65 +1,63 @@
-package graph
+package plan
 
 import (
 	"cmp"
 	"slices"
+
+	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
-const (
-	minBatch  = 8    // the fewest nodes for which a vector kernel beats scalar code
-	minGather = 24   // the same when operands must be gathered
-	maxStep   = 4096 // the most nodes of one step, so that its memory stays in cache
-)
+// minGather is [graph.MinBatch] for operands that must be gathered.
+const minGather = 24
 
-// An emitter lays the nodes of a dag out in slots of memory, each batch in
+// An emitter lays the nodes of a DAG out in slots of memory, each batch in
 // consecutive ones, and writes the steps that compute them.
 type emitter struct {
-	*dag
-	p        *Program
-	gradient bool
-	slot     []int32 // by node
-	next     int32   // the first slot without a node
-	zero     int32   // slots of the two constants
-	one      int32
-	costs    []float64   // by step
-	scalars  *scalarStep // the step being filled, if it is the last
-	fusible  []bool      // by node: a product whose only user is a sum
-	waiting  []bool      // by node: such a product, not yet computed
+	*graph.DAG
+	p       *Plan
+	slot    []int32 // by node
+	count   []int32 // by node: scratch, which is left zero
+	next    int32   // the first slot without a node
+	zero    int32   // slots of the two constants
+	one     int32
+	costs   []float64 // by step
+	scalars *Scalar   // the step being filled, if it is the last
+	fusible []bool    // by node: a product whose only user is a sum
+	waiting []bool    // by node: such a product, not yet computed
 }
 
-func (g *dag) emit(gradient bool) *Program {
-	g.table = nil
-	order, uses := g.live()
-	n := len(g.nodes)
-	e := emitter{dag: g, p: &Program{inputs: g.inputs}, gradient: gradient, next: int32(g.inputs),
-		slot: make([]int32, n), fusible: make([]bool, n), waiting: make([]bool, n)}
-	g.readyCount()
-	e.p.nodes = g.inputs
+// New schedules a simplified graph. The plan keeps no hold on it.
+func New(g *graph.DAG) *Plan {
+	order, uses := g.Live()
+	n := len(g.Nodes)
+	e := emitter{DAG: g, p: &Plan{Inputs: g.Inputs}, next: int32(g.Inputs),
+		slot: make([]int32, n), count: make([]int32, n), fusible: make([]bool, n), waiting: make([]bool, n)}
+	e.p.Nodes = g.Inputs
 	for _, id := range order {
-		switch node := g.nodes[id]; node.op {
-		case opInput, opResult:
-		case opCall:
-			e.p.nodes += 1 + g.calls[node.aux].results
-		case opLinear:
-			for _, x := range g.operands(id) {
-				e.fusible[x] = uses[x] == 1 && g.nodes[x].op == opMul
+		switch node := g.Nodes[id]; node.Op {
+		case graph.OpInput, graph.OpResult:
+		case graph.OpCall:
+			e.p.Nodes += 1 + g.Calls[node.Aux].Results
+		case graph.OpLinear:
+			for _, x := range g.Operands(id) {
+				e.fusible[x] = uses[x] == 1 && g.Nodes[x].Op == graph.OpMul
 			}
 			fallthrough
 		default:
-			e.p.nodes++
+			e.p.Nodes++
 		}
 	}
-	e.p.slots = e.p.nodes
+	e.p.Slots = e.p.Nodes
 	e.zero, e.one = e.constantSlot(0), e.constantSlot(1)
 
-	for _, batch := range g.schedule(order) {
-		first := len(e.p.steps)
+	for _, batch := range e.schedule(order) {
+		first := len(e.p.Steps)
 		e.batch(batch)
 		e.share(first)
 	}
-	e.p.outputs = e.slotsOf(g.outputs)
+	e.p.Outputs = e.slotsOf(g.Outputs)
 	e.checks()
-	e.p.cost += 10 + 0.03*float64(e.p.nodes) + 0.3*float64(len(g.outputs))
+	e.p.Cost += 10 + 0.03*float64(e.p.Nodes) + 0.3*float64(len(g.Outputs))
 	return e.p
 }
 
@@ -73,13 +71,13 @@ func (e *emitter) place(nodes ...int32) {
 
 // buffer reserves n slots that have no adjoints.
 func (e *emitter) buffer(n int) int32 {
-	e.p.slots += n
-	return int32(e.p.slots - n)
+	e.p.Slots += n
+	return int32(e.p.Slots - n)
 }
 
 func (e *emitter) constantSlot(c float64) int32 {
 	slot := e.buffer(1)
-	e.p.constants = append(grow(e.p.constants, 1), term{slot, c})
+	e.p.Constants = append(graph.Grow(e.p.Constants, 1), Constant{slot, c})
 	return slot
 }
 
@@ -91,21 +89,21 @@ func (e *emitter) slotsOf(nodes []int32) []int32 {
 	return slots
 }
 
-func (e *emitter) step(s step, cost float64) {
-	e.p.steps, e.scalars = append(e.p.steps, s), nil
+func (e *emitter) step(s Step, cost float64) {
+	e.p.Steps, e.scalars = append(e.p.Steps, s), nil
 	e.costs = append(e.costs, cost)
-	e.p.cost += cost
+	e.p.Cost += cost
 }
 
 func (e *emitter) batch(nodes []int32) {
-	n := e.nodes[nodes[0]]
-	f := e.function(nodes[0])
+	n := e.Nodes[nodes[0]]
+	f := e.Function(nodes[0])
 	switch {
-	case n.op == opLinear:
+	case n.Op == graph.OpLinear:
 		e.linearBatch(nodes)
-	case n.op == opMul && len(nodes) >= minBatch:
+	case n.Op == graph.OpMul && len(nodes) >= graph.MinBatch:
 		e.elementwise(nodes, e.products)
-	case f != nil && (f.vector != nil || f.binary != nil) && len(nodes) >= minBatch/2:
+	case f != nil && (f.Vector != nil || f.Binary != nil) && len(nodes) >= graph.MinBatch/2:
 		e.elementwise(nodes, e.functions)
 	default:
 		for _, id := range nodes {
@@ -115,22 +113,22 @@ func (e *emitter) batch(nodes []int32) {
 }
 
 func (e *emitter) single(id int32) {
-	switch n := e.nodes[id]; n.op {
-	case opInput:
-		e.slot[id] = n.aux
-	case opConst:
+	switch n := e.Nodes[id]; n.Op {
+	case graph.OpInput:
+		e.slot[id] = n.Aux
+	case graph.OpConst:
 		e.place(id)
-		e.p.constants = append(e.p.constants, term{e.slot[id], n.c})
-	case opResult:
-	case opCall:
-		for i := range int32(1 + e.calls[n.aux].results) {
+		e.p.Constants = append(e.p.Constants, Constant{e.slot[id], n.C})
+	case graph.OpResult:
+	case graph.OpCall:
+		for i := range int32(1 + e.Calls[n.Aux].Results) {
 			e.place(id + i)
 		}
 		e.call(id)
-	case opDot:
+	case graph.OpDot:
 		e.place(id)
 		e.dot(id)
-	case opReduce:
+	case graph.OpReduce:
 		e.place(id)
 		e.reduce(id)
 	default:
@@ -142,7 +140,7 @@ func (e *emitter) single(id int32) {
 // elementwise orders and places a batch whose nodes have equally many operands,
 // and calls write for each part of it.
 func (e *emitter) elementwise(nodes []int32, write func(nodes []int32, columns [][]int32)) {
-	nodes, columns, cuts := e.arrange(nodes, len(e.operands(nodes[0])), e.operands)
+	nodes, columns, cuts := e.arrange(nodes, len(e.Operands(nodes[0])), e.Operands)
 	for part := range parts(cuts) {
 		write(nodes[part.from:part.to], part.of(columns))
 	}
@@ -191,19 +189,20 @@ func (e *emitter) arrange(nodes []int32, width int, operands func(int32) []int32
 
 // checks merges the guards of each node, and those of neighbours with one range.
 func (e *emitter) checks() {
-	slices.SortFunc(e.guards, func(a, b bound) int { return cmp.Compare(e.slot[a.node], e.slot[b.node]) })
-	for i := 0; i < len(e.guards); {
-		node, r := e.guards[i].node, NotNaN
-		for ; i < len(e.guards) && e.guards[i].node == node; i++ {
-			r = r.intersect(e.guards[i].r)
+	guards := slices.Clone(e.Guards)
+	slices.SortFunc(guards, func(a, b graph.Bound) int { return cmp.Compare(e.slot[a.Node], e.slot[b.Node]) })
+	for i := 0; i < len(guards); {
+		node, r := guards[i].Node, graph.NotNaN
+		for ; i < len(guards) && guards[i].Node == node; i++ {
+			r = r.Intersect(guards[i].Range)
 		}
 		at := e.slot[node]
-		if last := len(e.p.checks) - 1; last >= 0 && e.p.checks[last].r == r && e.p.checks[last].to == at {
-			e.p.checks[last].to++
-			e.p.cost += 0.05
+		if last := len(e.p.Checks) - 1; last >= 0 && e.p.Checks[last].Range == r && e.p.Checks[last].To == at {
+			e.p.Checks[last].To++
+			e.p.Cost += 0.05
 		} else {
-			e.p.checks = append(e.p.checks, check{at, at + 1, r})
-			e.p.cost++
+			e.p.Checks = append(e.p.Checks, Check{at, at + 1, r})
+			e.p.Cost++
 		}
 	}
 }

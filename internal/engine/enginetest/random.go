@@ -1,32 +1,34 @@
-package graph
+package enginetest
 
 import (
 	"errors"
 	"math"
 	"math/rand/v2"
+
+	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
 // A generator records random programs with the shapes that the compiler's
 // passes look for.
 type generator struct {
-	*Builder
+	*graph.Builder
 	rng   *rand.Rand
-	pool  []Val
-	terms []Val
+	pool  []graph.Val
+	terms []graph.Val
 }
 
-func (g *generator) pick() Val { return g.pool[g.rng.IntN(len(g.pool))] }
+func (g *generator) pick() graph.Val { return g.pool[g.rng.IntN(len(g.pool))] }
 
-func (g *generator) number() Val {
+func (g *generator) number() graph.Val {
 	if g.rng.IntN(3) == 0 { // repeated values make equal nodes and zero entries
-		return Const(float64(g.rng.IntN(4) - 1))
+		return graph.Const(float64(g.rng.IntN(4) - 1))
 	}
-	return Const(g.rng.NormFloat64())
+	return graph.Const(g.rng.NormFloat64())
 }
 
-func (g *generator) positive(x Val) Val { return g.Exp(g.Tanh(x)) }
+func (g *generator) positive(x graph.Val) graph.Val { return g.Exp(g.Tanh(x)) }
 
-var hypot = NewFunc("hypot", func(partials, x []float64, _ Wanted) float64 {
+var hypot = graph.NewFunc("hypot", func(partials, x []float64, _ graph.Wanted) float64 {
 	y := math.Sqrt(x[0]*x[0] + x[1]*x[1] + 1)
 	partials[0], partials[1] = x[0]/y, x[1]/y
 	return y
@@ -35,8 +37,8 @@ var hypot = NewFunc("hypot", func(partials, x []float64, _ Wanted) float64 {
 // rotation is a block that gives (x cos y, x sin y), and rejects x < −2.5.
 type rotation struct{}
 
-func (rotation) NewKernel() Kernel { return rotation{} }
-func (rotation) Cost() float64     { return 20 }
+func (rotation) NewKernel() graph.Kernel { return rotation{} }
+func (rotation) Cost() float64           { return 20 }
 
 func (rotation) Forward(out, in []float64) error {
 	if in[0] < -2.5 {
@@ -54,7 +56,7 @@ func (rotation) Backward(inAdj, outAdj, in, out []float64) {
 const operations = 23
 
 // operate applies operation number op, keeping values moderate.
-func (g *generator) operate(op int, x, y Val) Val {
+func (g *generator) operate(op int, x, y graph.Val) graph.Val {
 	switch op {
 	case 0:
 		return g.Add(x, y)
@@ -70,7 +72,7 @@ func (g *generator) operate(op int, x, y Val) Val {
 		return g.Log1p(g.Square(x))
 	case 6:
 		root := g.Sqrt(g.Shift(3, x))
-		g.Guard(root, PositiveFinite)
+		g.Guard(root, graph.PositiveFinite)
 		return g.Add(g.Square(root), g.Log(root))
 	case 7:
 		return g.InvLogit(x)
@@ -83,33 +85,33 @@ func (g *generator) operate(op int, x, y Val) Val {
 	case 11:
 		return g.Apply(hypot, x, y)
 	case 12: // NaN on the side not taken
-		return g.Select(g.Less(Const(0.5), x), g.Mul(g.Square(g.Sqrt(x)), g.Log(x)), y)
+		return g.Select(g.Less(graph.Const(0.5), x), g.Mul(g.Square(g.Sqrt(x)), g.Log(x)), y)
 	case 13:
-		taken := g.Less(Const(0.1), x)
+		taken := g.Less(graph.Const(0.1), x)
 		path := g.Assume(taken)
 		log := g.Log(x)
-		g.Guard(log, Finite)
+		g.Guard(log, graph.Finite)
 		g.Restore(path)
-		return g.Select(taken, log, Const(1))
+		return g.Select(taken, log, graph.Const(1))
 	case 14:
-		return g.Pick(g.Add(g.Less(x, y), g.Less(y, One)), []Val{x, y, g.number()})
+		return g.Pick(g.Add(g.Less(x, y), g.Less(y, graph.One)), []graph.Val{x, y, g.number()})
 	case 15:
 		if x.IsConst() {
 			return x
 		}
-		out, _ := g.Call(rotation{}, 2, []Val{x, y})
+		out, _ := g.Call(rotation{}, 2, []graph.Val{x, y})
 		return out[g.rng.IntN(2)]
 	case 16:
-		return g.Div(g.Sub(g.number(), x), Const(2.5))
+		return g.Div(g.Sub(g.number(), x), graph.Const(2.5))
 	case 17:
 		return g.Div(g.number(), g.Scale(3, g.positive(x)))
 	case 18:
 		return g.Pow(g.positive(x), g.Tanh(y))
 	case 19:
-		g.Guard(g.Add(g.Log(g.Shift(3, x)), y), NotNaN)
+		g.Guard(g.Add(g.Log(g.Shift(3, x)), y), graph.NotNaN)
 		return x
 	case 20:
-		g.Guard(g.Mul(g.Sqrt(g.Shift(3, x)), y), Finite)
+		g.Guard(g.Mul(g.Sqrt(g.Shift(3, x)), y), graph.Finite)
 		return y
 	case 21:
 		return g.Sum(x, g.Neg(x), y, g.number())
@@ -117,8 +119,8 @@ func (g *generator) operate(op int, x, y Val) Val {
 	return g.Mul(g.Scale(2, g.Tanh(x)), g.Scale(-0.25, y))
 }
 
-func (g *generator) some(n int) []Val {
-	v := make([]Val, n)
+func (g *generator) some(n int) []graph.Val {
+	v := make([]graph.Val, n)
 	from := g.rng.IntN(len(g.pool))
 	inOrder := g.rng.IntN(2) == 0
 	for i := range v {
@@ -130,16 +132,16 @@ func (g *generator) some(n int) []Val {
 }
 
 // predictors returns n rows of a regression with dense columns and group effects.
-func (g *generator) predictors(n int) []Val {
+func (g *generator) predictors(n int) []graph.Val {
 	beta := g.some(g.rng.IntN(6))
-	groups := make([][]Val, g.rng.IntN(3))
+	groups := make([][]graph.Val, g.rng.IntN(3))
 	for i := range groups {
 		groups[i] = g.some(1 + g.rng.IntN(1+n/2))
 	}
 	sorted := g.rng.IntN(2) == 0
-	rows := make([]Val, n)
+	rows := make([]graph.Val, n)
 	for i := range rows {
-		x := make([]Val, len(beta))
+		x := make([]graph.Val, len(beta))
 		for j := range x {
 			x[j] = g.number()
 		}
@@ -151,7 +153,7 @@ func (g *generator) predictors(n int) []Val {
 			}
 			rows[i] = g.Add(rows[i], effects[k])
 		}
-		g.Guard(rows[i], Finite)
+		g.Guard(rows[i], graph.Finite)
 	}
 	return rows
 }
@@ -167,10 +169,10 @@ func (g *generator) statement() {
 			g.pool = append(g.pool, g.operate(op, x[i], y[i%len(y)]))
 		}
 	case 1: // Gaussian
-		scales := []Val{g.positive(g.pick()), Const(2), g.positive(g.pick())}[g.rng.IntN(3):]
+		scales := []graph.Val{g.positive(g.pick()), graph.Const(2), g.positive(g.pick())}[g.rng.IntN(3):]
 		weighted := g.rng.IntN(3) == 0
 		for i, mean := range g.predictors(n) {
-			scale, weight := scales[i%len(scales)], Const(-0.5)
+			scale, weight := scales[i%len(scales)], graph.Const(-0.5)
 			if weighted {
 				weight = g.number()
 			}
@@ -178,14 +180,14 @@ func (g *generator) statement() {
 			g.terms = append(g.terms, g.Sub(g.Mul(weight, g.Square(z)), g.Log(scale)))
 		}
 	case 2: // logistic
-		slope := []Val{One, g.pick()}[g.rng.IntN(2)]
+		slope := []graph.Val{graph.One, g.pick()}[g.rng.IntN(2)]
 		for _, eta := range g.predictors(n) {
 			g.terms = append(g.terms, g.Neg(g.Log1pExp(g.Scale(float64(2*g.rng.IntN(2)-1), g.Mul(slope, eta)))))
 		}
 	case 3: // a common factor
 		factor := g.pick()
 		for _, x := range g.predictors(n) {
-			g.terms = append(g.terms, g.Mul(factor, []Val{x, g.Square(x), g.Log(g.Shift(1, g.Square(x)))}[op%3]))
+			g.terms = append(g.terms, g.Mul(factor, []graph.Val{x, g.Square(x), g.Log(g.Shift(1, g.Square(x)))}[op%3]))
 		}
 	case 4: // a recurrence
 		state, rate := g.pick(), g.Scale(0.5, g.Tanh(g.pick()))
@@ -195,7 +197,7 @@ func (g *generator) statement() {
 		}
 	case 5:
 		x := g.some(n)
-		g.terms = append(g.terms, g.Dot(x, [][]Val{x, g.some(n)}[op%2]))
+		g.terms = append(g.terms, g.Dot(x, [][]graph.Val{x, g.some(n)}[op%2]))
 	case 6:
 		for _, x := range g.predictors(n) {
 			g.pool = append(g.pool, g.Tanh(x))
@@ -207,9 +209,9 @@ func (g *generator) statement() {
 	}
 }
 
-// randomProgram returns a recording, its sum and some other values.
-func randomProgram(rng *rand.Rand) (b *Builder, sum Val, others []Val) {
-	g := generator{Builder: NewBuilder(), rng: rng}
+// Program returns a recording, its sum and some other values.
+func Program(rng *rand.Rand) (b *graph.Builder, sum graph.Val, others []graph.Val) {
+	g := generator{Builder: graph.NewBuilder(), rng: rng}
 	g.pool = g.Inputs([]int{1, 4, 30, 70}[rng.IntN(4)])
 	for range 1 + rng.IntN(6) {
 		g.statement()
@@ -217,13 +219,47 @@ func randomProgram(rng *rand.Rand) (b *Builder, sum Val, others []Val) {
 	for _, t := range append(g.terms, g.pool[len(g.pool)-1]) {
 		sum = g.Add(sum, t)
 	}
-	return g.Builder, sum, append(g.some(12), Const(7))
+	return g.Builder, sum, append(g.some(12), graph.Const(7))
 }
 
-func randomPoint(rng *rand.Rand, n int, scale float64) []float64 {
+// Point returns n normal numbers with a given spread.
+func Point(rng *rand.Rand, n int, scale float64) []float64 {
 	x := make([]float64, n)
 	for i := range x {
 		x[i] = scale * rng.NormFloat64()
 	}
 	return x
+}
+
+// Regression records a model with 10 predictors of very unequal scales and
+// non-centred group effects, and returns a point near its mode.
+func Regression(rows, groups int, centre float64, logistic bool) (b *graph.Builder, sum graph.Val, mode []float64) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	b = graph.NewBuilder()
+	beta, z, intercept, sigma, tau := b.Inputs(10), b.Inputs(groups), b.Input(), b.Exp(b.Input()), b.Exp(b.Input())
+	mode = append(Point(rng, 10+groups, 1), centre, 0.1, 0)
+	effects, x := make([]graph.Val, groups), make([]graph.Val, 10)
+	for g := range effects {
+		effects[g] = b.Mul(tau, z[g])
+		sum = b.Sub(sum, b.Square(z[g]))
+	}
+	for j := range beta {
+		mode[j] /= math.Pow(10, float64(j-4))
+	}
+	for range rows {
+		g := rng.IntN(groups)
+		y := centre + mode[10+g] + rng.NormFloat64()
+		for j := range x {
+			x[j] = graph.Const((rng.NormFloat64() + centre/1000) * math.Pow(10, float64(j-4)))
+			y += x[j].Float() * mode[j]
+		}
+		mean := b.Sum(intercept, b.Dot(x, beta), effects[g])
+		b.Guard(mean, graph.Finite)
+		if logistic {
+			sum = b.Sub(sum, b.Log1pExp(b.Scale(math.Copysign(1, -y), mean)))
+		} else {
+			sum = b.Sub(sum, b.Add(b.Scale(0.5, b.Square(b.Div(b.Sub(graph.Const(y), mean), sigma))), b.Log(sigma)))
+		}
+	}
+	return b, sum, mode
 }

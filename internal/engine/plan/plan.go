@@ -1,0 +1,49 @@
+// Package plan schedules a simplified graph into plain data: slots of memory,
+// and steps that compute batches of like nodes. A loop over rows and a vector
+// statement thus run alike. It runs nothing; a back end does.
+package plan
+
+import "github.com/occam-bayes/occam/internal/engine/graph"
+
+// A Plan is a scheduled computation. It is immutable.
+//
+// Its memory is one array of slots: the inputs, the other nodes, and then
+// constants and buffers. Only nodes have adjoints. The steps run in order for
+// the values, and in reverse for the gradient.
+type Plan struct {
+	Inputs, Nodes, Slots int
+	Widest               int // the longest operand
+	Constants            []Constant
+	Steps                []Step
+	Blocks               []graph.Block // one for each call; nil for a draw
+	Outputs              []int32
+	Checks               []Check
+	Cost                 float64 // the nanoseconds of one run on the interpreter, roughly
+}
+
+// A Step computes some nodes, and passes their adjoints to their operands. It
+// points to one of the types listed below.
+type Step interface{ isStep() }
+
+func (*Scalar) isStep() {}
+func (*Mul) isStep()    {}
+func (*Square) isStep() {}
+func (*Apply) isStep()  {}
+func (*Linear) isStep() {}
+func (*Sum) isStep()    {}
+func (*Dot) isStep()    {}
+func (*Reduce) isStep() {}
+func (*Call) isStep()   {}
+func (*Shared) isStep() {}
+
+// A Constant is a slot that is set once, before any step runs.
+type Constant struct {
+	Slot  int32
+	Value float64
+}
+
+// A Check guards the slots from one up to another.
+type Check struct {
+	From, To int32
+	Range    graph.Range
+}
