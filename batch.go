@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/bayes"
 )
 
 // A Batch is several independent fits, and what is concluded from them all.
@@ -77,7 +78,7 @@ func (b *Batch) Combine(parts [][]byte) (*fit.Fit, error) {
 
 // Run makes all the parts, on the spec's threads, and combines them.
 func (b *Batch) Run(ctx context.Context) (*fit.Fit, error) {
-	parts, progress := make([][]byte, b.size), b.spec.progress(b.stage)
+	parts, progress := make([][]byte, b.size), b.spec.run().Stage(b.stage)
 	var mu sync.Mutex
 	done, pool := 0, memory.NewPool(b.size, b.spec.Threads)
 	err := parallel.Each(ctx, b.size, b.spec.Threads, func(i int) error {
@@ -103,22 +104,10 @@ func (b *Batch) Run(ctx context.Context) (*fit.Fit, error) {
 // thread and skips what only compares it with other models.
 func (s Spec) forPart() (Spec, error) {
 	model, err := s.model()
-	switch m := model.(type) {
-	case Regression:
-		m.Sampling, err = m.bare()
-		model = m
-	case Stan:
-		m.Sampling, err = m.bare()
-		model = m
+	if m, ok := model.(bayesian); ok {
+		var bare Sampling
+		bare, err = bayes.Bare(m.sampling())
+		model = m.with(bare)
 	}
 	return Spec{Formula: s.Formula, Model: model, Seed: s.Seed, NoData: true, Threads: 1}, err
-}
-
-func (s Sampling) bare() (Sampling, error) {
-	if s.Evidence != "" || s.BIC || s.Refit {
-		return s, errConflict("--evidence, --bic or --refit", "to the fits of a cross-validation or a calibration")
-	}
-	s.NoEvidence, s.NoLOO = true, true
-	_, err := s.method()
-	return s, err
 }

@@ -3,13 +3,11 @@ package occam
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"path/filepath"
-	"strconv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/bayes"
+	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -34,107 +32,47 @@ type Stan struct {
 
 // Kind implements [Model].
 func (Stan) Kind() Kind {
-	return Kind{Name: "stan", About: "a Stan program", Example: "model.stan data.json", Input: NoTable}
+	return Kind{Name: "stan", About: "a Stan program", Example: "model.stan data.json", Input: NoTable, Traits: fit.Traits{Program: true}}
 }
 
 func (Stan) predictor(*fit.Fit) (fit.Predictor, error) { return nil, errors.ErrUnsupported }
 
+func (m Stan) program() bayes.Program {
+	return bayes.Program{File: m.File, Source: m.Source, DataFile: m.DataFile, Data: m.Data, IncludePaths: m.IncludePaths, Init: m.Init, Sampling: m.Sampling}
+}
+
 func (m Stan) fit(ctx context.Context, _ *table.Table, spec Spec) (*fit.Fit, error) {
-	model, dataText, err := m.bind(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	job := bayesian{model: model}
-	if job.init, err = m.starts(model, spec.Seed); err != nil {
-		return nil, err
-	}
-	f, err := m.infer(ctx, job, spec)
-	if err != nil {
-		return nil, err
-	}
-	if f.Summary.Title = "Stan program"; m.File != "" {
-		f.Summary.Title += " " + filepath.Base(m.File)
-	}
-	for _, path := range model.Program().Files() {
-		f.Summary.Reword(path, filepath.Base(path))
-	}
-	data := m.Data
-	if f.StanData = dataText; m.DataFile != "" {
-		f.Input = fit.Input{File: table.Source{Path: m.DataFile}, Hash: hashText(dataText)}
-	}
-	if spec.KeepData && dataText != nil {
-		data, err = stan.ParseData(m.DataFile, dataText)
-	}
-	if spec.KeepData && err == nil {
-		f.StanData, err = model.Program().DataJSON(data)
-	}
-	return f, err
+	return m.program().Fit(ctx, spec.run(), spec.KeepData)
 }
 
-// bind also returns the text of the data file.
-func (m Stan) bind(ctx context.Context, spec Spec) (model *stan.Model, dataText []byte, err error) {
-	var program *stan.Program
-	switch {
-	case (m.File == "") == (m.Source == ""):
-		err = errors.New("give a Stan model either a File or a Source")
-	case m.DataFile != "" && m.Data != nil:
-		err = errors.New("give a Stan model a DataFile or Data, not both")
-	case m.File != "":
-		program, err = stan.ParseFile(m.File, m.IncludePaths...)
-	default:
-		program, err = stan.Parse("model.stan", m.Source)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	data := m.Data
-	if m.DataFile != "" {
-		if dataText, err = memory.ReadFile(m.DataFile); err != nil {
-			return nil, nil, err
-		}
-		if data, err = stan.ParseData(m.DataFile, dataText); err != nil {
-			return nil, nil, err
-		}
-	}
-	model, err = program.Bind(ctx, data, stan.Settings{Seed: spec.Seed, Output: spec.Output})
-	return model, dataText, err
+func (m Stan) simulate(ctx context.Context, _ *table.Table, run fitting.Run, n int) (bayes.Simulator, error) {
+	return m.program().Simulator(ctx, run, n)
 }
 
-// starts returns a point for each chain, or nil to leave them to the sampler.
-// As in Stan, what a file leaves out starts within ±2.
-func (m Stan) starts(model *stan.Model, seed uint64) ([][]float64, error) {
-	if len(m.Init) == 0 {
-		return nil, nil
+func (m Stan) sampling() Sampling { return m.Sampling }
+
+func (m Stan) with(s Sampling) Model {
+	m.Sampling = s
+	return m
+}
+
+// Generate reruns the generated quantities of f's Stan program for each of its
+// draws, and returns a fit of those quantities alone. Nil data means the data
+// that were fitted, from f or their file. The fit must be [fit.Fit.Usable].
+func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (*fit.Fit, error) {
+	return asStan(bayes.Generate(ctx, f, data, seed))
+}
+
+// FromDraws returns a fit of draws that were made elsewhere, such as by package
+// mcmc or CmdStan. If they have a variable log_lik, it is cross-validated.
+func FromDraws(ctx context.Context, d *posterior.Draws) (*fit.Fit, error) {
+	return asStan(bayes.FromDraws(ctx, d))
+}
+
+func asStan(f *fit.Fit, err error) (*fit.Fit, error) {
+	if err != nil {
+		return nil, err
 	}
-	chains, files, radius := m.chains(), m.Init, 2.0
-	if r, err := strconv.ParseFloat(files[0], 64); err == nil && len(files) == 1 {
-		if !(r >= 0 && r <= 1e6) {
-			return nil, fmt.Errorf("--init %s: give a radius from 0 to 1e6, or a file", files[0])
-		}
-		files, radius = nil, r
-	}
-	if len(files) > 1 && len(files) != chains {
-		return nil, fmt.Errorf("--init names %d files for %d chains; give one for all, or one for each", len(files), chains)
-	}
-	values := make([]stan.Data, len(files))
-	for i, file := range files {
-		var err error
-		if values[i], err = stan.ReadData(file); err != nil {
-			return nil, err
-		}
-	}
-	rng := rand.New(rand.NewPCG(seed, 0x1417))
-	points := make([][]float64, chains)
-	for c := range points {
-		points[c] = make([]float64, model.Dim())
-		for i := range points[c] {
-			points[c][i] = radius * (2*rng.Float64() - 1)
-		}
-		if len(files) > 0 {
-			if err := model.Unconstrain(points[c], values[c%len(files)]); err != nil {
-				return nil, fmt.Errorf("--init: %w", err)
-			}
-		}
-	}
-	return points, nil
+	attach(f, Stan{})
+	return f, nil
 }

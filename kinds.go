@@ -45,10 +45,6 @@ type Kind struct {
 	Input   Input
 
 	Traits fit.Traits // of its fits
-
-	Series bool // its rows are in time order, and each prediction depends on the rows before
-
-	groups bool // its predictor honours PredictSettings.Population
 }
 
 // An Input is what a kind of model is fitted to.

@@ -93,7 +93,7 @@ func TestContractOfEveryKind(t *testing.T) {
 			if asCSV(rows) != asCSV(s.table(t)) {
 				t.Error("the table was changed")
 			}
-			if !m.Kind().Series {
+			if !m.Kind().Traits.Series {
 				alone, lines := predicted(t, f, rows.Subset([]int{20})), strings.Split(all, "\n")
 				sameCells(t, alone, lines[0]+"\n"+lines[21]+"\n")
 			}

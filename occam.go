@@ -21,6 +21,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/table"
@@ -42,7 +43,7 @@ func Fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 	case spec.Threads < 0:
 		return nil, errors.New("the number of threads cannot be negative")
 	case spec.KeepData && spec.NoData:
-		return nil, errConflict("--keep-data", "with --no-data")
+		return nil, fitting.Conflict("--keep-data", "with --no-data")
 	}
 	recorded, err := json.Marshal(spec.recorded())
 	if err != nil {
@@ -53,14 +54,14 @@ func Fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {
 		return nil, err
 	}
 	f.Origin = fit.Origin{Version: Version(), Kernels: Kernels(), Spec: recorded}
-	f.Summary.Kind, f.Summary.Formula = kind.Name, cmp.Or(f.Summary.Formula, spec.Formula)
+	f.Summary.Formula = cmp.Or(f.Summary.Formula, spec.Formula)
 	if f.Summary.Warnings == nil {
 		f.Summary.Warnings = []string{}
 	}
 	if f.Data != nil {
 		f.Summary.Rows = cmp.Or(f.Summary.Rows, f.Data.Rows)
 	}
-	f = refer(f, t, spec)
+	f = fitting.Refer(f, t, spec.keep())
 	attach(f, model)
 	return f, nil
 }
@@ -90,10 +91,14 @@ func Read(r io.ReaderAt, size int64) (*fit.Fit, error) {
 }
 
 func revive(f *fit.Fit) error {
+	model, err := modelNamed(f.Summary.Kind)
 	if f.Origin.Spec == nil { // not made by Fit: it is only a summary and draws
+		if err == nil {
+			f.Traits = model.Kind().Traits
+		}
 		return nil
 	}
-	if _, err := modelNamed(f.Summary.Kind); err != nil {
+	if err != nil {
 		return fmt.Errorf("%w: this one has no model of kind %q; upgrade occam", fit.ErrNewer, f.Summary.Kind)
 	}
 	var spec Spec
@@ -104,11 +109,11 @@ func revive(f *fit.Fit) error {
 	return nil
 }
 
-// attach gives f the predictor of its kind, which is rebuilt on first use
-// unless fitting left one.
+// attach gives f the name, traits and predictor of its kind. The last is rebuilt
+// on first use, unless fitting left one.
 func attach(f *fit.Fit, model Model) {
 	kind := model.Kind()
-	if kind.Input == NoTable {
+	if f.Summary.Kind, f.Traits = kind.Name, kind.Traits; kind.Input == NoTable {
 		return
 	}
 	made := f.Predictor
@@ -129,7 +134,7 @@ type predictor struct {
 
 func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (_ *fit.Prediction, err error) {
 	defer p.fit.Guard(&err)
-	if s.Population && !p.kind.groups {
+	if s.Population && !p.kind.Traits.Groups {
 		return nil, fmt.Errorf("--population does not apply: a %s fit has no group effects", p.kind.Name)
 	}
 	if s.Replicates < 0 {
@@ -147,7 +152,7 @@ func (p predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	if err == nil && p.fit.Unchecked {
 		_, err = result.Table() // whose columns an edit can leave unequal
 	}
-	if err == nil && s.Mean && result.SD == nil && !p.kind.groups {
+	if err == nil && s.Mean && result.SD == nil && !p.kind.Traits.Groups {
 		return nil, fmt.Errorf("--mean does not apply: this %s fit gives no intervals", p.kind.Name)
 	}
 	return result, err

@@ -2,9 +2,6 @@ package fit
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,32 +30,6 @@ const (
 	KeepRows    Keep = "rows" // of the columns that the model uses, or the Stan data that it declares
 	KeepNothing Keep = "nothing"
 )
-
-// Locate returns the path of the data, or says why there is none. Its errors, and
-// those of the next two methods, name no folder, so that a page can show them.
-func (in Input) Locate() (path string, err error) {
-	switch info, err := os.Stat(in.File.Path); {
-	case in.Keep == KeepNothing:
-		return "", errors.New("the fit was saved with --no-data")
-	case in.File.Path == "":
-		return "", errors.New("the fit holds no data, and no path to them")
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("the fit holds no data, and %s is no longer where it was, seen from the fit's folder", filepath.Base(in.File.Path))
-	case err != nil || !info.Mode().IsRegular():
-		return "", in.Unreadable()
-	}
-	return in.File.Path, nil
-}
-
-// Unreadable returns the error of a file that is there, but cannot be read.
-func (in Input) Unreadable() error {
-	return fmt.Errorf("the fit holds no data, and %s cannot be read", filepath.Base(in.File.Path))
-}
-
-// Changed returns the error of a file that no longer has the hash.
-func (in Input) Changed() error {
-	return fmt.Errorf("%s has changed since it was fitted", filepath.Base(in.File.Path))
-}
 
 // savedAt returns the input as a fit at that path holds it. For "", or a stream,
 // the data are taken to lie beside the fit.

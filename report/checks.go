@@ -49,7 +49,7 @@ func (s *subject) generated() (y []float64, simulated [][]float64, err error) {
 
 func predictive(s *subject) (Plot, error) {
 	rows, y, err := s.responses(fit.Regression, fit.Classification)
-	if s.Summary.Kind == "stan" {
+	if s.Traits.Program {
 		rows.Prediction = new(fit.Prediction)
 		y, rows.Replicates, err = s.generated()
 	}
@@ -115,7 +115,7 @@ func residual(s *subject) (Plot, error) {
 		return Plot{}, err
 	}
 	label := "residual"
-	if s.Summary.Kind == "formula" && rows.SD != nil { // its noise may vary by design
+	if s.Traits.Noise == fit.SimulatedNoise && rows.SD != nil { // its noise may vary by design
 		label = "residual over its predicted sd"
 		floats.Div(errors, rows.SD)
 	}
@@ -129,7 +129,7 @@ func quantiles(s *subject) (Plot, error) {
 		return Plot{}, err
 	}
 	label, reading := "standardised residual", "Normal residuals lie along the line. Ends that bend away from it are heavy tails, skew or outliers."
-	if n := len(rows.Replicates); s.Summary.Kind == "formula" && n > 0 {
+	if n := len(rows.Replicates); s.Traits.Noise == fit.SimulatedNoise && n > 0 {
 		// Randomised quantile residuals (Dunn and Smyth 1996) are normal under any family.
 		label, reading = "quantile residual", "Each row's place among its simulations, on a normal scale. If the family is right they lie along the line; the simulations reach about ±3."
 		rng := seeded.Rand(0, 0)
@@ -144,7 +144,7 @@ func quantiles(s *subject) (Plot, error) {
 			}
 			z[i] = distuv.UnitNormal.Quantile((below + equal*rng.Float64()) / float64(n+1))
 		}
-	} else if s.Summary.Kind == "glm" {
+	} else if s.Traits.Noise == fit.UnevenNoise {
 		return Plot{}, unsuited("its residuals are not meant to be normal")
 	} else {
 		floats.Scale(1/stat.StdDev(finites(z), nil), z)

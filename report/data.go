@@ -9,7 +9,8 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/data/tablefile"
+	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/fitting/tablefile"
 )
 
 // A search is the outcome of looking for a fit's data, which is done once, when
@@ -49,23 +50,23 @@ func (r *Report) withData(ctx context.Context) (*fit.Fit, error) {
 
 func findData(ctx context.Context, f *fit.Fit) (*fit.Fit, error) {
 	switch {
-	case f.Summary.Kind == "stan":
+	case f.Traits.Program:
 		return occam.WithStanData(ctx, f, "")
 	case f.Data != nil && f.Data.Sample != nil:
 		return f, nil
 	}
-	path, err := f.Input.Locate()
+	path, err := fitting.Locate(f.Input)
 	if err != nil {
 		return nil, err
 	}
 	// The errors of reading and coding quote cells and folders, which a page must not show.
 	t, err := tablefile.Read(path, tablefile.Settings{Sheet: f.Input.File.Sheet, Settings: f.Input.File.Settings})
 	if err != nil {
-		return nil, f.Input.Unreadable()
+		return nil, fitting.Unreadable(f.Input)
 	}
 	whole, err := occam.WithTable(f, t)
 	if errors.Is(err, occam.ErrOtherData) {
-		err = f.Input.Changed()
+		err = fitting.Changed(f.Input)
 	}
 	return whole, err
 }
@@ -76,7 +77,7 @@ func forPlots(f *fit.Fit) *fit.Fit {
 		return f
 	}
 	thin := *f
-	thin.Data = f.Data.Thin()
+	thin.Data = fitting.Thin(*f.Data)
 	predictors := slices.DeleteFunc(f.Data.Sample.Names(), func(name string) bool { return slices.Contains(f.Data.Outcome, name) })
 	thin.Data.Sample, _ = thin.Data.Sample.Select(predictors...) // it has them all
 	return &thin

@@ -77,7 +77,7 @@ func (s *subject) vary(mean bool, varied ...*table.Column) (*fit.Prediction, err
 	if err != nil {
 		return nil, err
 	}
-	settings := fit.PredictSettings{Mean: mean, Population: s.Summary.Kind == "formula"}
+	settings := fit.PredictSettings{Mean: mean, Population: s.Traits.Groups}
 	p, err := s.Predict(s.ctx, t, settings)
 	if err != nil && mean { // it gives no intervals
 		settings.Mean = false

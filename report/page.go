@@ -14,6 +14,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/internal/show/render"
 )
@@ -141,7 +142,7 @@ func first(lines []string, n int) []string {
 
 func describe(name string, f *fit.Fit) model {
 	s := &f.Summary
-	shown := render.Leading(s.Parameters, pageParameters)
+	shown := fitting.Leading(s.Parameters, pageParameters)
 	m := model{Name: name, Title: render.Title(s), Formula: s.Formula, Setting: render.Setting(s), Verdict: render.Verdict(s),
 		Facts: render.Facts(s), Estimates: render.Estimates(shown), Notes: first(s.Notes, pageMessages),
 		Rules: strings.Join(first(s.Rules, pageLines), "\n"), Source: f.Source, Spec: string(f.Origin.Spec)}

@@ -1,36 +1,20 @@
 package report
 
 import (
-	"fmt"
-
-	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/analysis"
+	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/show/chart"
-	"github.com/occam-bayes/occam/internal/stan/anatomy"
-	"github.com/occam-bayes/occam/mcmc"
-	"github.com/occam-bayes/occam/posterior"
-	"github.com/occam-bayes/occam/stan"
 )
 
-// priorDimensions is the most parameters of a program whose prior is sampled.
-const priorDimensions = 30
-
 func priorAndPosterior(s *subject) (Plot, error) {
-	prior := s.Prior
-	if prior == nil && s.Summary.Kind == "stan" && s.Source != "" && s.Draws != nil {
-		if s.Draws.Dim > priorDimensions || s.Draws.Dim == 0 {
-			return Plot{}, unsuited(fmt.Sprintf("a program's prior is drawn for 1 to %d parameters", priorDimensions))
-		}
-		err := s.needData()
-		if err != nil {
+	if s.Traits.Program && s.Source != "" && s.Draws != nil && s.Draws.Dim > 0 && s.Draws.Dim <= bayes.PriorDimensions {
+		if err := s.needData(); err != nil {
 			return Plot{}, err
 		}
-		if prior, err = s.samplePrior(); err != nil {
-			return Plot{}, unsuited(err.Error())
-		}
 	}
-	if prior == nil {
-		return Plot{}, unsuited("it has no draws from its prior")
+	prior, err := analysis.Prior(s.ctx, s.Fit)
+	if err != nil {
+		return Plot{}, unsuited(err.Error())
 	}
 	return s.each(false, "What the data taught. A posterior much like its prior has learnt little; one in its prior's tail is being pulled by it. A wide prior runs off the sides.", func(v variable) chart.Panel {
 		low, high := bulk(v.draws)
@@ -46,48 +30,4 @@ func priorAndPosterior(s *subject) (Plot, error) {
 		}
 		return p
 	})
-}
-
-// samplePrior draws from the prior of a Stan program, which its fit does not keep.
-func (s *subject) samplePrior() (*posterior.Draws, error) {
-	var data stan.Data
-	program, err := stan.Parse("model.stan", s.Source)
-	if err == nil && s.StanData != nil {
-		data, err = stan.ParseData("the fitted data", s.StanData)
-	}
-	if err != nil {
-		return nil, err
-	}
-	model, err := program.Bind(s.ctx, data, stan.Settings{Seed: s.Draws.Run.Seed})
-	if err != nil {
-		return nil, err
-	}
-	parts, err := anatomy.Of(s.ctx, model)
-	if err != nil {
-		return nil, err
-	}
-	prior, err := parts.Prior(true)
-	if err != nil {
-		return nil, err
-	}
-	points, err := mcmc.Independent(s.ctx, prior.Target, mcmc.Settings{Draws: 500})
-	if err != nil {
-		return nil, err
-	}
-	n, recorder, rng := points.Len(), model.NewRecorder(), seeded.Rand(0, 0)
-	d := &posterior.Draws{Chains: 1, PerChain: n, Variables: model.Variables()}
-	if err := memory.Afford(float64(n)*float64(len(d.Variables)), "the prior's draws", "generate fewer quantities"); err != nil {
-		return nil, err
-	}
-	d.Values = make([]float64, n*len(d.Variables))
-	values := make([]float64, len(d.Variables))
-	for i := range n {
-		if err := recorder.Record(values, points.Point(i), rng); err != nil {
-			return nil, err
-		}
-		for j, x := range values {
-			d.Values[j*n+i] = x
-		}
-	}
-	return d, nil
 }

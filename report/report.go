@@ -9,16 +9,16 @@ import (
 	"io"
 	"slices"
 
-	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/chart"
-	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // A Report shows one fit, or a comparison of several. It is safe for concurrent use.
 type Report struct {
-	fits       []occam.Candidate
+	fits       []analysis.Candidate
 	comparison *fit.Comparison
 	data       search
 }
@@ -26,11 +26,11 @@ type Report struct {
 // Of returns the report of a fit, even one whose draws are unusable. If a plot
 // needs data that the fit lacks, they are read from the file that it refers to;
 // [occam.WithTable] and [occam.WithStanData] take them from elsewhere.
-func Of(f *fit.Fit) *Report { return &Report{fits: []occam.Candidate{{Fit: f.Force()}}} }
+func Of(f *fit.Fit) *Report { return &Report{fits: []analysis.Candidate{{Fit: f.Force()}}} }
 
-// Comparing returns the report of several fits, which [occam.Compare] must accept.
-func Comparing(fits ...occam.Candidate) (*Report, error) {
-	c, err := occam.Compare(fits...)
+// Comparing returns the report of several fits, which [analysis.Compare] must accept.
+func Comparing(fits ...analysis.Candidate) (*Report, error) {
+	c, err := analysis.Compare(fits...)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +179,7 @@ func (r *Report) Plot(ctx context.Context, name string, only ...string) (*Plot, 
 		s := newSubject(ctx, r)
 		if len(only) > 0 {
 			var err error
-			if s.only, err = render.Named(s.Summary.Parameters, only); recipe.parameters == 0 {
+			if s.only, err = fitting.Named(s.Summary.Parameters, only); recipe.parameters == 0 {
 				return nil, fmt.Errorf("--only does not apply: the %s plot is not of parameters", name)
 			} else if err != nil {
 				return nil, err

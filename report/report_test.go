@@ -22,6 +22,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/seeded"
@@ -138,7 +139,7 @@ func TestPagesInABrowser(t *testing.T) {
 	trees := must(table.ReadFile(reftest.Path(t, "data/trees.csv"), table.Settings{}))
 	pages := map[string]*report.Report{
 		"labels": report.Of(labelled), "odd": report.Of(odd(t, 50)),
-		"comparison":  must(report.Comparing(occam.Candidate{Name: attack, Fit: labelled}, occam.Candidate{Name: "plain", Fit: plain})),
+		"comparison":  must(report.Comparing(analysis.Candidate{Name: attack, Fit: labelled}, analysis.Candidate{Name: "plain", Fit: plain})),
 		"cv":          report.Of(must(must(occam.CrossValidation(trees, occam.Spec{Formula: "volume ~ girth"}, occam.Folds{})).Run(t.Context()))),
 		"calibration": report.Of(must(must(occam.Calibration(t.Context(), trees, occam.Spec{Formula: "volume ~ girth"}, 20)).Run(t.Context()))),
 	}

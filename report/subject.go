@@ -9,8 +9,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/chart"
-	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -36,7 +36,7 @@ func (s *subject) parameters(keep func(fit.Parameter) bool) []fit.Parameter {
 	if s.only != nil {
 		return slices.DeleteFunc(slices.Clone(s.only), unwanted)
 	}
-	return render.Leading(slices.DeleteFunc(slices.Clone(s.Summary.Parameters), unwanted), s.most)
+	return fitting.Leading(slices.DeleteFunc(slices.Clone(s.Summary.Parameters), unwanted), s.most)
 }
 
 // A variable is the draws of one parameter.
@@ -100,7 +100,7 @@ func (s *subject) usable(tasks ...fit.Task) error {
 	switch {
 	case s.Data == nil || s.Predictor == nil || !slices.Contains(tasks, s.Data.Task):
 		return unsuited("its kind makes no such predictions")
-	case s.Summary.Kind == "rnn":
+	case s.Traits.Series:
 		return unsuited("its predictions depend on the order of the rows; see the series plot")
 	}
 	return s.needData()
@@ -111,12 +111,12 @@ func (s *subject) usable(tasks ...fit.Task) error {
 func (s *subject) affordable() int {
 	rows := float64(s.Data.Rows)
 	cost := rows * float64(len(s.Data.Inputs)+4)
-	switch s.Summary.Kind {
-	case "gp":
+	switch s.Traits.Cost {
+	case fit.QuadraticCost:
 		if rows <= 20_000 { // a larger one has inducing points
 			return int(3e8 / (cost + rows*rows/20))
 		}
-	case "knn", "svm", "kernel-ridge", "dbscan", "hclust":
+	case fit.LinearCost:
 		return int(3e8 / cost)
 	}
 	return math.MaxInt

@@ -7,7 +7,6 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/stan/compiled"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -30,7 +29,7 @@ func (s Sampling) draw(ctx context.Context, m Method, p Problem, run fitting.Run
 		return err
 	}
 	if p.Generated != nil { // which copies the variables
-		if err := sampling.AffordDraws(Chains(s), cmp.Or(s.Draws, 1000), p.Model.Dim()+2*(*compiled.Model)(p.Model).NumVariables(), 1); err != nil {
+		if err := sampling.AffordDraws(Chains(s), cmp.Or(s.Draws, 1000), p.Model.Dim()+2*p.Model.NumVariables(), 1); err != nil {
 			return nil, err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/bayes/peaks"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/internal/stan/compiled"
@@ -108,7 +109,7 @@ func (a *assessment) integrate(ctx context.Context, parts *anatomy.Anatomy) (pos
 	if a.method.evidence == "" {
 		return posterior.Evidence{}, "", errors.New("the draws are from an approximation; use nuts")
 	}
-	check, err := evidence.Importance(ctx, a.Model, d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
+	check, err := peaks.Importance(ctx, a.Model, d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
 	whole := posterior.Evidence{Log: d.Run.Evidence.Log, Error: math.Hypot(d.Run.Evidence.Log-check.Log, check.Error)}
 	if err == nil && !(whole.Error < maxLaplaceGap && check.Error < maxLaplaceGap/2) {
 		err = errors.New("the posterior is too far from normal for Laplace's approximation; use nuts")
@@ -218,7 +219,7 @@ func priorMass(ctx context.Context, prior *anatomy.Prior, from *posterior.Draws,
 	if mass, err = evidence.Bridge(ctx, rest, d, s); err != nil {
 		return mass, err
 	}
-	found, err := evidence.Search{Settings: s}.Run(ctx, rest, d, mass)
+	found, err := peaks.Search{Settings: s}.Run(ctx, rest, d, mass)
 	if mass.Log += prior.LogMass; found.Missed != nil {
 		return mass, cmp.Or(err, failure)
 	}

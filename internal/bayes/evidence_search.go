@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/internal/bayes/peaks"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
@@ -17,7 +17,7 @@ import (
 // reports so and puts the integral over all modes in whole, or else it is an error.
 func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *anatomy.Anatomy, whole *posterior.Evidence) (missed bool, err error) {
 	d := a.fit.Draws
-	s := evidence.Search{Settings: a.evidenceSettings(), Prior: prior.Target, Brief: a.Generated != nil || a.method.Approximate()}
+	s := peaks.Search{Settings: a.evidenceSettings(), Prior: prior.Target, Brief: a.Generated != nil || a.method.Approximate()}
 	if a.Generated == nil {
 		bound := (*compiled.Model)(a.Model).Bound()
 		for _, v := range bound.Variables {
@@ -27,7 +27,7 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 			if a.method.Approximate() { // whose draws are not meant to be the posterior's
 				break
 			}
-			share, err := evidence.Neck(ctx, a.Model, d, f.Coordinate, f.Slide)
+			share, err := peaks.Neck(ctx, a.Model, d, f.Coordinate, f.Slide)
 			switch {
 			case err != nil:
 				return false, err

@@ -106,11 +106,11 @@ func (a *assessment) observe() bool {
 		return parts.HasData()
 	}
 	response, data := table.Numbers(name, values), &fit.Data{Task: fit.Regression, Discrete: measure.Discrete}
-	data.MeasureHash = fit.Measure(values, measure.Weights, measure.Sides)
+	data.MeasureHash = fitting.Measure(values, measure.Weights, measure.Sides)
 	if measure.Auxiliary != nil { // a weight of 0 makes every value count in the digest
-		data.AuxiliaryHash = fit.Measure(measure.Auxiliary, make([]float64, len(measure.Auxiliary)), nil)
+		data.AuxiliaryHash = fitting.Measure(measure.Auxiliary, make([]float64, len(measure.Auxiliary)), nil)
 	}
-	if t, err := table.New(response); err == nil && data.Observe(t, nil, response) == nil {
+	if t, err := table.New(response); err == nil && fitting.Describe(data, t, nil, response) == nil {
 		data.RowsHash = "" // a program has no rows but its observations
 		a.fit.Data = data
 	}

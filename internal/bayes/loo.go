@@ -113,8 +113,7 @@ func nameRows(numbers []int) string {
 	return strings.Join(names, ", ")
 }
 
-// FromDraws returns a fit of draws that were made elsewhere, such as by package
-// mcmc or CmdStan. If they have a variable log_lik, it is cross-validated.
+// FromDraws summarises draws that were made elsewhere, and cross-validates any log_lik.
 func FromDraws(ctx context.Context, d *posterior.Draws) (*fit.Fit, error) {
 	f, err := fit.FromDraws(ctx, d, 0)
 	if err != nil {

@@ -11,12 +11,11 @@ import (
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/stan/compiled"
 )
 
 // findPoint returns a fit that has a point estimate and no draws.
 func findPoint(ctx context.Context, m Method, p Problem, run fitting.Run) (*fit.Fit, error) {
-	n := (*compiled.Model)(p.Model).NumVariables()
+	n := p.Model.NumVariables()
 	if err := memory.Afford(sampling.VariableCost*float64(n), fmt.Sprintf("estimating %d variables", n), "store fewer transformed parameters and generated quantities"); err != nil {
 		return nil, err
 	}

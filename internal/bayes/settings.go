@@ -5,6 +5,7 @@ import (
 
 	"github.com/occam-bayes/occam/estimate"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/mcmc"
 )
 
@@ -45,3 +46,13 @@ type Sampling struct {
 
 // Chains returns the number of chains that s asks for.
 func Chains(s Sampling) int { return max(1, cmp.Or(s.Chains, 4)) }
+
+// Bare returns the settings of one fit of many, without what only compares models.
+func Bare(s Sampling) (Sampling, error) {
+	if s.Evidence != "" || s.BIC || s.Refit {
+		return s, fitting.Conflict("--evidence, --bic or --refit", "to the fits of a cross-validation or a calibration")
+	}
+	s.NoEvidence, s.NoLOO = true, true
+	_, err := Choose(s)
+	return s, err
+}

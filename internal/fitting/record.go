@@ -17,7 +17,7 @@ func Observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit
 	var response *table.Column
 	if len(d.Responses) > 0 {
 		r := d.Responses[0]
-		data.MeasureHash = fit.Measure(r.Values, d.Weights, d.Censored)
+		data.MeasureHash = Measure(r.Values, d.Weights, d.Censored)
 		if response = table.Numbers(r.Name, r.Values); r.Levels != nil {
 			labels := make([]string, len(r.Values))
 			for i, code := range r.Values {
@@ -30,10 +30,10 @@ func Observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit
 	for i, side := range d.Censored {
 		censored[i] = float64(side)
 	}
-	data.Qualify(d.Trials, d.Weights, censored)
+	qualify(data, d.Trials, d.Weights, censored)
 	predictors := coding.Columns(formula.Use{})
 	data.Outcome = without(coding.Columns(formula.Use{Response: response != nil}), predictors)
-	return data, data.Observe(t, d.Rows, response, slices.Concat(predictors, data.Outcome)...)
+	return data, Describe(data, t, d.Rows, response, slices.Concat(predictors, data.Outcome)...)
 }
 
 // without returns the names that are not among some others.

@@ -14,7 +14,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/data/tablefile"
+	"github.com/occam-bayes/occam/internal/fitting/tablefile"
 	"github.com/occam-bayes/occam/table"
 )
 

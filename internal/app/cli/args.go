@@ -111,13 +111,13 @@ func chooseModel(args []string) (model occam.Model, rest []string, err error) {
 	case slices.Contains(names, first):
 		rest = args[1:]
 	case hasExtension(first, ".stan"):
-		name = "stan"
+		return occam.Stan{}, args, nil
 	case hasExtension(first, ".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".json", ".occam") && (missing == nil || !strings.Contains(first, "~")):
 		return nil, nil, usagef("the model comes before %s: give a formula in quotes, or a Stan program", first)
 	case strings.Contains(first, "~") || len(args) == 2 && missing != nil && strings.ContainsAny(first, " +="):
-		name = "formula"
+		return occam.Regression{}, args, nil
 	case missing == nil:
-		name = "stan"
+		return occam.Stan{}, args, nil
 	}
 	if i := slices.Index(names, name); i >= 0 {
 		return models[i], rest, nil
@@ -166,9 +166,7 @@ func fitHelp(c *cobra.Command) string {
 		}
 	}
 	fmt.Fprintf(&b, "\nFlags of every kind:\n%s", c.Flags().FlagUsagesWrapped(helpWidth))
-	if model, _, err := chooseModel([]string{"formula"}); err == nil {
-		fmt.Fprintf(&b, "\nFlags of formula models (Stan programs share those of sampling):\n%s", kindFlags(model).FlagUsagesWrapped(helpWidth))
-	}
+	fmt.Fprintf(&b, "\nFlags of formula models (Stan programs share those of sampling):\n%s", kindFlags(occam.Regression{}).FlagUsagesWrapped(helpWidth))
 	return b.String()
 }
 

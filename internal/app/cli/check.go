@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/stan/compiled"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -40,7 +41,7 @@ and bounds, and every index that depends on them.`,
 			if err != nil {
 				return err
 			}
-			if err := model.Prepare(c.Context()); err != nil {
+			if err := (*compiled.Model)(model).Prepare(c.Context()); err != nil {
 				return err
 			}
 			result.Dimension, result.Warnings = new(model.Dim()), append([]string{}, model.Notes()...)

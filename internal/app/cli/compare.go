@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/show/render"
 )
@@ -40,7 +40,7 @@ elpd and stacking weights. Fits of different rows or responses are refused.`,
 		if err != nil {
 			return err
 		}
-		comparison, err := occam.Compare(models...)
+		comparison, err := analysis.Compare(models...)
 		if err != nil {
 			return err
 		}
@@ -58,13 +58,13 @@ func oddsFlag(c *cobra.Command, odds *[]float64) {
 	c.Flags().Lookup("prior-odds").DefValue = ""
 }
 
-func candidates(names []string, fits []*fit.Fit, odds []float64) ([]occam.Candidate, error) {
+func candidates(names []string, fits []*fit.Fit, odds []float64) ([]analysis.Candidate, error) {
 	if odds != nil && len(odds) != len(fits) {
 		return nil, usagef("--prior-odds has %d numbers for %d fits", len(odds), len(fits))
 	}
-	all := make([]occam.Candidate, len(fits))
+	all := make([]analysis.Candidate, len(fits))
 	for i, f := range fits {
-		if all[i] = (occam.Candidate{Name: names[i], Fit: f}); odds == nil {
+		if all[i] = (analysis.Candidate{Name: names[i], Fit: f}); odds == nil {
 			continue
 		}
 		if all[i].Odds = odds[i]; !(odds[i] > 0) {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/app/batch"
 	"github.com/occam-bayes/occam/stan"
@@ -86,7 +87,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 		switch {
 		case err != nil:
 			return err
-		case fits[0].Summary.Kind == "stan" && len(fits) == 1:
+		case fits[0].Traits.Program && len(fits) == 1:
 			return a.generate(c, fits[0], optional(args, 1), p)
 		case len(args) == 1:
 			return usagef("occam predict needs a table after the fit")
@@ -95,7 +96,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 			if err != nil {
 				return err
 			}
-			average, err := occam.Average(occam.Weighting(p.weighting), models...)
+			average, err := analysis.Average(analysis.Weighting(p.weighting), models...)
 			if err != nil {
 				return err
 			}

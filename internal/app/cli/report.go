@@ -15,6 +15,7 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/safefile"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/report"
 	"github.com/occam-bayes/occam/table"
@@ -87,7 +88,7 @@ func (a *app) loadReport(ctx context.Context, paths []string, source reportArgs,
 		if f, err = a.withData(ctx, f, source); err != nil {
 			return nil, err
 		}
-	} else if path, err := f.Input.Locate(); err == nil && output != "" && output != "-" {
+	} else if path, err := fitting.Locate(f.Input); err == nil && output != "" && output != "-" {
 		a.inputs = append(a.inputs, path)
 		if err := safefile.Check(output, path); err != nil {
 			return nil, err
@@ -101,7 +102,7 @@ func (a *app) loadReport(ctx context.Context, paths []string, source reportArgs,
 
 // withData gives a fit the data that --data names.
 func (a *app) withData(ctx context.Context, f *fit.Fit, source reportArgs) (whole *fit.Fit, err error) {
-	if f.Summary.Kind == "stan" {
+	if f.Traits.Program {
 		if err = source.table.refuse(); err == nil {
 			whole, err = occam.WithStanData(ctx, f, source.data)
 		}

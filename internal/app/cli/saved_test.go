@@ -17,6 +17,7 @@ import (
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -64,7 +65,7 @@ func TestSavedFitsKnowTheirData(t *testing.T) {
 			if f.Input.Keep != fit.KeepPath {
 				continue
 			}
-			file, err := f.Input.Locate()
+			file, err := fitting.Locate(f.Input)
 			if checked++; f.Summary.Kind == "stan" {
 				_, err = occam.WithStanData(t.Context(), f, "")
 			} else if err == nil {

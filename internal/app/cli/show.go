@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/show/render"
@@ -40,7 +40,7 @@ func (a *app) verdictFlags(c *cobra.Command, d *display) {
 func (a *app) show(f *fit.Fit, d display) error {
 	s := &f.Summary
 	for _, statement := range d.tests {
-		test, err := occam.Test(f, statement)
+		test, err := analysis.Test(f, statement)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/fitting"
 )
 
 func (a *app) summaryCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func (a *app) summaryCommand() *cobra.Command {
 		}
 		if len(only) > 0 {
 			view.all = true
-			if f.Summary.Parameters, err = render.Named(f.Summary.Parameters, only); err != nil {
+			if f.Summary.Parameters, err = fitting.Named(f.Summary.Parameters, only); err != nil {
 				return err
 			}
 		}

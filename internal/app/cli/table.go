@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/occam-bayes/occam/internal/data/tablefile"
+	"github.com/occam-bayes/occam/internal/fitting/tablefile"
 	"github.com/occam-bayes/occam/table"
 )
 

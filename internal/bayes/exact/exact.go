@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
@@ -86,7 +87,7 @@ func (r result) fit(s Settings) (*fit.Fit, error) {
 		return nil, err
 	}
 	f.Data = &fit.Data{Task: fit.Regression, Discrete: r.discrete}
-	err = f.Data.Observe(t, nil, statistics)
+	err = fitting.Describe(f.Data, t, nil, statistics)
 	f.Data.Sample, f.Data.Observed = nil, nil
 	n := cmp.Or(s.Draws, 4000)
 	if err := cmp.Or(err, memory.Afford(float64(n)*float64(len(r.names)), "storing the draws", "ask for fewer")); err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/fitting"
 )
 
 const (
@@ -44,7 +44,7 @@ func Rank(f *fit.Fit, truth func(name string) (float64, bool), rng *rand.Rand) T
 			known = append(known, p)
 		}
 	}
-	for _, p := range render.Leading(known, maxParameters) {
+	for _, p := range fitting.Leading(known, maxParameters) {
 		x, _ := truth(p.Name)
 		draws, below, equal := f.Draws.Of(p.Name), 0.0, 0.0
 		n := min(rankDraws, len(draws))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
@@ -113,7 +114,7 @@ func (s Style) parameters(f *fit.Fit) (blocks [][]string) {
 	all := f.Summary.Parameters
 	shown := all
 	if !s.All {
-		shown = Leading(all, screenParameters)
+		shown = fitting.Leading(all, screenParameters)
 	}
 	columns := Columns(f)
 	constant := map[string]bool{}

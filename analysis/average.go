@@ -1,4 +1,4 @@
-package occam
+package analysis
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/table"
 )
@@ -92,7 +93,7 @@ func (a average) Predict(ctx context.Context, t *table.Table, s fit.PredictSetti
 		out.Probabilities = append(out.Probabilities, mix(func(p *fit.Prediction) []float64 { return p.Probabilities[c] }))
 	}
 	if out.Value = mix(func(p *fit.Prediction) []float64 { return p.Value }); out.Value == nil {
-		out.Label = likeliest(out.Classes, out.Probabilities)
+		out.Label = fitting.Likeliest(out.Classes, out.Probabilities)
 		return out, nil
 	}
 	if mix(func(p *fit.Prediction) []float64 { return p.SD }) == nil {
@@ -141,21 +142,4 @@ func (a average) quantiles(parts []*fit.Prediction, row int) (low, median, high 
 	stat.SortWeighted(x, weights)
 	at := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, x, weights) }
 	return at(0.05), at(0.5), at(0.95)
-}
-
-// likeliest returns each row's most probable class, or "" where none is known.
-func likeliest(classes []string, probabilities [][]float64) []string {
-	if len(probabilities) == 0 {
-		return nil
-	}
-	labels := make([]string, len(probabilities[0]))
-	for i := range labels {
-		best := -1.0
-		for c, p := range probabilities {
-			if p[i] > best {
-				labels[i], best = classes[c], p[i]
-			}
-		}
-	}
-	return labels
 }

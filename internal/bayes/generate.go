@@ -1,4 +1,4 @@
-package occam
+package bayes
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/stan/compiled"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 )
 
-// Generate reruns the generated quantities of f's Stan program for each of its
-// draws, and returns a fit of those quantities alone. Nil data means the data
-// that were fitted, from f or their file. The fit must be [fit.Fit.Usable].
+// Generate reruns the generated quantities of a fit for each of its draws. Nil data
+// means those that were fitted.
 func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (_ *fit.Fit, err error) {
 	defer f.Guard(&err)
 	if f.Source == "" || f.Draws == nil || f.Summary.Sampler == nil {
@@ -26,17 +26,7 @@ func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (_ *
 	if err := f.Usable(); err != nil {
 		return nil, err
 	}
-	program, err := stan.Parse("model.stan", f.Source)
-	if err != nil {
-		return nil, err
-	}
-	if data == nil {
-		if data, err = fittedData(f); err != nil {
-			return nil, err
-		}
-	}
-	// The fit's own seed repeats any random transformed data.
-	model, err := program.Bind(ctx, data, stan.Settings{Seed: f.Draws.Run.Seed})
+	model, err := rebind(ctx, f, data)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +35,7 @@ func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (_ *
 		fmt.Sprintf("storing %d draws of %d variables", f.Draws.Len(), n), "predict fewer rows at a time"); err != nil {
 		return nil, err
 	}
-	if err := model.Prepare(ctx); err != nil {
+	if err := (*compiled.Model)(model).Prepare(ctx); err != nil {
 		return nil, err
 	}
 	draws, err := generate(ctx, model, f.Draws, rand.New(rand.NewPCG(seed, 0x6e9)))
@@ -56,7 +46,7 @@ func Generate(ctx context.Context, f *fit.Fit, data stan.Data, seed uint64) (_ *
 	if err != nil {
 		return nil, err
 	}
-	generated.Source, generated.Summary.Kind = f.Source, Stan{}.Kind().Name
+	generated.Source = f.Source
 	generated.Summary.Warnings = append(generated.Summary.Warnings, model.Notes()...)
 	if reason := f.Summary.Unusable(); reason != "" {
 		generated.Summary.Verdict.Unusable = reason
@@ -83,7 +73,7 @@ func generate(ctx context.Context, model *stan.Model, from *posterior.Draws, rng
 		return nil, errors.New("the program has no generated quantities; add that block, and give the new program before the fit")
 	}
 	d.Values = make([]float64, len(places)*n)
-	generator, x, values := model.NewGenerator(), make([]float64, len(parameters)), make([]float64, len(variables))
+	generator, x, values := (*compiled.Model)(model).NewGenerator(), make([]float64, len(parameters)), make([]float64, len(variables))
 	for i := range n {
 		if err := ctx.Err(); err != nil {
 			return nil, err

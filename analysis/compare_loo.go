@@ -1,4 +1,4 @@
-package occam
+package analysis
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package occam
+package analysis
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/expr"
-	"github.com/occam-bayes/occam/internal/show/render"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/posterior"
 )
 
@@ -89,7 +89,7 @@ func evaluate(f *fit.Fit, n *expr.Node) (holds []float64, err error) {
 		holds[i], err = n.Evaluate(func(name string) (float64, error) {
 			if columns[name] == nil {
 				if columns[name] = f.Draws.Of(name); columns[name] == nil {
-					some, err := render.Named(f.Summary.Parameters, []string{name})
+					some, err := fitting.Named(f.Summary.Parameters, []string{name})
 					if err == nil {
 						err = fmt.Errorf("%s has several elements; name one, such as %s", name, some[0].Name)
 					}

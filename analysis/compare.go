@@ -1,4 +1,4 @@
-package occam
+package analysis
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/special"
 )
 
@@ -95,7 +96,7 @@ func sameQualifiers(x, y *fit.Data) bool {
 	if x.MeasureHash != "" && y.MeasureHash != "" {
 		return x.MeasureHash == y.MeasureHash && (x.RowsHash == "" || y.RowsHash == "" || x.QualifiersHash == y.QualifiersHash)
 	}
-	qualified := func(d *fit.Data) bool { return d.MeasureHash != "" && d.MeasureHash != fit.Measure(nil, nil, nil) }
+	qualified := func(d *fit.Data) bool { return d.MeasureHash != "" && d.MeasureHash != fitting.Measure(nil, nil, nil) }
 	return x.QualifiersHash == y.QualifiersHash && (x.QualifiersHash != "" || !qualified(x) && !qualified(y))
 }
 
