@@ -232,3 +232,22 @@ func drawFrom(c *Call, family string, n int, params []graph.Val) []graph.Val {
 	}
 	return c.Draw(distributions[family].drawRows, n, params)
 }
+
+// Generator returns what draws from a univariate distribution outside any program,
+// or nil if there is no such _rng. It gives NaN for arguments out of their ranges.
+func Generator(name string) func(rng *rand.Rand, args []float64) float64 {
+	load()
+	d := distributions[name]
+	if d == nil || d.draw == nil {
+		return nil
+	}
+	return func(rng *rand.Rand, args []float64) float64 {
+		var p [3]float64
+		for j := range d.params {
+			if p[j] = args[j]; !d.params[j].allowed.Contains(p[j]) {
+				return math.NaN()
+			}
+		}
+		return d.draw(rng, p[0], p[1], p[2])
+	}
+}

@@ -1,0 +1,124 @@
+// Package family describes the distributions of a regression's response, and
+// their links, as data. A family names a distribution of Stan. That text is
+// written into the model's program, and is also compiled here to give likelihoods,
+// tails, means and draws over vectors, so a family's maths is stated once.
+package family
+
+import "math"
+
+// A Family is a distribution of the response. It is safe for concurrent use.
+//
+// In its Stan, @mu is the linear predictor, MEAN the inverse link of that, @trials
+// the trials, and @x the parameter x. Each may be a scalar or a vector. SCORES is
+// the vector of all classes' predictors, and cuts that of the thresholds.
+type Family struct {
+	Names []string // the first is its own
+	Title string
+	// Links has the default first. AnyCDF adds every link that is a CDF.
+	Links      []*Link
+	AnyCDF     bool
+	Parameters []Parameter
+
+	Outcome Outcome
+	Support Support
+
+	Stan Call
+	// Native has faster or more precise forms of the likelihood under some links.
+	Native map[*Link]Call
+	// Functions, if set, defines what Stan lacks of the call, for one row: its
+	// _lpdf or _lpmf, its _rng unless the response is a class, and any tails.
+	Functions func(*Link) string
+	// Tails says that the call has an _lcdf and an _lccdf, and so takes censoring.
+	Tails bool
+	// Mean is the expected response in Stan. Empty means MEAN.
+	Mean string
+
+	// Normal says that the response, or its log, is normal about MEAN.
+	Normal bool
+	// HeavyTails marks a log likelihood that is convex for large residuals.
+	HeavyTails bool
+
+	released generator // nil in a new family
+	programs cache
+}
+
+// A Call is a distribution of Stan with its arguments.
+type Call struct {
+	Name string
+	Args []string
+}
+
+func call(name string, args ...string) Call { return Call{name, args} }
+
+// An Outcome is a sort of response.
+type Outcome uint8
+
+// The sorts of response, in an order that comparisons rely on.
+const (
+	Continuous Outcome = iota
+	Logged             // continuous, and its logarithm is what is linear
+	Count
+	Successes // out of trials
+	Binary
+	Ordered
+	Unordered
+)
+
+// IsDiscrete reports whether a likelihood is a probability, not a density.
+func (o Outcome) IsDiscrete() bool { return o >= Count }
+
+// IsClass reports whether the response is a class, counted from 0.
+func (o Outcome) IsClass() bool { return o >= Binary }
+
+// HasMean reports whether the response has an expected value.
+func (o Outcome) HasMean() bool { return o <= Binary }
+
+// A Support is what a numeric response must be. The zero value is any number.
+type Support struct {
+	Rule   string // completes "the values are"
+	allows func(y float64) bool
+}
+
+// Allows reports whether y follows the rule.
+func (s Support) Allows(y float64) bool { return s.allows == nil || s.allows(y) }
+
+// The common supports.
+var (
+	Positive = Support{"above 0", func(y float64) bool { return y > 0 }}
+	Whole    = Support{"whole numbers from 0", func(y float64) bool { return y >= 0 && y == math.Trunc(y) && y <= 1<<53 }}
+)
+
+// A Parameter is one beside the mean. A second formula may predict it, through its link.
+type Parameter struct {
+	Name         string
+	Link         *Link
+	Lower, Upper float64
+	Start        float64
+	Prior        Prior
+	// Scale marks the size of a residual, whose start and prior follow the
+	// response's spread. It comes first among a family's parameters.
+	Scale bool
+}
+
+// A Prior is a distribution of Stan with numbers for arguments.
+type Prior struct {
+	Name string
+	Args []float64
+}
+
+// positive returns a parameter above 0 with a lognormal prior.
+func positive(name string, start, meanlog, sdlog float64) Parameter {
+	return Parameter{Name: name, Link: Log, Upper: math.Inf(1), Start: start, Prior: Prior{"lognormal", []float64{meanlog, sdlog}}}
+}
+
+var (
+	sigma = Parameter{Name: "sigma", Link: Log, Upper: math.Inf(1), Start: 1, Scale: true}
+	// A precision may be anywhere from a hundredth to the limit of no dispersion.
+	shape = positive("shape", 2, 1, 3)
+)
+
+// Name returns the family's own name.
+func (f *Family) Name() string { return f.Names[0] }
+
+// HasScale reports whether the first parameter is a [Parameter.Scale].
+func (f *Family) HasScale() bool { return len(f.Parameters) > 0 && f.Parameters[0].Scale }
