@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // vague is the scale, in default widths, of a ridge that only keeps a separated likelihood from rising for ever.
@@ -43,12 +44,12 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 	}
 	for k, s := range p.auxPrior {
 		if s != nil {
-			l := p.family.aux[k].link
-			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.inverse(x) }, l.apply(p.aux[k]), l.apply(s.start), 1, 5})
+			l := p.family.Parameters[k].Link
+			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.Inverse(x) }, l.Apply(p.aux[k]), l.Apply(s.start), 1, 5})
 		}
 	}
-	if cuts := slices.Clone(p.row.cuts); len(cuts) > 1 {
-		knobs = append(knobs, knob{func(x float64) { floats.ScaleTo(p.row.cuts, math.Exp(x), cuts) }, 0, 0, 1, 5})
+	if cuts := slices.Clone(p.cuts); len(cuts) > 1 {
+		knobs = append(knobs, knob{func(x float64) { floats.ScaleTo(p.cuts, math.Exp(x), cuts) }, 0, 0, 1, 5})
 	}
 	place := func(x []float64) {
 		for j, k := range knobs {
@@ -65,9 +66,9 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 		clear(grad)
 		for part, t := range p.terms {
 			loss = 0
+			below, above := p.shifted(part, -h*t.unit), p.shifted(part, h*t.unit)
 			for i := range slope {
-				below, above := p.logLik(i, part, -h*t.unit), p.logLik(i, part, h*t.unit)
-				slope[i], loss = (below-above)/(2*h*t.unit), loss-(below+above)/2
+				slope[i], loss = (below[i]-above[i])/(2*h*t.unit), loss-(below[i]+above[i])/2
 			}
 			if p.hasLevel(part) {
 				grad[firsts[part]] = simd.Sum(slope)
@@ -140,7 +141,7 @@ func (p *pilot) cancelOffset() {
 		before, was := p.total(), slices.Clone(p.b[part])
 		left := slices.Clone(offset)
 		linalg.AddAtx(p.b[part][1:][:t.rank], t.x.Slice(0, len(w), 0, t.rank), floats.MulTo(left, w, floats.ScaleTo(left, -1, left)))
-		if logs := p.link == logLink && part == 0; t.level != nil {
+		if logs := p.link == family.Log && part == 0; t.level != nil {
 			p.setPredictor(part)
 			p.b[part][0] += typicalOffset(offset, w, logs) + was[0] - typicalOffset(p.eta[part], w, logs)
 		}

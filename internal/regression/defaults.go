@@ -10,6 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // terms holds the priors of one part, and how its effects are written.
@@ -72,12 +73,13 @@ func (m *Model) declare() {
 	for part := range m.means() {
 		coefficients(part)
 	}
-	for k, a := range m.family.aux {
+	m.auxPrior = make([]*slot, len(m.family.Parameters))
+	for k, a := range m.family.Parameters {
 		if part := m.predicted(a); part >= 0 {
 			coefficients(part)
 		} else {
-			m.auxPrior[k] = m.addSlot(a.name, a.lower)
-			m.auxPrior[k].upper, m.auxPrior[k].prior, m.auxPrior[k].start = a.upper, a.prior, a.start
+			m.auxPrior[k] = m.addSlot(a.Name, a.Lower)
+			m.auxPrior[k].upper, m.auxPrior[k].prior, m.auxPrior[k].start = a.Upper, newPrior(a.Prior.Name, a.Prior.Args...), a.Start
 		}
 	}
 	for part := range m.Parts {
@@ -156,7 +158,7 @@ const atMeans = "at the predictors' means"
 // fillDefaults gives every parameter that lacks one a proper prior, which is weak on the scale of the data.
 func (m *Model) fillDefaults() {
 	for _, s := range m.auxPrior {
-		if s != nil && s.name == sigma.name {
+		if s != nil && s == m.scalePrior() {
 			s.fill("", "student_t", 3, 0, threeDigits(m.residual))
 		}
 	}
@@ -220,8 +222,8 @@ func (t *terms) fillCoefficients() {
 func (m *Model) checkGiven() error {
 	var needed []string
 	for _, s := range m.slots {
-		scaled := m.link == identity && s.prior.name != "lkj" && (s.name == sigma.name || !slices.Contains(m.auxPrior[:], s))
-		if !isGiven(s) && (scaled || !m.link.symmetric && slices.ContainsFunc(m.terms, func(t terms) bool { return t.level == s })) {
+		scaled := m.link == family.Identity && s.prior.name != "lkj" && (s == m.scalePrior() || !slices.Contains(m.auxPrior, s))
+		if !isGiven(s) && (scaled || !m.link.CDF && slices.ContainsFunc(m.terms, func(t terms) bool { return t.level == s })) {
 			needed = append(needed, s.name)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -41,7 +42,7 @@ func (m *Model) checkColumns() {
 		}
 	}
 	for _, g := range m.design.Groups {
-		if m.auxPrior[0] != nil && m.auxPrior[0].name == sigma.name && g.Effects[0] == "intercept" && len(g.Levels) == len(m.y) && slices.Max(m.rowCounts()) <= 1 {
+		if m.scalePrior() != nil && g.Effects[0] == "intercept" && len(g.Levels) == len(m.y) && slices.Max(m.rowCounts()) <= 1 {
 			m.Warnings = append(m.Warnings, fmt.Sprintf("each level of %s has one row, so the data cannot tell sigma from sd[%[1]s:intercept]: they fix only the sum of their squares; leave out the group term", g.Name))
 		}
 	}
@@ -161,21 +162,23 @@ func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) strin
 // Collapse says in which rows of t the noise has fallen to nothing, or returns "".
 // The likelihood has no bound there, so no sampler can help.
 func (m *Model) Collapse(p *Posterior, t *table.Table) string {
-	if m.family.outcome > logged {
+	if m.family.Outcome > family.Logged {
 		return ""
 	}
 	// tightness grows as a row's noise shrinks: it is the log density of its own
 	// mean, in units of the response, or of that mean if the family is bounded.
 	c, unit := p.Thinned(3).newCursor(m.design, 0), cmp.Or(stat.PopStdDev(m.y, nil), 1)
-	tightness := make([]float64, len(m.y))
+	tightness, means, logLik := make([]float64, len(m.y)), make([]float64, c.draws), make([]float64, c.draws)
 	for i := range m.y {
 		c.move(i)
-		for s := range c.draws {
-			mean := m.family.meanOf(c.at(s))
-			if m.family.allows != nil {
+		m.family.Means(means, &c.rows)
+		c.rows.Y = means
+		m.family.Log(logLik, family.LogLik, &c.rows)
+		for s, mean := range means {
+			if m.family.Support.Rule != "" {
 				unit = mean
 			}
-			tightness[i] += (m.family.logLik(mean, c.at(s)) + math.Log(unit)) / float64(c.draws)
+			tightness[i] += (logLik[s] + math.Log(unit)) / float64(c.draws)
 		}
 	}
 	top := slices.Max(tightness)
@@ -188,7 +191,7 @@ func (m *Model) Collapse(p *Posterior, t *table.Table) string {
 	case constant && len(rows) == len(m.y) && top > math.Log(1e3):
 		return fmt.Sprintf("%s has no spread: it is %g in every row, so its noise falls to 0; check the column", name, y[0])
 	case constant && top > math.Log(1e3):
-		return fmt.Sprintf("a group has no spread: %s is %g in all of its %d rows, from %s, so their noise falls to 0; leave those rows out, or give all groups one %s", name, y[0], len(rows), where, m.family.aux[0].name)
+		return fmt.Sprintf("a group has no spread: %s is %g in all of its %d rows, from %s, so their noise falls to 0; leave those rows out, or give all groups one %s", name, y[0], len(rows), where, m.family.Parameters[0].Name)
 	case top > math.Log(1e9):
 		return fmt.Sprintf("the model fits %d rows exactly, from %s, so their noise falls to 0; check whether a predictor was computed from %s", len(rows), where, name)
 	}

@@ -113,7 +113,7 @@ func (m *Model) blocksOf(part int) (blocks []*block) {
 
 // scaledGuide reports whether a part's guide is in units of sigma, which is a parameter.
 func (m *Model) scaledGuide(part int) bool {
-	return part == 0 && m.auxPrior[0] != nil && m.auxPrior[0].name == sigma.name
+	return part == 0 && m.scalePrior() != nil
 }
 
 func (m *Model) guide() {

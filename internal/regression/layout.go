@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // A Layout says which variable of a fit is what. A saved fit holds it as JSON,
@@ -18,11 +19,11 @@ type Layout struct {
 	Classes []string `json:"classes,omitempty"`
 	Parts   []Part   `json:"parts"`
 
-	family *family
-	link   *link
+	family *family.Family
+	link   *family.Link
 	// The positions of the thresholds, and of each auxiliary that has no formula.
 	cuts int
-	aux  [2]int
+	aux  []int
 }
 
 // A Part is one linear predictor: of the mean, of a class, or of an auxiliary.
@@ -93,20 +94,20 @@ func (p *Part) of(d *formula.Design) *formula.Predictor {
 }
 
 // predicted returns the position among the parts of an auxiliary's, or −1.
-func (l *Layout) predicted(a auxiliary) int {
-	return slices.IndexFunc(l.Parts, func(p Part) bool { return p.Parameter == a.name })
+func (l *Layout) predicted(a family.Parameter) int {
+	return slices.IndexFunc(l.Parts, func(p Part) bool { return p.Parameter == a.Name })
 }
 
 // means is the number of parts that are no auxiliary's. They come first.
 func (l *Layout) means() int {
-	if l.family.outcome == unordered {
+	if l.family.Outcome == family.Unordered {
 		return len(l.Classes) - 1
 	}
 	return 1
 }
 
 func (l *Layout) thresholds() int {
-	if l.family.outcome == ordered {
+	if l.family.Outcome == family.Ordered {
 		return len(l.Classes) - 1
 	}
 	return 0
@@ -134,7 +135,7 @@ func (l *Layout) suffix(part int) string {
 	switch p := &l.Parts[part]; {
 	case p.Parameter != "":
 		return "_" + p.Parameter
-	case l.family.outcome == unordered:
+	case l.family.Outcome == family.Unordered:
 		return "_class" + strconv.Itoa(part+2)
 	}
 	return ""
@@ -161,9 +162,10 @@ func (l *Layout) walk(level func(part *Part, group, j int) string) (all []variab
 			add(p.name("b", column), indexed("b"+l.suffix(i), k), false)
 		}
 	}
-	for k, a := range l.family.aux {
+	l.aux = make([]int, len(l.family.Parameters))
+	for k, a := range l.family.Parameters {
 		if l.aux[k] = len(all); l.predicted(a) < 0 {
-			add(a.name, a.name, false)
+			add(a.Name, a.Name, false)
 		}
 	}
 	for i := range l.Parts {
@@ -212,10 +214,10 @@ var errLayout = errors.New("its variables do not match its model")
 
 // revive readies a layout that was read from a file with that many variables.
 func (l *Layout) revive(variables int) (err error) {
-	if l.family, l.link, err = lookUp(l.Family, l.Link); err != nil {
+	if l.family, l.link, err = family.Find(l.Family, l.Link); err != nil {
 		return err
 	}
-	if l.family.outcome.isClass() && len(l.Classes) < 2 || len(l.Parts) < l.means() {
+	if l.family.Outcome.IsClass() && len(l.Classes) < 2 || len(l.Parts) < l.means() {
 		return errLayout
 	}
 	effects := 0.0 // counted first, so that a damaged size costs nothing

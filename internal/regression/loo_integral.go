@@ -11,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/bayes/mend"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // A grouping is the effects that one linear predictor has for the levels of a column.
@@ -83,7 +84,7 @@ func (g *grouping) covariance(p *Posterior, size int) [][]draws {
 func (r *Rows) Integrals() func(i int) []mend.Integral {
 	const fewer, mostCells = 1000, 1 << 21 // of one level's rows × draws
 	m, p := r.model, r.posterior
-	if m.link != m.family.links[0] && m.link != probit && !m.family.hasSigma() {
+	if m.link != m.family.Links[0] && !m.link.CDF && !m.family.HasScale() {
 		return nil // the link bounds the effects
 	}
 	groupings := sync.OnceValue(r.groupings)
@@ -111,14 +112,13 @@ func (l line) integral() mend.Integral {
 	each := (10 + effects*effects) * float64(len(l.members)+1) // nanoseconds, for one draw
 	if !l.isNormal() {
 		each += nodes * nodeCost
+		c := l.model.newScorer(l.posterior)
 		for _, i := range l.members {
-			each += nodes * l.model.rowCost(i)
+			each += nodes * c.rowCost(i)
 		}
 	}
 	return mend.Integral{LogLik: l.logLik, Cost: each * float64(l.posterior.draws)}
 }
-
-func (f *family) hasSigma() bool { return len(f.aux) > 0 && f.aux[0].name == sigma.name }
 
 // A line scores one row with its level's effects u integrated out along u + t·d,
 // all else staying as it was drawn. That is exact for any d that does not depend
@@ -149,7 +149,7 @@ type member struct {
 // isNormal reports whether the integrands are normal in t.
 func (l line) isNormal() bool {
 	m := l.model
-	return l.part == 0 && m.link == identity && m.family.hasSigma() && !m.family.heavyTails &&
+	return l.part == 0 && m.link == family.Identity && m.family.Normal &&
 		!slices.ContainsFunc(l.members, func(i int) bool { return censored(m.design, i) })
 }
 
@@ -206,11 +206,11 @@ func (l line) newMember(i int) *member {
 	m.eta = slices.Clone(m.cursor.eta[l.part])
 	if link := l.auxLink(); link != nil {
 		for s, x := range m.eta {
-			m.eta[s] = link.apply(x)
+			m.eta[s] = link.Apply(x)
 		}
 	}
-	if l.part == 0 && m.link == identity && m.family.hasSigma() && !censored(m.design, i) {
-		simd.Mul(m.curvature, m.auxes[0], m.auxes[0])
+	if l.part == 0 && m.link == family.Identity && m.family.HasScale() && !censored(m.design, i) {
+		simd.Mul(m.curvature, m.rows.Parameters[0], m.rows.Parameters[0])
 		simd.Inv(m.curvature, m.curvature)
 		return m
 	}
@@ -231,10 +231,10 @@ func (l line) newMember(i int) *member {
 }
 
 // auxLink returns the link of the auxiliary that the grouping predicts, or nil.
-func (l line) auxLink() *link {
-	for _, a := range l.model.family.aux {
+func (l line) auxLink() *family.Link {
+	for _, a := range l.model.family.Parameters {
 		if l.model.predicted(a) == l.part {
-			return a.link
+			return a.Link
 		}
 	}
 	return nil
@@ -247,7 +247,7 @@ func (l line) at(m *member, dst []float64, from int, eta draws, weight float64) 
 	copy(place, eta)
 	if link := l.auxLink(); link != nil {
 		for s, x := range eta {
-			place[s] = link.inverse(x)
+			place[s] = link.Inverse(x)
 		}
 	}
 	m.scorer.logLik(dst, from, m.i, weight)
@@ -264,7 +264,7 @@ func (p parabola) with(members []*member, normal bool, weight func(*member) floa
 		simd.Mul(pull, pull, m.slope)
 		simd.MulAdd(sum.precision, pull, m.slope, sum.precision)
 		if y := m.y[m.i]; normal {
-			if m.family.outcome == logged {
+			if m.family.Outcome == family.Logged {
 				y = math.Log(y)
 			}
 			simd.Affine(residual, -1, m.eta, y)

@@ -11,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -37,7 +38,7 @@ type Model struct {
 	cutPrior  *slot
 	residual  float64   // a large one
 	roughCuts []float64 // the thresholds that go with the parts' rough coefficients, or nil
-	auxPrior  [2]*slot  // nil where there is a formula
+	auxPrior  []*slot   // nil where there is a formula
 	slots     []*slot
 	unguided  bool
 }
@@ -50,7 +51,7 @@ func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*M
 		return nil, err
 	}
 	classes := 0
-	if m.family.outcome == unordered {
+	if m.family.Outcome == family.Unordered {
 		classes = len(m.Classes)
 	}
 	if err := afford(d, classes); err != nil {
@@ -95,14 +96,14 @@ func (m *Model) WithResponse(y []float64) *Model {
 
 func (m *Model) layOut() error {
 	d := m.design
-	if m.family.outcome == unordered {
+	if m.family.Outcome == family.Unordered {
 		for _, class := range m.Classes[1:] {
 			m.Parts = append(m.Parts, newPart(&d.Predictor, class))
 		}
 	} else {
 		m.Parts = []Part{newPart(&d.Predictor, "")}
 	}
-	if m.family.outcome == ordered {
+	if m.family.Outcome == family.Ordered {
 		if !d.Intercept {
 			return fmt.Errorf("an ordinal model's thresholds are its intercepts, so its formula cannot have 0 or -1")
 		}
@@ -110,8 +111,8 @@ func (m *Model) layOut() error {
 	}
 	for i, other := range d.Others {
 		var names []string
-		for _, a := range m.family.aux {
-			names = append(names, a.name)
+		for _, a := range m.family.Parameters {
+			names = append(names, a.Name)
 		}
 		switch {
 		case len(names) == 0:
@@ -154,11 +155,11 @@ func afford(d *formula.Design, classes int) error {
 
 // Title returns the model in a few words.
 func (m *Model) Title() string {
-	title := m.family.title + " regression"
+	title := m.family.Title + " regression"
 	if slices.ContainsFunc(m.Parts, func(p Part) bool { return len(p.Groups) > 0 }) {
-		title = m.family.title + " multilevel regression"
+		title = m.family.Title + " multilevel regression"
 	}
-	if m.link != identity {
+	if m.link != family.Identity {
 		title += ", " + m.Link + " link"
 	}
 	return title
@@ -169,14 +170,14 @@ func (m *Model) HasEffects() bool { return m.variables[len(m.variables)-1].folde
 
 // Task says what the model's predictions are.
 func (l *Layout) Task() fit.Task {
-	if l.family.outcome.isClass() {
+	if l.family.Outcome.IsClass() {
 		return fit.Classification
 	}
 	return fit.Regression
 }
 
 // Discrete reports whether the likelihood is a probability, not a density.
-func (l *Layout) Discrete() bool { return l.family.outcome >= count }
+func (l *Layout) Discrete() bool { return l.family.Outcome.IsDiscrete() }
 
 // Present returns the draws of the generated program under the names that users
 // see, in the order of the layout.

@@ -6,26 +6,29 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // A pilot is a rough penalised fit, about which the guides expand the
 // likelihood. It takes the derivatives by differences, so it serves every family.
 type pilot struct {
 	*Model
-	eta [][]float64 // by part and row
-	b   [][]float64 // by part, the intercept first
-	aux [2]float64
-	row row
+	eta  [][]float64 // by part and row
+	b    [][]float64 // by part, the intercept first
+	aux  []float64   // of those that have no formula
+	cuts []float64
+
+	all            []batch
+	spare, scratch []float64 // a number for each row
 }
 
 func newPilot(m *Model) *pilot {
-	p := &pilot{Model: m, row: row{link: m.link, eta: make([]float64, m.means()), trials: 1}}
+	p := &pilot{Model: m, aux: make([]float64, len(m.auxPrior)), all: m.batches(1), spare: make([]float64, len(m.y)), scratch: make([]float64, len(m.y))}
 	if m.cutPrior != nil {
-		p.row.cuts = m.pilotCuts()
+		p.cuts = m.pilotCuts()
 	}
 	for part, t := range m.terms {
 		p.eta, p.b = append(p.eta, make([]float64, len(m.y))), append(p.b, make([]float64, 1+t.x.Cols))
@@ -99,52 +102,16 @@ func (p *pilot) information(part int, w []float64, width func(j int) float64) li
 	return g
 }
 
-// logLik returns row i's log likelihood, with one part's predictor shifted.
-func (p *pilot) logLik(i, part int, shift float64) float64 {
-	r, saved := &p.row, p.eta[part][i]
-	p.eta[part][i] += shift
-	for k := range r.eta {
-		r.eta[k] = p.eta[k][i]
-	}
-	r.aux = p.aux
-	for k, a := range p.family.aux {
-		if p.auxPrior[k] == nil {
-			r.aux[k] = a.link.inverse(p.eta[p.predicted(a)][i])
-		}
-	}
-	p.eta[part][i] = saved
-	return p.family.observe(p.design, i, p.y[i], r)
-}
-
-func (p *pilot) total() (logLik float64) {
-	for i := range p.y {
-		logLik += p.logLik(i, 0, 0)
-	}
-	return logLik
-}
-
-// derivatives returns each row's curvature, or 0 where that is convex, and its slope.
-func (p *pilot) derivatives(part int, h float64) (w, slope []float64) {
-	w, slope = make([]float64, len(p.y)), make([]float64, len(p.y))
-	for i := range w {
-		below, at, above := p.logLik(i, part, -h), p.logLik(i, part, 0), p.logLik(i, part, h)
-		if curve := (2*at - below - above) / (h * h); finite.Is(curve) {
-			w[i], slope[i] = max(curve, 0), (above-below)/(2*h)
-		}
-	}
-	return w, slope
-}
-
 // working returns each row's weight, and the change in its predictor that it asks for.
 func (p *pilot) working(part int) (w, change []float64) {
 	h := p.terms[part].unit / 1000
-	if p.scaledGuide(part) && p.link == identity {
+	if p.scaledGuide(part) && p.link == family.Identity {
 		h = p.aux[0] / 100
 	}
 	w, change = p.derivatives(part, h)
 	// Where the likelihood is flat or convex, Newton's step would have no bound.
 	floor := max(simd.Sum(w)/float64(len(w))/50, 1e-100)
-	if part >= p.means() || p.family.heavyTails {
+	if part >= p.means() || p.family.HeavyTails {
 		// Here the curvature swings with each residual, and a guide built on it suits
 		// only the pilot's own residuals. Fisher scoring takes its mean.
 		floor *= 50
@@ -162,7 +129,7 @@ func (p *pilot) working(part int) (w, change []float64) {
 
 func (p *pilot) fit() {
 	rounds := 15
-	if p.family == families[0] && p.link == identity && len(p.terms) == 1 && p.design.Censored == nil {
+	if p.family.Normal && p.family.Outcome == family.Continuous && p.link == family.Identity && len(p.terms) == 1 && p.design.Censored == nil {
 		// The guide of a single Gaussian block does not depend on the pilot.
 		if rounds = 6; len(p.terms[0].blocks) == 1 && !p.terms[0].blocks[0].isFew() {
 			return
@@ -266,21 +233,19 @@ func (b *block) shrink() {
 }
 
 func (p *pilot) fitAuxiliaries() {
-	const sample = 500
+	const sampled = 500
+	sample := p.batches(1 + len(p.y)/sampled)
 	for k, s := range p.auxPrior {
 		if s == nil {
 			continue
 		}
-		l := p.family.aux[k].link
-		at := l.apply(p.aux[k])
-		best, _ := optimize.Maximise(func(x float64) (sum float64) {
-			p.aux[k] = s.within(l.inverse(x))
-			for i := 0; i < len(p.y); i += 1 + len(p.y)/sample {
-				sum += p.logLik(i, 0, 0)
-			}
-			return sum
+		l := p.family.Parameters[k].Link
+		at := l.Apply(p.aux[k])
+		best, _ := optimize.Maximise(func(x float64) float64 {
+			p.aux[k] = s.within(l.Inverse(x))
+			return p.score(p.spare, sample, p.eta)
 		}, at-1, at+1, 2, 0.05)
-		p.aux[k] = s.within(l.inverse(best))
+		p.aux[k] = s.within(l.Inverse(best))
 	}
 }
 
@@ -301,9 +266,13 @@ func (p *pilot) temper(part int, w, change []float64) {
 		for i, j := range b.index {
 			information[j], score[j] = information[j]+w[i], score[j]+w[i]*change[i]
 		}
-		for i, j := range b.index {
-			for side := range 3 {
-				heights[j][side] += p.logLik(i, part, score[j]/information[j]+reach*float64(side-1)/math.Sqrt(information[j]))
+		for side := range 3 {
+			moved := slices.Clone(p.eta[part])
+			for i, j := range b.index {
+				moved[i] += score[j]/information[j] + reach*float64(side-1)/math.Sqrt(information[j])
+			}
+			for i, logLik := range p.logLiks(part, moved) {
+				heights[b.index[i]][side] += logLik
 			}
 		}
 		for i, j := range b.index {

@@ -15,6 +15,7 @@ import (
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // A Posterior is a layout with draws of its variables. It is safe for concurrent use.
@@ -56,24 +57,6 @@ func (p *Posterior) Thinned(n int) *Posterior {
 	return thin
 }
 
-// observe returns the weighted log likelihood of y in row i of a design.
-func (f *family) observe(d *formula.Design, i int, y float64, r *row) (logP float64) {
-	if d.Trials != nil {
-		r.trials = d.Trials[i]
-	}
-	if d.Censored == nil || d.Censored[i] == 0 {
-		logP = f.logLik(y, r)
-	} else {
-		logP = f.tail(y, r, d.Censored[i] > 0)
-	}
-	if d.Weights == nil {
-		return logP
-	} else if d.Weights[i] == 0 {
-		return 0
-	}
-	return d.Weights[i] * logP
-}
-
 // A cursor gives the distribution of one row of a design under each draw. It
 // serves one goroutine.
 type cursor struct {
@@ -81,9 +64,8 @@ type cursor struct {
 	design *formula.Design
 	seed   uint64
 
-	eta     [][]float64 // by part and draw
-	auxes   [2][]float64
-	current row
+	eta  [][]float64 // by part and draw
+	rows family.Rows // the present row, one for each draw
 	// The effects of the latest new level of each group, as rows of one level are often together.
 	fresh map[*Group]freshLevel
 }
@@ -95,15 +77,19 @@ type freshLevel struct {
 
 func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 	c := &cursor{Posterior: p, design: d, seed: seed, fresh: map[*Group]freshLevel{}}
-	c.current = row{link: p.link, eta: make([]float64, p.means()), cuts: make([]float64, p.thresholds()), trials: 1}
+	c.rows = p.blankRows()
 	for range p.Parts {
 		c.eta = append(c.eta, make([]float64, p.draws))
 	}
-	for k, a := range p.family.aux {
+	copy(c.rows.Eta, c.eta)
+	for k := range c.rows.Cuts {
+		c.rows.Cuts[k] = p.column(p.cuts + k)
+	}
+	for k, a := range p.family.Parameters {
 		if part := p.predicted(a); part >= 0 {
-			c.auxes[k] = c.eta[part]
+			c.rows.Parameters[k] = c.eta[part]
 		} else {
-			c.auxes[k] = p.column(p.aux[k])
+			c.rows.Parameters[k] = p.column(p.aux[k])
 		}
 	}
 	return c
@@ -144,31 +130,16 @@ func (c *cursor) move(i int) {
 			}
 		}
 	}
-	for k, a := range c.family.aux {
+	for k, a := range c.family.Parameters {
 		if c.predicted(a) >= 0 {
-			for s, eta := range c.auxes[k] {
-				c.auxes[k][s] = a.link.inverse(eta)
+			for s, eta := range c.rows.Parameters[k] {
+				c.rows.Parameters[k][s] = a.Link.Inverse(eta)
 			}
 		}
 	}
 	if c.design.Trials != nil {
-		c.current.trials = c.design.Trials[i]
+		c.rows.Trials = c.design.Trials[i : i+1]
 	}
-}
-
-// at returns the present row under draw s.
-func (c *cursor) at(s int) *row {
-	r := &c.current
-	for k := range r.eta {
-		r.eta[k] = c.eta[k][s]
-	}
-	for k := range c.family.aux {
-		r.aux[k] = c.auxes[k][s]
-	}
-	for k := range r.cuts {
-		r.cuts[k] = c.values[(c.cuts+k)*c.draws+s]
-	}
-	return r
 }
 
 // newEffects draws the effects of a level that was not fitted, one set for each
@@ -214,7 +185,7 @@ func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
 	c, y := one.newCursor(m.design, 0), make([]float64, len(m.y))
 	for i := range y {
 		c.move(i)
-		if y[i] = m.family.draw(c.at(0), rng); !finite.Is(y[i]) || m.family.allows != nil && !m.family.allows(y[i]) {
+		if m.family.Draw(y[i:i+1], &c.rows, rng); !finite.Is(y[i]) || !m.family.Support.Allows(y[i]) {
 			return nil
 		}
 	}
@@ -226,7 +197,7 @@ func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
 // and for a censored response.
 func (m *Model) R2(p *Posterior) float64 {
 	const mostRows, mostCells = 20_000, 1 << 17
-	if m.family.outcome > binary || m.design.Censored != nil || len(m.y) < 2 {
+	if !m.family.Outcome.HasMean() || m.design.Censored != nil || len(m.y) < 2 {
 		return math.NaN()
 	}
 	rows := subset.Sequence(len(m.y))
@@ -236,10 +207,12 @@ func (m *Model) R2(p *Posterior) float64 {
 	p = p.Thinned(min(1000, max(50, mostCells/len(rows))))
 	c, n := p.newCursor(m.design, 0), len(rows)
 	fitted, residual, weights := make([]float64, p.draws*n), make([]float64, n), []float64(nil)
+	means := make([]float64, p.draws)
 	for at, i := range rows {
 		c.move(i)
-		for s := range p.draws {
-			fitted[s*n+at] = m.family.meanOf(c.at(s))
+		m.family.Means(means, &c.rows)
+		for s, mean := range means {
+			fitted[s*n+at] = mean
 		}
 	}
 	if m.design.Weights != nil {

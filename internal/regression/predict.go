@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -66,13 +68,8 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		return func(i int) error {
 			c.move(i)
 			c.predict(out, d.Rows[i], s, buffer)
-			rng := seeded.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i])))
-			for r, replicate := range out.Replicates {
-				if at := c.at(r * p.draws / len(out.Replicates)); s.Mean {
-					replicate[d.Rows[i]] = p.family.meanOf(at)
-				} else {
-					replicate[d.Rows[i]] = p.family.draw(at, rng)
-				}
+			if len(out.Replicates) > 0 {
+				c.replicate(out, d.Rows[i], s, seeded.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i]))))
 			}
 			return nil
 		}
@@ -105,7 +102,7 @@ func (p Predictor) allocate(out *fit.Prediction, n int, s fit.PredictSettings) {
 	for range min(s.Replicates, max(p.draws, 100)) {
 		out.Replicates = append(out.Replicates, blank())
 	}
-	if p.family.outcome > binary {
+	if !p.family.Outcome.HasMean() {
 		out.Label = make([]string, n)
 		return
 	}
@@ -139,12 +136,10 @@ func (p Predictor) markNew(out *fit.Prediction, d *formula.Design, n int) {
 // predict fills in one row of out from the cursor's present row.
 func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x []float64) {
 	f := c.family
-	if f.outcome > binary {
+	if !f.Outcome.HasMean() {
 		best := 0
 		for class, probabilities := range out.Probabilities {
-			for draw := range x {
-				x[draw] = math.Exp(f.logLik(float64(class), c.at(draw)))
-			}
+			f.Chances(x, class, c.rows)
 			if probabilities[row] = stat.Mean(x, nil); probabilities[row] > out.Probabilities[best][row] {
 				best = class
 			}
@@ -152,21 +147,33 @@ func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x 
 		out.Label[row] = c.Classes[best]
 		return
 	}
-	for draw := range x {
-		x[draw] = f.meanOf(c.at(draw))
-	}
-	if out.Value[row] = stat.Mean(x, nil); f.outcome == binary {
+	f.Means(x, &c.rows)
+	if out.Value[row] = stat.Mean(x, nil); f.Outcome == family.Binary {
 		out.Probabilities[0][row], out.Probabilities[1][row] = 1-out.Value[row], out.Value[row]
 	}
 	if out.SD == nil {
 		return
 	}
 	if !s.Mean {
-		rng := seeded.Rand(s.Seed, noiseStream)
-		for draw := range x {
-			x[draw] = f.draw(c.at(draw), rng)
-		}
+		f.Draw(x, &c.rows, seeded.Rand(s.Seed, noiseStream))
 	}
 	q := posterior.Quantiles(x, 0.05, 0.5, 0.95)
 	out.SD[row], out.Q5[row], out.Q50[row], out.Q95[row] = stat.StdDev(x, nil), q[0], q[1], q[2]
+}
+
+// replicate fills in one row of out's replicates, from evenly spaced draws.
+func (c *cursor) replicate(out *fit.Prediction, row int, s fit.PredictSettings, rng *rand.Rand) {
+	some, x := c.rows, make([]float64, len(out.Replicates))
+	some.Pick = make([]int, len(x))
+	for r := range x {
+		some.Pick[r] = r * c.draws / len(x)
+	}
+	if s.Mean && c.family.Outcome.HasMean() {
+		c.family.Means(x, &some)
+	} else {
+		c.family.Draw(x, &some, rng)
+	}
+	for r, replicate := range out.Replicates {
+		replicate[row] = x[r]
+	}
 }

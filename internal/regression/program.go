@@ -137,32 +137,6 @@ func ints[T int | int8 | float64](x []T, rows []int, shift int) stan.Value {
 	return stan.Ints(n)
 }
 
-func (p *program) response() {
-	d := p.design
-	p.datum("int<lower=0>", "N", stan.Int(len(p.rows)), "")
-	name := ""
-	if len(d.Responses) > 0 {
-		name = comment(d.Responses[0].Name)
-	}
-	switch p.family.outcome {
-	case continuous, logged:
-		p.datum("vector[N]", "y", p.reals(p.y), name)
-	case ordered, unordered:
-		p.datum("array[N] int<lower=1>", "y", ints(p.y, p.rows, 1), name)
-	default:
-		p.datum("array[N] int<lower=0>", "y", ints(p.y, p.rows, 0), name)
-	}
-	if d.Trials != nil {
-		p.datum("array[N] int<lower=0>", "trials", ints(d.Trials, p.rows, 0), "")
-	}
-	if d.Weights != nil {
-		p.datum("vector<lower=0>[N]", "weights", p.reals(d.Weights), "")
-	}
-	if d.Censored != nil {
-		p.datum("array[N] int<lower=-1, upper=1>", "censored", ints(d.Censored, p.rows, 0), " // -1 on the left, 1 on the right")
-	}
-}
-
 // bounds returns the <lower=…, upper=…> of some parameters, or "".
 func bounds(slots ...*slot) string {
 	var parts []string
@@ -196,52 +170,5 @@ func (p *program) vector(name string, slots []*slot, remark string) {
 	}
 	for k, s := range slots {
 		p.priors.add("target += %s;", s.increment(indexed(name, k), 1))
-	}
-}
-
-// observations writes the likelihood.
-func (p *program) observations() {
-	f, d := p.family, p.design
-	if f.function != "" {
-		p.functions = append(p.functions, f.function)
-	}
-	byRow := f.function != "" || f.outcome == unordered || d.Weights != nil || d.Censored != nil
-	at := ""
-	if byRow {
-		at = "[n]"
-	}
-	scores := "[0"
-	for part := range p.means() {
-		scores += ", mu" + p.suffix(part) + at
-	}
-	pairs := []string{"MEAN", p.link.call("mu" + at), "SCORES", scores + "]'", "@mu", "mu" + at, "@trials", "trials" + at}
-	for k, a := range f.aux {
-		if pairs = append(pairs, "@"+a.name, a.name); p.auxPrior[k] == nil {
-			pairs[len(pairs)-1] += at
-		}
-	}
-	increment := func(template, form string) string {
-		name, args, _ := strings.Cut(strings.NewReplacer(pairs...).Replace(template), " | ")
-		call := fmt.Sprintf("%s_%s(y%s | %s)", name, form, at, args)
-		if d.Weights != nil {
-			call = "weights[n] * " + call
-		}
-		return "target += " + call + ";"
-	}
-	template, form := f.stan, "lpdf"
-	if f.native != "" && p.link == f.links[0] {
-		template = f.native
-	}
-	if p.Discrete() {
-		form = "lpmf"
-	}
-	switch observed := increment(template, form); {
-	case d.Censored != nil:
-		p.likelihood.add("for (n in 1:N) {\n  if (censored[n] == 0) %s\n  else if (censored[n] == 1) %s\n  else %s\n}",
-			observed, increment(f.stan, "lccdf"), increment(f.stan, "lcdf"))
-	case byRow:
-		p.likelihood.add("for (n in 1:N) %s", observed)
-	default:
-		p.likelihood.add("%s", observed)
 	}
 }

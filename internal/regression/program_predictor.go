@@ -192,9 +192,9 @@ func (p *program) predictor(part int) {
 		terms = append([]string{level}, terms...)
 	}
 	name, sum := "mu"+s, strings.Join(terms, " + ")
-	for _, a := range p.family.aux {
+	for _, a := range p.family.Parameters {
 		if p.predicted(a) == part {
-			name, sum = a.name, a.link.call(sum)
+			name, sum = a.Name, a.Link.Call(sum)
 		}
 	}
 	p.predictors.add("vector[N] %s = %s;", name, sum)

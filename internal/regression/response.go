@@ -7,11 +7,18 @@ import (
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/table"
 )
 
 // maxClasses is the most classes of an ordinal or categorical response.
 const maxClasses = 200
+
+// TakesTrials reports whether a family of that name counts successes.
+func TakesTrials(name string) bool {
+	f, _, err := family.Find(name, "")
+	return err == nil && f.Outcome == family.Successes
+}
 
 // readResponse chooses the family, and checks the response against it.
 func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
@@ -21,49 +28,49 @@ func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
 		r = d.Responses[0]
 	}
 	if s.Family == "" {
-		switch s.Family = "gaussian"; {
+		switch s.Family = family.Gaussian.Name(); {
 		case d.Trials != nil:
-			s.Family = "binomial"
+			s.Family = family.Binomial.Name()
 		case len(r.Levels) == 2:
-			s.Family = "bernoulli"
+			s.Family = family.Bernoulli.Name()
 		case s.Survival:
-			s.Family = "lognormal"
+			s.Family = family.Lognormal.Name()
 		}
 	}
-	if m.family, m.link, err = lookUp(s.Family, s.Link); err != nil {
+	if m.family, m.link, err = family.Find(s.Family, s.Link); err != nil {
 		return err
 	}
 	f := m.family
-	m.Family, m.Link, m.y = f.names[0], m.link.name, r.Values
+	m.Family, m.Link, m.y = f.Name(), m.link.Name, r.Values
 	switch {
 	case len(d.Responses) > 1:
 		return fmt.Errorf("the %s family takes one response; cbind(successes, failures) is for --family binomial", m.Family)
-	case d.Trials != nil && f.outcome != successes:
+	case d.Trials != nil && f.Outcome != family.Successes:
 		return fmt.Errorf("trials() is for the binomial family, not %s", m.Family)
 	case len(d.Responses) == 0:
 		return m.doWithoutResponse()
-	case d.Censored != nil && f.tail == nil:
+	case d.Censored != nil && !f.Tails:
 		return fmt.Errorf("the %s family takes no cens(); it is for continuous responses and plain counts", m.Family)
-	case d.Trials == nil && f.outcome == successes:
+	case d.Trials == nil && f.Outcome == family.Successes:
 		if _, codes := r.Classes(); slices.Max(codes) > 1 {
 			return fmt.Errorf("the binomial family needs the number of trials, as in %s | trials(n) ~ … for successes, or %[1]s | weights(n) ~ … for a proportion", r.Name)
 		}
-		s.Family = "bernoulli" // as R's glm takes it
+		s.Family = family.Bernoulli.Name() // as R's glm takes it
 		return m.readResponse(t, s)
-	case f.outcome.isClass():
+	case f.Outcome.IsClass():
 		return m.readClasses()
 	case r.Levels != nil && !slices.Equal(r.Levels, []string{"false", "true"}):
 		return fmt.Errorf("%s holds labels (%s), and the %s family needs numbers; use --family bernoulli, ordinal or categorical", r.Name, spell.List(r.Levels), m.Family)
 	}
 	for i, y := range m.y {
-		if f.allows != nil && !f.allows(y) {
-			return fmt.Errorf("%s is %g at %s, but the values of the %s family are %s; correct it, or choose another family", r.Name, y, t.Where(d.Rows[i]), m.Family, f.rule)
+		if !f.Support.Allows(y) {
+			return fmt.Errorf("%s is %g at %s, but the values of the %s family are %s; correct it, or choose another family", r.Name, y, t.Where(d.Rows[i]), m.Family, f.Support.Rule)
 		}
-		if d.Trials != nil && (y > d.Trials[i] || !whole(d.Trials[i])) {
+		if d.Trials != nil && (y > d.Trials[i] || !family.Whole.Allows(d.Trials[i])) {
 			return fmt.Errorf("%s is %g at %s, out of %g trials; the trials must be a whole number no less than the successes", r.Name, y, t.Where(d.Rows[i]), d.Trials[i])
 		}
 	}
-	if f.outcome <= logged && len(m.y) == 1 {
+	if f.Outcome <= family.Logged && len(m.y) == 1 {
 		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
 	}
 	m.countCensored()
@@ -89,9 +96,9 @@ func (m *Model) countCensored() {
 // doWithoutResponse readies a model that has only a prior.
 func (m *Model) doWithoutResponse() error {
 	switch m.y = make([]float64, len(m.design.Rows)); {
-	case m.family.outcome > binary:
+	case !m.family.Outcome.HasMean():
 		return fmt.Errorf("the %s family takes its classes from the response, which has no values; give each class in some row", m.Family)
-	case m.family.outcome == binary:
+	case m.family.Outcome == family.Binary:
 		m.Classes = []string{"0", "1"}
 	}
 	return nil
@@ -107,7 +114,7 @@ func (m *Model) readClasses() error {
 	for i, code := range codes {
 		m.y[i] = float64(code)
 	}
-	isBinary := m.family.outcome == binary
+	isBinary := m.family.Outcome == family.Binary
 	switch {
 	case isBinary && len(labels) == 1 && slices.Contains([]string{"0", "1"}, labels[0]):
 		m.Classes, m.y = []string{"0", "1"}, r.Values
@@ -124,11 +131,11 @@ func (m *Model) readClasses() error {
 	switch {
 	case isBinary && !slices.Equal(m.Classes, []string{"0", "1"}):
 		m.Notes = append(m.Notes, fmt.Sprintf("success is %s = %q, and failure %q", r.Name, m.Classes[1], m.Classes[0]))
-	case m.family.outcome == unordered:
+	case m.family.Outcome == family.Unordered:
 		m.Notes = append(m.Notes, fmt.Sprintf("each class of %s is set against %q", r.Name, labels[0]))
-	case m.family.outcome == ordered && !r.Ordered:
+	case m.family.Outcome == family.Ordered && !r.Ordered:
 		return fmt.Errorf("%s holds labels (%s), and nothing says which is higher; give their order from the lowest, as --levels '%[1]s=low,medium,high' or factor(%[1]s, levels = c(\"low\", \"medium\", \"high\"))", r.Name, spell.List(labels))
-	case m.family.outcome == ordered && r.Levels != nil:
+	case m.family.Outcome == family.Ordered && r.Levels != nil:
 		m.Notes = append(m.Notes, fmt.Sprintf("the order of the classes is %s", strings.Join(labels, " < ")))
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // setScales finds each part's centre and unit, on which the default priors rest.
@@ -28,9 +29,12 @@ func (m *Model) setScales(ctx context.Context) error {
 		if m.terms[0].level != nil {
 			centre = p.b[0][0]
 		}
-		if len(m.family.aux) > 0 && m.family.aux[0].name == sigma.name {
-			p.logLik(0, 0, 0)
-			if residual = max(residual, p.row.aux[0]); m.link == identity {
+		if m.family.HasScale() {
+			scale := p.aux[0]
+			if a := m.family.Parameters[0]; m.auxPrior[0] == nil {
+				scale = a.Link.Inverse(p.eta[m.predicted(a)][0])
+			}
+			if residual = max(residual, scale); m.link == family.Identity {
 				unit = max(unit, residual)
 			}
 		}
@@ -38,7 +42,7 @@ func (m *Model) setScales(ctx context.Context) error {
 	}
 	// The response's spread bounds an effect only under the identity link.
 	unbounded := func(part int) bool {
-		return m.terms[part].rank > 0 && (part >= m.means() || m.link != identity || m.design.Censored != nil)
+		return m.terms[part].rank > 0 && (part >= m.means() || m.link != family.Identity || m.design.Censored != nil)
 	}
 	if !slices.ContainsFunc(subset.Sequence(len(m.terms)), unbounded) {
 		return ctx.Err()
@@ -59,13 +63,21 @@ func (m *Model) setScales(ctx context.Context) error {
 	for part := range m.terms {
 		m.terms[part].rough = p.b[part]
 	}
-	m.roughCuts = p.row.cuts
+	m.roughCuts = p.cuts
 	for k, s := range m.auxPrior {
 		if s != nil {
 			s.start = s.within(p.aux[k])
 		}
 	}
 	return ctx.Err()
+}
+
+// scalePrior returns the slot of the residual's scale, or nil if it has a formula or the family has none.
+func (m *Model) scalePrior() *slot {
+	if !m.family.HasScale() {
+		return nil
+	}
+	return m.auxPrior[0]
 }
 
 // widen stretches the frame along an effect that exceeds the unit, so that the
@@ -86,7 +98,7 @@ func (t *terms) widen(effect, white []float64) {
 
 func (m *Model) setScale(centre, unit, residual float64) {
 	w, shares := m.rowShares(), []float64(nil)
-	if m.family.outcome == unordered {
+	if m.family.Outcome == family.Unordered {
 		shares = m.classShares()
 	}
 	for part := range m.means() {
@@ -95,21 +107,21 @@ func (m *Model) setScale(centre, unit, residual float64) {
 			t.centre = math.Log(shares[part+1] / shares[0])
 		}
 	}
-	if m.terms[0].level == nil && m.link == identity {
+	if m.terms[0].level == nil && m.link == family.Identity {
 		residual = math.Hypot(residual, centre)
 	}
 	m.residual = residual
-	for k, a := range m.family.aux {
-		if a.name == sigma.name {
-			a.start = residual / 2
+	for k, a := range m.family.Parameters {
+		if a.Scale {
+			a.Start = residual / 2
 		}
 		if part := m.predicted(a); part >= 0 {
 			t := &m.terms[part]
-			if t.centre, t.unit = a.link.apply(a.start), 1; m.Parts[part].of(m.design).Offset != nil {
+			if t.centre, t.unit = a.Link.Apply(a.Start), 1; m.Parts[part].of(m.design).Offset != nil {
 				t.centre -= stat.Mean(m.Parts[part].of(m.design).Offset, w)
 			}
 		} else {
-			m.auxPrior[k].start = a.start
+			m.auxPrior[k].start = a.Start
 		}
 	}
 	for part := range m.terms {
@@ -122,18 +134,18 @@ func (m *Model) setScale(centre, unit, residual float64) {
 // responseScale returns a typical value of the mean's linear predictor less its
 // offset, a large change in it, and a large residual.
 func (m *Model) responseScale() (centre, unit, residual float64) {
-	d, o := m.design, m.family.outcome
-	if o > binary {
+	d, o := m.design, m.family.Outcome
+	if !o.HasMean() {
 		return 0, 1, 1
 	}
 	y, w, n := slices.Clone(m.y), m.rowShares(), floats.Sum(m.rowCounts())
 	for i := range y {
-		if o == logged {
+		if o == family.Logged {
 			y[i] = math.Log(y[i])
-		} else if o == successes {
+		} else if o == family.Successes {
 			y[i] /= max(d.Trials[i], 1)
 		}
-		if d.Offset != nil && m.link == identity {
+		if d.Offset != nil && m.link == family.Identity {
 			y[i] -= d.Offset[i]
 		}
 	}
@@ -142,18 +154,18 @@ func (m *Model) responseScale() (centre, unit, residual float64) {
 		sd = cmp.Or(math.Abs(mean), 1)
 	}
 	switch o {
-	case binary, successes:
+	case family.Binary, family.Successes:
 		mean, sd = (n*mean+0.5)/(max(n, 1)+1), 0.5
-	case count:
+	case family.Count:
 		mean += 0.5 / n
 	}
-	if m.link == identity {
+	if m.link == family.Identity {
 		return mean, sd, sd
-	} else if m.link == logLink && mean <= 0 {
+	} else if m.link == family.Log && mean <= 0 {
 		mean = sd
 	}
-	if centre = m.link.apply(mean); d.Offset != nil {
-		centre -= typicalOffset(d.Offset, w, m.link == logLink)
+	if centre = m.link.Apply(mean); d.Offset != nil {
+		centre -= typicalOffset(d.Offset, w, m.link == family.Log)
 	}
 	return centre, 1, sd
 }
@@ -185,7 +197,7 @@ func (m *Model) classShares() []float64 {
 func (m *Model) marginalCuts() []float64 {
 	cuts := m.classShares()[:m.thresholds()]
 	for k, below := range floats.CumSum(cuts, cuts) {
-		cuts[k] = m.link.apply(below)
+		cuts[k] = m.link.Apply(below)
 	}
 	return cuts
 }

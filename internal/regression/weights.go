@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/occam-bayes/occam/internal/regression/family"
 )
 
 // Counted reports whether the model has weights, and they count identical rows.
 func (m *Model) Counted() bool {
-	return m.design.Weights != nil && !slices.ContainsFunc(m.design.Weights, func(w float64) bool { return !whole(w) })
+	return m.design.Weights != nil && !slices.ContainsFunc(m.design.Weights, func(w float64) bool { return !family.Whole.Allows(w) })
 }
 
 // rowCounts returns the number of observations that each row stands for.
