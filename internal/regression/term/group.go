@@ -1,0 +1,243 @@
+package term
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/frame"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/stan"
+)
+
+// A Group is one set of correlated effects.
+type Group struct {
+	Name    string   `json:"name"`
+	Effects []string `json:"effects"`
+	Levels  int      `json:"levels"`
+
+	// Positions among the variables. R runs through the levels of one effect, then the next.
+	SD, Cor, R int `json:"-"`
+
+	labels []string // of the levels; a saved fit has them in its coding
+}
+
+// Variables implements [Term].
+func (g *Group) Variables(at Place, w *Walk) {
+	if w.Stage == Scales {
+		g.SD = w.Next()
+		for k, effect := range g.Effects {
+			w.Add(at.Name("sd", g.Name, effect), code.Indexed("sd"+at.ID, k))
+		}
+		g.Cor = w.Next()
+		for k := range g.Effects {
+			w.Each(k, func(j int) { w.Add(g.corName(at, j, k), code.Indexed("cor"+at.ID, j, k)) })
+		}
+	} else if w.Stage == Details {
+		g.R = w.Next()
+		for k, effect := range g.Effects {
+			w.Each(g.Levels, func(j int) {
+				level := g.Name + "="
+				if g.labels != nil {
+					level += g.labels[j]
+				}
+				w.Add(at.Name("r", level, effect), code.Indexed("r"+at.ID, j, k))
+			})
+		}
+	}
+}
+
+func (g *Group) corName(at Place, j, k int) string {
+	return at.Name("cor", g.Name, g.Effects[j]+","+g.Effects[k])
+}
+
+// Bind implements [Term].
+func (g *Group) Bind(at Place, all *formula.Predictor, d Draws) (add Adder, _ error) {
+	if all.Groups == nil {
+		return add, nil
+	}
+	rows := &all.Groups[at.Number]
+	if len(rows.Levels) != g.Levels || len(rows.Effects) != len(g.Effects) {
+		return nil, ErrShape
+	}
+	latest, fresh := -1, Draws{Len: d.Len} // the rows of one new level are often together
+	return func(eta []float64, i int) {
+		level := rows.Index[i]
+		if level >= g.Levels && level != latest {
+			latest, fresh.Values = level, g.newEffects(d, rows.New[level-g.Levels])
+		}
+		for e, z := range rows.Z.RawRowView(i) {
+			if level < g.Levels {
+				simd.Axpy(eta, z, d.Column(g.R+e*g.Levels+level))
+			} else {
+				simd.Axpy(eta, z, fresh.Column(e))
+			}
+		}
+	}, nil
+}
+
+// newEffects draws the effects of a level that was not fitted, one set for each
+// draw. They depend on the seed and the label alone.
+func (g *Group) newEffects(d Draws, label string) []float64 {
+	key := fnv.New64a()
+	_, _ = key.Write([]byte(label))
+	rng, q := seeded.Rand(d.Seed^key.Sum64(), uint64(g.SD)), len(g.Effects)
+	effects, z, root := make([]float64, q*d.Len), make([]float64, q), linalg.New(q, q)
+	for s := 0; s < d.Len && d.Len > 1; s++ { // a point estimate has only the mean
+		at := g.Cor
+		for k := range q {
+			if z[k] = -z[k]; s%2 == 0 { // opposite pairs keep the noise out of the mean
+				z[k] = rng.NormFloat64()
+			}
+			for j := range k {
+				root.Set(j, k, d.Column(at)[s])
+				at++
+			}
+			root.Set(k, k, 1+1e-12)
+		}
+		linalg.Cholesky(root)
+		for k := range q {
+			for j := range k + 1 {
+				effects[k*d.Len+s] += d.Column(g.SD + k)[s] * root.At(j, k) * z[j]
+			}
+		}
+	}
+	return effects
+}
+
+// Declare implements [Term].
+func (g *Group) Declare(at Place, rows *formula.Predictor) Writer {
+	w := &groupWriter{group: g, at: at, rows: &rows.Groups[at.Number]}
+	for _, effect := range g.Effects {
+		w.sd = append(w.sd, prior.Positive(at.Name("sd", g.Name, effect), at.Name("sd", g.Name), at.All("sd")))
+	}
+	if len(g.Effects) > 1 {
+		w.cor = &prior.Slot{Name: at.Name("cor", g.Name), Classes: []string{at.All("cor")}, Lower: -1, Upper: 1, Dist: prior.New(prior.LKJ, 1)}
+		if len(g.Effects) == 2 {
+			w.cor.Classes = []string{g.corName(at, 0, 1), at.All("cor")}
+		}
+	}
+	return w
+}
+
+type groupWriter struct {
+	group *Group
+	at    Place
+	rows  *formula.Group
+	sd    []*prior.Slot
+	cor   *prior.Slot // nil for a single effect
+	frame.Group
+}
+
+func (g *groupWriter) Slots() []*prior.Slot {
+	if g.cor == nil {
+		return g.sd
+	}
+	return append(slices.Clone(g.sd), g.cor)
+}
+
+func (g *groupWriter) Defaults(scale Scale) {
+	g.Group = frame.NewGroup(g.rows.Z, scale.Shares, slices.ContainsFunc(g.Slots(), (*prior.Slot).Given))
+	where := ""
+	if g.Undo.Rows > 0 {
+		where = "with each column centred on those before it"
+	}
+	for k, s := range g.sd {
+		s.FillScale(where, scale.Unit*g.Reach[k])
+	}
+	if g.cor != nil {
+		g.cor.Fill(where, prior.LKJ, 1)
+	}
+}
+
+// sampled returns the program's name for sd or r as they are sampled, which is
+// not always as they are shown.
+func (g *groupWriter) sampled(base string) string {
+	if g.Undo.Rows > 0 {
+		base += "_centred"
+	}
+	return base + g.at.ID
+}
+
+func (g *groupWriter) Effects() Effects {
+	e := Effects{Place: g.at, Label: g.rows.Name, Index: g.rows.Index, Levels: g.group.Levels, Z: g.Z, Columns: g.rows.Effects, Scales: g.sd, Name: g.sampled("r")}
+	for k := range g.sd {
+		e.Sizes = append(e.Sizes, code.Indexed(g.sampled("sd"), k))
+	}
+	if e.Factor = e.Sizes[0]; g.cor != nil {
+		e.Factor = fmt.Sprintf("diag_pre_multiply(%s, L%s)", g.sampled("sd"), g.at.ID)
+	}
+	return e
+}
+
+func (g *groupWriter) Write(p *code.Program) []string {
+	id, q, e := g.at.ID, len(g.sd), g.Effects()
+	prior.Vector(p, g.sampled("sd"), g.sd, code.Comment(append([]string{e.Label}, e.Columns...)...))
+	if g.cor == nil {
+		return nil
+	}
+	p.Parameters.Add("cholesky_factor_corr[%d] L%s;", q, id)
+	p.Priors.Add("target += lkj_corr_cholesky_lpdf(L%s | %s);", id, g.cor.Arguments())
+	if g.Undo.Rows == 0 {
+		p.Generated.Add("matrix[%d, %[1]d] cor%s = multiply_lower_tri_self_transpose(L%[2]s);", q, id)
+		return nil
+	}
+	undo := p.Constants("undo"+id, g.Undo, " // from the effects of the centred columns to those as written")
+	p.Generated.Add("matrix[%d, %d] r%s = %s * %s';", e.Levels, q, id, e.Name, undo)
+	p.Generated.Add("matrix[%d, %[1]d] cov%s = tcrossprod(%s * %s);", q, id, undo, e.Factor)
+	p.Generated.Add("vector[%d] sd%s = sqrt(diagonal(cov%[2]s));", q, id)
+	p.Generated.Add("matrix[%d, %[1]d] cor%s = cov%[2]s ./ (sd%[2]s * sd%[2]s');", q, id)
+	return nil
+}
+
+func (g *groupWriter) Start(start Start) {
+	var sd []float64
+	for _, s := range g.sd {
+		sd = append(sd, start.Scale(s))
+	}
+	start.Values[g.sampled("sd")] = stan.Reals(sd)
+}
+
+// Pictured is the most variables whose priors are drawn.
+const Pictured = 30
+
+// DrawPrior draws the scales and correlations. The rows of an LKJ factor are
+// independent (Lewandowski, Kurowicka and Joe 2009): row k, from 0, is k standard
+// normals and a chi with 2η + q − 1 − k degrees of freedom, scaled to length 1.
+func (g *groupWriter) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
+	q := len(g.sd)
+	for _, s := range g.sd {
+		drawn[s.Name] = s.Draws(rng)
+	}
+	for i := 0; i < prior.SampleSize && q > 1 && q < Pictured; i++ {
+		factor := linalg.New(q, q)
+		for k := range q {
+			row := factor.Row(k)
+			for j := range k {
+				row[j] = rng.NormFloat64()
+			}
+			row[k] = math.Sqrt(distuv.ChiSquared{K: 2*g.cor.Args[0] + float64(q-1-k), Src: rng}.Rand())
+			floats.Scale(drawn[g.sd[k].Name][i]/floats.Norm(row, 2), row)
+		}
+		if g.Undo.Rows > 0 {
+			factor = frame.Product(g.Undo, factor)
+		}
+		for k, s := range g.sd {
+			drawn[s.Name][i] = floats.Norm(factor.Row(k), 2)
+			for j := range k {
+				name := g.group.corName(g.at, j, k)
+				drawn[name] = append(drawn[name], simd.Dot(factor.Row(j), factor.Row(k))/(drawn[s.Name][i]*drawn[g.sd[j].Name][i]))
+			}
+		}
+	}
+}
