@@ -71,7 +71,7 @@ func checksum(manifest []byte, crcs []uint32) []byte {
 func ReadFile(path string) (*Fit, error) { return readFile(path, false) }
 
 // ReadBrief is [ReadFile] without the draws, the rows and the arrays that a
-// model predicts by. It is all that occam.Compare needs.
+// model predicts by. It is all that analysis.Compare needs.
 func ReadBrief(path string) (*Fit, error) { return readFile(path, true) }
 
 func readFile(path string, brief bool) (*Fit, error) {
