@@ -9,6 +9,8 @@ import (
 	"github.com/occam-bayes/occam/stan"
 )
 
+var must = reftest.Must[*stan.Model]
+
 // The values are closed forms, by mpmath.
 func TestProgramsThatOnceCancelled(t *testing.T) {
 	fault := func(name string) string { return reftest.Path(t, "faults/regression/"+name) }

@@ -1,4 +1,4 @@
-package stan_test
+package library_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package stan_test
+package trace_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package stan_test
+package library_test
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/internal/stan/compiled"
 	"github.com/occam-bayes/occam/internal/stan/library"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -145,7 +146,7 @@ func (s signature) run(t *testing.T, p *stan.Program, rng *rand.Rand) float64 {
 		}
 	}
 	m, err := p.Bind(t.Context(), data, stan.Settings{})
-	if err != nil || m.Prepare(t.Context()) != nil {
+	if err != nil || (*compiled.Model)(m).Prepare(t.Context()) != nil {
 		return math.NaN()
 	}
 	values := make([]float64, len(m.Variables()))

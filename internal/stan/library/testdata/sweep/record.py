@@ -2,7 +2,7 @@
 
     python record.py [POINTS [SEED [FAMILY...]]] > recorded.json
 
-draws POINTS points for each family. `go test ./stan -run Sweep -sweep FILE` checks another recording.
+draws POINTS points for each family. `go test ./internal/stan/library -run Sweep -sweep FILE` checks another recording.
 """
 import json, math, random, sys
 
