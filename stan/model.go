@@ -48,18 +48,9 @@ func (m *Model) Variables() []density.Variable { return m.inner().Variables() }
 // NumVariables is the length of [Model.Variables], without the cost of their names.
 func (m *Model) NumVariables() int { return m.inner().NumVariables() }
 
-// Prepare readies the generated quantities, and reports any fault in them that
-// does not depend on a draw. Without it the first draw recorded does both.
-func (m *Model) Prepare(ctx context.Context) error { return m.inner().Prepare(ctx) }
-
 // NewRecorder returns a recorder for one goroutine. Where the generated
 // quantities reject a draw it stores NaN for them, and [Model.Notes] says why.
 func (m *Model) NewRecorder() density.Recorder { return m.inner().NewRecorder() }
-
-// NewGenerator returns a recorder whose x is not an unconstrained point but
-// the values of the [density.Parameter] variables, as a saved fit holds them.
-// Values that miss their constraint only by rounding are accepted.
-func (m *Model) NewGenerator() density.Recorder { return m.inner().NewGenerator() }
 
 // Unconstrain overwrites the coordinates in x of each parameter that values
 // holds. The other coordinates stay, so the caller chooses their start.

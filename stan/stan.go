@@ -38,9 +38,6 @@ func ParseFile(path string, includeDirs ...string) (*Program, error) {
 // so that [Parse] can read it anywhere.
 func (p *Program) Source() string { return p.inner().Source() }
 
-// Files lists the files that [ParseFile] read, under the names that messages give them.
-func (p *Program) Files() []string { return p.inner().Files() }
-
 // Notes returns remarks on the program that do not stop it from running, such
 // as its use of old syntax.
 func (p *Program) Notes() []string { return p.inner().Notes() }

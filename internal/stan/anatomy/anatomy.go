@@ -5,7 +5,6 @@
 package anatomy
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"strings"
@@ -16,17 +15,6 @@ import (
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
-
-// Of returns the anatomy of a *stan.Model. Package stan sets it, and so need
-// not export the engine.
-var Of func(ctx context.Context, model density.Target) (*Anatomy, error)
-
-// Open returns the inside of a *stan.Model, and a function that binds its program
-// to other data. Package stan sets it too.
-var Open func(model density.Target) (*trace.Bound, Rebind)
-
-// A Rebind returns a *stan.Model.
-type Rebind func(ctx context.Context, data trace.Source, seed uint64) (density.Target, error)
 
 // A class is what a term is part of. Several may be joined.
 type class uint8

@@ -107,10 +107,7 @@ func (m *Model) Notes() []string {
 	return notes
 }
 
-// Variables lists the scalars of the parameters, transformed parameters and
-// generated quantities in CmdStan's order, the first index running fastest.
-// They are named as a program would: a[1,2], t.1[3] and, for the parts of a
-// complex number, z.real and z.imag.
+// Variables lists the scalars of a draw in CmdStan's order.
 func (m *Model) Variables() []density.Variable { return m.variables() }
 
 // NumVariables is the length of [Model.Variables], without the cost of their names.

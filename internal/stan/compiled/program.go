@@ -30,10 +30,7 @@ type Program struct {
 	files   []string
 }
 
-// Parse checks a program given as text. The name appears in messages. The text
-// can include no file; see [ParseFile].
-//
-// The error lists the faults found, each with its line and column.
+// Parse checks a program given as text, which can include no file.
 func Parse(name, source string) (*Program, error) {
 	return parse(&syntax.File{Name: name, Text: source}, nil)
 }
