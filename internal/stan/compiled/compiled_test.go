@@ -17,12 +17,12 @@ func bind(t *testing.T, source string) *Model {
 }
 
 func TestACourseThatDependsOnAParameterIsTaped(t *testing.T) {
-	m := bind(t, "parameters { real x; } model { real y = x; while (y < 1e30) y *= 2; target += y / 2^100; }")
+	m := bind(t, "parameters { real x; } model { real y = x + 1; while (y < 1e30) y *= 2; target += y / 2^100; }")
 	if notes := m.Notes(); len(notes) != 1 || !strings.Contains(notes[0], "traced anew") {
 		t.Errorf("the notes are %q", notes)
 	}
 	e, slope := m.NewEvaluator().(density.Gradienter), []float64{0}
-	for x, want := range map[float64]float64{1: 1, 4: 0.25} { // both double up to 2¹⁰⁰
+	for x, want := range map[float64]float64{0: 1, 3: 0.25} { // both double up to 2¹⁰⁰
 		if y := reftest.Must(e.Gradient(slope, []float64{x})); y != 1 || slope[0] != want {
 			t.Errorf("at %g: %g with the slope %g, want 1 and %g", x, y, slope[0], want)
 		}
