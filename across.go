@@ -5,7 +5,7 @@ import (
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical"
-	"github.com/occam-bayes/occam/internal/classical/across"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -33,12 +33,10 @@ func (s Spec) Across(t *table.Table, groups []table.Group) (_ Spec, signature []
 			needs = a.Needs()
 		}
 	}
-	coding, err := across.New(t, groups, f, needs)
-	if err != nil {
+	if s.shared, err = across.New(t, groups, f, needs); err != nil {
 		return s, nil, err
 	}
-	s.shared = (*shared)(coding)
-	signature, err = coding.Signature()
+	signature, err = s.shared.Signature()
 	return s, signature, err
 }
 
@@ -51,7 +49,7 @@ func (m Regression) share(f *formula.Formula, t *table.Table, text string) (*for
 	needs := across.Needs{Sharing: formula.Sharing{Baselines: true, AllClasses: true},
 		Classes: !slices.Contains([]Family{"", Gaussian, Student, Lognormal, Gamma, Beta, Poisson, NegBinomial, ZeroInflatedPoisson, ZeroInflatedNegBinomial}, m.Family)}
 	// The whole table settles how the response is written. If it cannot, each group says why.
-	if read, rows, err := m.parse(t, text); err == nil {
+	if read, rows, err := m.request().Parse(t, text); err == nil {
 		f, t, needs.Settled = read, rows, !m.PriorOnly
 	}
 	return f, t, needs

@@ -46,7 +46,7 @@ func fitClassical(ctx context.Context, m classicalModel, t *table.Table, spec Sp
 	case kind.Input == Unsupervised && f.HasResponse():
 		return nil, fmt.Errorf("%s takes no response; list its columns after the ~, as in '~ a + b' or '~ . - label'", kind.Name)
 	}
-	return classical.Fit(ctx, m.adapter(), classical.Job{Kind: kind.Name, Table: t, Formula: f, Shared: spec.run().Shared, Seed: spec.Seed, Threads: spec.Threads})
+	return classical.Fit(ctx, m.adapter(), classical.Job{Kind: kind.Name, Table: t, Formula: f, Shared: spec.shared, Seed: spec.Seed, Threads: spec.Threads})
 }
 
 func choice[T int | float64](c Choice[T]) classical.Choice[T] {

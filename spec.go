@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
@@ -29,7 +31,7 @@ type Spec struct {
 	// Output receives what a Stan program prints. Nil discards it.
 	Output io.Writer
 
-	shared *shared // the coding of the whole table, if the rows are one group of it
+	shared *across.Coding // the coding of the whole table, if the rows are one group of it
 }
 
 func (s Spec) model() (Model, error) {
@@ -39,12 +41,8 @@ func (s Spec) model() (Model, error) {
 	return s.Model, nil
 }
 
-// progress returns the callback of one stage, or nil if nobody listens.
-func (s Spec) progress(stage string) func(done, total int) {
-	if s.Progress == nil {
-		return nil
-	}
-	return func(done, total int) { s.Progress(stage, done, total) }
+func (s Spec) run() fitting.Run {
+	return fitting.Run{Formula: s.Formula, Seed: s.Seed, Threads: s.Threads, Progress: s.Progress, Output: s.Output, Shared: s.shared}
 }
 
 type specJSON struct {

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting/across"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -90,7 +92,9 @@ func (m Basis) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (Basis) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictBasis) }
+func (Basis) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, numeric(fitsBasis), intervalColumns, predictBasis)
+}
 
 func predictBasis(_ context.Context, m *linear.Posterior, q query) (*fit.Prediction, error) {
 	mean, sd, err := m.Predict(q.X)
@@ -102,4 +106,14 @@ func predictBasis(_ context.Context, m *linear.Posterior, q query) (*fit.Predict
 		sd[i] = math.Sqrt(sd[i]*sd[i] + m.LevelVariance())
 	}
 	return q.interval(mean, sd, m.NoiseVariance, math.Inf(1))
+}
+
+func fitsBasis(m *linear.Posterior, columns int) bool {
+	e := m.Expansion
+	if len(e.Columns) != columns || e.Order < 0 || e.Order > linear.MaxOrder ||
+		e.Basis == linear.Radial && slices.ContainsFunc(e.Columns, func(c linear.ColumnDomain) bool { return !c.Straight && len(c.Centres) != e.Order }) {
+		return false
+	}
+	k := len(e.Names(make([]string, columns)))
+	return len(m.Mean) == k && vet.Shaped(m.Root, k, k) && (len(m.Centre) == 0 || len(m.Centre) == k)
 }

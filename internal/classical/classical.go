@@ -12,8 +12,8 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/parallel"
-	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/table"
 )
 

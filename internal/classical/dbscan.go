@@ -37,4 +37,4 @@ func (m DBSCAN) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (DBSCAN) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictCluster) }
+func (DBSCAN) Predictor(f *fit.Fit) (fit.Predictor, error) { return restoreClusters(f) }

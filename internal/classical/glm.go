@@ -12,9 +12,9 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -37,11 +37,11 @@ type generalised struct {
 	Student bool `json:"student,omitzero"`
 }
 
-func (m *generalised) Fits(columns, classes int) bool {
+func (m *generalised) fits(columns, classes int) bool {
 	if m.Softmax != nil {
-		return m.Softmax.Fits(columns, classes)
+		return fitsSoftmax(m.Softmax, columns, classes)
 	}
-	return m.Single != nil && m.Single.Fits(columns) && (classes == 0 || classes == 2)
+	return m.Single != nil && fitsSingle(m.Single, columns) && (classes == 0 || classes == 2)
 }
 
 // The families that are fitted as binomial, or by softmax.
@@ -209,7 +209,17 @@ func (GLM) finish(ctx context.Context, p *study, title string, model *generalise
 }
 
 // Predictor implements [Adapter].
-func (GLM) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictGLM) }
+func (GLM) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, (*generalised).fits, (*generalised).columns, predictGLM)
+}
+
+func (m *generalised) columns(q query) columns {
+	if m.Softmax != nil {
+		return outputColumns(m, q)
+	}
+	g := m.Single
+	return columns{value: true, classes: q.Classes, interval: g.Root != nil && (q.Mean || g.Family == linear.Gaussian && g.Link == linear.Identity)}
+}
 
 func predictGLM(_ context.Context, m *generalised, q query) (*fit.Prediction, error) {
 	if m.Softmax != nil {
@@ -221,14 +231,14 @@ func predictGLM(_ context.Context, m *generalised, q query) (*fit.Prediction, er
 		return nil, err
 	}
 	out := &fit.Prediction{}
-	if g.Root != nil && (q.Mean || g.Family == linear.Gaussian && g.Link == linear.Identity) {
+	if m.columns(q).interval {
 		if out, err = m.interval(q); err != nil {
 			return nil, err
 		}
 		out.Q50 = slices.Clone(mean)
 	}
 	var beyond, cut []int
-	low, high := g.Range()
+	low, high := meanRange(g.Family)
 	for i, mu := range mean {
 		if !(mu >= low && mu <= high) && !q.EveryRow {
 			beyond = append(beyond, i)
@@ -275,11 +285,40 @@ func (m *generalised) interval(q query) (*fit.Prediction, error) {
 		return nil, err
 	}
 	for i, at := range eta {
-		low, high := g.Beside(at, out.Q5[i]), g.Beside(at, out.Q95[i])
+		low, high := beside(g, at, out.Q5[i]), beside(g, at, out.Q95[i])
 		out.Q5[i], out.Q95[i], out.SD[i] = min(low, high), max(low, high), math.Abs(g.Link.Mean(at+out.SD[i]/100)-g.Link.Mean(at-out.SD[i]/100))*50
 		for _, replicate := range out.Replicates {
-			replicate[i] = g.Beside(at, replicate[i])
+			replicate[i] = beside(g, at, replicate[i])
 		}
 	}
 	return out, nil
+}
+
+func fitsSingle(m *linear.Generalised, columns int) bool {
+	return !math.IsNaN(m.Link.Mean(1)) && len(m.Slopes) == columns && (m.Root == nil || fitsUncertainty(m.Uncertainty, columns))
+}
+
+func fitsSoftmax(m *linear.Multinomial, columns, classes int) bool {
+	return classes > 1 && len(m.Classes) == classes && !slices.ContainsFunc(m.Classes, func(c linear.Coefficients) bool { return len(c.Slopes) != columns })
+}
+
+// meanRange returns the least and the greatest mean that the family can have.
+func meanRange(f linear.Family) (low, high float64) {
+	switch f {
+	case linear.Gaussian:
+		return math.Inf(-1), math.Inf(1)
+	case linear.Binomial:
+		return 0, 1
+	}
+	return 0, math.Inf(1)
+}
+
+// beside returns the mean at eta, as the end of an interval about centre: it
+// stays within the family's range, and does not pass a pole or a turn of the link.
+func beside(m *linear.Generalised, centre, eta float64) float64 {
+	if (m.Link == linear.Inverse || m.Link == linear.Sqrt) && centre*eta < 0 {
+		eta = math.Copysign(0, centre)
+	}
+	low, high := meanRange(m.Family)
+	return min(max(m.Link.Mean(eta), low), high)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/ml/covar"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/kernel"
 	"github.com/occam-bayes/occam/model/gp"
@@ -84,7 +85,7 @@ func (m GP) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 
 // Predictor implements [Adapter].
 func (GP) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, func(_ context.Context, m *gp.Model, q query) (*fit.Prediction, error) {
+	return restore(f, numeric(fitsGP), intervalColumns, func(_ context.Context, m *gp.Model, q query) (*fit.Prediction, error) {
 		at, err := m.Posterior(q.X)
 		if err != nil {
 			return nil, err
@@ -101,4 +102,9 @@ func (GP) Predictor(f *fit.Fit) (fit.Predictor, error) {
 		}
 		return out, err
 	})
+}
+
+func fitsGP(m *gp.Model, columns int) bool {
+	n := len(m.Weights)
+	return covar.Fits(m.Kernel.String(), m.Centres, n, columns) && (m.InducingRoot == nil || vet.Shaped(m.InducingRoot, n, n))
 }

@@ -38,4 +38,4 @@ func (m HClust) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (HClust) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictCluster) }
+func (HClust) Predictor(f *fit.Fit) (fit.Predictor, error) { return restoreClusters(f) }

@@ -57,9 +57,13 @@ func (m KernelRidge) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 
 // Predictor implements [Adapter].
 func (KernelRidge) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, predictKernelRidge)
+	return restore(f, numeric(fitsKernelRidge), outputColumns, predictKernelRidge)
 }
 
 func predictKernelRidge(_ context.Context, m *kernelridge.Model, q query) (*fit.Prediction, error) {
 	return values(m.Predict(q.X))
+}
+
+func fitsKernelRidge(m *kernelridge.Model, columns int) bool {
+	return covar.Fits(m.Kernel.String(), m.Centres, len(m.Weights), columns)
 }

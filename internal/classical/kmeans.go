@@ -33,4 +33,4 @@ func (m KMeans) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (KMeans) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictCluster) }
+func (KMeans) Predictor(f *fit.Fit) (fit.Predictor, error) { return restoreClusters(f) }

@@ -3,10 +3,12 @@ package classical
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/neighbors"
 )
 
@@ -37,8 +39,16 @@ func (m KNN) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (KNN) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictKNN) }
+func (KNN) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, fitsKNN, outputColumns, predictKNN)
+}
 
 func predictKNN(ctx context.Context, m *neighbors.Model, q query) (*fit.Prediction, error) {
 	return q.outputs(m.Predict(ctx, q.X))
+}
+
+func fitsKNN(m *neighbors.Model, columns, classes int) bool {
+	return vet.Shaped(m.X, len(m.Y), columns) && m.K >= 1 && m.K <= len(m.Y) && m.Classes == classes &&
+		(len(m.ClassWeights) == 0 || len(m.ClassWeights) == classes) &&
+		(classes == 0 || !slices.ContainsFunc(m.Y, func(y float64) bool { return !(y >= 0 && y < float64(classes)) }))
 }

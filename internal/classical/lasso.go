@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/classical/across"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -33,4 +33,6 @@ func (m Lasso) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (Lasso) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictPenalised) }
+func (Lasso) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, numeric(fitsPenalised), outputColumns, predictPenalised)
+}

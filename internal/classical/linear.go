@@ -8,8 +8,9 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting/across"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -72,4 +73,8 @@ func (p *study) curve(over string, c *linear.Curve, best float64) {
 	} else if c != nil {
 		p.choice(over, "cross-validated mse", true, 0, c.Values, c.Scores, best)
 	}
+}
+
+func fitsUncertainty(u linear.Uncertainty, columns int) bool {
+	return len(u.Centre) == columns && vet.Shaped(u.Root, columns+1, -1)
 }

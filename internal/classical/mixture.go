@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/mixture"
 	"github.com/occam-bayes/occam/table"
 )
@@ -70,13 +71,25 @@ func (m Mixture) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 
 // Predictor implements [Adapter].
 func (Mixture) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, func(_ context.Context, m *mixture.Model, q query) (*fit.Prediction, error) {
+	return restore(f, numeric(fitsMixture), mixtureColumns, func(_ context.Context, m *mixture.Model, q query) (*fit.Prediction, error) {
 		memberships, densities, err := m.Predict(q.X)
-		q.Coder = &design.Coder{Classes: numbered("", m.Weights.RawMatrix().Cols)}
+		q.Coder = &design.Coder{Classes: mixtureColumns(m, q).classes}
 		out, err := q.outputs(memberships, err)
 		if err == nil {
 			out.Extra = []*table.Column{table.Numbers(fit.LogDensity, densities)}
 		}
 		return out, err
 	})
+}
+
+func fitsMixture(m *mixture.Model, columns int) bool {
+	if m.Weights == nil {
+		return false
+	}
+	samples, k := m.Weights.Dims()
+	return vet.Shaped(m.Means, samples*k, columns) && vet.Shaped(m.Covariances, samples*k, columns*columns)
+}
+
+func mixtureColumns(m *mixture.Model, _ query) columns {
+	return columns{label: true, classes: numbered("", m.Weights.RawMatrix().Cols), extra: []string{fit.LogDensity}}
 }

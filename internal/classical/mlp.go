@@ -32,7 +32,9 @@ func (m MLP) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (MLP) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictMLP) }
+func (MLP) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, (*neural.Network).Fits, outputColumns, predictMLP)
+}
 
 func predictMLP(_ context.Context, m *neural.Network, q query) (*fit.Prediction, error) {
 	return q.outputs(m.Predict(q.X))

@@ -11,8 +11,8 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/classical/across"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/model/linear"
 	"github.com/occam-bayes/occam/table"
 )
@@ -31,8 +31,18 @@ type leastSquares struct {
 	Each []linear.LeastSquares `json:"fits"`
 }
 
-func (m *leastSquares) Fits(columns int) bool {
-	return len(m.Each) > 0 && !slices.ContainsFunc(m.Each, func(f linear.LeastSquares) bool { return !f.Fits(columns) })
+func (m *leastSquares) fits(columns, classes int) bool {
+	return classes == 0 && len(m.Each) > 0 && !slices.ContainsFunc(m.Each, func(f linear.LeastSquares) bool {
+		return len(f.Slopes) != columns || !fitsUncertainty(f.Uncertainty, columns)
+	})
+}
+
+func (m *leastSquares) columns(query) columns {
+	c := columns{value: true, interval: true}
+	for j := 2; j <= len(m.Each); j++ {
+		c.extra = append(c.extra, fmt.Sprintf("prediction[%d]", j))
+	}
+	return c
 }
 
 // Fit implements [Adapter].
@@ -78,7 +88,7 @@ func (m OLS) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 
 // Predictor implements [Adapter].
 func (OLS) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, func(_ context.Context, m *leastSquares, q query) (out *fit.Prediction, err error) {
+	return restore(f, (*leastSquares).fits, (*leastSquares).columns, func(_ context.Context, m *leastSquares, q query) (out *fit.Prediction, err error) {
 		for j, ls := range m.Each {
 			mean, err := ls.Predict(q.X)
 			sd, sdErr := ls.SD(q.X)
@@ -90,7 +100,7 @@ func (OLS) Predictor(f *fit.Fit) (fit.Predictor, error) {
 				noise, df = 1, math.Inf(1)
 			}
 			if j > 0 {
-				out.Extra = append(out.Extra, table.Numbers(fmt.Sprintf("prediction[%d]", j+1), mean))
+				out.Extra = append(out.Extra, table.Numbers(m.columns(q).extra[j-1], mean))
 			} else if out, err = q.interval(mean, sd, noise, df); err != nil {
 				return nil, err
 			}

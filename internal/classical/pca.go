@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/pca"
 	"github.com/occam-bayes/occam/table"
 )
@@ -52,7 +53,7 @@ func (m PCA) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 
 // Predictor implements [Adapter].
 func (PCA) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, func(_ context.Context, m *pca.Model, q query) (*fit.Prediction, error) {
+	return restore(f, numeric(fitsPCA), pcaColumns, func(_ context.Context, m *pca.Model, q query) (*fit.Prediction, error) {
 		scores, err := m.Transform(q.X)
 		if err != nil {
 			return nil, err
@@ -65,4 +66,12 @@ func (PCA) Predictor(f *fit.Fit) (fit.Predictor, error) {
 		out.Extra = append(out.Extra, table.Numbers(fit.LogDensity, densities))
 		return out, err
 	})
+}
+
+func fitsPCA(m *pca.Model, columns int) bool {
+	return len(m.Mean) == columns && vet.Shaped(m.Loadings, -1, columns) && m.Loadings.RawMatrix().Rows <= len(m.Variances) && len(m.Variances) <= columns
+}
+
+func pcaColumns(m *pca.Model, _ query) columns {
+	return columns{extra: append(numbered("pc", m.Loadings.RawMatrix().Rows), fit.LogDensity)}
 }

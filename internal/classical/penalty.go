@@ -73,3 +73,5 @@ func path(m *linear.Penalised, names []string) fit.Curve {
 func predictPenalised(_ context.Context, m *linear.Penalised, q query) (*fit.Prediction, error) {
 	return values(m.Predict(q.X))
 }
+
+func fitsPenalised(m *linear.Penalised, columns int) bool { return len(m.Slopes) == columns }

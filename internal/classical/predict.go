@@ -31,12 +31,16 @@ type forecaster[M any] func(context.Context, *M, query) (*fit.Prediction, error)
 type predictor[M any] struct {
 	state
 	model   *M
+	fits    func(m *M, columns, classes int) bool
+	declare func(*M, query) columns
 	predict forecaster[M]
 }
 
-// restore returns the predictor of a fit that [finish] made.
-func restore[M any](f *fit.Fit, predict forecaster[M]) (_ fit.Predictor, err error) {
-	p := predictor[M]{predict: predict}
+// restore returns the predictor of a fit that [finish] made. The model may come
+// from a file, so fits must first find that its parts agree with each other and
+// with the design. declare gives the columns of its predictions.
+func restore[M any](f *fit.Fit, fits func(m *M, columns, classes int) bool, declare func(*M, query) columns, predict forecaster[M]) (_ fit.Predictor, err error) {
+	p := predictor[M]{fits: fits, declare: declare, predict: predict}
 	if err := fitting.ReadState(f, &p.state, &p.Coding); err != nil {
 		return nil, err
 	}
@@ -44,18 +48,9 @@ func restore[M any](f *fit.Fit, predict forecaster[M]) (_ fit.Predictor, err err
 	return p, err
 }
 
-// fits reports whether a model, which may come from a file, is of the query's shape.
-func fits[M any](model *M, q query) bool {
-	_, columns := q.X.Dims()
-	switch m := any(model).(type) {
-	case interface {
-		Fits(columns, classes int) bool
-	}:
-		return m.Fits(columns, len(q.Classes))
-	case interface{ Fits(columns int) bool }:
-		return m.Fits(columns) && q.Classes == nil
-	}
-	return false
+// numeric completes the check of a model that takes no classes.
+func numeric[M any](fits func(m *M, columns int) bool) func(*M, int, int) bool {
+	return func(m *M, columns, classes int) bool { return classes == 0 && fits(m, columns) }
 }
 
 func (p predictor[M]) Predict(ctx context.Context, t *table.Table, s fit.PredictSettings) (*fit.Prediction, error) {
@@ -64,11 +59,13 @@ func (p predictor[M]) Predict(ctx context.Context, t *table.Table, s fit.Predict
 		return nil, err
 	}
 	q := query{&p.Coder, rows, s}
-	if !fits(p.model, q) {
+	if _, width := q.X.Dims(); !p.fits(p.model, width, len(q.Classes)) {
 		return nil, design.ErrShape
 	}
-	out, err := parallel.Await(ctx, func() (*fit.Prediction, error) { return p.predict(ctx, p.model, q) })
-	if err != nil {
+	var out *fit.Prediction
+	if len(q.Rows) == 0 {
+		out = p.declare(p.model, q).empty(s.Replicates)
+	} else if out, err = parallel.Await(ctx, func() (*fit.Prediction, error) { return p.predict(ctx, p.model, q) }); err != nil {
 		return nil, err
 	}
 	out.Warnings, out.Averaged = q.Warnings, q.Averaged
@@ -145,10 +142,10 @@ func (q query) interval(mean, sd []float64, noise, df float64) (*fit.Prediction,
 		floats.ScaleTo(noises, noise, relative)
 	}
 	p := &fit.Prediction{Value: mean, Q50: slices.Clone(mean)}
-	errors := distuv.StudentsT{Sigma: 1, Nu: min(df, 1e12), Src: seeded.Rand(q.Seed, 0)}
+	student := distuv.StudentsT{Sigma: 1, Nu: min(df, 1e12), Src: seeded.Rand(q.Seed, 0)}
 	reach := distuv.UnitNormal.Quantile(0.95)
 	if df < 1e7 {
-		reach = errors.Quantile(0.95)
+		reach = student.Quantile(0.95)
 	}
 	for i, m := range mean {
 		s := math.Sqrt(sd[i]*sd[i] + noises[i])
@@ -157,7 +154,7 @@ func (q query) interval(mean, sd []float64, noise, df float64) (*fit.Prediction,
 	for range q.Replicates {
 		replicate := make([]float64, len(mean))
 		for i := range replicate {
-			replicate[i] = mean[i] + p.SD[i]*errors.Rand()
+			replicate[i] = mean[i] + p.SD[i]*student.Rand()
 		}
 		p.Replicates = append(p.Replicates, replicate)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/classical/across"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/model/linear"
 )
 
@@ -23,4 +23,6 @@ func (m Ridge) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (Ridge) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictPenalised) }
+func (Ridge) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, numeric(fitsPenalised), outputColumns, predictPenalised)
+}

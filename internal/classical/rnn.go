@@ -32,7 +32,7 @@ func (m RNN) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 			p.note("%s only rises, so it is taken as the time and not as an input", name)
 		}
 	}
-	model, err := neural.Sequence(ctx, columns(p.X), p.Y(), m.settings(len(p.Y()), job.Seed))
+	model, err := neural.Sequence(ctx, inputs(p.X), p.Y(), m.settings(len(p.Y()), job.Seed))
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +51,8 @@ func (m RNN) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 	return finish(p, "Recurrent network", model)
 }
 
-// columns returns x, or nil if it has none.
-func columns(x *mat.Dense) mat.Matrix {
+// inputs returns x, or nil if it has none.
+func inputs(x *mat.Dense) mat.Matrix {
 	if x.RawMatrix().Cols == 0 {
 		return nil
 	}
@@ -61,10 +61,7 @@ func columns(x *mat.Dense) mat.Matrix {
 
 // Predictor implements [Adapter].
 func (RNN) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, func(_ context.Context, m *neural.Recurrent, q query) (*fit.Prediction, error) {
-		if q.Rows[0] < 0 {
-			return values([]float64{0}, nil)
-		}
+	return restore(f, numeric((*neural.Recurrent).Fits), outputColumns, func(_ context.Context, m *neural.Recurrent, q query) (*fit.Prediction, error) {
 		y := slices.Repeat([]float64{math.NaN()}, q.Table.Len())
 		if use := (formula.Use{Response: true}); !slices.ContainsFunc(q.Coding.Columns(use), func(name string) bool { return !q.Table.Has(name) }) {
 			known, err := q.Coding.Design(q.Table, use)
@@ -75,6 +72,6 @@ func (RNN) Predictor(f *fit.Fit) (fit.Predictor, error) {
 				y[row] = known.Responses[0].Values[i]
 			}
 		}
-		return values(m.Predict(columns(q.X), subset.Pick(y, q.Rows)))
+		return values(m.Predict(inputs(q.X), subset.Pick(y, q.Rows)))
 	})
 }

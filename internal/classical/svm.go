@@ -34,7 +34,7 @@ type machine struct {
 	ByProbability bool `json:"by_probability,omitzero"`
 }
 
-func (m *machine) Fits(columns, classes int) bool {
+func (m *machine) fits(columns, classes int) bool {
 	if m.Regression != nil {
 		return m.Regression.Fits(columns) && classes == 0
 	}
@@ -89,7 +89,26 @@ func (m SVM) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (SVM) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictSVM) }
+func (SVM) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, (*machine).fits, (*machine).columns, predictSVM)
+}
+
+// decision is the column of a row's signed distance from the boundary of two classes.
+const decision = "decision"
+
+func (m *machine) columns(q query) columns {
+	if m.Regression != nil {
+		return columns{value: true}
+	}
+	c := columns{label: true}
+	if m.Classifier.Calibration != nil {
+		c.classes = q.Classes
+	}
+	if len(q.Classes) == 2 {
+		c.extra = []string{decision}
+	}
+	return c
+}
 
 func predictSVM(_ context.Context, m *machine, q query) (out *fit.Prediction, err error) {
 	if m.Regression != nil {
@@ -112,7 +131,7 @@ func predictSVM(_ context.Context, m *machine, q query) (out *fit.Prediction, er
 		if err != nil {
 			return nil, err
 		}
-		out.Extra = []*table.Column{table.Numbers("decision", decisions.RawMatrix().Data)}
+		out.Extra = []*table.Column{table.Numbers(decision, decisions.RawMatrix().Data)}
 		if !m.ByProbability {
 			out.Label = nil
 			for _, d := range decisions.RawMatrix().Data {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/tree"
 )
 
@@ -47,8 +48,23 @@ func (m Tree) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 }
 
 // Predictor implements [Adapter].
-func (Tree) Predictor(f *fit.Fit) (fit.Predictor, error) { return restore(f, predictTree) }
+func (Tree) Predictor(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, fitsTree, outputColumns, predictTree)
+}
 
 func predictTree(_ context.Context, m *tree.Model, q query) (*fit.Prediction, error) {
 	return q.outputs(m.Predict(q.X))
+}
+
+func fitsTree(m *tree.Model, columns, classes int) bool {
+	n := len(m.Left)
+	if m.Inputs != columns || m.Classes != classes || len(m.Column) != n || len(m.Threshold) != n || !vet.Shaped(m.Values, n, max(classes, 1)) {
+		return false
+	}
+	for node, left := range m.Left {
+		if left != 0 && (left <= node || left >= n-1 || m.Column[node] < 0 || m.Column[node] >= columns) {
+			return false
+		}
+	}
+	return true
 }

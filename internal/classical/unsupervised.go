@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/classical/design"
+	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/model/cluster"
 	"github.com/occam-bayes/occam/table"
 )
@@ -65,6 +67,10 @@ func (p *study) clusters(title string, m *cluster.Model) (*fit.Fit, error) {
 	return finish(p, title, m)
 }
 
+func restoreClusters(f *fit.Fit) (fit.Predictor, error) {
+	return restore(f, numeric(fitsClusters), func(*cluster.Model, query) columns { return columns{label: true, extra: []string{fit.Distance}} }, predictCluster)
+}
+
 func predictCluster(_ context.Context, m *cluster.Model, q query) (*fit.Prediction, error) {
 	labels, distances, err := m.Predict(q.X)
 	out := &fit.Prediction{Label: make([]string, len(labels)), Extra: []*table.Column{table.Numbers(fit.Distance, distances)}}
@@ -74,4 +80,8 @@ func predictCluster(_ context.Context, m *cluster.Model, q query) (*fit.Predicti
 		}
 	}
 	return out, err
+}
+
+func fitsClusters(m *cluster.Model, columns int) bool {
+	return m.Anchors == nil && len(m.Owners) == 0 || vet.Shaped(m.Anchors, len(m.Owners), columns) && slices.Min(m.Owners) >= 0
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/occam-bayes/occam/internal/classical/across"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 )
 
 // A Run is what a fit is given beside its table and its kind's settings.

@@ -62,12 +62,6 @@ func (m *Model) Predict(x mat.Matrix) (labels []int, distances []float64, err er
 	return labels, distances, nil
 }
 
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with rows of so many columns.
-func (m *Model) Fits(columns int) bool {
-	return m.Anchors == nil && len(m.Owners) == 0 || vet.Shaped(m.Anchors, len(m.Owners), columns) && slices.Min(m.Owners) >= 0
-}
-
 // renumber orders the k clusters, the largest first unless compare is given, and counts them.
 func (m *Model) renumber(k int, compare func(a, b int) int) (order []int) {
 	sizes := make([]int, k)

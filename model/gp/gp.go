@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/internal/ml/gaussproc"
 	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/kernel"
 )
@@ -114,18 +114,11 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 	return m, nil
 }
 
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with rows of so many columns.
-func (m *Model) Fits(columns int) bool {
-	n := len(m.Weights)
-	return covar.Fits(m.Kernel.String(), m.Centres, n, columns) && (m.InducingRoot == nil || vet.Shaped(m.InducingRoot, n, n))
-}
-
 // search checks the settings.
 func (s Settings) search(y []float64) (gaussproc.Settings, error) {
 	out := gaussproc.Settings{Inducing: min(s.Inducing, len(y)), Restarts: s.Restarts, Seed: s.Seed}
 	switch {
-	case !(s.Noise >= 0) || math.IsInf(s.Noise, 0):
+	case s.Noise < 0 || !finite.Is(s.Noise):
 		return out, fmt.Errorf("the noise variance is %g; give a positive number, or leave it to be learnt", s.Noise)
 	case s.Inducing < 0:
 		return out, fmt.Errorf("there cannot be %d inducing points; give a positive number, or none for the exact process", s.Inducing)

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -19,6 +18,7 @@ import (
 	"github.com/occam-bayes/occam/internal/ml/covar"
 	"github.com/occam-bayes/occam/internal/ml/gaussproc"
 	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/kernel"
 )
 
@@ -54,7 +54,7 @@ func Fit(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	if !(s.Lambda >= 0) || math.IsInf(s.Lambda, 0) {
+	if s.Lambda < 0 || !finite.Is(s.Lambda) {
 		return nil, fmt.Errorf("lambda is %g; give a positive number, or leave it to be learnt", s.Lambda)
 	}
 	what := fmt.Sprintf("kernel ridge regression on %d rows", len(y))
@@ -91,10 +91,4 @@ func (m *Model) Predict(x mat.Matrix) ([]float64, error) {
 	values, err := covar.Expansion(m.Kernel.String(), m.Centres, m.Weights, x)
 	floats.AddConst(m.Level, values)
 	return values, err
-}
-
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with rows of so many columns.
-func (m *Model) Fits(columns int) bool {
-	return covar.Fits(m.Kernel.String(), m.Centres, len(m.Weights), columns)
 }

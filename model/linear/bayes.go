@@ -12,6 +12,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
@@ -181,7 +182,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 		return nil, err
 	}
 	if all := data.RawMatrix().Data; !finite.All([]float64{simd.Dot(all, all)}) {
-		return nil, fmt.Errorf("at order %d %w", order, errOverflow)
+		return nil, fmt.Errorf("at order %d %w", order, rank.ErrOverflow)
 	}
 
 	// The weights are root·u, for u with an isotropic prior.
@@ -233,7 +234,7 @@ func (s BasisSettings) fitOrder(ctx context.Context, x *mat.Dense, y []float64, 
 	if err := ctx.Err(); err != nil || finite.All([]float64{m.LogEvidence}) {
 		return m, err
 	}
-	return nil, fmt.Errorf("at order %d %w", order, errOverflow)
+	return nil, fmt.Errorf("at order %d %w", order, rank.ErrOverflow)
 }
 
 // A marginal is the evidence of features with an isotropic prior, as a function
@@ -257,14 +258,12 @@ func (b *marginal) load(data *mat.Dense, root linalg.Matrix) {
 // accurate when the features differ in size by many powers of ten.
 func (b *marginal) factor(ctx context.Context, lambda float64) *mat.Dense {
 	rows, width := b.data.Dims()
-	t := newTriangle(ctx, rows, width)
-	for j := range width - 1 {
-		t.r.Set(j, j, math.Sqrt(lambda))
-	}
+	t := rank.NewTriangle(ctx, rows, width)
+	t.Ridge(width-1, math.Sqrt(lambda))
 	for i := range rows {
-		t.add(1, b.data.RawRowView(i))
+		t.Add(1, b.data.RawRowView(i))
 	}
-	return t.factor()
+	return t.Factor()
 }
 
 // terms is the signature of spectrum.terms.
@@ -351,17 +350,6 @@ func (m *Posterior) Intercept() (mean, sd float64) {
 	}
 	linalg.AddAtx(sum, linalg.Of(m.Root), centre)
 	return m.Level - simd.Dot(centre, m.Mean), math.Sqrt(simd.Dot(sum, sum) + m.LevelVariance())
-}
-
-// Fits is as [LeastSquares.Fits].
-func (m *Posterior) Fits(columns int) bool {
-	e := m.Expansion
-	if len(e.Columns) != columns || e.Order < 0 || e.Order > MaxOrder ||
-		e.Basis == Radial && slices.ContainsFunc(e.Columns, func(c ColumnDomain) bool { return !c.Straight && len(c.Centres) != e.Order }) {
-		return false
-	}
-	k := len(e.features())
-	return len(m.Mean) == k && vet.Shaped(m.Root, k, k) && (len(m.Centre) == 0 || len(m.Centre) == k)
 }
 
 // Covariance returns the weights' posterior covariance.

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
-	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -122,20 +122,14 @@ func (f *frame) uncertainty(root *mat.Dense, scale float64) Uncertainty {
 	return u
 }
 
-// rounding returns how much of column j of a factor may be rounding error. The
-// cells were rounded before they were centred.
-func (f *frame) rounding(r *mat.Dense, j int) float64 {
-	return 1e-11*math.Sqrt(squares(r, j, 0, j+1)) + 1e-14*math.Abs(r.At(0, 0)*f.centre[f.kept[j-f.first]])
-}
-
 // factor returns R for the frame alone.
 func (f *frame) factor(ctx context.Context) *mat.Dense {
-	t, row := newTriangle(ctx, f.n, f.k), make([]float64, f.k)
+	t, row := rank.NewTriangle(ctx, f.n, f.k), make([]float64, f.k)
 	for i := range f.n {
 		f.row(row, i)
-		t.add(1, row)
+		t.Add(1, row)
 	}
-	return t.factor()
+	return t.Factor()
 }
 
 // checkRank refuses a factor in which a column is, to rounding, a combination
@@ -145,14 +139,14 @@ func (f *frame) checkRank(ctx context.Context, r *mat.Dense) error {
 		return err
 	}
 	if !finite.All(r.RawMatrix().Data) {
-		return errOverflow
+		return rank.ErrOverflow
 	}
 	if f.n < f.k {
 		return fmt.Errorf("%d rows cannot determine %d coefficients, so the columns are %w; use fewer columns, or a penalty (ridge, lasso or --lambda)", f.n, f.k, ErrCollinear)
 	}
 	for j := f.first; j < f.k; j++ {
 		norm := math.Sqrt(squares(r, j, 0, j+1))
-		if math.Abs(r.At(j, j)) > f.rounding(r, j) {
+		if math.Abs(r.At(j, j)) > rank.Rounding(norm, r.At(0, 0)*f.centre[f.kept[j-f.first]]) {
 			continue
 		}
 		w := regress(r, j, j)
@@ -171,7 +165,7 @@ func (f *frame) checkRank(ctx context.Context, r *mat.Dense) error {
 func (f *frame) warnCollinear(r, inverse *mat.Dense) {
 	names := f.list(func(j int) bool {
 		row := inverse.RawRowView(j)
-		return j >= f.first && squares(r, j, f.first, j+1)*simd.Dot(row, row) > standard.MaxInflation
+		return j >= f.first && squares(r, j, f.first, j+1)*simd.Dot(row, row) > rank.MaxInflation
 	})
 	if names != "" {
 		f.warnings = append(f.warnings, fmt.Sprintf(

@@ -213,32 +213,6 @@ func (m *Generalised) Predict(x mat.Matrix, offset []float64) ([]float64, error)
 	return eta, nil
 }
 
-// Range returns the least and the greatest mean that the family can have.
-func (m *Generalised) Range() (low, high float64) {
-	switch m.Family {
-	case Gaussian:
-		return math.Inf(-1), math.Inf(1)
-	case Binomial:
-		return 0, 1
-	}
-	return 0, math.Inf(1)
-}
-
-// Beside returns the mean at eta, as the end of an interval about centre: it
-// stays within Range, and does not pass a pole or a turn of the link.
-func (m *Generalised) Beside(centre, eta float64) float64 {
-	if (m.Link == Inverse || m.Link == Sqrt) && centre*eta < 0 {
-		eta = math.Copysign(0, centre)
-	}
-	low, high := m.Range()
-	return min(max(m.Link.Mean(eta), low), high)
-}
-
-// Fits is as [LeastSquares.Fits].
-func (m *Generalised) Fits(columns int) bool {
-	return slices.Contains(families[m.Family].links, m.Link) && len(m.Slopes) == columns && (m.Root == nil || m.fits(columns))
-}
-
 // Mean returns the mean at a value of the linear predictor, or NaN if l is not
 // one of the named links.
 func (l Link) Mean(eta float64) float64 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/finite"
@@ -50,7 +51,7 @@ func ElasticNet(ctx context.Context, x mat.Matrix, y []float64, l1Ratio float64,
 	}
 	whole := data.without(-1)
 	if !finite.All(whole.diagonal) || math.IsInf(whole.yy, 0) {
-		return nil, errOverflow
+		return nil, rank.ErrOverflow
 	}
 	lambdas := slices.Clone(s.Lambdas)
 	slices.Sort(lambdas)

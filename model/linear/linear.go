@@ -16,6 +16,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/ml/vet"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -56,11 +57,6 @@ func (c Coefficients) at(x *mat.Dense) []float64 {
 type Uncertainty struct {
 	Centre []float64  `json:"centre"`
 	Root   *mat.Dense `json:"root"`
-}
-
-// fits reports whether u is of a function of so many columns.
-func (u Uncertainty) fits(columns int) bool {
-	return len(u.Centre) == columns && vet.Shaped(u.Root, columns+1, -1)
 }
 
 // SD returns the standard error of the linear function at each row of x.
@@ -143,7 +139,7 @@ func inputs(x mat.Matrix, p int) (*mat.Dense, error) {
 
 func checkPenalties(lambdas ...float64) error {
 	for _, lambda := range lambdas {
-		if !(lambda >= 0) || math.IsInf(lambda, 0) {
+		if lambda < 0 || !finite.Is(lambda) {
 			return fmt.Errorf("lambda is %g; it must be a finite number, 0 or more", lambda)
 		}
 	}
@@ -159,5 +155,3 @@ func means(x *mat.Dense, weights []float64, noIntercept bool) []float64 {
 }
 
 func column(y []float64) *mat.Dense { return mat.NewDense(len(y), 1, y) }
-
-var errOverflow = errors.New("the sums of squares overflow; rescale the columns or the response")

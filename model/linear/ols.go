@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -168,7 +169,7 @@ func (s OLSSettings) whitenedFactor(ctx context.Context, f *frame, y *mat.Dense,
 		}
 		return row
 	}
-	t := newTriangle(ctx, f.n, width)
+	t := rank.NewTriangle(ctx, f.n, width)
 	if s.Covariance == nil {
 		if err := vet.Weights(s.Weights, f.n); err != nil {
 			return nil, 0, err
@@ -183,7 +184,7 @@ func (s OLSSettings) whitenedFactor(ctx context.Context, f *frame, y *mat.Dense,
 				scale, logDet = math.Sqrt(s.Weights[i]), logDet-math.Log(s.Weights[i])
 			}
 			if fill(row, i); s.Correlations == nil {
-				t.add(scale, row)
+				t.Add(scale, row)
 				continue
 			}
 			// What a row adds to the one before is independent of all earlier rows.
@@ -191,10 +192,10 @@ func (s OLSSettings) whitenedFactor(ctx context.Context, f *frame, y *mat.Dense,
 			fresh := (1 - rho) * (1 + rho)
 			simd.Affine(row, scale, row, 0)
 			simd.AddScaled(before, row, -rho, before)
-			t.add(1/math.Sqrt(fresh), before)
+			t.Add(1/math.Sqrt(fresh), before)
 			row, before, logDet = before, row, logDet+math.Log(fresh)
 		}
-		return t.factor(), logDet, nil
+		return t.Factor(), logDet, nil
 	}
 
 	if s.Weights != nil || s.Correlations != nil {
@@ -213,17 +214,13 @@ func (s OLSSettings) whitenedFactor(ctx context.Context, f *frame, y *mat.Dense,
 	}
 	linalg.SolveUt(u, linalg.Of(all))
 	for i := range f.n {
-		t.add(1, all.RawRowView(i))
+		t.Add(1, all.RawRowView(i))
 	}
-	return t.factor(), linalg.LogDet(u), nil
+	return t.Factor(), linalg.LogDet(u), nil
 }
 
 // Predict returns the fitted mean at each row of x.
 func (m *LeastSquares) Predict(x mat.Matrix) ([]float64, error) { return m.Linear(x) }
-
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with rows of so many columns.
-func (m *LeastSquares) Fits(columns int) bool { return len(m.Slopes) == columns && m.fits(columns) }
 
 // P returns the two-sided p-value of each coefficient: by Student's t, or by the
 // normal distribution if the noise is known.

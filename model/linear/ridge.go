@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/internal/ml/partition"
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
 	"github.com/occam-bayes/occam/internal/num/finite"
@@ -57,9 +58,6 @@ type Penalised struct {
 
 // Predict returns the fitted mean at each row of x.
 func (m *Penalised) Predict(x mat.Matrix) ([]float64, error) { return m.Linear(x) }
-
-// Fits is as [LeastSquares.Fits].
-func (m *Penalised) Fits(columns int) bool { return len(m.Slopes) == columns }
 
 // Ridge minimises ‖y − b − Xw‖² + λ‖w‖².
 //
@@ -188,18 +186,18 @@ func compress(ctx context.Context, n, p int, fill func(row []float64, i int)) *m
 		}
 		return a
 	}
-	t, row := newTriangle(ctx, n, p), make([]float64, p)
+	t, row := rank.NewTriangle(ctx, n, p), make([]float64, p)
 	for i := range n {
 		fill(row, i)
-		t.add(1, row)
+		t.Add(1, row)
 	}
-	return t.factor()
+	return t.Factor()
 }
 
 // decompose takes the compressed design, with the response as its last column.
 func (sp *spectrum) decompose(a *mat.Dense, n int, centred bool) error {
-	if data := a.RawMatrix().Data; math.IsInf(simd.Dot(data, data), 0) || !finite.All(data) {
-		return errOverflow
+	if data := a.RawMatrix().Data; !finite.Is(simd.Dot(data, data)) {
+		return rank.ErrOverflow
 	}
 	rows, p := a.RawMatrix().Rows, a.RawMatrix().Cols-1
 	var svd mat.SVD

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/optimize"
@@ -126,21 +127,21 @@ func (g *scoring) start() {
 // reweigh returns the factor of the least-squares problem that approximates the
 // deviance at the present means.
 func (g *scoring) reweigh(ctx context.Context, lambda float64) *mat.Dense {
-	t, row := newTriangle(ctx, g.n, g.k+1), make([]float64, g.k+1)
+	t, row := rank.NewTriangle(ctx, g.n, g.k+1), make([]float64, g.k+1)
 	for i, m := range g.means {
 		g.row(row, i)
 		row[g.k] = g.eta[i] - g.offset[i] + (g.y[i]-m.mu)/m.slope
 		if g.y[i] == 1 {
 			row[g.k] = g.eta[i] - g.offset[i] + m.rest/m.slope
 		}
-		t.add(math.Abs(m.slope)*math.Sqrt(g.weights[i]/g.family.variance(m, g.theta)), row)
+		t.Add(math.Abs(m.slope)*math.Sqrt(g.weights[i]/g.family.variance(m, g.theta)), row)
 	}
 	for j := g.first; j < g.k && lambda > 0; j++ {
 		clear(row)
 		row[j] = 1
-		t.add(math.Sqrt(lambda), row)
+		t.Add(math.Sqrt(lambda), row)
 	}
-	return t.factor()
+	return t.Factor()
 }
 
 // advance moves towards target, halving the step until the objective is no
@@ -263,7 +264,7 @@ func (g *scoring) nullDeviance(ctx context.Context) float64 {
 // diagnose explains a fit that has not settled.
 func (g *scoring) diagnose(f Family, lambda float64) error {
 	if !finite.All(g.r.RawMatrix().Data) {
-		return errOverflow
+		return rank.ErrOverflow
 	}
 	if g.settled {
 		return nil

@@ -106,11 +106,6 @@ func (m *Multinomial) Predict(x mat.Matrix) (*mat.Dense, error) {
 	return p, nil
 }
 
-// Fits is as [LeastSquares.Fits], for so many classes.
-func (m *Multinomial) Fits(columns, classes int) bool {
-	return classes > 1 && len(m.Classes) == classes && !slices.ContainsFunc(m.Classes, func(c Coefficients) bool { return len(c.Slopes) != columns })
-}
-
 type softmaxProblem struct {
 	*frame
 	labels        []int

@@ -204,16 +204,6 @@ func (mix mixture) assign(shares linalg.Matrix, densities []float64, xt linalg.M
 	return true
 }
 
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with rows of so many columns.
-func (m *Model) Fits(columns int) bool {
-	if m.Weights == nil {
-		return false
-	}
-	samples, k := m.Weights.Dims()
-	return vet.Shaped(m.Means, samples*k, columns) && vet.Shaped(m.Covariances, samples*k, columns*columns)
-}
-
 // Predict returns each row's probability of each component, and its log
 // density. For a sample of mixtures that is the posterior predictive density.
 func (m *Model) Predict(x mat.Matrix) (memberships *mat.Dense, logDensities []float64, err error) {

@@ -203,11 +203,3 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	}
 	return out, ctx.Err()
 }
-
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with so many columns and classes.
-func (m *Model) Fits(columns, classes int) bool {
-	return vet.Shaped(m.X, len(m.Y), columns) && m.K >= 1 && m.K <= len(m.Y) && m.Classes == classes &&
-		(len(m.ClassWeights) == 0 || len(m.ClassWeights) == classes) &&
-		(classes == 0 || !slices.ContainsFunc(m.Y, func(y float64) bool { return !(y >= 0 && y < float64(classes)) }))
-}

@@ -93,12 +93,6 @@ func (m *Model) exact() int {
 	return 0
 }
 
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with rows of so many columns.
-func (m *Model) Fits(columns int) bool {
-	return len(m.Mean) == columns && vet.Shaped(m.Loadings, -1, columns) && m.Loadings.RawMatrix().Rows <= len(m.Variances) && len(m.Variances) <= columns
-}
-
 // centred visits the rows of x, less their means, a block at a time.
 func centred(x *mat.Dense, mean []float64, visit func(first int, block linalg.Matrix)) {
 	n, d := x.Dims()

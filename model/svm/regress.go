@@ -17,6 +17,7 @@ import (
 	"github.com/occam-bayes/occam/internal/ml/partition"
 	"github.com/occam-bayes/occam/internal/ml/vet"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
@@ -46,7 +47,7 @@ func Regress(ctx context.Context, x mat.Matrix, y []float64, s Settings) (*Regre
 		return nil, errors.New("probabilities are for classes, and the response is a number; leave them out")
 	case math.IsInf(s.C, 1):
 		return nil, errors.New("a hard margin is for classes, and the response is a number; give a finite c")
-	case !(m.Epsilon >= 0) || math.IsInf(m.Epsilon, 0):
+	case m.Epsilon < 0 || !finite.Is(m.Epsilon):
 		return nil, fmt.Errorf("epsilon is %g; give a finite number, 0 or more", m.Epsilon)
 	}
 	p, err := m.setUp(ctx, s, problem{epsilon: m.Epsilon, regression: true}, tuning{d, make([]int, len(y)), unit,

@@ -157,21 +157,6 @@ func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
 	return subset.Rows(m.Values, leaves), nil
 }
 
-// Fits reports whether the parts of m, which may come from a file, agree with
-// each other and with so many columns and classes.
-func (m *Model) Fits(columns, classes int) bool {
-	n := len(m.Left)
-	if m.Inputs != columns || m.Classes != classes || len(m.Column) != n || len(m.Threshold) != n || !vet.Shaped(m.Values, n, max(classes, 1)) {
-		return false
-	}
-	for node, left := range m.Left {
-		if left != 0 && (left <= node || left >= n-1 || m.Column[node] < 0 || m.Column[node] >= columns) {
-			return false
-		}
-	}
-	return true
-}
-
 func (m *Model) mass(node int) float64 {
 	if len(m.Mass) == 0 {
 		return float64(m.Rows[node])

@@ -11,15 +11,15 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/num/linalg"
-	"github.com/occam-bayes/occam/model/linear"
 )
 
 // Cells records the columns of interactions that were left out because the
 // others determine them, as when a combination of levels has no rows.
 type Cells struct {
-	Relations []linear.Relation `json:"relations"`
+	Relations []rank.Relation `json:"relations"`
 	// Of every column, before any was left out.
 	Means []float64 `json:"means"`
 	Sizes []float64 `json:"sizes"` // root mean squares
@@ -33,8 +33,8 @@ func (d *Design) dropCells(ctx context.Context) error {
 	if !slices.ContainsFunc(d.Sources, isCell) {
 		return nil
 	}
-	relations, err := linear.Redundant(ctx, d.X, d.NoIntercept)
-	if relations = slices.DeleteFunc(relations, func(r linear.Relation) bool { return !isCell(d.Sources[r.Column]) }); err != nil || len(relations) == 0 {
+	relations, err := rank.Redundant(ctx, d.X, d.NoIntercept)
+	if relations = slices.DeleteFunc(relations, func(r rank.Relation) bool { return !isCell(d.Sources[r.Column]) }); err != nil || len(relations) == 0 {
 		return err
 	}
 	spread := standard.NewWeightedScaler(d.X, d.Weights)
@@ -63,12 +63,12 @@ func (c *Cells) kept() []int {
 // fits reports whether c, which may come from a file, is of so many columns.
 func (c *Cells) fits(columns int) bool {
 	return len(c.Means) == columns && len(c.Sizes) == columns &&
-		!slices.ContainsFunc(c.Relations, func(r linear.Relation) bool { return r.Column < 0 || r.Column >= columns || len(r.Slopes) != columns })
+		!slices.ContainsFunc(c.Relations, func(r rank.Relation) bool { return r.Column < 0 || r.Column >= columns || len(r.Slopes) != columns })
 }
 
 // estimable reports whether the fitted rows say what a row's mean is.
 func (c *Cells) estimable(row []float64) bool {
-	return !slices.ContainsFunc(c.Relations, func(r linear.Relation) bool { return !r.Holds(row, c.Sizes) })
+	return !slices.ContainsFunc(c.Relations, func(r rank.Relation) bool { return !r.Holds(row, c.Sizes) })
 }
 
 // narrow returns some columns of x, in x's own memory.

@@ -10,7 +10,6 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/ml/standard"
-	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -39,8 +38,7 @@ type Query struct {
 }
 
 // Code codes the rows of t. With everyRow, what the fitted rows did not show
-// gets an average effect. If no row is complete, the query has one of zeros that
-// has no answer, so that a model still shows which columns it gives.
+// gets an average effect.
 func (c *Coder) Code(t *table.Table, everyRow bool) (*Query, error) {
 	lacking := slices.ContainsFunc(c.Coding.Columns(formula.Use{}), func(name string) bool { return !t.Has(name) })
 	d, err := c.Coding.Design(t, formula.Use{NoTrials: lacking, AverageUnseen: everyRow})
@@ -48,9 +46,6 @@ func (c *Coder) Code(t *table.Table, everyRow bool) (*Query, error) {
 		return nil, err
 	}
 	q := &Query{t, d.Rows, matrix(d), d.Trials, d.Offset, subset.Pick(d.Rows, d.Averaged), d.Notes}
-	if len(d.Rows) == 0 {
-		q.Rows, q.X, q.Trials, q.Offset = []int{-1}, linalg.New(1, len(d.Names)).Dense(), nil, nil
-	}
 	if c.Cells != nil {
 		if !c.Cells.fits(len(d.Names)) {
 			return nil, ErrShape

@@ -1,6 +1,7 @@
 package design
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,7 +12,8 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/classical/across"
+	"github.com/occam-bayes/occam/internal/fitting/across"
+	"github.com/occam-bayes/occam/internal/ml/rank"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/table"
 )
@@ -45,13 +47,13 @@ func (d *Design) Partitions() (count int) {
 }
 
 // scale centres and scales the columns in place, as far as is wanted.
-func (d *Design) scale(want Demand, shared *across.Coding) {
+func (d *Design) scale(ctx context.Context, want Demand, shared *across.Coding) {
 	if len(d.Names) == 0 {
 		return
 	}
 	d.spread = standard.NewWeightedScaler(d.X, d.Weights)
 	if want.Levels != Estimable {
-		d.vet(want)
+		d.vet(ctx, want)
 	}
 	if want.Units == Raw || want.Units == Centred && d.NoIntercept {
 		return
@@ -77,7 +79,7 @@ func (d *Design) scale(want Demand, shared *across.Coding) {
 }
 
 // vet warns of columns that do not do what their writer may think.
-func (d *Design) vet(want Demand) {
+func (d *Design) vet(ctx context.Context, want Demand) {
 	warn := func(format string, args ...any) { d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...)) }
 	var constant, labelled []string
 	for j, sd := range d.spread.SD {
@@ -90,7 +92,7 @@ func (d *Design) vet(want Demand) {
 	}
 	if !want.Link && want.Task != fit.Projection {
 		// The columns of a factor's levels may be collinear by design.
-		collinear := slices.DeleteFunc(standard.Collinear(d.X), func(j int) bool {
+		collinear := slices.DeleteFunc(rank.Near(ctx, d.X), func(j int) bool {
 			return d.Sources[j].Factors > 0 && (want.Levels == EveryLevel || d.NoIntercept || isCell(d.Sources[j]))
 		})
 		if len(collinear) > 0 {

@@ -17,7 +17,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/classical/across"
+	"github.com/occam-bayes/occam/internal/fitting/across"
 	"github.com/occam-bayes/occam/internal/ml/merit"
 	"github.com/occam-bayes/occam/internal/ml/standard"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
@@ -150,7 +150,7 @@ func New(ctx context.Context, t *table.Table, f *formula.Formula, want Demand, s
 			return nil, err
 		}
 	}
-	d.scale(want, shared)
+	d.scale(ctx, want, shared)
 	return d, shared.CheckClasses(d.Classes)
 }
 

@@ -1,4 +1,4 @@
-// Package standard centres and scales columns, and finds those that repeat others.
+// Package standard centres and scales columns.
 package standard
 
 import (

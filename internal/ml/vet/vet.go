@@ -4,13 +4,11 @@ package vet
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/num/finite"
-	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // Name returns what a message calls column j: its quoted name where names has
@@ -142,8 +140,8 @@ func Labels(labels []int, n int) (classes int, err error) {
 }
 
 func firstNotFinite(v []float64) int {
-	if simd.InRange(v, -math.MaxFloat64, math.MaxFloat64) {
+	if finite.All(v) {
 		return -1
 	}
-	return slices.IndexFunc(v, func(x float64) bool { return !finite.Is(x) })
+	return slices.IndexFunc(v, finite.Not)
 }

@@ -1,21 +1,23 @@
-package standard
+package rank
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/ml/standard"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // MaxInflation is the variance inflation factor above which a column is called
 // nearly collinear: other columns explain 99.9% of it.
 const MaxInflation = 1000
 
-// Collinear returns the columns that earlier ones all but determine. It looks
+// Near returns the columns that earlier ones all but determine. It looks
 // at a sample of rows, and at no design so wide that chance or cost would rule.
-func Collinear(x *mat.Dense) []int {
+func Near(ctx context.Context, x *mat.Dense) []int {
 	const widest, spareRows = 256, 500
 	n, p := x.Dims()
 	if p < 2 || p > widest || n < p+5 {
@@ -26,24 +28,13 @@ func Collinear(x *mat.Dense) []int {
 		rows[i] = i * n / len(rows)
 	}
 	sample := subset.Rows(x, rows)
-	scaler := NewScaler(sample)
+	scaler := standard.NewScaler(sample)
 	scaler.Apply(sample)
-	columns := mat.DenseCopyOf(sample.T())
-
-	// Modified Gram-Schmidt: what is left of a column is what is new in it.
+	least := func(int) float64 { return math.Sqrt(float64(len(rows)) / MaxInflation) }
 	var found []int
-	for j := range p {
-		v := columns.RawRowView(j)
-		left := simd.Dot(v, v)
-		if left*MaxInflation < float64(len(rows)) || math.IsNaN(left) {
-			if scaler.SD[j] > 0 && (len(rows) == n || !sparse(sample, j)) {
-				found = append(found, j)
-			}
-			continue
-		}
-		for k := j + 1; k < p; k++ {
-			later := columns.RawRowView(k)
-			simd.Axpy(later, -simd.Dot(v, later)/left, v)
+	for _, r := range sweep(ctx, linalg.Of(sample).Transposed(), least) {
+		if j := r.Column; scaler.SD[j] > 0 && (len(rows) == n || !sparse(sample, j)) {
+			found = append(found, j)
 		}
 	}
 	return found
