@@ -176,3 +176,13 @@ func TestAwkwardLabelsStayText(t *testing.T) {
 		}
 	}
 }
+
+// The table has no events, so only the offset can say that a column may cancel it.
+func TestAColumnMayCancelAnOffsetWithoutEvents(t *testing.T) {
+	a := anyAwkward(629)
+	f := fitted(t, a.rows(), a.formula(), occam.Regression{Family: a.family})
+	for name, want := range a.truth() {
+		p := parameter(t, f, name)
+		within(t, name, p.Mean, want, 5*p.SD)
+	}
+}

@@ -131,8 +131,10 @@ func (p *pilot) established(part int) (effect []float64) {
 }
 
 // cancelOffset moves to where the columns undo as much of an offset as they can, if that fits better.
-func (p *pilot) cancelOffset() {
+// It returns, by part, the whitened coefficients that would undo it, or nil.
+func (p *pilot) cancelOffset() (undoing [][]float64) {
 	w := p.rowShares()
+	undoing = make([][]float64, len(p.terms))
 	for part, t := range p.terms {
 		offset := p.Parts[part].of(p.design).Offset
 		if offset == nil || t.rank == 0 {
@@ -140,7 +142,9 @@ func (p *pilot) cancelOffset() {
 		}
 		before, was := p.total(), slices.Clone(p.b[part])
 		left := slices.Clone(offset)
-		linalg.AddAtx(p.b[part][1:][:t.rank], t.x.Slice(0, len(w), 0, t.rank), floats.MulTo(left, w, floats.ScaleTo(left, -1, left)))
+		undoing[part] = make([]float64, t.rank)
+		linalg.AddAtx(undoing[part], t.x.Slice(0, len(w), 0, t.rank), floats.MulTo(left, w, floats.ScaleTo(left, -1, left)))
+		floats.Add(p.b[part][1:][:t.rank], undoing[part])
 		if logs := p.link == family.Log && part == 0; t.level != nil {
 			p.setPredictor(part)
 			p.b[part][0] += typicalOffset(offset, w, logs) + was[0] - typicalOffset(p.eta[part], w, logs)
@@ -150,4 +154,5 @@ func (p *pilot) cancelOffset() {
 			p.setPredictor(part)
 		}
 	}
+	return undoing
 }

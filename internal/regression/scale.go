@@ -48,12 +48,18 @@ func (m *Model) setScales(ctx context.Context) error {
 		return ctx.Err()
 	}
 	p, extreme := newPilot(m), false
-	p.cancelOffset()
+	undoing := p.cancelOffset()
 	p.climb(ctx, true, vague)
 	for part := range m.terms {
 		if t := &m.terms[part]; unbounded(part) {
 			white := p.b[part][1:][:t.rank]
-			t.widen(p.established(part), white)
+			// A column may cancel an offset, and with no events the data cannot show that.
+			longer, shorter := p.established(part), undoing[part]
+			if floats.Norm(shorter, 2) > floats.Norm(longer, 2) {
+				longer, shorter = shorter, longer
+			}
+			t.widen(longer, white, shorter)
+			t.widen(shorter, white)
 			extreme = extreme || floats.Norm(white, 2) > t.width()
 		}
 	}
@@ -82,18 +88,22 @@ func (m *Model) scalePrior() *slot {
 
 // widen stretches the frame along an effect that exceeds the unit, so that the
 // spherical prior cannot overrule it. It restates some whitened coefficients to match.
-func (t *terms) widen(effect, white []float64) {
+func (t *terms) widen(effect []float64, restated ...[]float64) {
 	size := floats.Norm(effect, 2)
 	if !(size > t.unit) {
 		return
 	}
-	t.signal = size
+	t.signal = max(t.signal, size)
 	floats.Scale(1/size, effect)
 	stretch := linalg.New(t.rank, t.rank)
 	stretch.AddDiagonal(1)
 	linalg.AddAtA(stretch, size/t.unit-1, linalg.Wrap(1, t.rank, effect))
 	t.frame = t.turned(stretch)
-	floats.AddScaled(white, (t.unit/size-1)*floats.Dot(white, effect), effect)
+	for _, white := range restated {
+		if white != nil {
+			floats.AddScaled(white, (t.unit/size-1)*floats.Dot(white, effect), effect)
+		}
+	}
 }
 
 func (m *Model) setScale(centre, unit, residual float64) {
