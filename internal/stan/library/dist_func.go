@@ -93,6 +93,15 @@ var logInvCloglogFunc = withSlope("log_inv_cloglog", func(t float64) (float64, f
 	return special.Log1mExp(-h), h / math.Expm1(h)
 })
 
+// invCloglogFunc is 1 − exp(−eᵗ). It is one node, so that a mass can recognise it.
+var invCloglogFunc = withSlope("inv_cloglog", func(t float64) (float64, float64) {
+	if t > 7 {
+		return 1, 0
+	}
+	h := math.Exp(t)
+	return -math.Expm1(-h), h * math.Exp(-h)
+})
+
 // hazardTail is the log of the survival exp(−H) or of its complement, given log H.
 func hazardTail(survival bool, logHazard column) column {
 	if survival {

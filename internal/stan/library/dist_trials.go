@@ -21,11 +21,18 @@ func logSuccess(b *graph.Builder, theta graph.Val) graph.Val {
 	if z, ok := b.ArgumentOf(phiFunc, theta); ok {
 		return b.Shortcut(b.Scale(1e-90, b.Inv(theta)), b.Log(theta), func() graph.Val { return b.Apply(logPhiFunc, z) })
 	}
+	if t, ok := b.ArgumentOf(invCloglogFunc, theta); ok {
+		return b.Apply(logInvCloglogFunc, t)
+	}
 	return b.Log(theta)
 }
 
-// logFailure is log(1 − θ), for which a probit's Φ(z) would round to 1 from z = 8.3.
+// logFailure is log(1 − θ), for which a probit's Φ(z) would round to 1 from z = 8.3,
+// and the inverse of a cloglog from 3.6.
 func logFailure(b *graph.Builder, theta graph.Val) graph.Val {
+	if t, ok := b.ArgumentOf(invCloglogFunc, theta); ok {
+		return b.Neg(b.Exp(t))
+	}
 	quick := b.Log1p(b.Neg(theta))
 	if z, ok := b.ArgumentOf(phiFunc, theta); ok {
 		return b.Shortcut(b.Inv(b.Sub(graph.One, theta)), quick, func() graph.Val { return b.Apply(logPhiFunc, b.Neg(z)) })
