@@ -1,11 +1,10 @@
 package occam
 
 import (
-	"slices"
-
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/classical"
 	"github.com/occam-bayes/occam/internal/fitting/across"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -46,8 +45,10 @@ type sharer interface {
 }
 
 func (m Regression) share(f *formula.Formula, t *table.Table, text string) (*formula.Formula, *table.Table, across.Needs) {
-	needs := across.Needs{Sharing: formula.Sharing{Baselines: true, AllClasses: true},
-		Classes: !slices.Contains([]Family{"", Gaussian, Student, Lognormal, Gamma, Beta, Poisson, NegBinomial, ZeroInflatedPoisson, ZeroInflatedNegBinomial}, m.Family)}
+	needs := across.Needs{Sharing: formula.Sharing{Baselines: true, AllClasses: true}}
+	if named, _, err := family.Find(string(m.Family), ""); err == nil {
+		needs.Classes = named.Outcome >= family.Successes
+	}
 	// The whole table settles how the response is written. If it cannot, each group says why.
 	if read, rows, err := m.request().Parse(t, text); err == nil {
 		f, t, needs.Settled = read, rows, !m.PriorOnly
