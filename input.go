@@ -2,8 +2,6 @@ package occam
 
 import (
 	"context"
-	"path/filepath"
-	"slices"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/bayes"
@@ -37,21 +35,8 @@ func (s Spec) keep() fit.Keep {
 
 // recorded returns a spec as a fit records it, with no folder in it.
 func (s Spec) recorded() Spec {
-	m, ok := s.Model.(Stan)
-	if pointer, is := s.Model.(*Stan); is {
-		m, ok = *pointer, true
+	if m, ok := s.Model.(interface{ withoutFolders(noData bool) Model }); ok {
+		s.Model = m.withoutFolders(s.NoData)
 	}
-	if !ok {
-		return s
-	}
-	name := func(path string) string { _, name := filepath.Split(path); return name }
-	m.File, m.DataFile, m.IncludePaths, m.Init = name(m.File), name(m.DataFile), nil, slices.Clone(m.Init)
-	for i, path := range m.Init {
-		m.Init[i] = name(path)
-	}
-	if s.NoData {
-		m.DataFile = ""
-	}
-	s.Model = m
 	return s
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/regression"
@@ -70,10 +69,6 @@ func (m Regression) Program(t *table.Table, formula string) (source string, data
 
 func (m Regression) request() regression.Request {
 	return regression.Request{Family: string(m.Family), Link: string(m.Link), Priors: m.Priors, PriorOnly: m.PriorOnly, Sampling: m.Sampling}
-}
-
-func (m Regression) parse(t *table.Table, text string) (*formula.Formula, *table.Table, error) {
-	return m.request().Parse(t, text)
 }
 
 func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {

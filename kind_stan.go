@@ -3,6 +3,8 @@ package occam
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/bayes"
@@ -53,6 +55,18 @@ func (m Stan) sampling() Sampling { return m.Sampling }
 
 func (m Stan) with(s Sampling) Model {
 	m.Sampling = s
+	return m
+}
+
+func (m Stan) withoutFolders(noData bool) Model {
+	name := func(path string) string { _, name := filepath.Split(path); return name }
+	m.File, m.DataFile, m.IncludePaths, m.Init = name(m.File), name(m.DataFile), nil, slices.Clone(m.Init)
+	for i, path := range m.Init {
+		m.Init[i] = name(path)
+	}
+	if noData {
+		m.DataFile = ""
+	}
 	return m
 }
 
