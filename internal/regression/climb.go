@@ -25,17 +25,17 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 		start, home, step, ridge float64
 	}
 	var knobs []knob
-	firsts := make([]int, len(p.terms)+1)
-	for part, t := range p.terms {
+	firsts := make([]int, len(p.sums)+1)
+	for part, t := range p.sums {
 		for j := range p.b[part] {
 			if j == 0 || coefficients {
-				step := t.unit
+				step := t.Unit
 				if j > 0 {
-					step /= t.sizes[j-1]
+					step /= t.Sizes[j-1]
 				}
 				home := 0.0
-				if j == 0 && t.level != nil {
-					home = t.centre
+				if j == 0 && t.Level != nil {
+					home = t.Centre
 				}
 				knobs = append(knobs, knob{func(x float64) { p.b[part][j] = x }, p.b[part][j], home, step, ridge * p.priorWidth(part, j)})
 			}
@@ -45,7 +45,7 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 	for k, s := range p.auxPrior {
 		if s != nil {
 			l := p.family.Parameters[k].Link
-			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.Inverse(x) }, l.Apply(p.aux[k]), l.Apply(s.start), 1, 5})
+			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.Inverse(x) }, l.Apply(p.aux[k]), l.Apply(s.Start), 1, 5})
 		}
 	}
 	if cuts := slices.Clone(p.cuts); len(cuts) > 1 {
@@ -55,7 +55,7 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 		for j, k := range knobs {
 			k.set(x[j])
 		}
-		for part := range p.terms {
+		for part := range p.sums {
 			p.setPredictor(part)
 		}
 	}
@@ -64,21 +64,21 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 	objective := func(grad, x []float64) (loss float64) {
 		place(x)
 		clear(grad)
-		for part, t := range p.terms {
+		for part, t := range p.sums {
 			loss = 0
-			below, above := p.shifted(part, -h*t.unit), p.shifted(part, h*t.unit)
+			below, above := p.shifted(part, -h*t.Unit), p.shifted(part, h*t.Unit)
 			for i := range slope {
-				slope[i], loss = (below[i]-above[i])/(2*h*t.unit), loss-(below[i]+above[i])/2
+				slope[i], loss = (below[i]-above[i])/(2*h*t.Unit), loss-(below[i]+above[i])/2
 			}
-			if p.hasLevel(part) {
+			if p.sums[part].HasLevel() {
 				grad[firsts[part]] = simd.Sum(slope)
 			}
-			if coefficients && t.x.Cols > 0 {
-				linalg.AddAtx(grad[firsts[part]+1:firsts[part+1]], t.x, slope)
+			if coefficients && t.X.Cols > 0 {
+				linalg.AddAtx(grad[firsts[part]+1:firsts[part+1]], t.X, slope)
 			}
 		}
 		for j, k := range knobs {
-			for side := -1.0; side <= 1 && j >= firsts[len(p.terms)]; side += 2 {
+			for side := -1.0; side <= 1 && j >= firsts[len(p.sums)]; side += 2 {
 				k.set(x[j] + side*h)
 				grad[j] -= side * p.total() / (2 * h)
 			}
@@ -108,22 +108,22 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 // columns: along each axis of their error, the estimate less its
 // standard error. An axis of separation has no estimate, and adds nothing.
 func (p *pilot) established(part int) (effect []float64) {
-	t := &p.terms[part]
-	estimate := p.b[part][1:][:t.rank]
-	if floats.Norm(estimate, 2) <= t.unit {
+	t := &p.sums[part]
+	estimate := p.b[part][1:][:t.Rank]
+	if floats.Norm(estimate, 2) <= t.Unit {
 		return nil
 	}
-	w, _ := p.derivatives(part, t.unit/1000)
+	w, _ := p.derivatives(part, t.Unit/1000)
 	covariance := p.information(part, w, func(j int) float64 { return vague * p.priorWidth(part, j) })
 	var e linalg.Eigen
 	if !linalg.Cholesky(covariance) {
 		return nil
 	}
 	linalg.CholeskyInvert(covariance)
-	e.Factorize(covariance.Slice(1, 1+t.rank, 1, 1+t.rank))
-	effect = make([]float64, t.rank)
+	e.Factorize(covariance.Slice(1, 1+t.Rank, 1, 1+t.Rank))
+	effect = make([]float64, t.Rank)
 	for j, variance := range e.Values {
-		if se, along := math.Sqrt(max(variance, 0)), simd.Dot(e.Vectors.Row(j), estimate); se < vague*t.width()/10 {
+		if se, along := math.Sqrt(max(variance, 0)), simd.Dot(e.Vectors.Row(j), estimate); se < vague*t.Width()/10 {
 			simd.Axpy(effect, math.Copysign(max(0, math.Abs(along)-se), along), e.Vectors.Row(j))
 		}
 	}
@@ -134,18 +134,18 @@ func (p *pilot) established(part int) (effect []float64) {
 // It returns, by part, the whitened coefficients that would undo it, or nil.
 func (p *pilot) cancelOffset() (undoing [][]float64) {
 	w := p.rowShares()
-	undoing = make([][]float64, len(p.terms))
-	for part, t := range p.terms {
-		offset := p.Parts[part].of(p.design).Offset
-		if offset == nil || t.rank == 0 {
+	undoing = make([][]float64, len(p.sums))
+	for part, t := range p.sums {
+		offset := p.Parts[part].Of(p.design).Offset
+		if offset == nil || t.Rank == 0 {
 			continue
 		}
 		before, was := p.total(), slices.Clone(p.b[part])
 		left := slices.Clone(offset)
-		undoing[part] = make([]float64, t.rank)
-		linalg.AddAtx(undoing[part], t.x.Slice(0, len(w), 0, t.rank), floats.MulTo(left, w, floats.ScaleTo(left, -1, left)))
-		floats.Add(p.b[part][1:][:t.rank], undoing[part])
-		if logs := p.link == family.Log && part == 0; t.level != nil {
+		undoing[part] = make([]float64, t.Rank)
+		linalg.AddAtx(undoing[part], t.X.Slice(0, len(w), 0, t.Rank), floats.MulTo(left, w, floats.ScaleTo(left, -1, left)))
+		floats.Add(p.b[part][1:][:t.Rank], undoing[part])
+		if logs := p.link == family.Log && part == 0; t.Level != nil {
 			p.setPredictor(part)
 			p.b[part][0] += typicalOffset(offset, w, logs) + was[0] - typicalOffset(p.eta[part], w, logs)
 		}

@@ -7,17 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/num/linalg"
-	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -25,7 +22,7 @@ import (
 // checkColumns warns of what the design keeps the data from telling.
 func (m *Model) checkColumns() {
 	for part := m.means() - 1; part < len(m.Parts); part++ {
-		p, k := m.Parts[part].of(m.design), len(m.terms[part].b)
+		p, k := m.Parts[part].Of(m.design), len(m.sums[part].B)
 		if k > len(m.y) {
 			m.Warnings = append(m.Warnings, fmt.Sprintf("the %d columns outnumber the %d rows, so the priors decide most of their coefficients; use fewer, or a group term", k, len(m.y)))
 			continue
@@ -56,24 +53,17 @@ func (m *Model) checkColumns() {
 // is 0.66 standard deviations when the data only set a bound, and nearly 0 when they decide.
 func (m *Model) Unlimited(p *Posterior) string {
 	logPrior := make([]float64, p.draws)
-	for part := range m.terms {
-		m.addLogDefault(logPrior, p, part)
+	for part := range m.sums {
+		m.sums[part].AddLogDefault(logPrior, p.seeded(0))
 	}
 	noise := 4 * stat.StdDev(logPrior, nil) / math.Sqrt(float64(p.draws)/2)
 	var names []string
-	check := func(s *slot, j int) {
-		x := p.column(j)
-		if !isGiven(s) && math.Abs(stat.Covariance(x, logPrior, nil)) > min(max(0.3, noise), 0.55)*stat.StdDev(x, nil) {
-			names = append(names, s.name)
-		}
-	}
-	for part, t := range m.terms {
-		if m.Parts[part].Intercept {
-			check(t.level, m.Parts[part].intercept)
-		}
-		for j, s := range t.b {
-			check(s, m.Parts[part].b+j)
-		}
+	for part := range m.sums {
+		m.sums[part].Defaulted(p.seeded(0), func(name string, x []float64) {
+			if math.Abs(stat.Covariance(x, logPrior, nil)) > min(max(0.3, noise), 0.55)*stat.StdDev(x, nil) {
+				names = append(names, name)
+			}
+		})
 	}
 	if names == nil {
 		return ""
@@ -85,52 +75,18 @@ func (m *Model) Unlimited(p *Posterior) string {
 	return fmt.Sprintf("the default prior decides the size of %s, because %s; trust the sign alone, or give a prior of your own with --prior", spell.List(names), cause)
 }
 
-// addLogDefault adds to each draw the log default prior of a part's level and of
-// the whitened coefficients that the data bear on.
-func (m *Model) addLogDefault(dst []float64, p *Posterior, part int) {
-	t, described := &m.terms[part], &m.Parts[part]
-	level := make([]float64, p.draws)
-	if described.Intercept {
-		copy(level, p.column(described.intercept))
-	}
-	if k := len(t.b); k > 0 {
-		w, b := m.rowShares(), linalg.Wrap(k, p.draws, p.values[described.b*p.draws:])
-		s := standardise(described.of(m.design).X, subset.Sequence(k), w, m.hasLevel(part))
-		if linalg.AddAtx(level, b, s.means); t.rank > 0 {
-			for i, weight := range w {
-				floats.Mul(s.x.Row(i), s.sizes)
-				floats.Scale(weight, s.x.Row(i))
-			}
-			x, forth := t.x.Slice(0, len(w), 0, t.rank), linalg.New(t.rank, k)
-			linalg.AddAtB(forth, 1, x, s.x)
-			if g := gram(x, w); linalg.Cholesky(g) {
-				linalg.CholeskySolve(g, forth)
-			}
-			for white := range slices.Chunk(product(forth, b).Data, p.draws) {
-				simd.Mul(white, white, white)
-				simd.Axpy(dst, -0.5/(t.width()*t.width()), white)
-			}
-		}
-	}
-	if t.level != nil && !isGiven(t.level) {
-		prior := distuv.StudentsT{Nu: t.level.args[0], Mu: t.level.args[1], Sigma: t.level.args[2]}
-		for draw, x := range level {
-			dst[draw] += prior.LogProb(x)
-		}
-	}
-}
-
 // Overruled returns a warning that names the parameters which the user's priors
 // decide, or "". It sets them beside draws from the same model under the default priors.
 func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) string {
 	const most, reach = 4, 2 * 1.645 // the width of a normal's 90% interval
 	var own, others []string
+	slots := m.slots()
 	for j, v := range m.variables {
-		if v.folded {
+		if v.Folded {
 			break
 		}
-		given := slices.ContainsFunc(m.slots, func(s *slot) bool {
-			return isGiven(s) && (s.name == v.name || strings.HasPrefix(v.name, strings.TrimSuffix(s.name, "]")) && (s == m.cutPrior || s.prior.name == "lkj"))
+		given := slices.ContainsFunc(slots, func(s *prior.Slot) bool {
+			return s.Given() && (s.Name == v.Name || strings.HasPrefix(v.Name, strings.TrimSuffix(s.Name, "]")) && (s == m.cutPrior || s.Form == prior.LKJ))
 		})
 		p, q := parameters[j], posterior.Quantiles(slices.Clone(defaults.column(j)), 0.05, 0.5, 0.95)
 		middle, spread := p.Q50, (p.Q95-p.Q5)/reach
@@ -139,7 +95,7 @@ func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) strin
 		}
 		// Two standard deviations, on whichever side a skewed posterior has.
 		moved := middle > q[1]+1.2*(q[2]-q[1]) || middle < q[1]-1.2*(q[1]-q[0])
-		text := fmt.Sprintf("%s (%.4g ± %.2g, against %.4g ± %.2g under the default priors)", v.name, middle, spread, q[1], (q[2]-q[0])/reach)
+		text := fmt.Sprintf("%s (%.4g ± %.2g, against %.4g ± %.2g under the default priors)", v.Name, middle, spread, q[1], (q[2]-q[0])/reach)
 		if given && (moved || spread < (q[2]-q[0])/reach/4) {
 			own = append(own, text)
 		} else if moved {
@@ -153,7 +109,7 @@ func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) strin
 		named = append(named[:most], fmt.Sprintf("%d more", len(named)-most))
 	}
 	cure := "check that the priors are meant, and are in the columns' own units"
-	if slices.ContainsFunc(own, func(text string) bool { return strings.HasPrefix(text, "intercept") }) && len(m.terms[0].b) > 0 {
+	if slices.ContainsFunc(own, func(text string) bool { return strings.HasPrefix(text, "intercept") }) && len(m.sums[0].B) > 0 {
 		cure = "your prior on the intercept is at predictors of zero, so if it is meant at their means, centre them, as in I(x - mean(x))"
 	}
 	return fmt.Sprintf("your priors, more than the data, decide %s; %s", strings.Join(named, ", and "), cure)

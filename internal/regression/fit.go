@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/table"
 )
@@ -49,7 +50,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 	summary := &f.Summary
 	summary.Title, summary.Notes = m.Title(), slices.Concat(m.Notes, summary.Notes)
 	if !r.method().IgnoresPrior {
-		summary.Priors, summary.Notes = m.Priors(), append(m.JointPriors(), summary.Notes...)
+		summary.Priors, summary.Notes = prior.List(m.slots()), append(m.jointPriors(), summary.Notes...)
 	}
 	summary.Warnings = slices.Concat(m.design.Notes, m.Warnings, summary.Warnings)
 	m.Fold(summary.Parameters)
@@ -63,7 +64,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 		}
 		f.SetVector(estimateArray, values)
 	} else {
-		values, f.Prior = f.Draws.Values, m.PriorDraws(seeded.Rand(run.Seed, 0x9107))
+		values, f.Prior = f.Draws.Values, m.priorDraws(seeded.Rand(run.Seed, 0x9107))
 	}
 	p := m.Posterior(values)
 	f.Predictor = Predictor{Posterior: p, Coding: coding}
@@ -136,7 +137,7 @@ func Revive(f *fit.Fit) (fit.Predictor, error) {
 	if f.Draws != nil {
 		values, draws = f.Draws.Values, f.Draws.Len()
 	}
-	p, err := NewPosterior(s.Layout, values, draws)
+	p, err := newPosterior(s.Layout, values, draws)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, err)
 	}

@@ -7,6 +7,9 @@ import (
 
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/frame"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // A block is the effects of one grouping, or of one smooth, with what guides
@@ -19,11 +22,10 @@ import (
 // normals, however much or little the data say: exactly so for a Gaussian
 // response with one grouping. Any guide gives the same posterior.
 type block struct {
-	groups []int // of the part; none for a smooth
-	smooth int
-	index  []int // each row's level; nil for a smooth, whose columns act as levels
-	z      []linalg.Matrix
-	scales []*slot // of the effects of a level
+	members []term.Effects // several for (x || g)
+	index   []int          // each row's level; nil for a smooth, whose columns act as levels
+	z       []linalg.Matrix
+	scales  []*prior.Slot // of the effects of a level
 	// A smooth's columns are turned so that the data see them apart. Its weights
 	// as the design has them are turnᵀ times the block's.
 	turn linalg.Matrix
@@ -91,23 +93,23 @@ func (b *block) gather(w, y []float64) {
 	}
 }
 
-// blocksOf returns a part's blocks, those with the fewest levels first.
-func (m *Model) blocksOf(part int) (blocks []*block) {
-	design, t := m.Parts[part].of(m.design), &m.terms[part]
-	for n, s := range design.Smooths {
-		blocks = append(blocks, &block{smooth: n, z: []linalg.Matrix{linalg.Of(s.Z)}, scales: t.sds[n : n+1], levels: m.Parts[part].Smooths[n].Size, width: 1})
-	}
-	smooths := len(blocks)
-	for n, g := range design.Groups {
-		at := slices.IndexFunc(blocks, func(b *block) bool { return b.index != nil && design.Groups[b.groups[0]].Name == g.Name })
+// blocksOf gathers effects into blocks: the smooths, and then the groupings, those with the fewest levels first.
+func blocksOf(effects []term.Effects) (blocks []*block) {
+	for _, e := range effects {
+		at := slices.IndexFunc(blocks, func(b *block) bool { return e.Index != nil && b.index != nil && b.members[0].Label == e.Label })
 		if at < 0 {
-			at, blocks = len(blocks), append(blocks, &block{index: g.Index, levels: len(g.Levels)})
+			at, blocks = len(blocks), append(blocks, &block{index: e.Index, levels: e.Levels})
 		}
 		b := blocks[at]
-		b.groups, b.z, b.width = append(b.groups, n), append(b.z, t.groups[n].z), b.width+len(g.Effects)
-		b.scales = append(b.scales, t.sd[n]...)
+		b.members, b.z, b.scales, b.width = append(b.members, e), append(b.z, e.Z), append(b.scales, e.Scales...), b.width+len(e.Scales)
 	}
-	slices.SortStableFunc(blocks[smooths:], func(a, b *block) int { return cmp.Compare(a.levels, b.levels) })
+	rank := func(b *block) int {
+		if b.index == nil {
+			return 0
+		}
+		return b.levels
+	}
+	slices.SortStableFunc(blocks, func(a, b *block) int { return cmp.Compare(rank(a), rank(b)) })
 	return blocks
 }
 
@@ -117,27 +119,28 @@ func (m *Model) scaledGuide(part int) bool {
 }
 
 func (m *Model) guide() {
-	some := false
-	for i := range m.terms {
-		m.terms[i].blocks, m.terms[i].spread = m.blocksOf(i), nil
-		some = some || len(m.terms[i].blocks) > 0
+	for i := range m.sums {
+		s := &m.sums[i]
+		if s.blocks, s.Spread = blocksOf(s.Effects()), nil; m.unguided {
+			s.Rough = nil // chains start where the prior is
+		}
 	}
-	if !some || m.unguided {
+	if !m.HasEffects() || m.unguided {
 		return
 	}
 	p := newPilot(m)
 	p.fit()
-	for i := range m.terms {
+	for i := range m.sums {
 		w, y := p.working(i)
 		p.temper(i, w, y)
 		for n, eta := range p.eta[i] {
 			y[n] += eta
 		}
-		if offset := m.Parts[i].of(m.design).Offset; offset != nil {
+		if offset := m.Parts[i].Of(m.design).Offset; offset != nil {
 			simd.Axpy(y, -1, offset)
 		}
 		p.setSpread(i, w, y)
-		blocks := m.terms[i].blocks
+		blocks := m.sums[i].blocks
 		for k, b := range blocks {
 			w, y := slices.Clone(w), slices.Clone(y)
 			for _, later := range blocks[k+1:] {
@@ -148,7 +151,7 @@ func (m *Model) guide() {
 			}
 			b.align(w)
 			b.gather(w, y)
-			b.setPull(w, m.terms[i].x, blocks[:k])
+			b.setPull(w, m.sums[i].X, blocks[:k])
 		}
 	}
 }
@@ -157,15 +160,15 @@ func (m *Model) guide() {
 // takes its levels to be. Their prior is spherical, and so stays as it is.
 func (b *block) align(w []float64) {
 	var e linalg.Eigen
-	if b.index != nil || !e.Factorize(gram(b.z[0], w)) {
+	if b.index != nil || !e.Factorize(frame.Gram(b.z[0], w)) {
 		return
 	}
-	if b.z[0] = weighed(b.z[0], e.Vectors); b.turn.Rows > 0 {
-		b.turn = product(e.Vectors, b.turn)
+	if b.z[0] = frame.Weighed(b.z[0], e.Vectors); b.turn.Rows > 0 {
+		b.turn = frame.Product(e.Vectors, b.turn)
 	} else {
 		b.turn = e.Vectors
 	}
-	b.effects = weighed(linalg.Wrap(1, b.levels, b.effects), e.Vectors).Data
+	b.effects = frame.Weighed(linalg.Wrap(1, b.levels, b.effects), e.Vectors).Data
 }
 
 // discount adjusts the rows for a later block, which is not yet known. A level

@@ -46,7 +46,7 @@ func (r *Rows) weight(i int) (all, out float64) {
 func (r *Rows) Lone() map[int]bool {
 	lone := map[int]bool{}
 	for k := range r.model.Parts {
-		d := r.model.Parts[k].of(r.model.design)
+		d := r.model.Parts[k].Of(r.model.design)
 		if d.X == nil {
 			continue
 		}

@@ -12,12 +12,13 @@ import (
 	"github.com/occam-bayes/occam/internal/bayes/mend"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // A grouping is the effects that one linear predictor has for the levels of a column.
 type grouping struct {
 	part    int
-	groups  []*Group // several for (x || g)
+	groups  []*term.Group // several for (x || g)
 	designs []*formula.Group
 	members [][]int // the rows of each level
 }
@@ -26,7 +27,7 @@ func (r *Rows) groupings() (all []*grouping) {
 	for k := range r.posterior.Parts {
 		part := &r.posterior.Parts[k]
 		for n := range part.Groups {
-			d := &part.of(r.model.design).Groups[n]
+			d := &part.Of(r.model.design).Groups[n]
 			at := slices.IndexFunc(all, func(g *grouping) bool { return g.part == k && slices.Equal(g.designs[0].Index, d.Index) })
 			if at < 0 {
 				members := make([][]int, len(d.Levels))
@@ -53,7 +54,7 @@ func (g *grouping) z(i int) (z []float64) {
 func (g *grouping) effects(p *Posterior, i int) (u []draws) {
 	for _, group := range g.groups {
 		for e := range group.Effects {
-			u = append(u, p.column(group.r+e*group.Levels+g.designs[0].Index[i]))
+			u = append(u, p.column(group.R+e*group.Levels+g.designs[0].Index[i]))
 		}
 	}
 	return u
@@ -63,11 +64,11 @@ func (g *grouping) effects(p *Posterior, i int) (u []draws) {
 func (g *grouping) covariance(p *Posterior, size int) [][]draws {
 	sigma, first := zeros(size, size, p.draws), 0
 	for _, group := range g.groups {
-		cor := group.cor
+		cor := group.Cor
 		for k := range group.Effects {
 			for j := range k + 1 {
 				x := sigma[first+j][first+k]
-				if simd.Mul(x, p.column(group.sd+j), p.column(group.sd+k)); j < k {
+				if simd.Mul(x, p.column(group.SD+j), p.column(group.SD+k)); j < k {
 					simd.Mul(x, x, p.column(cor))
 					sigma[first+k][first+j], cor = x, cor+1
 				}

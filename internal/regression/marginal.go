@@ -39,9 +39,9 @@ const maxCoupled = 300
 func (m *Model) Marginal(ctx context.Context, priors bool, start []float64) (density.Target, error) {
 	p := m.write(nil)
 	if !priors {
-		p.priors = nil
+		p.Priors = nil
 	}
-	program, err := stan.Compile(ctx, p.source(), p.values)
+	program, err := stan.Compile(ctx, p.Source(m.Title()), p.Values)
 	if err != nil {
 		return nil, err
 	}
@@ -50,10 +50,10 @@ func (m *Model) Marginal(ctx context.Context, priors bool, start []float64) (den
 		return nil, err
 	}
 	outer := len(start) // the effects are declared last
-	for _, terms := range slices.Backward(m.terms) {
-		for i, b := range slices.Backward(terms.blocks) {
+	for _, s := range slices.Backward(m.sums) {
+		for i, b := range slices.Backward(s.blocks) {
 			// Only a part's last block guides no other.
-			if outer -= b.size(); i == len(terms.blocks)-1 && b.index != nil && b.size() > t.levels*t.width {
+			if outer -= b.size(); i == len(s.blocks)-1 && b.index != nil && b.size() > t.levels*t.width {
 				t.first, t.levels, t.width = outer, b.levels, b.width
 			}
 		}

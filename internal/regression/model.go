@@ -1,23 +1,27 @@
-// Package regression turns a formula's design into a Bayesian regression: a
-// readable Stan program, its data and its priors. It also predicts from the
-// draws, without that program.
+// Package regression fits a formula. It joins the linear predictors of package term
+// to a family, writes a readable Stan program with its data and priors, and gives
+// that to package bayes. It also predicts from the draws, without the program.
 package regression
 
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/internal/regression/term"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
 
-// Settings describes a model beyond its formula.
-type Settings struct {
+// settings describes a model beyond its formula.
+type settings struct {
 	Family, Link string
 	Priors       []string
 	// Unguided writes group effects as standard normals times their scales,
@@ -33,19 +37,24 @@ type Model struct {
 
 	design    *formula.Design
 	y         []float64 // for classes, counted from 0
-	variables []variable
-	terms     []terms // of each part
-	cutPrior  *slot
-	residual  float64   // a large one
-	roughCuts []float64 // the thresholds that go with the parts' rough coefficients, or nil
-	auxPrior  []*slot   // nil where there is a formula
-	slots     []*slot
+	variables []term.Variable
+	sums      []sum // of each part
+	cutPrior  *prior.Slot
+	residual  float64       // a large one
+	roughCuts []float64     // the thresholds that go with the parts' rough coefficients, or nil
+	auxPrior  []*prior.Slot // nil where there is a formula
 	unguided  bool
 }
 
-// New returns the model of a design that was learnt from t. One without a
+// A sum is a linear predictor that is being fitted, with the guides of its effects.
+type sum struct {
+	term.Sum
+	blocks []*block
+}
+
+// newModel returns the model of a design that was learnt from t. One without a
 // response has only a prior.
-func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*Model, error) {
+func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings) (*Model, error) {
 	m := &Model{design: d, unguided: s.Unguided}
 	if err := m.readResponse(t, s); err != nil {
 		return nil, err
@@ -61,7 +70,7 @@ func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*M
 		return nil, err
 	}
 	m.declare()
-	if err := assign(m.slots, s.Priors); err != nil {
+	if err := prior.Assign(m.slots(), s.Priors); err != nil {
 		return nil, err
 	}
 	if err := m.setFrames(ctx); err != nil {
@@ -82,13 +91,13 @@ func New(ctx context.Context, d *formula.Design, t *table.Table, s Settings) (*M
 }
 
 // WithResponse returns the same model, priors included, for another response,
-// such as one that [Posterior.Simulate] drew.
+// such as one that [Model.Simulate] drew.
 func (m *Model) WithResponse(y []float64) *Model {
 	other := *m
-	other.y, other.terms = y, slices.Clone(m.terms)
+	other.y, other.sums = y, slices.Clone(m.sums)
 	other.roughCuts = nil
-	for part := range other.terms {
-		other.terms[part].rough = nil
+	for part := range other.sums {
+		other.sums[part].Rough = nil
 	}
 	other.guide()
 	return &other
@@ -96,12 +105,19 @@ func (m *Model) WithResponse(y []float64) *Model {
 
 func (m *Model) layOut() error {
 	d := m.design
+	add := func(p *formula.Predictor, class string) error {
+		part, err := term.NewPart(term.Owner{Parameter: p.Parameter, Class: class}, p)
+		m.Parts = append(m.Parts, part)
+		return err
+	}
+	classes := []string{""}
 	if m.family.Outcome == family.Unordered {
-		for _, class := range m.Classes[1:] {
-			m.Parts = append(m.Parts, newPart(&d.Predictor, class))
+		classes = m.Classes[1:]
+	}
+	for _, class := range classes {
+		if err := add(&d.Predictor, class); err != nil {
+			return err
 		}
-	} else {
-		m.Parts = []Part{newPart(&d.Predictor, "")}
 	}
 	if m.family.Outcome == family.Ordered {
 		if !d.Intercept {
@@ -120,9 +136,11 @@ func (m *Model) layOut() error {
 		case !slices.Contains(names, other.Parameter):
 			return fmt.Errorf("the %s family has no parameter %q; a second formula may be for %q", m.Family, other.Parameter, names)
 		}
-		m.Parts = append(m.Parts, newPart(&d.Others[i], ""))
+		if err := add(&d.Others[i], ""); err != nil {
+			return err
+		}
 	}
-	m.variables = m.walk(func(p *Part, group, j int) string { return p.of(d).Groups[group].Levels[j] })
+	m.variables = m.walk(math.MaxInt)
 	if len(m.variables) == 0 {
 		return fmt.Errorf("the model has no parameters; give it an intercept or a predictor")
 	}
@@ -136,7 +154,7 @@ func afford(d *formula.Design, classes int) error {
 	for _, p := range append([]formula.Predictor{d.Predictor}, d.Others...) {
 		k := float64(len(p.Names))
 		size := (5 + 2*parts) * rows * k
-		if k <= max(maxWhitened, rows) {
+		if k <= max(term.MaxWhitened, rows) {
 			size += (6 + 2*parts) * k * k
 		}
 		if err := memory.Afford(size, fmt.Sprintf("a regression of %d rows on %d columns", len(d.Rows), len(p.Names)), "use fewer columns, or a group term such as (1 | g) for a factor of many levels"); err != nil {
@@ -156,7 +174,7 @@ func afford(d *formula.Design, classes int) error {
 // Title returns the model in a few words.
 func (m *Model) Title() string {
 	title := m.family.Title + " regression"
-	if slices.ContainsFunc(m.Parts, func(p Part) bool { return len(p.Groups) > 0 }) {
+	if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return len(p.Groups) > 0 }) {
 		title = m.family.Title + " multilevel regression"
 	}
 	if m.link != family.Identity {
@@ -166,7 +184,9 @@ func (m *Model) Title() string {
 }
 
 // HasEffects reports whether the model has group effects or smooths.
-func (m *Model) HasEffects() bool { return m.variables[len(m.variables)-1].folded }
+func (m *Model) HasEffects() bool {
+	return slices.ContainsFunc(m.sums, func(s sum) bool { return s.blocks != nil })
+}
 
 // Task says what the model's predictions are.
 func (l *Layout) Task() fit.Task {
@@ -189,11 +209,11 @@ func (m *Model) Present(d *posterior.Draws) (*posterior.Draws, error) {
 	shown := *d
 	shown.Variables, shown.Values = nil, make([]float64, 0, len(m.variables)*d.Len())
 	for _, v := range m.variables {
-		j, ok := place[v.stan]
+		j, ok := place[v.Stan]
 		if !ok {
-			panic("the generated program lacks " + v.stan)
+			panic("the generated program lacks " + v.Stan)
 		}
-		shown.Variables, shown.Values = append(shown.Variables, v.described()), append(shown.Values, d.Column(j)...)
+		shown.Variables, shown.Values = append(shown.Variables, density.Variable{Name: v.Name}), append(shown.Values, d.Column(j)...)
 	}
 	return &shown, nil
 }
@@ -201,6 +221,6 @@ func (m *Model) Present(d *posterior.Draws) (*posterior.Draws, error) {
 // Fold marks the effects among the model's parameters as details.
 func (m *Model) Fold(parameters []fit.Parameter) {
 	for i, v := range m.variables {
-		parameters[i].Folded = v.folded
+		parameters[i].Folded = v.Folded
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/internal/num/optimize"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/frame"
 )
 
 // A pilot is a rough penalised fit, about which the guides expand the
@@ -30,23 +31,23 @@ func newPilot(m *Model) *pilot {
 	if m.cutPrior != nil {
 		p.cuts = m.pilotCuts()
 	}
-	for part, t := range m.terms {
-		p.eta, p.b = append(p.eta, make([]float64, len(m.y))), append(p.b, make([]float64, 1+t.x.Cols))
-		if t.level != nil {
-			p.b[part][0] = t.centre
+	for part, t := range m.sums {
+		p.eta, p.b = append(p.eta, make([]float64, len(m.y))), append(p.b, make([]float64, 1+t.X.Cols))
+		if t.Level != nil {
+			p.b[part][0] = t.Centre
 		}
-		copy(p.b[part], t.rough)
+		copy(p.b[part], t.Rough)
 		p.setPredictor(part)
 		for _, block := range t.blocks {
 			block.effects = make([]float64, block.size())
 			for _, s := range block.scales {
-				block.variances = append(block.variances, s.start*s.start)
+				block.variances = append(block.variances, s.Start*s.Start)
 			}
 		}
 	}
 	for k, s := range m.auxPrior {
 		if s != nil {
-			p.aux[k] = s.start
+			p.aux[k] = s.Start
 		}
 	}
 	return p
@@ -60,37 +61,32 @@ func (m *Model) pilotCuts() []float64 {
 	return m.marginalCuts()
 }
 
-// hasLevel reports whether a part can move as a whole, as thresholds let it.
-func (m *Model) hasLevel(part int) bool {
-	return m.terms[part].level != nil || part == 0 && m.cutPrior != nil
-}
-
 // setPredictor computes a part's predictor from its offset and coefficients.
 func (p *pilot) setPredictor(part int) {
 	eta, b := p.eta[part], p.b[part]
 	clear(eta)
-	copy(eta, p.Parts[part].of(p.design).Offset)
+	copy(eta, p.Parts[part].Of(p.design).Offset)
 	if simd.Affine(eta, 1, eta, b[0]); len(b) > 1 {
-		linalg.AddAx(eta, p.terms[part].x, b[1:])
+		linalg.AddAx(eta, p.sums[part].X, b[1:])
 	}
 }
 
 // priorWidth returns the default scale of a part's level, for j = 0, or of its j-th coefficient.
 func (p *pilot) priorWidth(part, j int) float64 {
-	switch t := &p.terms[part]; {
+	switch t := &p.sums[part]; {
 	case j > 0:
-		return t.width() / t.sizes[j-1]
-	case p.hasLevel(part):
-		return 4 * t.widest() // its tails are heavy
+		return t.Width() / t.Sizes[j-1]
+	case p.sums[part].HasLevel():
+		return 4 * t.Widest() // its tails are heavy
 	default:
-		return 1e-9 * t.width()
+		return 1e-9 * t.Width()
 	}
 }
 
 // information returns the precision of a part's level and coefficients, under row weights w and a ridge.
 func (p *pilot) information(part int, w []float64, width func(j int) float64) linalg.Matrix {
-	x, row := p.terms[part].x, slices.Repeat([]float64{1}, len(p.b[part]))
-	g := gramOf(len(row), w, func(i int) []float64 {
+	x, row := p.sums[part].X, slices.Repeat([]float64{1}, len(p.b[part]))
+	g := frame.GramOf(len(row), w, func(i int) []float64 {
 		if x.Cols > 0 {
 			copy(row[1:], x.Row(i))
 		}
@@ -104,7 +100,7 @@ func (p *pilot) information(part int, w []float64, width func(j int) float64) li
 
 // working returns each row's weight, and the change in its predictor that it asks for.
 func (p *pilot) working(part int) (w, change []float64) {
-	h := p.terms[part].unit / 1000
+	h := p.sums[part].Unit / 1000
 	if p.scaledGuide(part) && p.link == family.Identity {
 		h = p.aux[0] / 100
 	}
@@ -129,14 +125,14 @@ func (p *pilot) working(part int) (w, change []float64) {
 
 func (p *pilot) fit() {
 	rounds := 15
-	if p.family.Normal && p.family.Outcome == family.Continuous && p.link == family.Identity && len(p.terms) == 1 && p.design.Censored == nil {
+	if p.family.Normal && p.family.Outcome == family.Continuous && p.link == family.Identity && len(p.sums) == 1 && p.design.Censored == nil {
 		// The guide of a single Gaussian block does not depend on the pilot.
-		if rounds = 6; len(p.terms[0].blocks) == 1 && !p.terms[0].blocks[0].isFew() {
+		if rounds = 6; len(p.sums[0].blocks) == 1 && !p.sums[0].blocks[0].isFew() {
 			return
 		}
 	}
 	for range rounds {
-		for part := range p.terms {
+		for part := range p.sums {
 			p.improve(part)
 		}
 		p.fitAuxiliaries()
@@ -145,7 +141,7 @@ func (p *pilot) fit() {
 
 // improve takes one step of backfitting, and one of EM for the variances.
 func (p *pilot) improve(part int) {
-	t := &p.terms[part]
+	t := &p.sums[part]
 	w, left := p.working(part)
 	unknowns := [][]float64{p.b[part]}
 	for _, b := range t.blocks {
@@ -182,7 +178,7 @@ func (p *pilot) improve(part int) {
 
 func (p *pilot) improveCoefficients(part int, w, left []float64) {
 	const affordable = 2e10
-	x, b := p.terms[part].x, p.b[part]
+	x, b := p.sums[part].X, p.b[part]
 	if float64(len(b)*len(b))*float64(max(len(w), len(b))) > affordable {
 		return
 	}
@@ -242,10 +238,10 @@ func (p *pilot) fitAuxiliaries() {
 		l := p.family.Parameters[k].Link
 		at := l.Apply(p.aux[k])
 		best, _ := optimize.Maximise(func(x float64) float64 {
-			p.aux[k] = s.within(l.Inverse(x))
+			p.aux[k] = s.Within(l.Inverse(x))
 			return p.score(p.spare, sample, p.eta)
 		}, at-1, at+1, 2, 0.05)
-		p.aux[k] = s.within(l.Inverse(best))
+		p.aux[k] = s.Within(l.Inverse(best))
 	}
 }
 
@@ -258,7 +254,7 @@ func (p *pilot) temper(part int, w, change []float64) {
 	}
 	const reach = 3 // standard errors
 	trust := slices.Repeat([]float64{1}, len(w))
-	for _, b := range p.terms[part].blocks {
+	for _, b := range p.sums[part].blocks {
 		if b.index == nil {
 			continue
 		}

@@ -2,7 +2,6 @@ package regression
 
 import (
 	"cmp"
-	"hash/fnv"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,9 +12,9 @@ import (
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/finite"
-	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // A Posterior is a layout with draws of its variables. It is safe for concurrent use.
@@ -25,10 +24,10 @@ type Posterior struct {
 	values []float64 // the draws of one variable, then of the next
 }
 
-// NewPosterior returns the posterior of a layout that may come from a file.
-func NewPosterior(l Layout, values []float64, draws int) (*Posterior, error) {
+// newPosterior returns the posterior of a layout that may come from a file.
+func newPosterior(l Layout, values []float64, draws int) (*Posterior, error) {
 	if draws < 1 {
-		return nil, errLayout
+		return nil, term.ErrShape
 	}
 	if err := l.revive(len(values) / draws); err != nil {
 		return nil, err
@@ -41,7 +40,7 @@ func (m *Model) Posterior(values []float64) *Posterior {
 	return &Posterior{m.Layout, len(values) / len(m.variables), values}
 }
 
-func (p *Posterior) column(j int) []float64 { return p.values[j*p.draws:][:p.draws] }
+func (p *Posterior) column(j int) []float64 { return p.seeded(0).Column(j) }
 
 // Thinned returns the posterior with at most n of its draws, evenly spaced.
 func (p *Posterior) Thinned(n int) *Posterior {
@@ -62,21 +61,36 @@ func (p *Posterior) Thinned(n int) *Posterior {
 type cursor struct {
 	*Posterior
 	design *formula.Design
-	seed   uint64
+	parts  []func(eta []float64, row int)
 
 	eta  [][]float64 // by part and draw
 	rows family.Rows // the present row, one for each draw
-	// The effects of the latest new level of each group, as rows of one level are often together.
-	fresh map[*Group]freshLevel
 }
 
-type freshLevel struct {
-	label   string
-	effects []float64
+// seeded returns the draws as terms take them.
+func (p *Posterior) seeded(seed uint64) term.Draws {
+	return term.Draws{Len: p.draws, Values: p.values, Seed: seed}
 }
 
+// bind returns what computes each part in a row of a design.
+func (p *Posterior) bind(d *formula.Design, seed uint64) (parts []func(eta []float64, row int), err error) {
+	for k := range p.Parts {
+		part, err := p.Parts[k].Predictor(d, p.seeded(seed))
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+// newCursor takes a design that the posterior is known to [Posterior.bind] to.
 func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
-	c := &cursor{Posterior: p, design: d, seed: seed, fresh: map[*Group]freshLevel{}}
+	parts, err := p.bind(d, seed)
+	if err != nil {
+		panic(err)
+	}
+	c := &cursor{Posterior: p, design: d, parts: parts}
 	c.rows = p.blankRows()
 	for range p.Parts {
 		c.eta = append(c.eta, make([]float64, p.draws))
@@ -97,38 +111,8 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 
 // move computes the linear predictors of row i.
 func (c *cursor) move(i int) {
-	for k := range c.Parts {
-		part, eta := &c.Parts[k], c.eta[k]
-		d := part.of(c.design)
-		if clear(eta); part.Intercept {
-			copy(eta, c.column(part.intercept))
-		}
-		add := func(first int, x []float64) {
-			for j, v := range x {
-				if v != 0 {
-					simd.Axpy(eta, v, c.column(first+j))
-				}
-			}
-		}
-		if d.X != nil {
-			add(part.b, d.X.RawRowView(i))
-		}
-		if d.Offset != nil {
-			simd.Affine(eta, 1, eta, d.Offset[i])
-		}
-		for n, s := range d.Smooths {
-			add(part.Smooths[n].u, s.Z.RawRowView(i))
-		}
-		for n, g := range d.Groups {
-			group, level := &part.Groups[n], g.Index[i]
-			for e, z := range g.Z.RawRowView(i) {
-				if level < group.Levels {
-					simd.Axpy(eta, z, c.column(group.r+e*group.Levels+level))
-				} else {
-					simd.Axpy(eta, z, c.newEffects(group, g.New[level-group.Levels])[e*c.draws:][:c.draws])
-				}
-			}
-		}
+	for k, part := range c.parts {
+		part(c.eta[k], i)
 	}
 	for k, a := range c.family.Parameters {
 		if c.predicted(a) >= 0 {
@@ -140,39 +124,6 @@ func (c *cursor) move(i int) {
 	if c.design.Trials != nil {
 		c.rows.Trials = c.design.Trials[i : i+1]
 	}
-}
-
-// newEffects draws the effects of a level that was not fitted, one set for each
-// draw. They depend on the seed and the label alone.
-func (c *cursor) newEffects(g *Group, label string) []float64 {
-	if f, ok := c.fresh[g]; ok && f.label == label {
-		return f.effects
-	}
-	key := fnv.New64a()
-	_, _ = key.Write([]byte(label))
-	rng, q := seeded.Rand(c.seed^key.Sum64(), uint64(g.sd)), len(g.Effects)
-	effects, z, root := make([]float64, q*c.draws), make([]float64, q), linalg.New(q, q)
-	for s := 0; s < c.draws && c.draws > 1; s++ { // a point estimate has only the mean
-		at := g.cor
-		for k := range q {
-			if z[k] = -z[k]; s%2 == 0 { // opposite pairs keep the noise out of the mean
-				z[k] = rng.NormFloat64()
-			}
-			for j := range k {
-				root.Set(j, k, c.column(at)[s])
-				at++
-			}
-			root.Set(k, k, 1+1e-12)
-		}
-		linalg.Cholesky(root)
-		for k := range q {
-			for j := range k + 1 {
-				effects[k*c.draws+s] += c.column(g.sd + k)[s] * root.At(j, k) * z[j]
-			}
-		}
-	}
-	c.fresh[g] = freshLevel{label, effects}
-	return effects
 }
 
 // Simulate returns a response for the model's design under one draw of p, or

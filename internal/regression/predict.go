@@ -17,6 +17,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/term"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -52,8 +53,9 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		}
 		return nil, err
 	}
-	if !p.matches(d, s.Population) {
-		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, errLayout)
+	lacksGroups := slices.ContainsFunc(p.Parts, func(part term.Part) bool { return len(part.Of(d).Groups) < len(part.Groups) })
+	if _, err := p.bind(d, 0); err != nil || lacksGroups && !s.Population {
+		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, term.ErrShape)
 	}
 	out.Warnings = append(out.Warnings, d.Notes...)
 	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
@@ -78,19 +80,6 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		out.Warnings = append(out.Warnings, fmt.Sprintf("in some rows the %s link gives a mean that the %s family cannot have, so they have no interval", p.Link, p.Family))
 	}
 	return out, err
-}
-
-// matches reports whether a design has the layout's shape, which in a damaged file it may not.
-func (p Predictor) matches(d *formula.Design, population bool) bool {
-	return !slices.ContainsFunc(p.Parts, func(part Part) bool {
-		x := part.of(d)
-		groups := population || slices.EqualFunc(part.Groups, x.Groups, func(a Group, b formula.Group) bool {
-			return a.Levels == len(b.Levels) && len(a.Effects) == len(b.Effects)
-		})
-		return !groups || len(x.Names) != len(part.Columns) || !slices.EqualFunc(part.Smooths, x.Smooths, func(a Smooth, b formula.Smooth) bool {
-			return b.Z == nil || b.Z.RawMatrix().Cols == a.Size
-		})
-	})
 }
 
 func (p Predictor) allocate(out *fit.Prediction, n int, s fit.PredictSettings) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/occam-bayes/occam/density"
@@ -13,6 +15,8 @@ import (
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/bayes/mend"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/term"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
@@ -37,7 +41,7 @@ func (m *Model) problem(ctx context.Context, t *table.Table, rows []int, chains 
 			for i := range x {
 				x[i] = share * (2*rng.Float64() - 1)
 			}
-			if err := p.Model.Unconstrain(x, m.Start(rng, share)); err != nil {
+			if err := p.Model.Unconstrain(x, m.start(rng, share)); err != nil {
 				return p, err
 			}
 			if logp, _ := eval.LogDensity(x); !math.IsInf(logp, -1) {
@@ -47,6 +51,26 @@ func (m *Model) problem(ctx context.Context, t *table.Table, rows []int, chains 
 		p.Init = append(p.Init, x)
 	}
 	return p, nil
+}
+
+// start returns values of the parameters other than the effects, each within a
+// share, up to 1, of its reach.
+func (m *Model) start(rng *rand.Rand, share float64) stan.Values {
+	start := term.Start{Values: stan.Values{}, Share: share, Rand: rng}
+	for part := range m.sums {
+		m.sums[part].Start(start)
+	}
+	if m.cutPrior != nil {
+		cuts := m.pilotCuts()
+		simd.Affine(cuts, 1, cuts, -m.sums[0].RoughLevel())
+		start.Values["cuts"] = stan.Reals(cuts)
+	}
+	for _, s := range m.auxPrior {
+		if s != nil {
+			start.Values[s.Name] = stan.Real(s.Pick(start.Jitter()))
+		}
+	}
+	return start.Values
 }
 
 // generated implements [bayes.Generated].
@@ -59,7 +83,10 @@ func (g generated) Prior(ctx context.Context) (*stan.Model, error) { return g.co
 
 var shownAs = map[string]string{"L": "cor", "white": "b", "centre": "intercept", "cuts": "threshold"}
 
-func (generated) ShownAs(parameter string) string { return cmp.Or(shownAs[parameter], parameter) }
+func (generated) ShownAs(parameter string) string {
+	base, _, _ := strings.Cut(parameter, "_") // the rest says whose it is
+	return cmp.Or(shownAs[base], base)
+}
 
 func (g generated) Rows(ctx context.Context, model *stan.Model, d *posterior.Draws, threads int) bayes.Rows {
 	rows := g.Model.Rows(g.Posterior(d.Values))

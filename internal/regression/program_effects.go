@@ -2,8 +2,15 @@ package regression
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/term"
 	"github.com/occam-bayes/occam/stan"
 )
 
@@ -34,153 +41,123 @@ matrix effects_lp(matrix z, matrix factor, real weight, array[] matrix informati
 }`
 )
 
-const guideRemark = " // what follows guides the sampler, and does not change the posterior"
-
-// sampled returns the program's name for a group's sd or r as they are sampled,
-// which is not always as they are shown.
-func (m *Model) sampled(base string, part, n int) string {
-	if m.terms[part].groups[n].undo.Rows > 0 {
-		base += "_centred"
+// writeEffects declares the effects of a part's blocks, and returns what they add to its predictor.
+func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
+	s := &m.sums[part]
+	level := s.AtMeans()
+	if s.Thresholds { // to the pilot, their shift is a level
+		level = code.Number(stat.Mean(m.pilotCuts(), nil)) + " - mean(cuts)"
 	}
-	return base + m.numbered(part, n)
-}
-
-// weightsOf returns the program's name for a smooth's weights as they are sampled.
-func (p *program) weightsOf(part int, b *block) string {
-	if b.turn.Rows > 0 {
-		return "s_turned" + p.numbered(part, b.smooth)
+	earlier := "[" + level + "]'"
+	if s.X.Cols > 0 {
+		earlier = fmt.Sprintf("append_row(%s, %s)", level, s.Sampled())
 	}
-	return "s" + p.numbered(part, b.smooth)
-}
-
-// scales declares the scales and correlations of a part's effects.
-func (p *program) scales(part int) {
-	t, described := &p.terms[part], &p.Parts[part]
-	for n, g := range described.Groups {
-		id, q := p.numbered(part, n), len(g.Effects)
-		p.vector(p.sampled("sd", part, n), t.sd[n], comment(append([]string{g.Name}, g.Effects...)...))
-		if q == 1 {
-			continue
+	for _, e := range s.Effects() {
+		if e.Index != nil {
+			summands = append(summands, byLevel(p, e)...)
 		}
-		p.parameters.add("cholesky_factor_corr[%d] L%s;", q, id)
-		p.priors.add("target += lkj_corr_cholesky_lpdf(L%s | %s);", id, t.cor[n].arguments())
-		if t.groups[n].undo.Rows == 0 {
-			p.generated.add("matrix[%d, %[1]d] cor%s = multiply_lower_tri_self_transpose(L%[2]s);", q, id)
-			continue
+	}
+	for i, b := range s.blocks {
+		id := m.Parts[part].Suffix + "_" + strconv.Itoa(i+1)
+		name := m.writeBlock(p, part, id, b, earlier)
+		if earlier = fmt.Sprintf("append_row(%s, to_vector(%s))", earlier, name); b.index == nil {
+			summands = append(summands, p.Columns("basis"+id, b.z[0], code.Comment(b.members[0].Label))+" * "+name)
 		}
-		undo := p.constants("undo"+id, t.groups[n].undo, " // from the effects of the centred columns to those as written")
-		p.generated.add("matrix[%d, %d] r%s = %s * %s';", g.Levels, q, id, p.sampled("r", part, n), undo)
-		p.generated.add("matrix[%d, %[1]d] cov%s = tcrossprod(%s * %s);", q, id, undo, p.factor(part, n))
-		p.generated.add("vector[%d] sd%s = sqrt(diagonal(cov%[2]s));", q, id)
-		p.generated.add("matrix[%d, %[1]d] cor%s = cov%[2]s ./ (sd%[2]s * sd%[2]s');", q, id)
 	}
-	for n, smooth := range described.Smooths {
-		p.scalar("sds"+p.numbered(part, n), t.sds[n], comment(smooth.Name))
-	}
+	return summands
 }
 
-// effects declares a part's group effects and smooths.
-func (p *program) effects(part int) {
-	t := &p.terms[part]
-	earlier := "[" + p.guideLevel(part) + "]'"
-	if t.x.Cols > 0 {
-		earlier = fmt.Sprintf("append_row(%s, %s)", p.guideLevel(part), p.frameCoefficients(part))
+// byLevel returns what each effect of a row's level adds to it.
+func byLevel(p *code.Program, e term.Effects) (summands []string) {
+	level := p.Datum(fmt.Sprintf("array[N] int<lower=1, upper=%d>", e.Levels), "level"+e.DataID, code.Ints(e.Index, p.Rows, 1), code.Comment(e.Label))
+	for k, column := range e.Columns {
+		summand := fmt.Sprintf("%s[%s, %d]", e.Name, level, k+1)
+		if z := mat.Col(nil, k, e.Z.Dense()); slices.Min(z) != 1 || slices.Max(z) != 1 {
+			summand += " .* " + p.Column(fmt.Sprintf("Z%s_%d", e.ID, k+1), z, code.Comment(column))
+		}
+		summands = append(summands, summand)
 	}
-	for i, b := range t.blocks {
-		id := p.numbered(part, i)
-		effects := p.block(part, id, b, earlier)
-		earlier = fmt.Sprintf("append_row(%s, to_vector(%s))", earlier, effects)
-	}
+	return summands
 }
 
-// block writes one block, and returns the variable that holds its effects.
-func (p *program) block(part int, id string, b *block, earlier string) (name string) {
+// writeBlock returns the variable that holds the block's effects.
+func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earlier string) (name string) {
 	shape := fmt.Sprintf("matrix[%d, %d]", b.levels, b.width)
 	z, free := "z"+id, shape
 	if b.width == 1 {
 		free = fmt.Sprintf("vector[%d]", b.levels)
 	}
-	p.parameters.add("%s %s;", free, z)
+	p.Parameters.Add("%s %s;", free, z)
 
-	var scale string
+	name, scale := b.members[0].Name, b.members[0].Factor
 	switch {
 	case b.index == nil:
-		name, shape, scale = p.weightsOf(part, b), free, "sds"+p.numbered(part, b.smooth)
-		if id := p.numbered(part, b.smooth); b.turn.Rows > 0 {
-			p.generated.add("%s s%s = %s' * %s;", free, id, p.constants("turn"+id, b.turn, ""), name)
+		if shape = free; b.turn.Rows > 0 {
+			p.Generated.Add("%s %s = %s' * turned%s;", free, name, p.Constants("turn"+id, b.turn, ""), id)
+			name = "turned" + id
 		}
-	case len(b.groups) == 1:
-		name, scale = p.sampled("r", part, b.groups[0]), p.factor(part, b.groups[0])
-	default:
+	case len(b.members) > 1:
 		name, scale = "effects"+id, "factor"+id
-		p.transformed.add("matrix[%d, %[1]d] %s = rep_matrix(0, %[1]d, %[1]d);", b.width, scale)
-		p.eachGroup(part, b, func(n, from, to int) {
+		p.Transformed.Add("matrix[%d, %[1]d] %s = rep_matrix(0, %[1]d, %[1]d);", b.width, scale)
+		b.eachMember(func(e term.Effects, from, to int) {
 			if from == to {
-				p.transformed.add("%s[%d, %[2]d] = %s;", scale, from, p.factor(part, n))
+				p.Transformed.Add("%s[%d, %[2]d] = %s;", scale, from, e.Factor)
 			} else {
-				p.transformed.add("%s[%d:%d, %[2]d:%[3]d] = %s;", scale, from, to, p.factor(part, n))
+				p.Transformed.Add("%s[%d:%d, %[2]d:%[3]d] = %s;", scale, from, to, e.Factor)
 			}
 		})
 	}
 
 	var value string
 	switch {
-	case !p.unguided:
-		value = p.guided(part, id, b, z, scale, earlier)
+	case !m.unguided:
+		value = m.guided(p, part, id, b, z, scale, earlier)
 	case b.width == 1:
 		value = scale + " * " + z
-		p.priors.add("target += std_normal_lpdf(%s);", z)
+		p.Priors.Add("target += std_normal_lpdf(%s);", z)
 	default:
 		value = z + " * " + scale + "'"
-		p.priors.add("target += std_normal_lpdf(to_vector(%s));", z)
+		p.Priors.Add("target += std_normal_lpdf(to_vector(%s));", z)
 	}
 	if b.width == 1 && b.index != nil {
 		value = "to_matrix(" + value + ")"
 	}
-	p.transformed.add("%s %s = %s;", shape, name, value)
-	if len(b.groups) > 1 {
-		p.eachGroup(part, b, func(n, from, to int) {
-			p.transformed.add("matrix[%d, %d] %s = %s[:, %d:%d];", b.levels, to-from+1, p.sampled("r", part, n), name, from, to)
+	p.Transformed.Add("%s %s = %s;", shape, name, value)
+	if len(b.members) > 1 {
+		b.eachMember(func(e term.Effects, from, to int) {
+			p.Transformed.Add("matrix[%d, %d] %s = %s[:, %d:%d];", b.levels, to-from+1, e.Name, name, from, to)
 		})
 	}
 	return name
 }
 
-// eachGroup visits a block's groups with their first and last columns, from 1.
-func (p *program) eachGroup(part int, b *block, visit func(n, from, to int)) {
+// eachMember visits a block's members with their first and last columns, from 1.
+func (b *block) eachMember(visit func(e term.Effects, from, to int)) {
 	to := 0
-	for _, n := range b.groups {
+	for _, e := range b.members {
 		from := to + 1
-		to += len(p.Parts[part].Groups[n].Effects)
-		visit(n, from, to)
+		to += len(e.Scales)
+		visit(e, from, to)
 	}
-}
-
-// factor returns the Cholesky factor of a group's covariance.
-func (p *program) factor(part, n int) string {
-	if id := p.numbered(part, n); len(p.Parts[part].Groups[n].Effects) > 1 {
-		return fmt.Sprintf("diag_pre_multiply(%s, L%s)", p.sampled("sd", part, n), id)
-	}
-	return "sd" + p.numbered(part, n) + "[1]"
 }
 
 // guided declares a block's guide, and returns the call that follows it.
-func (p *program) guided(part int, id string, b *block, z, scale, earlier string) string {
+func (m *Model) guided(p *code.Program, part int, id string, b *block, z, scale, earlier string) string {
 	function, name := guidedOne, "effect_lp"
 	score := fmt.Sprintf("score%s - csr_matrix_times_vector(%d, %d, pull%[1]s, pull_columns%[1]s, pull_starts%[1]s, %[4]s)", id, b.size(), b.earlier, earlier)
 	if b.width == 1 {
-		p.datum(fmt.Sprintf("vector[%d]", b.levels), "information"+id, stan.Reals(b.information), guideRemark)
+		p.Datum(fmt.Sprintf("vector[%d]", b.levels), "information"+id, stan.Reals(b.information), term.GuideRemark)
 	} else {
 		function, name, score = guidedSeveral, "effects_lp", fmt.Sprintf("to_matrix(%s, %d, %d)", score, b.levels, b.width)
-		p.datum(fmt.Sprintf("array[%d] matrix[%d, %[2]d]", b.levels, b.width), "information"+id, stan.Reals(b.information, b.levels, b.width, b.width), guideRemark)
+		p.Datum(fmt.Sprintf("array[%d] matrix[%d, %[2]d]", b.levels, b.width), "information"+id, stan.Reals(b.information, b.levels, b.width, b.width), term.GuideRemark)
 	}
-	p.datum(fmt.Sprintf("vector[%d]", b.size()), "score"+id, stan.Reals(b.score), "")
-	p.datum(fmt.Sprintf("vector[%d]", len(b.pull.values)), "pull"+id, stan.Reals(b.pull.values), "")
-	p.datum(fmt.Sprintf("array[%d] int", len(b.pull.columns)), "pull_columns"+id, stan.Ints(b.pull.columns), "")
-	p.datum(fmt.Sprintf("array[%d] int", len(b.pull.starts)), "pull_starts"+id, stan.Ints(b.pull.starts), "")
-	p.define(function)
+	p.Datum(fmt.Sprintf("vector[%d]", b.size()), "score"+id, stan.Reals(b.score), "")
+	p.Datum(fmt.Sprintf("vector[%d]", len(b.pull.values)), "pull"+id, stan.Reals(b.pull.values), "")
+	p.Datum(fmt.Sprintf("array[%d] int", len(b.pull.columns)), "pull_columns"+id, stan.Ints(b.pull.columns), "")
+	p.Datum(fmt.Sprintf("array[%d] int", len(b.pull.starts)), "pull_starts"+id, stan.Ints(b.pull.starts), "")
+	p.Define(function)
 	weight := "1"
-	if p.scaledGuide(part) {
+	if m.scaledGuide(part) {
 		weight = "inv_square(sigma)"
 	}
 	return name + "(" + strings.Join([]string{z, scale, weight, "information" + id}, ", ") + ",\n  " + score + ")"

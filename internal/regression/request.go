@@ -51,7 +51,7 @@ func (r Request) build(ctx context.Context, t *table.Table, run fitting.Run) (*M
 	if err := coding.CheckWeights(t, design); err != nil {
 		return nil, nil, err
 	}
-	m, err := New(ctx, design, t, Settings{
+	m, err := newModel(ctx, design, t, settings{
 		Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior,
 	})
 	return m, coding, err

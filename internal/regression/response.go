@@ -21,7 +21,7 @@ func TakesTrials(name string) bool {
 }
 
 // readResponse chooses the family, and checks the response against it.
-func (m *Model) readResponse(t *table.Table, s Settings) (err error) {
+func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 	d := m.design
 	var r formula.Response
 	if len(d.Responses) > 0 {

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/prior"
 )
 
 // setScales finds each part's centre and unit, on which the default priors rest.
@@ -26,7 +26,7 @@ func (m *Model) setScales(ctx context.Context) error {
 		// What was recorded understates the spread, and misplaces the middle.
 		p := newPilot(m)
 		p.climb(ctx, false, vague)
-		if m.terms[0].level != nil {
+		if m.sums[0].Level != nil {
 			centre = p.b[0][0]
 		}
 		if m.family.HasScale() {
@@ -42,68 +42,48 @@ func (m *Model) setScales(ctx context.Context) error {
 	}
 	// The response's spread bounds an effect only under the identity link.
 	unbounded := func(part int) bool {
-		return m.terms[part].rank > 0 && (part >= m.means() || m.link != family.Identity || m.design.Censored != nil)
+		return m.sums[part].Rank > 0 && (part >= m.means() || m.link != family.Identity || m.design.Censored != nil)
 	}
-	if !slices.ContainsFunc(subset.Sequence(len(m.terms)), unbounded) {
+	if !slices.ContainsFunc(subset.Sequence(len(m.sums)), unbounded) {
 		return ctx.Err()
 	}
 	p, extreme := newPilot(m), false
 	undoing := p.cancelOffset()
 	p.climb(ctx, true, vague)
-	for part := range m.terms {
-		if t := &m.terms[part]; unbounded(part) {
-			white := p.b[part][1:][:t.rank]
+	for part := range m.sums {
+		if t := &m.sums[part]; unbounded(part) {
+			white := p.b[part][1:][:t.Rank]
 			// A column may cancel an offset, and with no events the data cannot show that.
 			longer, shorter := p.established(part), undoing[part]
 			if floats.Norm(shorter, 2) > floats.Norm(longer, 2) {
 				longer, shorter = shorter, longer
 			}
-			t.widen(longer, white, shorter)
-			t.widen(shorter, white)
-			extreme = extreme || floats.Norm(white, 2) > t.width()
+			t.Widen(longer, white, shorter)
+			t.Widen(shorter, white)
+			extreme = extreme || floats.Norm(white, 2) > t.Width()
 		}
 	}
 	if extreme { // separated, so no place to start from
 		p.climb(ctx, true, 1)
 	}
-	for part := range m.terms {
-		m.terms[part].rough = p.b[part]
+	for part := range m.sums {
+		m.sums[part].Rough = p.b[part]
 	}
 	m.roughCuts = p.cuts
 	for k, s := range m.auxPrior {
 		if s != nil {
-			s.start = s.within(p.aux[k])
+			s.Start = s.Within(p.aux[k])
 		}
 	}
 	return ctx.Err()
 }
 
 // scalePrior returns the slot of the residual's scale, or nil if it has a formula or the family has none.
-func (m *Model) scalePrior() *slot {
+func (m *Model) scalePrior() *prior.Slot {
 	if !m.family.HasScale() {
 		return nil
 	}
 	return m.auxPrior[0]
-}
-
-// widen stretches the frame along an effect that exceeds the unit, so that the
-// spherical prior cannot overrule it. It restates some whitened coefficients to match.
-func (t *terms) widen(effect []float64, restated ...[]float64) {
-	size := floats.Norm(effect, 2)
-	if !(size > t.unit) {
-		return
-	}
-	t.signal = max(t.signal, size)
-	floats.Scale(1/size, effect)
-	stretch := linalg.New(t.rank, t.rank)
-	stretch.AddDiagonal(1)
-	linalg.AddAtA(stretch, size/t.unit-1, linalg.Wrap(1, t.rank, effect))
-	t.frame = t.turned(stretch)
-	for _, white := range restated {
-		if white != nil {
-			floats.AddScaled(white, (t.unit/size-1)*floats.Dot(white, effect), effect)
-		}
-	}
 }
 
 func (m *Model) setScale(centre, unit, residual float64) {
@@ -112,12 +92,12 @@ func (m *Model) setScale(centre, unit, residual float64) {
 		shares = m.classShares()
 	}
 	for part := range m.means() {
-		t := &m.terms[part]
-		if t.centre, t.unit = centre, unit; shares != nil {
-			t.centre = math.Log(shares[part+1] / shares[0])
+		t := &m.sums[part]
+		if t.Centre, t.Unit = centre, unit; shares != nil {
+			t.Centre = math.Log(shares[part+1] / shares[0])
 		}
 	}
-	if m.terms[0].level == nil && m.link == family.Identity {
+	if m.sums[0].Level == nil && m.link == family.Identity {
 		residual = math.Hypot(residual, centre)
 	}
 	m.residual = residual
@@ -126,17 +106,17 @@ func (m *Model) setScale(centre, unit, residual float64) {
 			a.Start = residual / 2
 		}
 		if part := m.predicted(a); part >= 0 {
-			t := &m.terms[part]
-			if t.centre, t.unit = a.Link.Apply(a.Start), 1; m.Parts[part].of(m.design).Offset != nil {
-				t.centre -= stat.Mean(m.Parts[part].of(m.design).Offset, w)
+			t := &m.sums[part]
+			if t.Centre, t.Unit = a.Link.Apply(a.Start), 1; m.Parts[part].Of(m.design).Offset != nil {
+				t.Centre -= stat.Mean(m.Parts[part].Of(m.design).Offset, w)
 			}
 		} else {
-			m.auxPrior[k].start = a.Start
+			m.auxPrior[k].Start = a.Start
 		}
 	}
-	for part := range m.terms {
-		if t := &m.terms[part]; t.level == nil { // the other terms must also reach the centre
-			t.unit = math.Hypot(t.unit, t.centre)
+	for part := range m.sums {
+		if t := &m.sums[part]; t.Level == nil { // the other terms must also reach the centre
+			t.Unit = math.Hypot(t.Unit, t.Centre)
 		}
 	}
 }

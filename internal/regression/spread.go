@@ -7,38 +7,31 @@ import (
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/frame"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
-
-// A spread guides a part's level and whitened coefficients.
-//
-// With few groups their scale is uncertain, and the level is known only as well
-// as that scale is small: a funnel. So each coefficient is measured in its
-// conditional standard deviation, whose square is fixed + gain·scales². That is
-// the variance of the estimate which is best at the pilot's scales. Any spread
-// gives the same posterior.
-type spread struct {
-	guess, fixed []float64 // of the level, then of each coefficient
-	gain         linalg.Matrix
-	blocks       []*block // whose scales the columns of gain are for
-}
 
 // The blocks whose scales are uncertain enough to matter, and the most unknowns that are solved for together.
 const fewLevels, maxJoint = 15, 300
 
 func (b *block) isFew() bool { return b.index == nil || b.levels <= fewLevels }
 
-// setSpread finds the spread of a part for row weights w and a working response y.
+// setSpread finds the [term.Spread] of a part for row weights w and a working response y.
 // It turns the frame so that each axis lies between the groups or within them.
 func (p *pilot) setSpread(part int, w, y []float64) {
-	t, s := &p.terms[part], &spread{}
-	k := 1 + t.x.Cols
+	t, s := &p.sums[part], &term.Spread{}
+	var few []*block // whose scales the spread rests on
+	k := 1 + t.X.Cols
 	size := k
 	for _, b := range t.blocks {
 		if b.isFew() && size+b.size() <= maxJoint {
-			s.blocks, size = append(s.blocks, b), size+b.size()
+			few, size = append(few, b), size+b.size()
+			for _, e := range b.members {
+				s.Scales = append(s.Scales, e.Sizes...)
+			}
 		}
 	}
-	if s.blocks == nil {
+	if few == nil {
 		return
 	}
 	precisions := make([]float64, size)
@@ -46,11 +39,11 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 		precisions[j] = math.Pow(p.priorWidth(part, j), -2)
 	}
 	at := k
-	for _, b := range s.blocks {
+	for _, b := range few {
 		for effect := range b.size() {
 			variance := b.variances[effect/b.levels]
 			if b.index != nil { // a pilot often puts it at 0, and a posterior never
-				variance = max(variance, math.Pow(b.scales[effect/b.levels].start/2, 2))
+				variance = max(variance, math.Pow(b.scales[effect/b.levels].Start/2, 2))
 			}
 			precisions[at+effect] = 1 / variance
 		}
@@ -61,16 +54,16 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 		clear(row)
 		row[0] = 1
 		if k > 1 {
-			copy(row[1:], t.x.Row(i))
+			copy(row[1:], t.X.Row(i))
 		}
 		at := k
-		for _, b := range s.blocks {
+		for _, b := range few {
 			b.each(i, func(effect int, z float64) { row[at+effect] = z })
 			at += b.size()
 		}
 		return row
 	}
-	covariance, score := gramOf(size, w, fill), make([]float64, size)
+	covariance, score := frame.GramOf(size, w, fill), make([]float64, size)
 	for j, precision := range precisions {
 		covariance.Row(j)[j] += precision
 	}
@@ -83,7 +76,7 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 	var responses []linalg.Matrix
 	fixed, between := covariance.Slice(0, k, 0, k).Clone(), linalg.New(k, k)
 	at = k
-	for _, b := range s.blocks {
+	for _, b := range few {
 		for range b.width {
 			r := covariance.Slice(at, at+b.levels, 0, k).Clone()
 			linalg.AddAtA(between, precisions[at], r)
@@ -94,7 +87,7 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 	simd.Axpy(fixed.Data, -1, between.Data)
 	y, estimator := slices.Clone(y), covariance.RowRange(0, k)
 	for _, b := range t.blocks {
-		if !slices.Contains(s.blocks, b) {
+		if !slices.Contains(few, b) {
 			b.disturb(fixed, estimator, w, y, fill)
 		}
 	}
@@ -106,29 +99,29 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 	linalg.AddAx(guess, estimator, score)
 
 	axes := linalg.New(k, k)
-	if axes.AddDiagonal(1); t.rank > 1 {
+	if axes.AddDiagonal(1); t.Rank > 1 {
 		var e linalg.Eigen
-		if !e.Factorize(between.Slice(1, 1+t.rank, 1, 1+t.rank)) {
+		if !e.Factorize(between.Slice(1, 1+t.Rank, 1, 1+t.Rank)) {
 			return
 		}
-		axes.Slice(1, 1+t.rank, 1, 1+t.rank).Copy(e.Vectors)
-		t.frame = t.turned(e.Vectors)
-		if t.rough != nil {
-			t.rough = weighed(linalg.Wrap(1, k, t.rough), axes).Data
+		axes.Slice(1, 1+t.Rank, 1, 1+t.Rank).Copy(e.Vectors)
+		t.Frame = t.Turned(e.Vectors)
+		if t.Rough != nil {
+			t.Rough = frame.Weighed(linalg.Wrap(1, k, t.Rough), axes).Data
 		}
 	}
-	s.gain, fixed = linalg.New(1+t.whitened, len(responses)), product(axes, fixed)
-	for c := range s.gain.Rows {
+	s.Gain, fixed = linalg.New(1+t.Whitened, len(responses)), frame.Product(axes, fixed)
+	for c := range s.Gain.Rows {
 		least := 1e-12 * covariance.At(c, c)
-		s.guess, s.fixed = append(s.guess, simd.Dot(axes.Row(c), guess)), append(s.fixed, max(simd.Dot(fixed.Row(c), axes.Row(c)), least))
+		s.Guess, s.Fixed = append(s.Guess, simd.Dot(axes.Row(c), guess)), append(s.Fixed, max(simd.Dot(fixed.Row(c), axes.Row(c)), least))
 		for e, r := range responses {
 			for j := range r.Rows {
-				s.gain.Row(c)[e] += math.Pow(simd.Dot(r.Row(j), axes.Row(c)), 2)
+				s.Gain.Row(c)[e] += math.Pow(simd.Dot(r.Row(j), axes.Row(c)), 2)
 			}
 		}
 	}
-	if sum := simd.Sum(s.guess) + simd.Sum(s.fixed) + simd.Sum(s.gain.Data); finite.Is(sum) {
-		t.spread = s
+	if sum := simd.Sum(s.Guess) + simd.Sum(s.Fixed) + simd.Sum(s.Gain.Data); finite.Is(sum) {
+		t.Spread = s
 	}
 }
 

@@ -129,18 +129,22 @@ func (l *Linear) Whiten(earlier *Linear) {
 
 // Widen stretches the frame along an effect that exceeds the unit, so that the
 // spherical prior cannot overrule it. It restates some whitened coefficients to match.
-func (l *Linear) Widen(effect, white []float64) {
+func (l *Linear) Widen(effect []float64, restated ...[]float64) {
 	size := floats.Norm(effect, 2)
 	if !(size > l.Unit) {
 		return
 	}
-	l.Signal = size
+	l.Signal = max(l.Signal, size)
 	floats.Scale(1/size, effect)
 	stretch := linalg.New(l.Rank, l.Rank)
 	stretch.AddDiagonal(1)
 	linalg.AddAtA(stretch, size/l.Unit-1, linalg.Wrap(1, l.Rank, effect))
 	l.Frame = l.Turned(stretch)
-	floats.AddScaled(white, (l.Unit/size-1)*floats.Dot(white, effect), effect)
+	for _, white := range restated {
+		if white != nil {
+			floats.AddScaled(white, (l.Unit/size-1)*floats.Dot(white, effect), effect)
+		}
+	}
 }
 
 // Where says in words at which predictors the level's default prior holds.
@@ -190,7 +194,7 @@ func (l *Linear) JointPrior() string {
 	note := fmt.Sprintf("the default prior of %s is joint: one standard deviation of any combination of its columns has an effect of normal(0, %s), however they are written",
 		l.at.All("b"), code.Number(l.Width()))
 	if l.Widest() > l.Width() {
-		note += fmt.Sprintf(", widened to %s along the one that the data show to be large", code.Number(l.Widest()))
+		note += fmt.Sprintf(", widened to %s along the one that the data or the offset show to be large", code.Number(l.Widest()))
 	}
 	return note
 }
