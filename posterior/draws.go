@@ -74,6 +74,8 @@ type Run struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Notes say what the sampler decided on the user's behalf.
 	Notes []string `json:"notes,omitempty"`
+	// Tempered is set by samplers that weigh separate modes by tempering.
+	Tempered bool `json:"tempered,omitempty"`
 	// Improper is set if the chains ran off with nothing to pull them back, so
 	// that the sampler gave up.
 	Improper bool `json:"improper,omitempty"`

@@ -234,7 +234,7 @@ func (v *Verdict) checkMixing(d *Draws, summaries []Summary) {
 		if low, high, ok := d.separateModes(d.Column(j), 0.05); ok {
 			s, x := summaries[j], d.Column(j)
 			cure := "try --sampler tempering or --sampler smc, which weigh the modes, or order the components of a mixture"
-			if d.Run.Sampler == "tempering" || d.Run.Sampler == "smc" {
+			if d.Run.Tempered {
 				cure = "try more temperatures or particles, or order the components of a mixture"
 			}
 			v.add(Problem{Kind: SeparateModes, Variable: s.Name},
