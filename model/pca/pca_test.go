@@ -60,7 +60,7 @@ func TestReference(t *testing.T) {
 		experiment := int(c.Name[len("minka_experiment_")] - '1')
 		rows, columns := []int{100, 10, 60}[experiment], []int{10, 15, 100}[experiment]
 		spectra, v := make([][]float64, 60), reftest.Values{"correct_of_60": {0}}
-		for cells := range slices.Chunk(reftest.ReadTable(t, c.Data).Matrix("experiment", "replication", "eigenvalue").RawMatrix().Data, 3) {
+		for cells := range slices.Chunk(reftest.ReadTable(t, "../../examples/minka/"+c.Data).Matrix("experiment", "replication", "eigenvalue").RawMatrix().Data, 3) {
 			if int(cells[0]) == experiment+1 {
 				spectra[int(cells[1])-1] = append(spectra[int(cells[1])-1], cells[2])
 			}
