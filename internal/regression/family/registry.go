@@ -13,6 +13,7 @@ var families = []*Family{
 	student,
 	Lognormal,
 	gamma,
+	weibull,
 	beta,
 	Bernoulli,
 	Binomial,
