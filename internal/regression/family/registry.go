@@ -30,6 +30,7 @@ var links = []*Link{
 	Log,
 	Logit,
 	probit,
+	cloglog,
 }
 
 // Names lists the families.
