@@ -133,7 +133,7 @@ func TestARejectedRowSpoilsNoOther(t *testing.T) {
 
 func BenchmarkLogLik(b *testing.B) {
 	const n = 4000
-	for _, p := range points {
+	for _, p := range append(points, point{family: "poisson", y: 2}, point{family: "bernoulli"}) {
 		b.Run(p.family+"/"+p.link, func(b *testing.B) {
 			f, r := p.rows(b, n)
 			dst := make([]float64, n)

@@ -49,7 +49,7 @@ func definePoissons() {
 // negativeBinomial is the log mass, given log μ and log(1 + μ/φ). Each term has
 // a limit as φ grows, so the Poisson is reached with no cancellation.
 func negativeBinomial(n, logMean, spread, phi column) column {
-	return phi.logRisingRatio(n).sub(n.logFactorial()).add(n.mul(logMean)).sub(n.add(phi).mul(spread))
+	return phi.logRisingRatio(n, n).sub(n.logFactorial()).add(n.mul(logMean)).sub(n.add(phi).mul(spread))
 }
 
 var betaNegativeBinomialTailFunc = newTailFunc("beta_neg_binomial", func(d, x []float64, upper bool) float64 {

@@ -117,13 +117,20 @@ var logRisingRatioFunc = graph.NewFunc("log_rising_ratio", func(d, x []float64, 
 	return y
 })
 
-func (x column) logRisingRatio(n column) column {
-	return x.zip(n, func(b *graph.Builder, x, n graph.Val) graph.Val {
-		if n.Is(0) || n.Is(1) {
+// logRisingRatio is for the density of y. Rows of data share a few such terms.
+// Where y too is unknown they do not, so it takes a form for the vector kernels.
+func (x column) logRisingRatio(n, y column) column {
+	return x.byRow(func(i int) graph.Val {
+		b, x, n := x.c, x.at(i), n.at(i)
+		exact := func() graph.Val { return b.Apply(logRisingRatioFunc, x, n) }
+		switch {
+		case n.Is(0) || n.Is(1):
 			return graph.Val{}
+		case x.IsConst() || y.rows != nil || y.x.IsConst():
+			return exact()
 		}
-		return b.Apply(logRisingRatioFunc, x, n)
-	})
+		return b.Shortcut(x, b.Sub(b.Sub(b.Lgamma(b.Add(x, n)), b.Lgamma(x)), b.Mul(n, b.Log(x))), exact)
+	}, n)
 }
 
 func (x column) logRising(n column) column { return x.apply(logRisingFunc, n) }

@@ -120,7 +120,7 @@ func (s spread) studentDensity(c *Call, args []value.Value) value.Value {
 	lengths, peak := s.whiten(c, args[3], r)
 	nu := c.column(args[1])
 	half, k := nu.scale(0.5), nu.constant(float64(r.rows)/2)
-	return half.logRisingRatio(k).add(column{c: c, x: peak}).sub(lengths.div(nu).log1p().mul(half.add(k))).total()
+	return half.logRisingRatio(k, k).add(column{c: c, x: peak}).sub(lengths.div(nu).log1p().mul(half.add(k))).total()
 }
 
 // draw returns a vector about each location: normal, or given nu, Student.

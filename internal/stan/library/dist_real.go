@@ -61,7 +61,7 @@ func defineRealDistributions() {
 		name: "student_t", variate: anyReal, params: []argument{positiveArg("nu"), mu, sigma},
 		density: func(y, nu, mu, sigma column) column {
 			half := nu.scale(0.5)
-			front := half.logRisingRatio(nu.constant(0.5)).shift(-special.LogSqrt2Pi).sub(sigma.log())
+			front := half.logRisingRatio(nu.constant(0.5), y).shift(-special.LogSqrt2Pi).sub(sigma.log())
 			return front.sub(y.standardise(mu, sigma).square().div(nu).log1p().mul(half.shift(0.5)))
 		},
 		tail: func(upper bool, y, nu, mu, sigma column) column {
