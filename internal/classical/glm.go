@@ -295,7 +295,7 @@ func (m *generalised) interval(q query) (*fit.Prediction, error) {
 }
 
 func fitsSingle(m *linear.Generalised, columns int) bool {
-	return !math.IsNaN(m.Link.Mean(1)) && len(m.Slopes) == columns && (m.Root == nil || fitsUncertainty(m.Uncertainty, columns))
+	return len(m.Slopes) == columns && (m.Root == nil || fitsUncertainty(m.Uncertainty, columns))
 }
 
 func fitsSoftmax(m *linear.Multinomial, columns, classes int) bool {

@@ -197,6 +197,9 @@ func chooseLambda(information float64, evidence func(lambda float64) (float64, e
 // of success. offset may be nil. Some links give means outside [Generalised.Range]
 // at rows far from those fitted.
 func (m *Generalised) Predict(x mat.Matrix, offset []float64) ([]float64, error) {
+	if !slices.Contains(families[m.Family].links, m.Link) { // the model may come from a file
+		return nil, fmt.Errorf("the model has the family %.40q and the link %.40q, which do not go together; fit it again", m.Family, m.Link)
+	}
 	eta, err := m.Linear(x)
 	if err != nil {
 		return nil, err
