@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
+)
 
 // A usage says how a recorded node is used by what a Spec asks for.
 type usage uint8
@@ -110,7 +114,7 @@ func (b *Builder) isPolynomial(n node) bool {
 	switch n.op {
 	case OpSum, OpSub, OpMul, OpDot:
 		for _, v := range x {
-			if v.IsConst() && !Finite.Contains(v.Float()) {
+			if v.IsConst() && finite.Not(v.Float()) {
 				return false
 			}
 		}

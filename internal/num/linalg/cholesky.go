@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -34,7 +35,7 @@ func factor(a Matrix) bool {
 	for i := range n {
 		row := a.Row(i)[i:]
 		simd.MatMul(row, 0, -1, a.Data[i:], 0, a.Stride, a.Data[i:], a.Stride, 1, n-i, i)
-		if !(row[0] > 0 && row[0] <= math.MaxFloat64) {
+		if !(row[0] > 0 && finite.Is(row[0])) {
 			return false
 		}
 		pivot := math.Sqrt(row[0])

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -46,7 +47,7 @@ func (e *Eigen) decompose(a Matrix, vectorCols int) bool {
 			largest = max(largest, math.Abs(v))
 		}
 	}
-	if !(largest <= math.MaxFloat64) {
+	if finite.Not(largest) {
 		return false
 	}
 	// Scaling by a power of two is exact, and keeps squares in range.

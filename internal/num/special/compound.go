@@ -1,6 +1,10 @@
 package special
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
+)
 
 // Tails of counts whose chance of success is itself beta distributed. Either is
 // the chance that one beta variate is below another. A short one is summed instead.
@@ -11,7 +15,7 @@ const maxSummed = 2000
 // BetaBinomialTail returns log P(K ≤ k), or if upper log P(K > k), for 0 ≤ k < n
 // successes in n trials.
 func BetaBinomialTail(k, n, a, b float64, upper bool) Tail {
-	if !(k >= 0 && k < n && a > 0 && b > 0 && a+b+n <= math.MaxFloat64) {
+	if !(k >= 0 && k < n && a > 0 && b > 0 && finite.Is(a+b+n)) {
 		return undefinedTail
 	}
 	// The shorter side comes first, and the other only if its complement would be imprecise.
@@ -57,7 +61,7 @@ func LogBetaNegativeBinomial(k, r, a, b float64) (logP float64, gradient Partial
 // BetaNegativeBinomialTail returns log P(K ≤ k), or if upper log P(K > k), for
 // k ≥ 0, and its derivatives for r, a and b.
 func BetaNegativeBinomialTail(k, r, a, b float64, upper bool) (logP float64, gradient Partials) {
-	if !(k >= 0 && r > 0 && a > 0 && b > 0 && k+r+a+b <= math.MaxFloat64) {
+	if !(k >= 0 && r > 0 && a > 0 && b > 0 && finite.Is(k+r+a+b)) {
 		return math.NaN(), gradient
 	}
 	if k < maxSummed {

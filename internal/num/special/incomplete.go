@@ -1,12 +1,16 @@
 package special
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
+)
 
 // GammaTail returns the lower tail P(a, x) of the regularised incomplete gamma
 // function, or the upper tail Q(a, x), for a > 0 and x ≥ 0.
 func GammaTail(a, x float64, upper bool) Tail {
 	switch {
-	case !(a > 0 && a <= math.MaxFloat64 && x >= 0):
+	case !(a > 0 && finite.Is(a) && x >= 0):
 		return undefinedTail
 	case x == 0:
 		return Tail{Log: math.Inf(-1)}.flipIf(upper)
@@ -61,7 +65,7 @@ const smallShape = 0.05
 // function, or its complement, for a, b > 0. The caller gives y = 1 − x too, or a
 // common multiple of both, since it often knows the smaller more precisely.
 func BetaTail(a, b, x, y float64, upper bool) Tail {
-	if !(a > 0 && b > 0 && a+b <= math.MaxFloat64 && x >= 0 && y >= 0) {
+	if !(a > 0 && b > 0 && finite.Is(a+b) && x >= 0 && y >= 0) {
 		return undefinedTail
 	}
 	return betaTail(a, b, ChanceOf(x, y), upper)

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // A node is a point of a quadrature rule, with its weight.
@@ -101,7 +103,7 @@ func skewNormalLeft(z, alpha float64) Tail {
 // between −π and the angle x, and its derivatives.
 func VonMisesTail(x, kappa float64) (logP, dx, dkappa float64) {
 	x = math.Remainder(x, 2*math.Pi)
-	if !(kappa >= 0 && kappa <= math.MaxFloat64) || math.IsNaN(x) {
+	if !(kappa >= 0 && finite.Is(kappa)) || math.IsNaN(x) {
 		return math.NaN(), math.NaN(), math.NaN()
 	}
 	from, fall := math.Abs(x), 0.0

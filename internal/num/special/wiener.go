@@ -1,6 +1,10 @@
 package special
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
+)
 
 // A Wiener is a diffusion between the boundaries 0 and Boundary, and the time at
 // which it first reaches the upper one (Ratcliff's model).
@@ -39,7 +43,7 @@ const (
 // then for each field of w.
 func (w Wiener) Log(measure Passage, t float64) (float64, Partials) {
 	if !(t > 0 && w.Boundary > 0 && w.DriftSD >= 0 && w.StartWidth >= 0 && w.DelayWidth >= 0 &&
-		min(w.Start, 1-w.Start) > w.StartWidth/2 && t+w.Boundary+math.Abs(w.Drift)+w.DriftSD+w.DelayWidth < math.Inf(1)) {
+		min(w.Start, 1-w.Start) > w.StartWidth/2 && finite.Is(t+w.Boundary+math.Abs(w.Drift)+w.DriftSD+w.DelayWidth)) {
 		return math.NaN(), Partials{}
 	}
 	if w.StartWidth == 0 {

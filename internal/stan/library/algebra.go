@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
@@ -77,7 +78,7 @@ func (k *rootKernel) Forward(y, in []float64) error {
 			return err
 		}
 		copy(k.residual, e.out)
-		if squared = simd.Dot(e.out, e.out); !graph.Finite.Contains(squared) {
+		if squared = simd.Dot(e.out, e.out); finite.Not(squared) {
 			return errRootStart
 		}
 		if settled || squared == 0 || steps >= k.steps || !k.improve(y, squared) {

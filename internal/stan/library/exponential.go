@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 
@@ -53,7 +54,7 @@ func (k *exponentialKernel) Forward(out, in []float64) error {
 		}
 		norm = max(norm, sum)
 	}
-	if !graph.Finite.Contains(norm) {
+	if finite.Not(norm) {
 		return errNotFinite
 	}
 	_, exponent := math.Frexp(norm)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
@@ -170,7 +171,7 @@ func (k *integralKernel) addSide(a, b float64, points []abscissa, right bool, re
 		if e.out[0] == 0 && hasNaN(e.partials) {
 			clear(e.partials)
 		}
-		if !graph.Finite.Contains(simd.Sum(e.results)) {
+		if finite.Not(simd.Sum(e.results)) {
 			if negligible && p.t > 2 {
 				break
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/special"
 )
 
@@ -90,7 +91,7 @@ func defineGammaFunctions() {
 func factorialFunc(name string, step float64) *graph.Func {
 	return newPairFunc(name, func(x, n float64) (product, dx, _ float64) {
 		product = 1
-		for k := 0.0; k < n && math.Abs(dx) < math.Inf(1); k++ {
+		for k := 0.0; k < n && finite.Is(dx); k++ {
 			factor := x + k*step
 			product, dx = product*factor, dx*factor+product
 			if math.IsInf(product, 0) || math.IsInf(dx, 0) && k+1 < n {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/data"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/value"
@@ -120,7 +121,7 @@ func (p *Bound) Unconstrain(x []float64, source Source) error {
 			m.frame[v.Slot].Value = given
 			m.mend(v, "initial value")
 			for i, u := range m.unconstrain(v) {
-				if point[v.First+i] = u; !graph.Finite.Contains(u.Float()) {
+				if point[v.First+i] = u; finite.Not(u.Float()) {
 					m.fail(v, "the initial value of %s must be finite, and strictly within its constraint", v.Name)
 				}
 			}
