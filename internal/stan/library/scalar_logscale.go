@@ -22,7 +22,7 @@ func defineLinks() {
 		"inv_logit":       onBuilder((*graph.Builder).InvLogit),
 		"log_inv_logit":   func(c *Call, x graph.Val) graph.Val { return c.Neg(c.Log1pExp(c.Neg(x))) },
 		"log1m_inv_logit": func(c *Call, x graph.Val) graph.Val { return c.Neg(c.Log1pExp(x)) },
-		"inv_cloglog":     func(c *Call, x graph.Val) graph.Val { return c.Exp(c.Apply(logInvCloglogFunc, x)) },
+		"inv_cloglog":     unaryOf(invCloglogFunc),
 		"Phi":             unaryOf(phiFunc),
 		"Phi_approx": func(c *Call, x graph.Val) graph.Val {
 			return c.InvLogit(c.Mul(x, c.Shift(1.5976, c.Scale(0.07056, c.Square(x)))))
