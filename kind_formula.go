@@ -2,11 +2,13 @@ package occam
 
 import (
 	"context"
+	"strings"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/regression"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
@@ -14,8 +16,8 @@ import (
 // Regression is a Bayesian regression, perhaps multilevel. docs/formulas.md
 // describes its families and priors.
 type Regression struct {
-	Family Family `json:"family,omitzero" help:"the response's ‹family›: gaussian (default), student, lognormal, gamma, beta, bernoulli, binomial, poisson, negbinomial, zero_inflated_poisson, zero_inflated_negbinomial, ordinal, categorical"`
-	Link   Link   `json:"link,omitzero" help:"the ‹link›: identity, log, logit or probit (default: the family's)"`
+	Family Family `json:"family,omitzero" help:"the response's ‹family›:"`
+	Link   Link   `json:"link,omitzero" help:"the ‹link›:"`
 	// Priors replace the defaults, as in "b ~ normal(0, 1)".
 	Priors    []string `json:"prior,omitzero" help:"a ‹prior›, such as 'b ~ normal(0, 1)' or 'sd[subject:days] ~ exponential(1)'; may be repeated"`
 	PriorOnly bool     `json:"prior-only,omitzero" help:"ignore the response, to see what the priors imply"`
@@ -25,6 +27,11 @@ type Regression struct {
 
 // A Family is a distribution of the response.
 type Family string
+
+// Choices lists the families, for help.
+func (Family) Choices() string {
+	return strings.Join(family.Names(), ", ") + " (default: gaussian for numbers)"
+}
 
 // The families. The zero value is Gaussian for numbers, Bernoulli for two labels,
 // Binomial with trials() and Lognormal with Surv().
@@ -46,6 +53,11 @@ const (
 
 // A Link maps the response's mean to the scale on which the model is linear.
 type Link string
+
+// Choices lists the links, for help.
+func (Link) Choices() string {
+	return strings.Join(family.LinkNames(), ", ") + " (default: the family's)"
+}
 
 // The links. The zero value is the family's usual one.
 const (

@@ -48,6 +48,7 @@ func (m SMC) Sample(ctx context.Context, target density.Target, s Settings) (*po
 		return nil, fmt.Errorf("smc starts from a proper prior: %w, or %s", err, instead)
 	}
 	return sampling.Run(ctx, "smc", target, s.plan(), func(j *sampling.Job) error {
+		j.Out.Run.Tempered = true
 		n := cmp.Or(m.Particles, max(2000, 2*j.Draws))
 		if err := cmp.Or(j.NoChain("smc"), sampling.InRange("the number of particles", n, max(j.Draws, 50), sampling.MaxIterations), j.Afford(float64(n)*float64(3*j.Dim+8), n, "particles")); err != nil {
 			return err

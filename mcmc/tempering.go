@@ -36,6 +36,7 @@ func (t Tempering) Sample(ctx context.Context, target density.Target, s Settings
 		}
 	}
 	return sampling.Run(ctx, "tempering", target, s.plan(), func(j *sampling.Job) error {
+		j.Out.Run.Tempered = true
 		const warmup = 1500
 		rungs := cmp.Or(t.Temperatures, 12+int(3*math.Sqrt(float64(j.Dim))))
 		if err := sampling.InRange("the number of temperatures", rungs, 2, 1000); err != nil {
