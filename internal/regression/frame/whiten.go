@@ -110,9 +110,9 @@ func (s standardised) whiten(w []float64) (directions linalg.Matrix, rank int) {
 	}
 	e.Factorize(Gram(Weighed(s.x, first), w))
 	directions = Product(e.Vectors, first)
-	noise := 1e-9
+	noise := 1e-11
 	for j, mean := range s.means {
-		noise = min(max(noise, 4e-15*math.Abs(mean)/s.sizes[j]), 1e-7)
+		noise = min(max(noise, 3e-14*math.Abs(mean)/s.sizes[j]), 1e-7)
 	}
 	for j, value := range e.Values {
 		size := floats.Norm(directions.Row(j), 2)
