@@ -115,6 +115,28 @@ func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) strin
 	return fmt.Sprintf("your priors, more than the data, decide %s; %s", strings.Join(named, ", and "), cure)
 }
 
+// flat reports whether a continuous response is one value, which the mean can meet exactly.
+func (m *Model) flat() bool {
+	d := m.design
+	return m.family.Outcome <= family.Logged && len(m.auxPrior) > 0 && d.Censored == nil && d.Offset == nil &&
+		len(m.y) > 1 && slices.Min(m.y) == slices.Max(m.y) && (m.sums[0].HasLevel() || m.link.Apply(m.y[0]) == 0)
+}
+
+// checkSpread refuses a flat response, unless a prior of the user's may hold up its noise.
+func (m *Model) checkSpread() error {
+	if !m.flat() {
+		return nil
+	}
+	noise, slots := m.family.Parameters[0], m.auxPrior[:1]
+	if part := m.predicted(noise); part >= 0 {
+		slots = m.sums[part].Linear.Slots()
+	}
+	if slices.ContainsFunc(slots, (*prior.Slot).Given) {
+		return nil
+	}
+	return fmt.Errorf("%s has no spread: it is %g in every row, so its noise would fall to 0; check the column, or bound %s with --prior", m.design.Responses[0].Name, m.y[0], noise.Name)
+}
+
 // Collapse says in which rows of t the noise has fallen to nothing, or returns "".
 // The likelihood has no bound there, so no sampler can help.
 func (m *Model) Collapse(p *Posterior, t *table.Table) string {

@@ -28,6 +28,9 @@ const estimateArray = "estimate"
 // Fit fits the run's formula to a table.
 func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit.Fit, error) {
 	m, coding, err := r.build(ctx, t, run)
+	if err == nil && !r.PriorOnly {
+		err = m.checkSpread()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +100,7 @@ func (r Request) doubt(ctx context.Context, f *fit.Fit, m *Model, p *Posterior, 
 			fitting.Warn(f, "%s", warning)
 		}
 	}
-	if len(r.Priors) == 0 || r.method().IgnoresPrior {
+	if len(r.Priors) == 0 || r.method().IgnoresPrior || m.flat() {
 		return
 	}
 	if defaults, err := r.underDefaults(ctx, t, run); err != nil {

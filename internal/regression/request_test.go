@@ -79,3 +79,14 @@ func TestTheRankOfColumnsSurvivesRounding(t *testing.T) {
 		}
 	}
 }
+
+func TestAConstantResponseIsRefusedBeforeSampling(t *testing.T) {
+	if _, err := (Request{}).Fit(t.Context(), sample(), fitting.Run{Formula: "same ~ x"}); err == nil || !strings.Contains(err.Error(), "same has no spread") {
+		t.Errorf("got %v", err)
+	}
+	for text, r := range map[string]Request{"same ~ x": {Priors: []string{"sigma ~ uniform(1, 2)"}}, "same ~ 1": {Family: "poisson"}, "same ~ 0 + x": {}, "same ~ offset(x)": {}} {
+		if err := built(t, r, text).checkSpread(); err != nil {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
