@@ -90,3 +90,12 @@ func TestAConstantResponseIsRefusedBeforeSampling(t *testing.T) {
 		}
 	}
 }
+
+func TestGroupEffectsStartWithinABoundedLink(t *testing.T) {
+	p := reftest.Must(built(t, Request{Family: "poisson", Link: "identity"}, "I(k == 0) ~ x + (x | g)").problem(t.Context(), nil, nil, 20, 1))
+	for _, x := range p.Init {
+		if logP, _ := p.Model.NewEvaluator().LogDensity(x); math.IsInf(logP, -1) {
+			t.Fatal("a chain starts where the mean is negative")
+		}
+	}
+}

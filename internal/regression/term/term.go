@@ -172,8 +172,8 @@ type Start struct {
 // Jitter returns a random number no larger than the share.
 func (s Start) Jitter() float64 { return s.Share * (2*s.Rand.Float64() - 1) }
 
-// Scale returns a value for the scale of some effects.
-func (s Start) Scale(of *prior.Slot) float64 { return of.Pick(s.Jitter()) }
+// Scale returns a value for the scale of some effects, which shrinks them with the share.
+func (s Start) Scale(of *prior.Slot) float64 { return of.Within(s.Share * of.Pick(s.Jitter())) }
 
 // Draws is the posterior of a fit's variables.
 type Draws struct {
