@@ -103,7 +103,7 @@ func (g *Group) newEffects(d Draws, label string) []float64 {
 				root.Set(j, k, d.Column(at)[s])
 				at++
 			}
-			root.Set(k, k, 1+1e-12)
+			root.Set(k, k, 1+1e-15)
 		}
 		linalg.Cholesky(root)
 		for k := range q {

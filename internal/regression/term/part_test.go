@@ -181,3 +181,18 @@ func TestASpecialTermIsWrittenSavedAndBound(t *testing.T) {
 		t.Error("a term of a later release was ignored")
 	}
 }
+
+// At a timestamp x, effects with sd x and 1 and a correlation of −√(1 − 1/x²) sum to one of sd 1.
+func TestANewLevelKeepsACorrelationNearOne(t *testing.T) {
+	const x, n = 4e6, 4000
+	c, d := learn(t, "~ 0 + (x | g)")
+	p, draws, eta := reftest.Must(NewPart(Owner{}, &d.Predictor)), Draws{Len: n}, make([]float64, n)
+	names(&p, 100)
+	for _, v := range []float64{x, 1, -math.Sqrt(1 - 1/(x*x)), 0, 0, 0, 0} {
+		draws.Values = append(draws.Values, slices.Repeat([]float64{v}, n)...)
+	}
+	reftest.Must(p.Predictor(reftest.Must(c.Design(rowsOf("x,g\n4e6,new\n"), formula.Use{})), draws))(eta, 0)
+	if sd := stat.StdDev(eta, nil); math.Abs(sd-1) > 4/math.Sqrt(n) {
+		t.Errorf("the effect has sd %g, want 1", sd)
+	}
+}
