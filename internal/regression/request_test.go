@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/table"
@@ -46,7 +47,7 @@ func TestTheProgramAndThePosteriorScoreRowsAlike(t *testing.T) {
 		x, variables := p.Init[0], p.Model.Variables()
 		want := reftest.Must(p.Model.NewEvaluator().LogDensity(x)) - reftest.Must(reftest.Must(p.Generated.Prior(t.Context())).NewEvaluator().LogDensity(x))
 		recorded, values := make([]float64, len(variables)), []float64(nil)
-		if err := p.Model.NewRecorder().Record(recorded, x, nil); err != nil {
+		if err := p.Model.NewRecorder().Record(recorded, x, seeded.Rand(1, 0)); err != nil {
 			t.Fatal(err)
 		}
 		for _, v := range m.variables {
@@ -73,7 +74,7 @@ func TestParametersAreShownByTheirClass(t *testing.T) {
 }
 
 func TestTheRankOfColumnsSurvivesRounding(t *testing.T) {
-	for text, want := range map[string]int{"y ~ x + poly(year, 4, raw = TRUE)": 5, "y ~ x + year + I(x / 3 + year / 7)": 2} {
+	for text, want := range map[string]int{"y ~ I(1.7e9 + 300 * x) + poly(year, 4, raw = TRUE)": 5, "y ~ I(1.7e9 + x) + x": 1, "y ~ x + year + I(x / 3 + year / 7)": 2} {
 		if got := built(t, Request{}, text).sums[0].Rank; got != want {
 			t.Errorf("%s has rank %d, want %d", text, got, want)
 		}
@@ -92,7 +93,7 @@ func TestAConstantResponseIsRefusedBeforeSampling(t *testing.T) {
 }
 
 func TestGroupEffectsStartWithinABoundedLink(t *testing.T) {
-	p := reftest.Must(built(t, Request{Family: "poisson", Link: "identity"}, "I(k == 0) ~ x + (x | g)").problem(t.Context(), nil, nil, 20, 1))
+	p := reftest.Must(built(t, Request{Family: "poisson", Link: "identity"}, "as.numeric(k == 0) ~ x + (x | g)").problem(t.Context(), nil, nil, 20, 1))
 	for _, x := range p.Init {
 		if logP, _ := p.Model.NewEvaluator().LogDensity(x); math.IsInf(logP, -1) {
 			t.Fatal("a chain starts where the mean is negative")

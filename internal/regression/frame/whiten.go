@@ -110,13 +110,14 @@ func (s standardised) whiten(w []float64) (directions linalg.Matrix, rank int) {
 	}
 	e.Factorize(Gram(Weighed(s.x, first), w))
 	directions = Product(e.Vectors, first)
-	noise := 1e-11
+	// A direction is real if it varies more than the rounding of its own columns could make it.
+	noise, rounding := make([]float64, k), make([]float64, k)
 	for j, mean := range s.means {
-		noise = min(max(noise, 3e-14*math.Abs(mean)/s.sizes[j]), 1e-7)
+		noise[j] = min(max(1e-11, 3e-14*math.Abs(mean)/s.sizes[j]), 1e-7)
 	}
 	for j, value := range e.Values {
 		size := floats.Norm(directions.Row(j), 2)
-		if j == rank && value > noise*noise*size*size {
+		if j == rank && math.Sqrt(value) > floats.Norm(floats.MulTo(rounding, noise, directions.Row(j)), 2) {
 			size, rank = math.Sqrt(value), rank+1
 		}
 		floats.Scale(1/size, directions.Row(j))
