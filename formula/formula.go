@@ -21,10 +21,10 @@ import (
 
 // Limits, past which a formula is refused before its design is built.
 const (
-	MaxLevels      = 2_000       // of a factor among the predictors
-	MaxGroupLevels = 200_000     // of a grouping
-	MaxColumns     = 20_000      // of a design matrix
-	MaxCells       = 250_000_000 // rows × columns of a design matrix: 2 GB
+	maxLevels      = 2_000       // of a factor among the predictors
+	maxGroupLevels = 200_000     // of a grouping
+	maxColumns     = 20_000      // of a design matrix
+	maxCells       = 250_000_000 // rows × columns of a design matrix: 2 GB
 )
 
 // A Formula is a parsed formula. It is immutable.

@@ -169,7 +169,7 @@ func (e *coder) baseline(n *expr.Node, args []*expr.Node) (value, error) {
 	v.factor, v.first, v.place = true, first[0], 0
 	if _, number := args[1].Constant(); number && e.learning && err == nil {
 		v.first = ""
-		v.place, err = whole(n, args[1], "ref, unless it is a label in quotes,", 0, 1, MaxGroupLevels)
+		v.place, err = whole(n, args[1], "ref, unless it is a label in quotes,", 0, 1, maxGroupLevels)
 	}
 	return v, err
 }
@@ -273,8 +273,8 @@ func (e *coder) grouping(by []*expr.Node) (Group, error) {
 		g.Levels, g.New = l.Levels, unseen
 	}
 	switch {
-	case len(g.Levels) > MaxGroupLevels:
-		return g, fmt.Errorf("the grouping %s has %d levels and the limit is %d", g.Name, len(g.Levels), MaxGroupLevels)
+	case len(g.Levels) > maxGroupLevels:
+		return g, fmt.Errorf("the grouping %s has %d levels and the limit is %d", g.Name, len(g.Levels), maxGroupLevels)
 	case e.learning && !slices.ContainsFunc(g.Index, func(k int) bool { return k != g.Index[0] }):
 		return g, fmt.Errorf("the grouping %s has the one level %q, so nothing can vary over it; leave the group term out", g.Name, g.Levels[g.Index[0]])
 	}

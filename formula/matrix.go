@@ -113,8 +113,8 @@ func (e *coder) columns(p *Predictor, m *model) (all []column, err error) {
 			every := e.coding.saved.EveryLevel && (len(v.levels) > 2 || len(t) > 1)
 			own := ofTerm(i, v.expand(v.levels != nil && spanned && !every && m.contrasted(i, k)), e.shares(m.variables[k], v))
 			spanned = spanned || v.levels != nil
-			if len(all)+len(product)*len(own) > MaxColumns {
-				return nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, MaxColumns)
+			if len(all)+len(product)*len(own) > maxColumns {
+				return nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, maxColumns)
 			}
 			product = interact(product, own)
 		}
@@ -168,8 +168,8 @@ func (e *coder) term(n *expr.Node) (variable, error) {
 	case err != nil || v.levels == nil:
 	case count == 1 && e.learning && !e.table.IsPart(): // a fold may lack a rare level
 		err = fmt.Errorf("%s has the one level %q, which cannot be compared with another; leave it out", describe(n), v.levels[0])
-	case count > MaxLevels:
-		err = fmt.Errorf("%s has %d levels, such as %q, and the limit for a predictor is %d; leave it out, or make it a group term: (1 | %s)", describe(n), count, v.levels[0], MaxLevels, n)
+	case count > maxLevels:
+		err = fmt.Errorf("%s has %d levels, such as %q, and the limit for a predictor is %d; leave it out, or make it a group term: (1 | %s)", describe(n), count, v.levels[0], maxLevels, n)
 	case e.learning && count > 10 && count > e.table.Len()/2:
 		*e.notes = append(*e.notes, fmt.Sprintf("%s has %d levels in %d rows, such as %q, and each gets a coefficient; leave it out if it only names the rows", describe(n), count, e.table.Len(), v.levels[0]))
 	}
@@ -210,8 +210,8 @@ func interact(left, right []column) []column {
 }
 
 func checkCells(rows, columns int) error {
-	if rows*columns > MaxCells {
-		return fmt.Errorf("the design would have %d rows × %d columns, and the limit is %d cells; use fewer terms, or a group term such as (1 | g) for a factor of many levels", rows, columns, MaxCells)
+	if rows*columns > maxCells {
+		return fmt.Errorf("the design would have %d rows × %d columns, and the limit is %d cells; use fewer terms, or a group term such as (1 | g) for a factor of many levels", rows, columns, maxCells)
 	}
 	// Most models copy the design once.
 	return memory.Afford(2*float64(rows)*float64(columns), fmt.Sprintf("a design of %d rows × %d columns", rows, columns), "use fewer terms, or a group term such as (1 | g) for a factor of many levels")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/internal/regression/frame"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -138,7 +139,7 @@ func TestDesignsEqualRs(t *testing.T) {
 			if (len(d.Notes) > 0) != (len(c.DroppedRows) > 0) {
 				t.Errorf("notes %q with dropped rows %v", d.Notes, c.DroppedRows)
 			}
-			if rank := len(c.Columns) - len(formula.Collinear(&d.Predictor)); rank != c.Rank {
+			if rank := len(c.Columns) - len(frame.Collinear(&d.Predictor)); rank != c.Rank {
 				t.Errorf("rank %d, want %d", rank, c.Rank)
 			}
 			sums, weighted := make([]float64, len(c.Columns)), make([]float64, len(c.Columns))

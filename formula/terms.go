@@ -107,8 +107,8 @@ func (m *model) sum(n *expr.Node, adding bool) ([]term, error) {
 		}
 		if p.minus {
 			terms = without(terms, more)
-		} else if terms = append(terms, more...); len(terms) > 2*MaxColumns {
-			if terms = distinct(terms); len(terms) > MaxColumns {
+		} else if terms = append(terms, more...); len(terms) > 2*maxColumns {
+			if terms = distinct(terms); len(terms) > maxColumns {
 				return nil, errManyTerms
 			}
 		}
@@ -116,7 +116,7 @@ func (m *model) sum(n *expr.Node, adding bool) ([]term, error) {
 	return distinct(terms), nil
 }
 
-var errManyTerms = fmt.Errorf("it expands to more than %d terms, which is the limit; name fewer columns or interactions", MaxColumns)
+var errManyTerms = fmt.Errorf("it expands to more than %d terms, which is the limit; name fewer columns or interactions", maxColumns)
 
 func leftOf(n *expr.Node) *expr.Node {
 	if n.Kind == expr.Unary {
@@ -218,7 +218,7 @@ func power(base []term, n *expr.Node) ([]term, error) {
 
 // cross appends every product of a left and a right term to terms.
 func cross(terms, left, right []term) ([]term, error) {
-	if len(left)*len(right) > 20*MaxColumns {
+	if len(left)*len(right) > 20*maxColumns {
 		return nil, errManyTerms
 	}
 	for _, l := range left {
@@ -228,7 +228,7 @@ func cross(terms, left, right []term) ([]term, error) {
 			}
 		}
 	}
-	if terms = distinct(terms); len(terms) > MaxColumns {
+	if terms = distinct(terms); len(terms) > maxColumns {
 		return nil, errManyTerms
 	}
 	return terms, nil

@@ -10,10 +10,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/frame"
 	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
@@ -30,7 +30,7 @@ func (m *Model) checkColumns() {
 		if float64(k*k)*float64(len(m.y)) > 2e10 {
 			continue
 		}
-		for _, dependence := range formula.Collinear(p) {
+		for _, dependence := range frame.Collinear(p) {
 			consequence := "the data cannot tell their coefficients apart, so consider dropping one"
 			if len(dependence.On) == 0 {
 				consequence = "its coefficient is only its prior"

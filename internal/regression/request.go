@@ -28,7 +28,7 @@ func (r Request) Parse(t *table.Table, text string) (*formula.Formula, *table.Ta
 	if !f.HasResponse() {
 		return nil, nil, errors.New("a regression needs a response before the ~; for columns alone, choose a kind such as pca or kmeans")
 	}
-	if TakesTrials(r.Family) {
+	if takesTrials(r.Family) {
 		if f, err = f.Binomial(t); err != nil {
 			return nil, nil, err
 		}

@@ -14,8 +14,8 @@ import (
 // maxClasses is the most classes of an ordinal or categorical response.
 const maxClasses = 200
 
-// TakesTrials reports whether a family of that name counts successes.
-func TakesTrials(name string) bool {
+// takesTrials reports whether a family of that name counts successes.
+func takesTrials(name string) bool {
 	f, _, err := family.Find(name, "")
 	return err == nil && f.Outcome == family.Successes
 }

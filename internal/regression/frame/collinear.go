@@ -1,4 +1,4 @@
-package formula
+package frame
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 )
 
@@ -27,7 +28,7 @@ func (d Dependence) String() string {
 
 // Collinear returns the columns of p.X that are, to within about six digits,
 // combinations of earlier ones and the intercept. It takes rows × columns² steps.
-func Collinear(p *Predictor) []Dependence {
+func Collinear(p *formula.Predictor) []Dependence {
 	if p.X == nil {
 		return nil
 	}
@@ -66,7 +67,7 @@ func Collinear(p *Predictor) []Dependence {
 
 // centredGram returns the mean products of X's columns, about their means if
 // there is an intercept.
-func centredGram(p *Predictor) (*mat.SymDense, []float64) {
+func centredGram(p *formula.Predictor) (*mat.SymDense, []float64) {
 	rows, width := p.X.Dims()
 	means := make([]float64, width)
 	if p.Intercept {
