@@ -32,14 +32,16 @@ func (p point) rows(t testing.TB, n int) (*family.Family, *family.Rows) {
 		}
 		return all
 	}
-	return f, &family.Rows{Link: link, Y: []float64{p.y}, Trials: []float64{p.trials},
+	r := &family.Rows{Link: link, Y: []float64{p.y}, Trials: []float64{p.trials},
 		Eta: columns(p.eta), Parameters: columns(p.parameters...), Cuts: columns(p.cuts...)}
+	r.Hold(func(int) bool { return n > 1 })
+	return f, r
 }
 
 // agrees checks a point alone, and in a vector of more than one batch.
 func agrees(t *testing.T, p point) {
 	t.Helper()
-	for _, n := range []int{1, 130} {
+	for _, n := range []int{1, 520} {
 		f, r := p.rows(t, n)
 		got := make([]float64, n)
 		check := func(what string, want float64) {

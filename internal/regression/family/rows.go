@@ -3,8 +3,10 @@ package family
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family/lanes"
 	"github.com/occam-bayes/occam/internal/stan/library"
 )
 
@@ -22,13 +24,28 @@ type Rows struct {
 	// The k-th result is of row Pick[k] or, if Pick is nil, of row From + k.
 	Pick []int
 	From int
+
+	held uint64 // a bit for each parameter that is held, and heldCuts
+	memo lanes.Memo
+}
+
+const heldCuts = 1 << 63
+
+// Hold promises that the thresholds, and the parameters that steady accepts, will
+// not change. What depends on them alone, such as the log of a scale, is then computed
+// once, for r and its copies.
+func (r *Rows) Hold(steady func(parameter int) bool) {
+	r.held, r.memo = heldCuts, lanes.Memo{}
+	for k := range min(len(r.Parameters), 63) {
+		if steady(k) {
+			r.held |= 1 << k
+		}
+	}
 }
 
 const dataColumns = 2 // Y and Trials
 
-// columns is how many columns there are, and column returns one, in the order of a program's inputs.
-func (r *Rows) columns() int { return dataColumns + len(r.Parameters) + len(r.Eta) + len(r.Cuts) }
-
+// column returns a program's j-th input.
 func (r *Rows) column(j int) []float64 {
 	switch eta := dataColumns + len(r.Parameters); {
 	case j == 0:
@@ -44,35 +61,19 @@ func (r *Rows) column(j int) []float64 {
 	}
 }
 
-// load fills dst with a column's values for n results from first on, and then with the last of them.
-func (r *Rows) load(dst, column []float64, first, n int) {
-	switch {
-	case len(column) == 0:
-		dst[0], n = 1, 1
-	case len(column) == 1:
-		dst[0], n = column[0], 1
-	case r.Pick == nil:
-		copy(dst, column[r.From+first:][:n])
-	default:
-		for k, row := range r.Pick[first:][:n] {
-			dst[k] = column[row]
-		}
-	}
-	if n < len(dst) {
-		simd.Fill(dst[n:], dst[n-1])
-	}
+// run stores the values of a form in dst.
+func (f *Family) run(form Form, r *Rows, rng *rand.Rand, rejected float64, dst ...[]float64) {
+	f.program(form, r).Run(dst, &lanes.Run{Column: r.column, N: len(dst[0]), From: r.From, Pick: r.Pick, Memo: r.memo, Rand: rng, Rejected: rejected})
 }
 
 // Log stores a log probability of each row. It is −Inf where Stan would reject the parameters.
-func (f *Family) Log(dst []float64, form Form, r *Rows) {
-	f.evaluate(form, r, 0, len(dst), nil, func(first, n int, out []float64) { copy(dst[first:][:n], out) })
-}
+func (f *Family) Log(dst []float64, form Form, r *Rows) { f.run(form, r, nil, math.Inf(-1), dst) }
 
 // Cost is roughly the nanoseconds of one log likelihood among many such rows.
-func (f *Family) Cost(r *Rows) float64 { return f.program(LogLik, r, wide).cost }
+func (f *Family) Cost(r *Rows) float64 { return f.program(LogLik, r).Cost() }
 
 // Means stores each row's expected response, for an outcome that has one.
-func (f *Family) Means(dst []float64, r *Rows) { f.Log(dst, mean, r) }
+func (f *Family) Means(dst []float64, r *Rows) { f.run(mean, r, nil, math.NaN(), dst) }
 
 // Chances stores each row's probability of a class.
 func (f *Family) Chances(dst []float64, class int, r Rows) {
@@ -92,19 +93,30 @@ func (f *Family) Draw(dst []float64, r *Rows, rng *rand.Rand) {
 		draw = library.Generator(f.Stan.Name)
 	}
 	if draw == nil {
-		f.evaluate(random, r, 0, len(dst), rng, func(first, _ int, out []float64) { dst[first] = out[0] })
+		f.run(random, r, rng, math.NaN(), dst)
 		return
 	}
-	args := make([]float64, len(f.Stan.Args))
-	f.evaluate(arguments, r, 0, len(dst), nil, func(first, n int, out []float64) {
-		width := len(out) / len(args)
-		for k := range n {
-			for j := range args {
-				args[j] = out[j*width+k]
-			}
-			dst[first+k] = draw(rng, args)
+	// The arguments are found a few rows at a time, to stay in cache.
+	const few = 256
+	columns, args, some := make([][]float64, len(f.Stan.Args)), make([]float64, len(f.Stan.Args)), *r
+	for j := range columns {
+		columns[j] = make([]float64, min(few, len(dst)))
+	}
+	for part := range slices.Chunk(dst, few) {
+		for j := range columns {
+			columns[j] = columns[j][:len(part)]
 		}
-	})
+		f.run(arguments, &some, nil, math.NaN(), columns...)
+		for k := range part {
+			for j, column := range columns {
+				args[j] = column[k]
+			}
+			part[k] = draw(rng, args)
+		}
+		if some.From += len(part); some.Pick != nil {
+			some.Pick = some.Pick[len(part):]
+		}
+	}
 }
 
 // drawClasses inverts the distribution function, so a family of classes needs no generator.
@@ -120,33 +132,5 @@ func (f *Family) drawClasses(dst []float64, r *Rows, rng *rand.Rand) {
 				dst[k]++
 			}
 		}
-	}
-}
-
-// evaluate passes use the n results from first on, a few at a time. A form of
-// several values has them one after another in out, each as long as the rest.
-func (f *Family) evaluate(form Form, r *Rows, first, n int, rng *rand.Rand, use func(first, n int, out []float64)) {
-	p := f.program(form, r, n)
-	m := p.machines.Get().(*machine)
-	defer p.machines.Put(m)
-	m.Rand = rng
-	for end := first + n; first < end; first += p.width {
-		n := min(p.width, end-first)
-		for _, in := range p.inputs {
-			r.load(m.in[in.at:][:in.size], r.column(in.column), first, min(n, in.size))
-		}
-		switch {
-		case m.Forward(m.out, m.in):
-		case p.width > 1: // find which rows are at fault
-			for k := range n {
-				f.evaluate(form, r, first+k, 1, rng, use)
-			}
-			continue
-		case form < mean:
-			m.out[0] = math.Inf(-1)
-		default:
-			simd.Fill(m.out, math.NaN())
-		}
-		use(first, n, m.out)
 	}
 }
