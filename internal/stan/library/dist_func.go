@@ -136,15 +136,15 @@ func (x column) logRisingRatio(n, y column) column {
 func (x column) logRising(n column) column { return x.apply(logRisingFunc, n) }
 func (x column) logBeta(y column) column   { return x.apply(lbetaFunc, y) }
 
+var logChooseFunc = graph.NewStep("log_choose", func(x []float64) float64 {
+	if n, k := x[0], x[1]; 0 <= k && k <= n && n < 256 { // beyond which the terms cancel
+		return special.LogFactorial(n) - special.LogFactorial(k) - special.LogFactorial(n-k)
+	}
+	return lchooseFunc.Eval(make([]float64, 2), x, 0)
+})
+
 // logChoose is for counts with k ≤ x.
-func (x column) logChoose(k column) column {
-	return x.zip(k, func(b *graph.Builder, n, k graph.Val) graph.Val {
-		if n, k := n.Float(), k.Float(); 0 <= k && k <= n && n < 256 { // beyond which the terms cancel
-			return graph.Const(special.LogFactorial(n) - special.LogFactorial(k) - special.LogFactorial(n-k))
-		}
-		return b.Apply(lchooseFunc, n, k)
-	})
-}
+func (x column) logChoose(k column) column { return x.apply(logChooseFunc, k) }
 
 // logPhiGapFunc is log(Φ(x) − Φ(y)) for x > y. It is given x − y too, from before either was rounded.
 var logPhiGapFunc = graph.NewFunc("log_Phi_gap", func(d, in []float64, _ graph.Wanted) float64 {
