@@ -106,6 +106,7 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 			c.rows.Parameters[k] = p.column(p.aux[k])
 		}
 	}
+	c.rows.Hold(func(k int) bool { return p.predicted(p.family.Parameters[k]) < 0 })
 	return c
 }
 
