@@ -33,7 +33,7 @@ type Generated interface {
 	// Fold marks the parameters that a summary leaves out by default.
 	Fold([]fit.Parameter)
 	// Rows returns the observations under presented draws of the model.
-	Rows(ctx context.Context, model *stan.Model, d *posterior.Draws, threads int) Rows
+	Rows(ctx context.Context, model density.Target, d *posterior.Draws, threads int) Rows
 	// HasEffects reports whether there are group effects or smooths.
 	HasEffects() bool
 	// Marginal returns the density, with or without priors, with those effects

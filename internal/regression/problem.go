@@ -88,7 +88,7 @@ func (generated) ShownAs(parameter string) string {
 	return cmp.Or(shownAs[base], base)
 }
 
-func (g generated) Rows(ctx context.Context, model *stan.Model, d *posterior.Draws, threads int) bayes.Rows {
+func (g generated) Rows(ctx context.Context, model density.Target, d *posterior.Draws, threads int) bayes.Rows {
 	rows := g.Model.Rows(g.Posterior(d.Values))
 	p := bayes.Rows{Number: func(row int) int { return g.table.Row(g.design.Rows[row]) }}
 	p.Pointwise = evidence.Pointwise{Rows: len(g.design.Rows), LogLik: rows.LogLik, Counts: rows.Counts, Lone: rows.Lone(),
