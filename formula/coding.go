@@ -108,17 +108,6 @@ func (c *Coding) expand() error {
 	return nil
 }
 
-// left returns the expressions before the ~.
-func (f *Formula) left() []*expr.Node {
-	nodes := slices.Clone(f.responses)
-	for _, name := range []string{"trials", "weights", "cens"} {
-		if n := f.additions[name]; n != nil {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
-}
-
 // columnsOf returns the distinct columns that the expressions name.
 func (c *Coding) columnsOf(nodes []*expr.Node) []string {
 	var names []string
@@ -163,8 +152,8 @@ func (c *Coding) inputs(use Use) []*expr.Node {
 	var nodes []*expr.Node
 	if use.Response {
 		nodes = c.formula.left()
-	} else if n := c.formula.additions["trials"]; n != nil && !use.NoTrials {
-		nodes = append(nodes, n)
+	} else {
+		nodes = c.formula.leftToPredict(use)
 	}
 	for _, m := range c.models {
 		nodes = append(nodes, m.inputs(!use.NoGroups)...)
@@ -196,7 +185,7 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{Rows: rows}
+	d := &Design{Rows: rows, Fixed: c.formula.fixed}
 	if len(rows) < t.Len() {
 		verb := "skipped" // a prediction keeps a blank place for them
 		if learning {

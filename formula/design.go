@@ -17,15 +17,10 @@ type Design struct {
 	// else in the design has an element for each of these.
 	Rows []int
 
-	Responses []Response // several for cbind(); none unless asked for
-	Trials    []float64  // nil without trials()
-	Weights   []float64  // nil without weights()
-	// Censored is -1 where the true response lies below the recorded one, 1
-	// where above, and 0 where they are equal. It is nil without cens().
-	Censored []int8
-
+	Left
 	Predictor
-	Others []Predictor // of the second formulas
+	Others []Predictor        // of the second formulas
+	Fixed  map[string]float64 // the parameters that the formula gives values
 
 	// Notes is what a user should hear of, such as the count of dropped rows.
 	Notes []string

@@ -12,11 +12,12 @@ package formula
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
-	"github.com/occam-bayes/occam/internal/base/spell"
-	"github.com/occam-bayes/occam/table"
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 // Limits, past which a formula is refused before its design is built.
@@ -29,15 +30,11 @@ const (
 
 // A Formula is a parsed formula. It is immutable.
 type Formula struct {
-	text      string
-	responses []*expr.Node
-	additions map[string]*expr.Node // trials, weights, cens
-	sides     []side                // the main one first
-	features  Features
-
-	events    bool       // the censoring is written as Surv() takes it
-	weighting *expr.Node // the call of weights(), with its scale
-	scale     *bool      // its argument, if that is given
+	text string
+	leftSide
+	sides    []side // the main one first
+	features Features
+	fixed    map[string]float64
 }
 
 // A side is the right-hand side of one formula.
@@ -46,33 +43,11 @@ type side struct {
 	node      *expr.Node
 }
 
-// Features is a set of the things in a formula that not every model can use.
-type Features uint16
-
-// The features.
-const (
-	Weights          Features = 1 << iota // y | weights(w) ~
-	Trials                                // y | trials(n) ~
-	Censoring                             // y | cens(c) ~
-	Offsets                               // offset(x)
-	Groups                                // (x | g)
-	Smooths                               // s(x)
-	SeveralResponses                      // cbind(a, b) ~
-	SecondFormulas                        // ; sigma ~ x
-	Specials                              // a call that is a [Special]
-)
-
-var featureNames = []string{
-	"weights()", "trials()", "cens()", "offset()", "group terms such as (1 | g)", "s()",
-	"several responses", "a second formula", "special terms",
-}
-
-var additionFeatures = map[string]Features{"weights": Weights, "trials": Trials, "cens": Censoring}
-
 // Parse reads a formula. The response may be left out, as in "~ a + b". Further
-// formulas, each for a named parameter, follow after semicolons.
+// formulas, each for a named parameter, follow after semicolons, as do fixed
+// values such as "quantile = 0.25".
 func Parse(text string) (*Formula, error) {
-	f := &Formula{text: text, additions: map[string]*expr.Node{}}
+	f := &Formula{text: text, fixed: map[string]float64{}, leftSide: leftSide{additions: map[string]*expr.Node{}}}
 	if err := f.parse(); err != nil {
 		return nil, fmt.Errorf("formula %.80q: %w", text, err)
 	}
@@ -88,6 +63,12 @@ func (f *Formula) parse() error {
 		nodes = nodes[0].Args
 	}
 	for i, n := range nodes {
+		if n.Key != "" && i > 0 {
+			if err := f.parseSetting(n); err != nil {
+				return err
+			}
+			continue
+		}
 		if n.Text != "~" || n.Kind != expr.Binary && n.Kind != expr.Unary {
 			return errors.New("it has no ~; write the response, ~ and the predictors, as in 'y ~ a + b'")
 		}
@@ -120,105 +101,31 @@ func (f *Formula) parse() error {
 	return nil
 }
 
-func (f *Formula) parseLeft(n *expr.Node) error {
-	if n.Is(expr.Binary, "|") {
-		if err := f.parseAdditions(n.Args[1]); err != nil {
-			return err
-		}
-		n = n.Args[0]
-	}
-	f.responses = []*expr.Node{n}
-	switch {
-	case n.Is(expr.Call, "Surv"):
-		return f.parseSurv(n)
-	case n.Is(expr.Call, "cbind") && len(n.Args) > 0:
-		if f.responses = n.Args; len(n.Args) > 1 {
-			f.features |= SeveralResponses
-		}
-	case n.Is(expr.Binary, "+"):
-		return fmt.Errorf("the response %s could be a sum or several responses; write I(%[1]s), or cbind() with commas", n)
-	}
-	return nil
-}
-
-func (f *Formula) parseAdditions(n *expr.Node) error {
-	if n.Is(expr.Binary, "+") {
-		return errors.Join(f.parseAdditions(n.Args[0]), f.parseAdditions(n.Args[1]))
-	}
-	feature := additionFeatures[n.Text]
-	switch {
-	case n.Kind != expr.Call || feature == 0:
-		if near := spell.Nearest(n.Text, []string{"trials", "weights", "cens"}); near != "" {
-			return fmt.Errorf("%s cannot follow the response; did you mean %s()?", n, near)
-		}
-		return fmt.Errorf("%s cannot follow the response; only trials(), weights() and cens() can", n)
-	case f.features&feature != 0:
-		return fmt.Errorf("%s() is given twice", n.Text)
-	case feature == Weights:
-		return f.parseWeights(n)
-	case len(n.Args) != 1:
-		return fmt.Errorf("%s() takes one column", n.Text)
-	}
-	f.features |= feature
-	f.additions[n.Text] = n.Args[0]
-	return nil
-}
-
-func (f *Formula) parseWeights(n *expr.Node) error {
-	args, err := arguments(n, "x scale?")
-	if err != nil {
-		return err
-	}
-	if scale, ok := truth(args[1], false); !ok {
-		return fmt.Errorf("%s: scale is TRUE or FALSE", n)
-	} else if args[1] != nil {
-		f.scale = &scale
-	}
-	f.features |= Weights
-	f.additions[n.Text], f.weighting = args[0], n
-	return nil
-}
-
 // String returns the formula as it was typed.
 func (f *Formula) String() string { return f.text }
 
-// HasResponse reports whether anything stands before the ~.
-func (f *Formula) HasResponse() bool { return len(f.responses) > 0 }
-
-// WithoutResponse returns f and t as they are, unless a column of the response is
-// absent or empty. Then both lose the response, and code the predictors and trials alone.
-func (f *Formula) WithoutResponse(t *table.Table) (*Formula, *table.Table, error) {
-	empty := slices.DeleteFunc(new(Coding).columnsOf(f.responses), func(name string) bool {
-		c, err := t.Column(name)
-		for i := 0; err == nil && i < c.Len(); i++ {
-			if !c.Missing(i) {
-				return true
-			}
-		}
-		return false
-	})
-	if len(empty) == 0 {
-		return f, t, nil
+// parseSetting reads a parameter's fixed value.
+func (f *Formula) parseSetting(n *expr.Node) error {
+	x, err := n.Evaluate(func(name string) (float64, error) { return 0, fmt.Errorf("%s is no number", name) })
+	switch _, twice := f.fixed[n.Key]; {
+	case err != nil || finite.Not(x):
+		return fmt.Errorf("%s = must be followed by the number that it is fixed at; to predict it, write %[1]s ~ %s", n.Key, n)
+	case twice:
+		return fmt.Errorf("%s is fixed twice", n.Key)
 	}
-	bare := *f
-	bare.responses, bare.additions = nil, map[string]*expr.Node{"trials": f.additions["trials"]}
-	if rest := slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(empty, name) }); len(rest) > 0 {
-		t, err := t.Select(rest...)
-		return &bare, t, err
-	}
-	return &bare, t, nil
+	f.fixed[n.Key] = x
+	f.features |= SecondFormulas
+	return nil
 }
 
-// Has reports whether the formula has any of the given features.
-func (f *Formula) Has(features Features) bool { return f.features&features != 0 }
-
-// Allow returns an error if the formula has a feature other than those given.
-// The error speaks of the model by the given name.
-func (f *Formula) Allow(model string, features Features) error {
-	for i, name := range featureNames {
-		if f.Has(1 << i &^ features) {
-			return fmt.Errorf("%s cannot use %s; take that out of the formula, or fit another kind of model", model, name)
-		}
+// right returns all that follows the left side, spelt out.
+func (f *Formula) right() string {
+	var parts []string
+	for _, s := range f.sides {
+		parts = append(parts, s.parameter+" ~ "+s.node.String())
 	}
-	return nil
+	for _, name := range slices.Sorted(maps.Keys(f.fixed)) {
+		parts = append(parts, fmt.Sprintf("%s = %v", name, f.fixed[name]))
+	}
+	return strings.Join(parts, "; ")
 }

@@ -22,13 +22,24 @@ func (m *Model) declare() {
 		m.sums[part].Shares = shares
 	}
 	if m.thresholds() > 0 {
-		m.cutPrior = prior.Free("threshold")
+		m.cutPrior = prior.Free(m.name("threshold"))
 		m.cutPrior.Ordered, m.sums[0].Thresholds = true, true
 	}
 	m.auxPrior = make([]*prior.Slot, len(m.family.Parameters))
 	for k, a := range m.family.Parameters {
-		if m.predicted(a) < 0 {
-			m.auxPrior[k] = &prior.Slot{Name: a.Name, Lower: a.Lower, Upper: a.Upper, Dist: prior.New(a.Prior.Name, a.Prior.Args...), Start: a.Start}
+		if x, fixed := m.Fixed[a.Name]; fixed { // the bounds hold a pilot to it
+			m.auxPrior[k] = &prior.Slot{Name: m.name(a.Name), Lower: x, Upper: x, Start: x}
+		} else if m.predicted(a) < 0 {
+			m.auxPrior[k] = &prior.Slot{Name: m.name(a.Name), Lower: a.Lower, Upper: a.Upper, Dist: prior.New(a.Prior.Name, a.Prior.Args...), Start: a.Start}
+		}
+	}
+}
+
+// freeParameters yields the family's parameters that are sampled as they are, by their names in Stan.
+func (m *Model) freeParameters(yield func(string, *prior.Slot) bool) {
+	for k, a := range m.family.Parameters {
+		if m.auxPrior[k] != nil && !m.isFixed(a.Name) && !yield(a.Name, m.auxPrior[k]) {
+			return
 		}
 	}
 }
@@ -44,7 +55,7 @@ func (m *Model) slots() (all []*prior.Slot) {
 	for k, a := range m.family.Parameters {
 		if part := m.predicted(a); part >= 0 {
 			all = append(all, m.sums[part].Linear.Slots()...)
-		} else {
+		} else if !m.isFixed(a.Name) {
 			all = append(all, m.auxPrior[k])
 		}
 	}
@@ -103,10 +114,8 @@ func (m *Model) jointPriors() (notes []string) {
 // priorDraws returns a sample of the marginal priors of the leading parameters, for a picture.
 func (m *Model) priorDraws(rng *rand.Rand) *posterior.Draws {
 	drawn := map[string][]float64{}
-	for _, s := range m.auxPrior {
-		if s != nil {
-			drawn[s.Name] = s.Draws(rng)
-		}
+	for _, s := range m.freeParameters {
+		drawn[s.Name] = s.Draws(rng)
 	}
 	for part := range m.sums {
 		m.sums[part].DrawPrior(drawn, rng)

@@ -17,6 +17,10 @@ type Layout struct {
 	Link    string      `json:"link"`
 	Classes []string    `json:"classes,omitempty"`
 	Parts   []term.Part `json:"parts"`
+	// Fixed holds the family's parameters that are given, and so are no variables.
+	Fixed map[string]float64 `json:"fixed,omitempty"`
+	// Response ends the name of every variable, if the model is one of several.
+	Response string `json:"response,omitempty"`
 
 	family *family.Family
 	link   *family.Link
@@ -28,6 +32,16 @@ type Layout struct {
 // predicted returns the position among the parts of an auxiliary's, or −1.
 func (l *Layout) predicted(a family.Parameter) int {
 	return slices.IndexFunc(l.Parts, func(p term.Part) bool { return p.Parameter == a.Name })
+}
+
+// name returns what users call a parameter of the family.
+func (l *Layout) name(parameter string) string {
+	return term.Owner{Response: l.Response}.All(parameter)
+}
+
+func (l *Layout) isFixed(parameter string) bool {
+	_, fixed := l.Fixed[parameter]
+	return fixed
 }
 
 // means is the number of parts that are no auxiliary's. They come first.
@@ -59,18 +73,18 @@ func (l *Layout) walk(limit int) []term.Variable {
 		if p := &l.Parts[i]; p.Class != "" {
 			p.Suffix = "_class" + strconv.Itoa(i+2)
 		} else {
-			p.Suffix = p.All("")
+			p.Suffix = term.Owner{Parameter: p.Parameter}.All("")
 		}
 	}
 	l.cuts = w.Next()
 	for k := range l.thresholds() {
-		w.Add("threshold["+l.Classes[k]+"|"+l.Classes[k+1]+"]", code.Indexed("threshold", k))
+		w.Add(l.name("threshold")+"["+l.Classes[k]+"|"+l.Classes[k+1]+"]", code.Indexed("threshold", k))
 	}
 	each(term.Leading)
 	l.aux = make([]int, len(l.family.Parameters))
 	for k, a := range l.family.Parameters {
-		if l.aux[k] = w.Next(); l.predicted(a) < 0 {
-			w.Add(a.Name, a.Name)
+		if l.aux[k] = w.Next(); l.predicted(a) < 0 && !l.isFixed(a.Name) {
+			w.Add(l.name(a.Name), a.Name)
 		}
 	}
 	each(term.Scales)

@@ -6,6 +6,7 @@ package regression
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -27,7 +28,8 @@ type settings struct {
 	// Unguided writes group effects as standard normals times their scales,
 	// which suits methods that start from the prior.
 	Unguided bool
-	Survival bool // the response is written as Surv(), and so is a time
+	Survival bool   // the response is written as Surv(), and so is a time
+	Response string // as in a [Layout]
 }
 
 // A Model is a regression on one design. It is immutable.
@@ -55,7 +57,8 @@ type sum struct {
 // newModel returns the model of a design that was learnt from t. One without a
 // response has only a prior.
 func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings) (*Model, error) {
-	m := &Model{design: d, unguided: s.Unguided}
+	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, unguided: s.Unguided}
+	maps.Copy(m.Fixed, d.Fixed)
 	if err := m.readResponse(t, s); err != nil {
 		return nil, err
 	}
@@ -106,7 +109,7 @@ func (m *Model) WithResponse(y []float64) *Model {
 func (m *Model) layOut() error {
 	d := m.design
 	add := func(p *formula.Predictor, class string) error {
-		part, err := term.NewPart(term.Owner{Parameter: p.Parameter, Class: class}, p)
+		part, err := term.NewPart(term.Owner{Response: m.Response, Parameter: p.Parameter, Class: class}, p)
 		m.Parts = append(m.Parts, part)
 		return err
 	}
@@ -125,16 +128,12 @@ func (m *Model) layOut() error {
 		}
 		m.Parts[0].Intercept = false
 	}
+	if err := m.checkFixed(); err != nil {
+		return err
+	}
 	for i, other := range d.Others {
-		var names []string
-		for _, a := range m.family.Parameters {
-			names = append(names, a.Name)
-		}
-		switch {
-		case len(names) == 0:
-			return fmt.Errorf("the %s family has no parameter for the formula of %s; remove that formula, or choose a family with a scale", m.Family, other.Parameter)
-		case !slices.Contains(names, other.Parameter):
-			return fmt.Errorf("the %s family has no parameter %q; a second formula may be for %q", m.Family, other.Parameter, names)
+		if _, err := m.parameter(other.Parameter); err != nil {
+			return err
 		}
 		if err := add(&d.Others[i], ""); err != nil {
 			return err
@@ -143,6 +142,35 @@ func (m *Model) layOut() error {
 	m.variables = m.walk(math.MaxInt)
 	if len(m.variables) == 0 {
 		return fmt.Errorf("the model has no parameters; give it an intercept or a predictor")
+	}
+	return nil
+}
+
+// parameter returns the family's parameter that a second formula or a fixed value is for.
+func (m *Model) parameter(name string) (family.Parameter, error) {
+	var names []string
+	for _, a := range m.family.Parameters {
+		if names = append(names, a.Name); a.Name == name {
+			return a, nil
+		}
+	}
+	if names == nil {
+		return family.Parameter{}, fmt.Errorf("the %s family has no parameter for the formula of %s; remove that formula, or choose a family with a scale", m.Family, name)
+	}
+	return family.Parameter{}, fmt.Errorf("the %s family has no parameter %q; a second formula may be for %q", m.Family, name, names)
+}
+
+func (m *Model) checkFixed() error {
+	for _, name := range slices.Sorted(maps.Keys(m.design.Fixed)) {
+		a, err := m.parameter(name)
+		switch x := m.Fixed[name]; {
+		case err != nil:
+			return err
+		case slices.ContainsFunc(m.design.Others, func(p formula.Predictor) bool { return p.Parameter == name }):
+			return fmt.Errorf("%s has both a formula and a fixed value; keep one", name)
+		case x < a.Lower || x <= 0 && a.Lower == 0 || x >= a.Upper:
+			return fmt.Errorf("%s is fixed at %g, but lies between %g and %g", name, x, a.Lower, a.Upper)
+		}
 	}
 	return nil
 }

@@ -102,6 +102,8 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 	for k, a := range p.family.Parameters {
 		if part := p.predicted(a); part >= 0 {
 			c.rows.Parameters[k] = c.eta[part]
+		} else if x, fixed := p.Fixed[a.Name]; fixed {
+			c.rows.Parameters[k] = slices.Repeat([]float64{x}, p.draws)
 		} else {
 			c.rows.Parameters[k] = p.column(p.aux[k])
 		}

@@ -1,6 +1,8 @@
 package regression
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/subset"
@@ -24,10 +26,11 @@ func (m *Model) write(rows []int) *code.Program {
 	}
 	p := code.New(rows)
 	m.writeResponse(p)
-	for _, s := range m.auxPrior {
-		if s != nil {
-			prior.Scalar(p, s.Name, s, "")
-		}
+	for _, name := range slices.Sorted(maps.Keys(m.Fixed)) {
+		p.Datum("real", name, stan.Real(m.Fixed[name]), " // fixed")
+	}
+	for name, s := range m.freeParameters {
+		prior.Scalar(p, name, s, "")
 	}
 	summands := make([][]string, len(m.sums))
 	for part := range m.sums {

@@ -42,7 +42,7 @@ var (
 )
 
 // Parse reads expressions that are separated by semicolons. There is at least
-// one. The error names a position and shows the text there.
+// one, and in the Plain dialect the others may have a Key. The error names a position and shows the text there.
 func Parse(text string, d Dialect) ([]*Node, error) {
 	limit := MaxLength
 	if d == Kernel {
@@ -57,11 +57,15 @@ func Parse(text string, d Dialect) ([]*Node, error) {
 	p := &parser{text: text, dialect: d}
 	var all []*Node
 	for {
+		key := ""
+		if len(all) > 0 && d == Plain {
+			key = p.key()
+		}
 		n, err := p.binary(0)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, n)
+		n.Key, all = key, append(all, n)
 		more := p.take(";")
 		switch rest := p.rest(); {
 		case rest == "":
@@ -258,12 +262,7 @@ func (p *parser) named() (*Node, error) {
 		return n, nil
 	}
 	for more := true; more; more = p.take(",") {
-		key := ""
-		if m := keyPattern.FindStringSubmatch(p.rest()); m != nil {
-			key = m[1]
-			p.at += len(key)
-			p.take("=")
-		}
+		key := p.key()
 		arg, err := p.binary(0)
 		if err != nil {
 			return nil, err
@@ -272,6 +271,17 @@ func (p *parser) named() (*Node, error) {
 		n.Args = append(n.Args, arg)
 	}
 	return n, p.close(open)
+}
+
+// key reads the name and "=" before a value, if they are there.
+func (p *parser) key() string {
+	m := keyPattern.FindStringSubmatch(p.rest())
+	if m == nil {
+		return ""
+	}
+	p.at += len(m[1])
+	p.take("=")
+	return m[1]
 }
 
 func (p *parser) brackets() error {
