@@ -28,6 +28,8 @@ type Summary struct {
 	Calibration []RankTest `json:"calibration,omitempty"`
 
 	Verdict Verdict `json:"verdict"`
+	// Checks judge the model. They add no warnings, and leave the verdict as it is.
+	Checks []Check `json:"checks,omitempty"`
 	// Warnings are reasons for care. They include the verdict's problems.
 	Warnings []string `json:"warnings"`
 	// Notes are what was decided on the user's behalf, and gives no cause for doubt.

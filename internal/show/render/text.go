@@ -74,7 +74,7 @@ func Text(f *fit.Fit, style Style) string {
 	for _, note := range s.Notes {
 		notes = append(notes, Wrap("Note: ", note)...)
 	}
-	blocks = append(blocks, style.some(s.Rules, 2*screenRows), style.selection(s.Selection), style.Facts(Facts(s)), notes, style.verdict(s))
+	blocks = append(blocks, style.some(s.Rules, 2*screenRows), style.selection(s.Selection), style.Facts(Facts(s)), notes, append(style.verdict(s), style.checks(s.Checks)...))
 
 	return Paragraphs(blocks...)
 }
