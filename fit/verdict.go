@@ -53,6 +53,8 @@ type Sampler struct {
 	EBFMI        []Number `json:"ebfmi,omitempty"` // of each chain
 
 	Weights *posterior.Weights `json:"weights,omitempty"` // if the draws were resampled
+	// Approximate means that the draws are from an approximation to the posterior.
+	Approximate bool `json:"approximate,omitempty"`
 }
 
 // FromDraws summarises and judges draws, on as many threads as given (0 means

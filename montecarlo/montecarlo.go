@@ -14,13 +14,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
-	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
 )
@@ -95,20 +92,16 @@ func sourceOf(p Proposal, target density.Target) source {
 
 // student returns a t distribution of the given shape.
 func student(shape *sampling.Shape, df float64) source {
-	z, dim := make([]float64, len(shape.Mean)), float64(len(shape.Mean))
-	constant := special.Lgamma((df+dim)/2) - special.Lgamma(df/2) - dim/2*math.Log(df*math.Pi) - shape.LogVolume()
+	z, logVolume := make([]float64, len(shape.Mean)), shape.LogVolume()
 	return source{
 		func(dst []float64, rng *rand.Rand) {
-			size := math.Sqrt(df / distuv.ChiSquared{K: df, Src: rng}.Rand())
-			for i := range z {
-				z[i] = size * rng.NormFloat64()
-			}
+			sampling.DrawStudent(z, df, rng)
 			shape.Stretch(dst, z)
 			simd.Axpy(dst, 1, shape.Mean)
 		},
 		func(u []float64) float64 {
 			shape.Standardise(z, u)
-			return constant - (df+dim)/2*math.Log1p(simd.Dot(z, z)/df)
+			return sampling.LogStudent(z, df) - logVolume
 		},
 	}
 }
