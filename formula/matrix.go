@@ -111,7 +111,13 @@ func (e *coder) columns(p *Predictor, m *model) (all []column, err error) {
 			}
 			// One column treats two levels alike, unless it is multiplied by another.
 			every := e.coding.saved.EveryLevel && (len(v.levels) > 2 || len(t) > 1)
-			own := ofTerm(i, v.expand(v.levels != nil && spanned && !every && m.contrasted(i, k)), e.shares(m.variables[k], v))
+			var own []column
+			if v.levels != nil && spanned && !every && m.contrasted(i, k) {
+				own = v.contrasted(m.variables[k])
+			} else {
+				own = v.expand(false)
+			}
+			own = ofTerm(i, own, e.shares(m.variables[k], v))
 			spanned = spanned || v.levels != nil
 			if len(all)+len(product)*len(own) > maxColumns {
 				return nil, fmt.Errorf("with %s the design has more than %d columns, which is the limit; use fewer interactions, or a group term such as (1 | g) for a factor of many levels", v.name, maxColumns)

@@ -16,34 +16,44 @@ func init() {
 }
 
 // natural gives the columns of R's splines::ns: cubic splines that run straight on
-// beyond the boundary knots. It learns all the knots, ascending.
+// beyond the boundary knots.
 func (e *coder) natural(n *expr.Node, args []*expr.Node) (value, error) {
 	x, err := e.finite(args[0])
 	if err != nil {
 		return value{}, err
 	}
-	intercept, ok := truth(args[3], false)
-	if !ok {
-		return value{}, fmt.Errorf("%s: intercept is TRUE or FALSE", n)
-	}
-	least := 1 + int(expr.Truth(intercept))
-	df, err := whole(n, args[1], "df", least, least, maxBasis)
+	knots, intercept, err := e.knots(n, x, 1, args[1], args[2], args[3], args[4])
 	if err != nil {
 		return value{}, err
 	}
+	return value{wide: naturalBasis(x, knots, intercept)}, nil
+}
+
+// knots reads the arguments that R's splines share, for one that has least columns
+// without inner knots or an intercept. It learns all the knots, ascending.
+func (e *coder) knots(n *expr.Node, x []float64, least int, size, given, constant, boundary *expr.Node) (knots []float64, intercept bool, err error) {
+	intercept, ok := truth(constant, false)
+	if !ok {
+		return nil, false, fmt.Errorf("%s: intercept is TRUE or FALSE", n)
+	}
+	least += int(expr.Truth(intercept))
+	df, err := whole(n, size, "df", least, least, maxBasis)
+	if err != nil {
+		return nil, false, err
+	}
 	var inner, ends []float64
-	if args[2] != nil { // as in R, they overrule df
-		if inner, ok = constantList(args[2]); !ok || len(inner) >= maxBasis {
-			return value{}, fmt.Errorf("%s: knots takes fewer than %d numbers, as in c(2, 5)", n, maxBasis)
+	if given != nil { // as in R, they overrule df
+		if inner, ok = constantList(given); !ok || len(inner) >= maxBasis {
+			return nil, false, fmt.Errorf("%s: knots takes fewer than %d numbers, as in c(2, 5)", n, maxBasis)
 		}
 		df = least + len(inner)
 	}
-	if args[4] != nil {
-		if ends, _ = constantList(args[4]); len(ends) != 2 {
-			return value{}, fmt.Errorf("%s: Boundary.knots takes two numbers, as in c(0, 10)", n)
+	if boundary != nil {
+		if ends, _ = constantList(boundary); len(ends) != 2 {
+			return nil, false, fmt.Errorf("%s: Boundary.knots takes two numbers, as in c(0, 10)", n)
 		}
 	}
-	knots, err := e.recallNumbers(n.String(), df-least+2, func() ([]float64, error) {
+	knots, err = e.recallNumbers(n.String(), df-least+2, func() ([]float64, error) {
 		if ends == nil {
 			ends = x
 		}
@@ -53,14 +63,11 @@ func (e *coder) natural(n *expr.Node, args []*expr.Node) (value, error) {
 		}
 		knots := slices.Concat([]float64{low}, slices.Sorted(slices.Values(inner)), []float64{high})
 		if len(inner) < df-least || !(knots[1] > low && knots[len(knots)-2] < high) {
-			return nil, fmt.Errorf("%s needs distinct boundary knots with its other knots between them, and has %g; lower df, or give knots among the values of %s", n, knots, args[0])
+			return nil, fmt.Errorf("%s needs distinct boundary knots with its other knots between them, and has %g; lower df, or give knots among the column's values", n, knots)
 		}
 		return knots, nil
 	})
-	if err != nil {
-		return value{}, err
-	}
-	return value{wide: naturalBasis(x, knots, intercept)}, nil
+	return knots, intercept, err
 }
 
 // quantileKnots returns knots at even quantiles of the x within two bounds. As in R,

@@ -1,16 +1,18 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
-	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/base/subset"
 )
 
 const (
@@ -18,62 +20,132 @@ const (
 	maxBasis     = 100
 )
 
-func init() { specials["s"] = special{parameters: "x k? by?", curves: (*coder).smooth, spans: true} }
+func init() {
+	specials["s"] = special{parameters: "x z? k? by? bs? knots?", curves: (*coder).smooth, spans: true}
+}
 
-// smooth codes s(x, k, by): for each curve a straight column and a [Smooth].
-func (e *coder) smooth(n *expr.Node, args []*expr.Node) (lines []column, curves []Smooth, err error) {
-	x, err := e.finite(args[0])
-	if err != nil {
-		return nil, nil, err
+// A basis is a sort of smooth, as some unpenalised columns and some penalised blocks.
+type basis struct {
+	lines, blocks  []string // what their names add to the smooth's
+	size, distinct int      // the numbers that it learns, and the least distinct values that each column needs
+	learn          func(x [][]float64, counts []float64) []float64
+	code           func(learnt []float64, x [][]float64) (lines [][]float64, blocks []*mat.Dense)
+}
+
+// smooth codes s(x), s(x, z) and their cyclic form.
+func (e *coder) smooth(n *expr.Node, args []*expr.Node) ([]column, []Smooth, error) {
+	of, k, by, kind := args[:1], args[2], args[3], "tp"
+	if z := args[1]; z != nil && z.Kind != expr.Number {
+		of = args[:2]
+	} else if z != nil { // s(x, 10, g)
+		k, by = z, cmp.Or(by, k)
 	}
-	k, err := whole(n, args[1], "k, the size of the basis (a spline takes one column),", defaultBasis, 4, maxBasis)
-	if err != nil {
-		return nil, nil, err
+	if args[4] != nil {
+		kind = args[4].Text
 	}
-	parts := []column{{name: "s(" + args[0].String() + ")"}}
-	if args[2] != nil {
-		by, err := e.term(args[2])
-		if err != nil {
+	size, err := whole(n, k, "k, the size of the basis,", defaultBasis+10*(len(of)-1), 4, maxBasis)
+	cyclic := kind == "cc" || kind == "cp"
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !cyclic && !among(kind, "tp ts cr cs ps bs"):
+		return nil, nil, fmt.Errorf(`%s: bs is "tp", "cr" or "ps", which are alike here, or "cc" for a cycle; for the effects of groups write (1 | g), and for a curve in each s(x, by = g)`, n)
+	case !cyclic && args[5] != nil || cyclic && len(of) > 1:
+		return nil, nil, fmt.Errorf(`%s: a cycle is of one column, and only it takes knots, as in s(hour, bs = "cc", knots = c(0, 24))`, n)
+	case len(of) > 1:
+		return e.curves(n, of, by, thinPlate(size))
+	case !cyclic:
+		return e.curves(n, of, by, pSpline(size))
+	}
+	var ends []float64
+	if args[5] != nil {
+		if ends, _ = constantList(args[5]); len(ends) != 2 || !(ends[0] < ends[1]) {
+			return nil, nil, fmt.Errorf("%s: knots gives where a cycle starts and ends, as in c(0, 24)", n)
+		}
+	}
+	return e.curves(n, of, by, cycle(size, ends))
+}
+
+// curves codes a basis of some columns: once, for each level of a factor by, or times a number by.
+func (e *coder) curves(n *expr.Node, of []*expr.Node, by *expr.Node, b basis) (lines []column, curves []Smooth, err error) {
+	x, names := make([][]float64, len(of)), make([]string, len(of))
+	for j, arg := range of {
+		if x[j], err = e.finite(arg); err != nil {
 			return nil, nil, err
 		}
-		if by.levels == nil {
-			return nil, nil, fmt.Errorf("%s: by takes labels; write by = factor(%s)", n, args[2])
+		names[j] = arg.String()
+	}
+	parts, varying := []column{{name: n.Text + "(" + strings.Join(names, ",") + ")"}}, false
+	if by != nil {
+		v, err := e.term(by)
+		if err != nil {
+			return nil, nil, err
+		} else if v.wide {
+			return nil, nil, errWide(by)
 		}
 		name := parts[0].name
-		parts = by.expand(false)
+		parts, varying = v.expand(false), v.levels == nil
 		for i := range parts {
 			parts[i].name = name + ":" + parts[i].name
 		}
 	}
-	if err := checkCells(len(x), k*len(parts)); err != nil {
+	if err := checkCells(len(x[0]), int(math.Sqrt(float64(b.size)))*len(parts)); err != nil {
 		return nil, nil, err
 	}
 	for _, part := range parts {
-		in := part.compute(make([]float64, len(x)), 0)
-		kept, err := e.recallNumbers(n.String()+" "+part.name, splineSize(k), func() ([]float64, error) {
-			counts, err := e.counts()
-			if err != nil {
-				return nil, err
-			}
-			var own, weights []float64
-			for i := range x {
-				if in[i] != 0 && counts[i] > 0 {
-					own, weights = append(own, x[i]), append(weights, counts[i])
-				}
-			}
-			if count := countDistinct(own, 4); count < 4 {
-				return nil, fmt.Errorf("%s needs at least 4 distinct values, and has %d; use a straight line or factor()", part.name, count)
-			}
-			return learnSpline(own, weights, k), nil
-		})
+		times := part.compute(make([]float64, len(x[0])), 0)
+		kept, err := e.recallNumbers(n.String()+" "+part.name, b.size, func() ([]float64, error) { return e.learnBasis(part.name, b, x, times) })
 		if err != nil {
 			return nil, nil, err
 		}
-		line, z := spline{k, kept}.code(x, in)
-		lines = append(lines, column{part.name, []piece{{values: line}}})
-		curves = append(curves, Smooth{part.name, z})
+		straight, blocks := make([][]float64, len(b.lines)), make([]*mat.Dense, len(b.blocks))
+		if len(times) > 0 {
+			straight, blocks = b.code(kept, x)
+		}
+		if varying { // a curve's own level is then the number's coefficient
+			lines = append(lines, column{name: part.name + ":mean", pieces: []piece{{values: times}}})
+			unit, err := e.recallNumbers(n.String()+" size", 1, func() ([]float64, error) {
+				counts, err := e.counts()
+				return []float64{math.Sqrt(stat.MomentAbout(2, times, 0, counts))}, err
+			})
+			if err != nil {
+				return nil, nil, err
+			}
+			for _, z := range blocks {
+				if z != nil {
+					z.Scale(1/unit[0], z)
+				}
+			}
+		}
+		for j, line := range straight {
+			lines = append(lines, column{name: part.name + b.lines[j], pieces: []piece{{values: floats.MulTo(make([]float64, len(times)), line, times)}}})
+		}
+		for j, z := range blocks {
+			for i, factor := range times {
+				floats.Scale(factor, z.RawRowView(i))
+			}
+			curves = append(curves, Smooth{part.name + b.blocks[j], z})
+		}
 	}
 	return lines, curves, nil
+}
+
+// learnBasis learns from the rows in which a curve counts.
+func (e *coder) learnBasis(name string, b basis, x [][]float64, times []float64) ([]float64, error) {
+	counts, err := e.counts()
+	if err != nil {
+		return nil, err
+	}
+	rows := slices.DeleteFunc(subset.Sequence(len(times)), func(i int) bool { return times[i] == 0 || counts[i] == 0 })
+	own := make([][]float64, len(x))
+	for j := range x {
+		if own[j] = subset.Pick(x[j], rows); countDistinct(own[j], b.distinct) < b.distinct {
+			return nil, fmt.Errorf("%s needs at least %d distinct values, and has %d; use a straight line or factor()", name, b.distinct, countDistinct(own[j], b.distinct))
+		}
+	}
+	counts = subset.Pick(counts, rows)
+	floats.Scale(float64(len(rows))/floats.Sum(counts), counts) // gonum takes 1 from their sum
+	return b.learn(own, counts), nil
 }
 
 // counts returns the observations that each row stands for, so that a spline is
@@ -90,95 +162,4 @@ func (e *coder) counts() ([]float64, error) {
 		}
 	}
 	return counts, nil
-}
-
-// A spline is a cubic P-spline (Eilers and Marx 1996): k B-splines on even knots
-// whose second differences are penalised, written as a mixed model. Beyond the
-// training range it runs straight on.
-//
-// Its numbers are the least, greatest and mean x; then k rows of k − 2 weights,
-// which turn the B-splines into the penalised columns.
-type spline struct {
-	k       int
-	numbers []float64
-}
-
-func splineSize(k int) int { return 3 + k*(k-2) }
-
-// basis returns the four B-splines that are not 0 at x, and the first one's index.
-func (s spline) basis(x float64) (first int, b [4]float64) {
-	low, high, spans := s.numbers[0], s.numbers[1], float64(s.k-3)
-	u := (x - low) / (high - low) * spans
-	inside := min(max(u, 0), spans)
-	if math.IsNaN(inside) {
-		inside = 0
-	}
-	first = min(int(inside), s.k-4)
-	t := inside - float64(first)
-	r, beyond := 1-t, u-inside
-	return first, [4]float64{
-		r*r*r/6 - beyond*r*r/2,
-		(3*t*t*t-6*t*t+4)/6 + beyond*(3*t*t-4*t)/2,
-		(3*r*r*r-6*r*r+4)/6 - beyond*(3*r*r-4*r)/2,
-		t*t*t/6 + beyond*t*t/2,
-	}
-}
-
-// code returns the straight and the penalised columns, 0 where in is.
-func (s spline) code(x, in []float64) (line []float64, z *mat.Dense) {
-	if len(x) == 0 {
-		return x, nil
-	}
-	width := s.k - 2
-	line, z = make([]float64, len(x)), mat.NewDense(len(x), width, nil)
-	for i := range x {
-		if in[i] == 0 {
-			continue
-		}
-		line[i] = x[i] - s.numbers[2]
-		first, b := s.basis(x[i])
-		for j, weight := range b {
-			floats.AddScaled(z.RawRowView(i), weight, s.numbers[3+(first+j)*width:][:width])
-		}
-	}
-	return line, z
-}
-
-func learnSpline(x, counts []float64, k int) []float64 {
-	floats.Scale(float64(len(x))/floats.Sum(counts), counts) // gonum takes 1 from their sum
-	s := spline{k, make([]float64, splineSize(k))}
-	low, high, centre := floats.Min(x), floats.Max(x), stat.Mean(x, counts)
-	copy(s.numbers, []float64{low, high, centre})
-	// Column j is the coefficients whose one second difference, the j-th, is 1.
-	weights := mat.NewDense(k, k-2, s.numbers[3:])
-	weights.Apply(func(i, j int, _ float64) float64 { return float64(max(0, i-j-1)) }, weights)
-
-	// Take away each column's least-squares line, which B-splines reproduce from
-	// its values at the knots.
-	all := slices.Repeat([]float64{1}, len(x))
-	line, z := s.code(x, all)
-	for j := range k - 2 {
-		level, slope := stat.LinearRegression(line, mat.Col(nil, j, z), counts, false)
-		for i := range k {
-			knot := low + float64(i-1)*(high-low)/float64(k-3)
-			weights.Set(i, j, weights.At(i, j)-level-slope*(knot-centre))
-		}
-	}
-
-	// A rotation leaves independent weights independent, so choose the one that
-	// makes the columns orthogonal, the smoothest first.
-	_, z = s.code(x, all)
-	for i, count := range counts {
-		floats.Scale(math.Sqrt(count), z.RawRowView(i))
-	}
-	var gram mat.SymDense
-	gram.SymOuterK(1/floats.Sum(counts), z.T())
-	var svd mat.SVD
-	if size := mat.Trace(&gram); !finite.Not(size) && svd.Factorize(&gram, mat.SVDThin) {
-		var rotation, rotated mat.Dense
-		svd.UTo(&rotation)
-		rotated.Mul(weights, &rotation)
-		weights.Scale(1/math.Sqrt(size), &rotated)
-	}
-	return s.numbers
 }

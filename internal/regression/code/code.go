@@ -31,8 +31,9 @@ type Program struct {
 	// the density of what it integrates out belongs in Predictors.
 	Predictors, Priors, Likelihood Lines
 
-	functions, data Lines
-	named           map[*float64]string // the matrices of rows, by their first element
+	functions, data  Lines
+	scalars, derived []string            // the names that [Program.Scalar] and [Program.Derive] were given
+	named            map[*float64]string // the matrices of rows, by their first element
 }
 
 // New returns a program that has only N.
@@ -65,6 +66,25 @@ func (p *Program) Define(function string) {
 	if !slices.Contains(p.functions, function) {
 		p.functions = append(p.functions, function)
 	}
+}
+
+// Scalar records that a real of that name is declared.
+func (p *Program) Scalar(name string) { p.scalars = append(p.scalars, name) }
+
+// HasScalar reports whether [Program.Scalar] was given the name.
+func (p *Program) HasScalar(name string) bool { return slices.Contains(p.scalars, name) }
+
+// Derive defines, as a transformed parameter, what would usually be a parameter.
+func (p *Program) Derive(kind, name, value, remark string) {
+	p.Transformed.Add("%s %s = %s;%s", kind, name, value, remark)
+	p.derived = append(p.derived, name)
+}
+
+// Derived reports whether a variable, or the element that is named, is from
+// [Program.Derive]. No parameter's declaration can refer to it.
+func (p *Program) Derived(name string) bool {
+	name, _, _ = strings.Cut(name, "[")
+	return slices.Contains(p.derived, name)
 }
 
 // Datum declares a variable of the data block, once, and returns its name.

@@ -5,6 +5,7 @@ package prior
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 // A Dist is a distribution by its name in Stan.
 type Dist struct {
 	Form string
-	Args [3]float64
+	Args [7]float64
 }
 
 // New returns the distribution of that form.
@@ -52,14 +53,18 @@ var forms = map[string]struct {
 	"lognormal":          {"meanlog sdlog", 0, inf, func(a, b, _ float64) quantiler { return distuv.LogNormal{Mu: a, Sigma: b} }},
 	"weibull":            {"shape scale", 0, inf, func(a, b, _ float64) quantiler { return distuv.Weibull{K: a, Lambda: b} }},
 	"beta":               {"a b", 0, 1, func(a, b, _ float64) quantiler { return distuv.Beta{Alpha: a, Beta: b} }},
+	constant:             {"value", -inf, inf, nil},
 	LKJ:                  {"eta", -1, 1, nil},
 }
 
 // LKJ is the form of a prior on correlations.
 const LKJ = "lkj"
 
+// constant is the form of a prior that fixes its parameter.
+const constant = "constant"
+
 var (
-	freeArguments = []string{"mean", "location", "meanlog", "lower", "upper"}
+	freeArguments = []string{"mean", "location", "meanlog", "lower", "upper", "value"}
 	aliases       = map[string]string{"laplace": "double_exponential", "lkj_corr": LKJ, "lkj_corr_cholesky": LKJ, "student": "student_t"}
 )
 
@@ -72,11 +77,21 @@ func (d Dist) Arguments() string {
 	return strings.Join(texts, ", ")
 }
 
-func (d Dist) String() string { return d.Form + "(" + d.Arguments() + ")" }
+func (d Dist) String() string {
+	if s, ok := shrinkages[d.Form]; ok {
+		return s.describe(d)
+	}
+	return d.Form + "(" + d.Arguments() + ")"
+}
 
 func (d Dist) support() (lower, upper float64) {
-	if d.Form == "uniform" {
+	switch {
+	case d.Form == "uniform":
 		return d.Args[0], d.Args[1]
+	case d.Form == constant:
+		return d.Args[0], d.Args[0]
+	case d.Shrinks():
+		return -inf, inf
 	}
 	return forms[d.Form].lower, forms[d.Form].upper
 }
@@ -87,6 +102,9 @@ const SampleSize = 400
 // Sample returns draws between two bounds, one from each of equal shares of the
 // mass, so that few show a smooth density.
 func (d Dist) Sample(lower, upper float64, rng *rand.Rand) []float64 {
+	if d.Form == constant {
+		return slices.Repeat(d.Args[:1], SampleSize)
+	}
 	of, from, to := forms[d.Form].of(d.Args[0], d.Args[1], d.Args[2]), 0.0, 1.0
 	if !math.IsInf(lower, 0) {
 		from = of.CDF(lower)

@@ -18,6 +18,7 @@ type Slot struct {
 	Name         string
 	Classes      []string // that name it too, the narrowest first
 	Lower, Upper float64  // of its own support, and then of that within its prior's
+	Shrinkable   bool     // it is a coefficient, which may take a prior such as the horseshoe
 	Ordered      bool     // it is ascending values, which a bound cannot cut
 	Dist
 	Start float64 // a fair starting value,
@@ -39,6 +40,12 @@ func Positive(name string, classes ...string) *Slot {
 
 // Given reports whether there is a slot, and the user gave it a prior.
 func (s *Slot) Given() bool { return s != nil && s.given != "" }
+
+// GivenAs returns the name or class by which the user gave the prior.
+func (s *Slot) GivenAs() string { return s.given }
+
+// Deliberate reports whether the prior is meant to decide: it is a constant, or it shrinks.
+func (s *Slot) Deliberate() bool { return s.Form == constant || s.Shrinks() }
 
 // Fill gives s a default, unless the user gave it a prior.
 func (s *Slot) Fill(note, form string, args ...float64) {
@@ -114,20 +121,66 @@ func Bounds(slots ...*Slot) string {
 
 // Scalar declares a parameter with its bounds and its prior.
 func Scalar(p *code.Program, name string, s *Slot, remark string) {
+	if p.Scalar(name); s.Form == constant {
+		p.Derive("real", name, s.Arguments(), remark)
+		return
+	}
 	p.Parameters.Add("real%s %s;%s", Bounds(s), name, remark)
 	p.Priors.Add("target += %s;", s.Increment(name, 1))
 }
 
 // Vector is [Scalar] for several.
 func Vector(p *code.Program, name string, slots []*Slot, remark string) {
+	Coefficients(p, name, slots, "", remark)
+}
+
+// Coefficients is [Vector] for slots whose priors may shrink them, on the scale of
+// the named noise if the program has it.
+func Coefficients(p *code.Program, name string, slots []*Slot, noise, remark string) {
+	if slices.ContainsFunc(slots, (*Slot).Deliberate) {
+		assemble(p, name, slots, noise, remark)
+		return
+	}
 	p.Parameters.Add("vector%s[%d] %s;%s", Bounds(slots...), len(slots), name, remark)
-	if s := slots[0]; !slices.ContainsFunc(slots, func(t *Slot) bool { return t.Dist != s.Dist || t.Lower != s.Lower }) {
+	if s := slots[0]; !slices.ContainsFunc(slots, func(t *Slot) bool { return t.Dist != s.Dist || t.Lower != s.Lower || t.Upper != s.Upper }) {
 		p.Priors.Add("target += %s;", s.Increment(name, len(slots)))
 		return
 	}
 	for k, s := range slots {
 		p.Priors.Add("target += %s;", s.Increment(code.Indexed(name, k), 1))
 	}
+}
+
+// Element names the parameter of its own that an element of a vector is, when others are not parameters.
+func Element(name string, k int) string { return name + "_at" + strconv.Itoa(k+1) }
+
+// assemble defines a vector of which some elements are constant, or are shrunk together.
+func assemble(p *code.Program, name string, slots []*Slot, noise, remark string) {
+	elements := make([]string, len(slots))
+	for k, s := range slots {
+		switch {
+		case elements[k] != "":
+		case s.Form == constant:
+			elements[k] = s.Arguments()
+		case s.Shrinks():
+			count := 0
+			for j, other := range slots {
+				if other.Dist == s.Dist {
+					elements[j] = code.Indexed(Element(name, k), count)
+					count++
+				}
+			}
+			shrink(p, Element(name, k), count, s.Dist, noise)
+			if count == len(slots) {
+				p.Derive(fmt.Sprintf("vector[%d]", count), name, Element(name, k), remark)
+				return
+			}
+		default:
+			elements[k] = Element(name, k)
+			Scalar(p, elements[k], s, "")
+		}
+	}
+	p.Derive(fmt.Sprintf("vector[%d]", len(slots)), name, "["+strings.Join(elements, ", ")+"]'", remark)
 }
 
 // List describes the priors, one for each statement of the user's and for each

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -17,11 +16,11 @@ import (
 type statement struct {
 	text, of string
 	Dist
-	half bool // it was named as half_…
+	lower, upper float64 // the bounds that it gives beside the distribution
 }
 
 func parseStatement(text string) (statement, error) {
-	s := statement{text: text}
+	s := statement{text: text, lower: -inf, upper: inf}
 	at := strings.LastIndexByte(text, '~')
 	if at < 0 {
 		return s, errors.New("write it as WHAT ~ DISTRIBUTION, such as b ~ normal(0, 1)")
@@ -35,12 +34,22 @@ func parseStatement(text string) (statement, error) {
 	if len(nodes) > 1 || call.Kind != expr.Call {
 		return s, errors.New("a distribution with its arguments, such as normal(0, 1), must follow the ~")
 	}
-	if s.Form, s.half = strings.CutPrefix(strings.ToLower(call.Text), "half_"); aliases[s.Form] != "" {
+	var half bool
+	if s.Form, half = strings.CutPrefix(strings.ToLower(call.Text), "half_"); aliases[s.Form] != "" {
 		s.Form = aliases[s.Form]
+	}
+	if half {
+		s.lower = 0
+	}
+	if call.Args, err = s.readBounds(call.Args); err != nil {
+		return s, err
+	}
+	if family, ok := shrinkages[s.Form]; ok {
+		return s, family.read(&s.Dist, call)
 	}
 	form, ok := forms[s.Form]
 	if !ok {
-		known := slices.Sorted(maps.Keys(forms))
+		known := slices.Concat(slices.Sorted(maps.Keys(forms)), slices.Sorted(maps.Keys(shrinkages)))
 		if near := spell.Nearest(s.Form, known); near != "" {
 			return s, fmt.Errorf("there is no prior %q; did you mean %q?", call.Text, near)
 		}
@@ -54,24 +63,46 @@ func parseStatement(text string) (statement, error) {
 		if arg.Key != "" && arg.Key != names[i] {
 			return s, fmt.Errorf("write it as %s(%s), in that order", call.Text, strings.Join(names, ", "))
 		}
-		x, err := arg.Evaluate(func(name string) (float64, error) {
-			return 0, fmt.Errorf("its %s must be a number, not %s", names[i], name)
-		})
-		switch {
-		case err != nil:
+		if s.Args[i], err = number(arg, names[i], !slices.Contains(freeArguments, names[i])); err != nil {
 			return s, err
-		case !finite.Is(x):
-			return s, fmt.Errorf("its %s must be finite", names[i])
-		case x <= 0 && !slices.Contains(freeArguments, names[i]):
-			return s, fmt.Errorf("its %s must be above 0", names[i])
 		}
-		s.Args[i] = x
 	}
-	if lower, upper := s.support(); lower >= upper {
+	if lower, upper := s.support(); lower >= upper && s.Form != constant {
 		return s, errors.New("its lower end must be below its upper end")
 	}
 	return s, nil
 }
+
+func number(arg *expr.Node, what string, positive bool) (float64, error) {
+	x, err := arg.Evaluate(func(name string) (float64, error) {
+		return 0, fmt.Errorf("its %s must be a number, not %s", what, name)
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case !finite.Is(x):
+		return 0, fmt.Errorf("its %s must be finite", what)
+	case positive && x <= 0:
+		return 0, fmt.Errorf("its %s must be above 0", what)
+	}
+	return x, nil
+}
+
+// readBounds takes the arguments lb and ub, and returns the others.
+func (s *statement) readBounds(args []*expr.Node) (rest []*expr.Node, err error) {
+	for _, arg := range args {
+		bound := map[string]*float64{"lb": &s.lower, "ub": &s.upper}[arg.Key]
+		if bound == nil {
+			rest = append(rest, arg)
+		} else if *bound, err = number(arg, arg.Key, false); err != nil {
+			return nil, err
+		}
+	}
+	return rest, nil
+}
+
+// Centred begins the name by which an intercept takes a prior at the predictors' means.
+const Centred = "centered_"
 
 // Assign gives each slot the narrowest of the user's priors that names it.
 func Assign(slots []*Slot, texts []string) error {
@@ -85,8 +116,9 @@ func Assign(slots []*Slot, texts []string) error {
 		if err == nil {
 			s.of, err = resolve(s.of, known)
 		}
-		if _, twice := given[s.of]; err == nil && twice {
-			err = fmt.Errorf("%s has a prior already; give one", s.of)
+		plain := strings.TrimPrefix(s.of, Centred)
+		if err == nil && (given[plain].text != "" || given[Centred+plain].text != "") {
+			err = fmt.Errorf("%s has a prior already; give one", plain)
 		}
 		if err != nil {
 			return fmt.Errorf("--prior %q: %w", text, err)
@@ -107,7 +139,7 @@ func Assign(slots []*Slot, texts []string) error {
 }
 
 func resolve(name string, known []string) (string, error) {
-	for _, spelling := range []string{name, strings.ReplaceAll(name, "Intercept", "intercept"), strings.ReplaceAll(name, ", ", ",")} {
+	for _, spelling := range []string{name, strings.NewReplacer("Intercept", "intercept", "centred_", Centred).Replace(name), strings.ReplaceAll(name, ", ", ",")} {
 		if slices.Contains(known, spelling) {
 			return spelling, nil
 		}
@@ -120,17 +152,19 @@ func resolve(name string, known []string) (string, error) {
 
 func (s *Slot) take(given statement) error {
 	lower, upper := given.support()
-	if given.half {
-		lower = max(lower, 0)
-	}
+	lower, upper = max(lower, given.lower), min(upper, given.upper)
 	switch {
+	case (given.Form == LKJ || given.Shrinks()) && (finite.Is(given.lower) || finite.Is(given.upper)):
+		return fmt.Errorf("%s takes no bounds", given.Form)
+	case given.Shrinks() && !s.Shrinkable:
+		return fmt.Errorf("%s is a prior for coefficients alone, such as b", given.Form)
 	case s.Form == LKJ && given.Form != LKJ:
 		return errors.New("correlations take only the prior lkj(eta)")
 	case s.Form != LKJ && given.Form == LKJ:
 		return errors.New("lkj is a prior for correlations alone")
-	case s.Ordered && !math.IsInf(lower, -1):
+	case s.Ordered && (finite.Is(lower) || finite.Is(upper)):
 		return errors.New("thresholds need a prior on the whole line, such as normal(0, 5)")
-	case max(lower, s.Lower) >= min(upper, s.Upper):
+	case lower >= s.Upper || upper <= s.Lower || lower > upper || lower == upper && given.Form != constant:
 		return fmt.Errorf("it gives no mass to the values that %s can take, from %g to %g", s.Name, s.Lower, s.Upper)
 	}
 	s.Dist, s.given, s.note = given.Dist, given.of, ""

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -61,10 +62,11 @@ func (c *Coefficients) Bind(_ Place, rows *formula.Predictor, d Draws) (Adder, e
 func (c *Coefficients) Declare(at Place, rows *formula.Predictor) Writer {
 	l := &Linear{saved: c, at: at, design: rows.X}
 	if c.Intercept {
-		l.Level = prior.Free(at.Name("intercept"), at.All("intercept"))
+		l.Level = prior.Free(at.Name("intercept"), at.Name(prior.Centred+"intercept"), at.All("intercept"), at.All(prior.Centred+"intercept"))
 	}
 	for _, column := range c.Columns {
-		l.B = append(l.B, prior.Free(at.Name("b", column), at.All("b")))
+		s := prior.Free(at.Name("b", column), at.All("b"))
+		s.Shrinkable, l.B = true, append(l.B, s)
 	}
 	return l
 }
@@ -92,7 +94,12 @@ type Linear struct {
 func (l *Linear) HasLevel() bool { return l.Level != nil || l.Thresholds }
 
 // centred reports whether the level is sampled at the predictors' means, apart from the intercept.
-func (l *Linear) centred() bool { return !l.Level.Given() && len(l.B) > 0 }
+func (l *Linear) centred() bool { return !l.atZero() && len(l.B) > 0 }
+
+// atZero reports whether the user gave a prior on the intercept at predictors of zero.
+func (l *Linear) atZero() bool {
+	return l.Level.Given() && !strings.HasPrefix(l.Level.GivenAs(), prior.Centred)
+}
 
 func (l *Linear) ownSlots() []*prior.Slot { return subset.Pick(l.B, l.Own) }
 
@@ -170,6 +177,7 @@ func (l *Linear) Defaults(scale Scale) {
 	for j, s := range l.B {
 		if at, own := slices.BinarySearch(l.Own, j); own {
 			size := l.Sizes[l.Whitened+at]
+			s.CountRows(len(l.Shares))
 			s.Fill("", "normal", 0, prior.ThreeDigits(widest/size))
 			s.Reach = scale.Unit / size / float64(2*len(l.B))
 			continue
@@ -218,13 +226,14 @@ func (l *Linear) Start(start Start) {
 	}
 	for j, s := range l.ownSlots() {
 		coefficients[l.Whitened+j] = s.Within(coefficients[l.Whitened+j] + start.Jitter()*s.Reach)
+		start.Values[prior.Element(l.ownName(), j)] = stan.Real(coefficients[l.Whitened+j])
 	}
 	start.Values["white"+id], start.Values[l.ownName()] = stan.Reals(coefficients[:l.Whitened]), stan.Reals(coefficients[l.Whitened:])
 	if l.Level == nil {
 		return
 	}
 	if x := l.RoughLevel() + l.Level.Reach*start.Jitter(); l.centred() {
-		start.Values["centre"+id] = stan.Real(x)
+		start.Values["centre"+id] = stan.Real(l.Level.Within(x))
 	} else {
 		start.Values["intercept"+id] = stan.Real(l.Level.Within(x - simd.Dot(l.Means, coefficients)))
 	}
@@ -233,6 +242,9 @@ func (l *Linear) Start(start Start) {
 // DrawPrior implements [Writer].
 func (l *Linear) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
 	coefficients, own := linalg.New(l.X.Cols, prior.SampleSize), l.ownSlots()
+	if slices.ContainsFunc(own, (*prior.Slot).Shrinks) { // whose margins rest on other parameters
+		return
+	}
 	for c := range coefficients.Rows {
 		if c < l.Whitened {
 			copy(coefficients.Row(c), prior.New("normal", 0, l.Width()).Sample(math.Inf(-1), math.Inf(1), rng))

@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/subset"
@@ -76,7 +77,7 @@ func (l *Linear) Shift(p *code.Program) string {
 // index names, or "" if there is none.
 func (l *Linear) measure(p *code.Program, index string) string {
 	s, id := l.Spread, l.at.ID
-	if s == nil {
+	if s == nil || slices.ContainsFunc(s.Scales, p.Derived) {
 		return ""
 	}
 	p.Define(spreadFunction)
@@ -93,7 +94,7 @@ func (l *Linear) Write(p *code.Program) []string {
 		p.Priors.Add("target += normal_lpdf(white%s | 0, %s);", id, code.Number(l.Width()))
 	}
 	if l.Own != nil {
-		prior.Vector(p, l.ownName(), l.ownSlots(), code.Comment(subset.Pick(names, l.Own)...))
+		prior.Coefficients(p, l.ownName(), l.ownSlots(), "sigma"+id, code.Comment(subset.Pick(names, l.Own)...))
 	}
 	if l.Back.Rows > 0 {
 		var sum []string
@@ -118,14 +119,19 @@ func (l *Linear) Write(p *code.Program) []string {
 func (l *Linear) writeLevel(p *code.Program) {
 	id, shift := l.at.ID, l.Shift(p)
 	switch {
-	case !l.Level.Given():
-		p.Parameters.Add("real%s %s; // the intercept at the means", l.measure(p, "1"), l.AtMeans())
-		p.Priors.Add("target += %s;", l.Level.Increment(l.AtMeans(), 1))
+	case !l.atZero():
+		const remark = " // the intercept at the means"
+		if l.Level.Given() {
+			prior.Scalar(p, l.AtMeans(), l.Level, remark)
+		} else {
+			p.Parameters.Add("real%s %s;%s", l.measure(p, "1"), l.AtMeans(), remark)
+			p.Priors.Add("target += %s;", l.Level.Increment(l.AtMeans(), 1))
+		}
 		if shift != "0" {
 			p.Generated.Add("real intercept%s = centre%[1]s - %s;", id, shift)
 		}
 		return
-	case shift != "0" && prior.Bounds(l.Level) == "":
+	case shift != "0" && prior.Bounds(l.Level) == "" && !p.Derived(l.ownName()):
 		p.Parameters.Add("real<offset=-%s> intercept%s;", shift, id)
 		p.Priors.Add("target += %s;", l.Level.Increment("intercept"+id, 1))
 	default:
