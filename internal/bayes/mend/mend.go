@@ -33,7 +33,7 @@ type Problem struct {
 	// Setup is the cost of compiling Target, and Rebuild that of a call of Without.
 	Setup, Rebuild float64
 
-	// Unlimited lifts the budget of the refits.
+	// Unlimited lifts the budget of the refits, and has the doubtful rows refitted too.
 	Unlimited bool
 	Seed      uint64
 	Threads   int
@@ -134,7 +134,7 @@ func (m *mender) worstFirst(chosen func(row int) bool) (rows []int) {
 func (m *mender) passes(row int) bool { return !m.fails(row) }
 
 func (m *mender) fails(row int) bool {
-	return m.scores.ParetoK[row] > m.scores.Threshold || m.crowded && m.doubtful(row)
+	return m.scores.ParetoK[row] > m.scores.Threshold || (m.crowded || m.Unlimited) && m.doubtful(row)
 }
 
 // heavy reports whether a row has enough sway that its passing proves little: a
