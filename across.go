@@ -19,7 +19,7 @@ func (s Spec) Across(t *table.Table, groups []table.Group) (_ Spec, signature []
 	if err != nil {
 		return s, nil, err
 	}
-	f, err := formula.Parse(s.Formula)
+	f, err := s.Parsed()
 	if err != nil {
 		return s, nil, err
 	}

@@ -42,7 +42,7 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 		return nil, fitting.Conflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
 	}
 	folds.Ordered = folds.Ordered || kind.Traits.Series
-	f, err := formula.Parse(spec.Formula)
+	f, err := spec.Parsed()
 	if _, several := each.Model.(multivariate); err == nil && f.Has(formula.SeveralResponses) && !several {
 		f, err = f.Binomial(t)
 	}

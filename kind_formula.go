@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/regression"
@@ -21,6 +22,9 @@ type Regression struct {
 	// Priors replace the defaults, as in "b ~ normal(0, 1)".
 	Priors    []string `json:"prior,omitzero" help:"a ‹prior›, such as 'b ~ normal(0, 1)' or 'sd[subject:days] ~ exponential(1)'; may be repeated"`
 	PriorOnly bool     `json:"prior-only,omitzero" help:"ignore the response, to see what the priors imply"`
+	// NonLinear and Matrices are described in docs/structure.md.
+	NonLinear bool     `json:"nonlinear,omitzero" help:"the formula is arithmetic on parameters that have formulas and priors of their own"`
+	Matrices  []string `json:"matrix,omitzero" help:"a square CSV that the formula names, as ‹NAME=FILE›; may be repeated"`
 
 	Sampling
 }
@@ -80,7 +84,16 @@ func (m Regression) Program(t *table.Table, formula string) (source string, data
 }
 
 func (m Regression) request() regression.Request {
-	return regression.Request{Family: string(m.Family), Link: string(m.Link), Priors: m.Priors, PriorOnly: m.PriorOnly, Sampling: m.Sampling}
+	return regression.Request{Family: string(m.Family), Link: string(m.Link), Priors: m.Priors, PriorOnly: m.PriorOnly,
+		NonLinear: m.NonLinear, Matrices: m.Matrices, Sampling: m.Sampling}
+}
+
+// Parsed returns the spec's formula, as its model reads it.
+func (s Spec) Parsed() (*formula.Formula, error) {
+	if m, ok := s.Model.(Regression); ok {
+		return formula.Parse(m.request().Written(s.Formula))
+	}
+	return formula.Parse(s.Formula)
 }
 
 func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {

@@ -86,6 +86,9 @@ func (f *Formula) newCoding(t *table.Table) (*Coding, error) {
 	if err := c.expand(); err != nil {
 		return nil, err
 	}
+	if err := c.checkCurve(t.Has); err != nil {
+		return nil, err
+	}
 	if err := c.reserveOnes(t); err != nil {
 		return nil, err
 	}
@@ -99,7 +102,7 @@ func (f *Formula) newCoding(t *table.Table) (*Coding, error) {
 
 func (c *Coding) expand() error {
 	for _, s := range c.formula.sides {
-		m, err := expand(s.node, c.saved.Dot)
+		m, err := s.expand(c.saved.Dot)
 		if err != nil {
 			return fmt.Errorf("formula %.80q: %w", c.formula.text, err)
 		}
@@ -196,6 +199,9 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	}
 	e := &coder{coding: c, table: used, learning: learning, notes: &d.Notes, averageUnseen: use.AverageUnseen}
 	if err := e.left(d, use); err != nil {
+		return nil, err
+	}
+	if d.Curve, err = e.curve(c.models[0].curve); err != nil {
 		return nil, err
 	}
 	for i, m := range c.models {

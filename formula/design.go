@@ -19,8 +19,10 @@ type Design struct {
 
 	Left
 	Predictor
-	Others []Predictor        // of the second formulas
-	Fixed  map[string]float64 // the parameters that the formula gives values
+	Others []Predictor // of the second formulas
+	// Curve is nil unless the formula is non-linear. Predictor then has no terms.
+	Curve *Curve
+	Fixed map[string]float64 // the parameters that the formula gives values
 
 	// Notes is what a user should hear of, such as the count of dropped rows.
 	Notes []string

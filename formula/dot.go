@@ -14,7 +14,7 @@ import (
 func (c *Coding) dot(t *table.Table) ([]string, error) {
 	others := c.formula.left()
 	for _, s := range c.formula.sides {
-		m, err := expand(s.node, nil)
+		m, err := s.expand(nil)
 		if err != nil {
 			return nil, err
 		}

@@ -34,6 +34,7 @@ type Formula struct {
 	leftSide
 	sides    []side // the main one first
 	features Features
+	squares  map[string]Square
 	fixed    map[string]float64
 }
 
@@ -41,6 +42,7 @@ type Formula struct {
 type side struct {
 	parameter string // "" for the main formula
 	node      *expr.Node
+	curve     *curve // if the node is arithmetic
 }
 
 // Parse reads a formula. The response may be left out, as in "~ a + b". Further
@@ -55,50 +57,112 @@ func Parse(text string) (*Formula, error) {
 }
 
 func (f *Formula) parse() error {
-	nodes, err := expr.Parse(f.text, expr.Plain)
+	nodes, err := statements(f.text)
 	if err != nil {
 		return err
 	}
-	if len(nodes) == 1 && nodes[0].Is(expr.Call, "bf") && len(nodes[0].Args) > 0 { // as brms joins formulas
-		nodes = nodes[0].Args
-	}
+	nonLinear, defined := false, map[string]*expr.Node{}
 	for i, n := range nodes {
-		if n.Key != "" && i > 0 {
-			if err := f.parseSetting(n); err != nil {
-				return err
-			}
-			continue
-		}
-		if n.Text != "~" || n.Kind != expr.Binary && n.Kind != expr.Unary {
-			return errors.New("it has no ~; write the response, ~ and the predictors, as in 'y ~ a + b'")
-		}
-		s := side{node: n.Args[len(n.Args)-1]}
 		switch {
-		case n.Args[0].Is(expr.Binary, "~") || n.Args[0].Is(expr.Unary, "~"):
-			return errors.New("it has two ~; put a semicolon before a second formula, as in 'y ~ x; sigma ~ x'")
-		case i > 0:
-			s.parameter = n.Args[0].Text
-			if n.Kind != expr.Binary || n.Args[0].Kind != expr.Name || s.parameter == "" {
-				return errors.New("a second formula starts with a parameter's name, as in 'y ~ x; sigma ~ x'")
+		case i == 0:
+			err = f.parseSide(n)
+		case n.Key == "nl":
+			var ok bool
+			if nonLinear, ok = truth(n, false); !ok {
+				err = errors.New("nl is TRUE or FALSE")
 			}
-			if slices.ContainsFunc(f.sides, func(o side) bool { return o.parameter == s.parameter }) {
-				return fmt.Errorf("%s has two formulas", s.parameter)
-			}
-			f.features |= SecondFormulas
-		case n.Kind == expr.Binary:
-			if err := f.parseLeft(n.Args[0]); err != nil {
-				return err
-			}
+		case n.Key != "":
+			err = f.parseSetting(n)
+		case n.Is(expr.Call, "nlf") && len(n.Args) == 1 && n.Args[0].Is(expr.Binary, "~") && n.Args[0].Args[0].Kind == expr.Name:
+			defined[n.Args[0].Args[0].Text] = n.Args[0].Args[1]
+		default:
+			err = f.parseSide(n)
 		}
-		// The columns that "." stands for are not known yet, but all other faults show.
-		m, err := expand(s.node, nil)
 		if err != nil {
 			return err
 		}
+	}
+	if nonLinear || len(defined) > 0 {
+		if err := f.parseCurve(defined); err != nil {
+			return err
+		}
+	}
+	for i, s := range f.sides {
+		// The columns that "." stands for are not known yet, but all other faults show.
+		m, err := s.expand(nil)
+		if err != nil && i == 0 && slices.ContainsFunc(f.sides[1:], func(o side) bool { return mentions(s.node, o.parameter) }) {
+			return fmt.Errorf("%w; for a non-linear formula, give --nonlinear", err)
+		} else if err != nil {
+			return err
+		}
 		f.features |= m.features()
-		f.sides = append(f.sides, s)
 	}
 	return nil
+}
+
+// statements returns the formulas and settings that semicolons join, or as in
+// brms, bf() and +.
+func statements(text string) (flat []*expr.Node, err error) {
+	nodes, err := expr.Parse(text, expr.Plain)
+	var add func(n *expr.Node)
+	add = func(n *expr.Node) {
+		joins := n.Is(expr.Binary, "+") && n.Key == "" && n.Args[1].Kind == expr.Call
+		if !joins && (n.Kind != expr.Call || !among(n.Text, "bf lf mvbf") || len(n.Args) == 0) {
+			flat = append(flat, n)
+			return
+		}
+		for _, arg := range n.Args {
+			add(arg)
+		}
+	}
+	for _, n := range nodes {
+		add(n)
+	}
+	return flat, err
+}
+
+func isFormula(n *expr.Node) bool { return n.Is(expr.Binary, "~") || n.Is(expr.Unary, "~") }
+
+func (f *Formula) parseSide(n *expr.Node) error {
+	switch {
+	case !isFormula(n):
+		return errors.New("it has no ~; write the response, ~ and the predictors, as in 'y ~ a + b'")
+	case isFormula(n.Args[0]):
+		return errors.New("it has two ~; put a semicolon before a second formula, as in 'y ~ x; sigma ~ x'")
+	case len(f.sides) == 0:
+		if f.sides = []side{{node: n.Args[len(n.Args)-1]}}; n.Kind == expr.Binary {
+			return f.parseLeft(n.Args[0])
+		}
+		return nil
+	}
+	names := parametersOf(n)
+	if names == nil {
+		return errors.New("a second formula starts with a parameter's name, as in 'y ~ x; sigma ~ x'")
+	}
+	for _, name := range names {
+		if slices.ContainsFunc(f.sides, func(o side) bool { return o.parameter == name }) {
+			return fmt.Errorf("%s has two formulas", name)
+		}
+		f.sides = append(f.sides, side{parameter: name, node: n.Args[1]})
+	}
+	f.features |= SecondFormulas
+	return nil
+}
+
+// parametersOf returns the names before the ~ of a + b ~ x, or nil if more stands there.
+func parametersOf(n *expr.Node) (names []string) {
+	plain := n.Kind == expr.Binary
+	n.Args[0].Walk(func(n *expr.Node) {
+		if n.Kind == expr.Name && n.Text != "" {
+			names = append(names, n.Text)
+		} else {
+			plain = plain && n.Is(expr.Binary, "+")
+		}
+	})
+	if !plain {
+		return nil
+	}
+	return names
 }
 
 // String returns the formula as it was typed.
@@ -123,6 +187,9 @@ func (f *Formula) right() string {
 	var parts []string
 	for _, s := range f.sides {
 		parts = append(parts, s.parameter+" ~ "+s.node.String())
+	}
+	if f.sides[0].curve != nil {
+		parts = append(parts, "nl = TRUE")
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.fixed)) {
 		parts = append(parts, fmt.Sprintf("%s = %v", name, f.fixed[name]))

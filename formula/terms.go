@@ -31,6 +31,7 @@ type model struct {
 	intercept bool
 	offsets   []*expr.Node
 	bars      []bar
+	curve     *curve // in place of all those
 
 	dot   []string // the columns that "." stands for
 	index map[string]int
@@ -294,6 +295,9 @@ func (m *model) addBars(n *expr.Node) error {
 // inputs returns the expressions that the model evaluates. A variable that
 // was only subtracted is not among them.
 func (m *model) inputs(groups bool) []*expr.Node {
+	if m.curve != nil {
+		return slices.Clone(m.curve.covariates)
+	}
 	nodes := slices.Clone(m.offsets)
 	for _, t := range m.terms {
 		for _, v := range t {

@@ -21,6 +21,7 @@ func (m *Model) declare() {
 		m.sums = append(m.sums, sum{Sum: m.Parts[part].Sum(m.design)})
 		m.sums[part].Shares = shares
 	}
+	m.declareCurve()
 	if m.thresholds() > 0 {
 		m.cutPrior = prior.Free(m.name("threshold"))
 		m.cutPrior.Ordered, m.sums[0].Thresholds = true, true
@@ -50,6 +51,9 @@ func (m *Model) slots() (all []*prior.Slot) {
 		all = append(all, m.cutPrior)
 	}
 	for part := range m.means() {
+		all = append(all, m.sums[part].Linear.Slots()...)
+	}
+	for _, part := range m.curveParts() {
 		all = append(all, m.sums[part].Linear.Slots()...)
 	}
 	for k, a := range m.family.Parameters {

@@ -1,6 +1,7 @@
 package regression
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -19,6 +20,8 @@ type Layout struct {
 	Parts   []term.Part `json:"parts"`
 	// Fixed holds the family's parameters that are given, and so are no variables.
 	Fixed map[string]float64 `json:"fixed,omitempty"`
+	// Curve lists the parameters of a non-linear mean, each of which has a part.
+	Curve []string `json:"curve,omitempty"`
 	// Response ends the name of every variable, if the model is one of several.
 	Response string `json:"response,omitempty"`
 
@@ -59,6 +62,9 @@ func (l *Layout) thresholds() int {
 	return 0
 }
 
+// plainName matches the parameters that can end a name in Stan.
+var plainName = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9]{0,30})?$`)
+
 // walk sets the positions, and returns the variables: those that a summary leads
 // with, and then the effects. It gives up soon after there are more than limit.
 func (l *Layout) walk(limit int) []term.Variable {
@@ -72,6 +78,8 @@ func (l *Layout) walk(limit int) []term.Variable {
 	for i := range l.Parts {
 		if p := &l.Parts[i]; p.Class != "" {
 			p.Suffix = "_class" + strconv.Itoa(i+2)
+		} else if !plainName.MatchString(p.Parameter) {
+			p.Suffix = "_part" + strconv.Itoa(i)
 		} else {
 			p.Suffix = term.Owner{Parameter: p.Parameter}.All("")
 		}

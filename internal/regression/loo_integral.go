@@ -27,6 +27,9 @@ func (r *Rows) groupings() (all []*grouping) {
 	for k := range r.posterior.Parts {
 		part := &r.posterior.Parts[k]
 		for n := range part.Groups {
+			if slices.Contains(r.model.Curve, part.Parameter) {
+				continue // a line cannot follow the curve
+			}
 			d := &part.Of(r.model.design).Groups[n]
 			at := slices.IndexFunc(all, func(g *grouping) bool { return g.part == k && slices.Equal(g.designs[0].Index, d.Index) })
 			if at < 0 {

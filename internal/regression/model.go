@@ -4,11 +4,13 @@
 package regression
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
@@ -57,6 +59,7 @@ type sum struct {
 // newModel returns the model of a design that was learnt from t. One without a
 // response has only a prior.
 func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings) (*Model, error) {
+	var err error
 	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, unguided: s.Unguided}
 	maps.Copy(m.Fixed, d.Fixed)
 	if err := m.readResponse(t, s); err != nil {
@@ -79,7 +82,12 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 	if err := m.setFrames(ctx); err != nil {
 		return nil, err
 	}
-	if err := m.setScales(ctx); err != nil {
+	if m.Curve != nil {
+		err = m.setCurveScales()
+	} else {
+		err = m.setScales(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	m.fillDefaults()
@@ -123,16 +131,16 @@ func (m *Model) layOut() error {
 		}
 	}
 	if m.family.Outcome == family.Ordered {
-		if !d.Intercept {
+		if !d.Intercept && d.Curve == nil {
 			return fmt.Errorf("an ordinal model's thresholds are its intercepts, so its formula cannot have 0 or -1")
 		}
 		m.Parts[0].Intercept = false
 	}
-	if err := m.checkFixed(); err != nil {
+	if err := cmp.Or(m.checkFixed(), m.layOutCurve()); err != nil {
 		return err
 	}
 	for i, other := range d.Others {
-		if _, err := m.parameter(other.Parameter); err != nil {
+		if _, err := m.parameter(other.Parameter); err != nil && !slices.Contains(m.Curve, other.Parameter) {
 			return err
 		}
 		if err := add(&d.Others[i], ""); err != nil {
@@ -204,6 +212,9 @@ func (m *Model) Title() string {
 	title := m.family.Title + " regression"
 	if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return len(p.Groups) > 0 }) {
 		title = m.family.Title + " multilevel regression"
+	}
+	if m.Curve != nil {
+		title = strings.TrimSuffix(title, "regression") + "non-linear regression"
 	}
 	if m.link != family.Identity {
 		title += ", " + m.Link + " link"

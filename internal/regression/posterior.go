@@ -63,6 +63,8 @@ type cursor struct {
 	design *formula.Design
 	parts  []func(eta []float64, row int)
 
+	bend func(eta [][]float64, row int) // gives a non-linear mean from the other parts
+
 	eta  [][]float64 // by part and draw
 	rows family.Rows // the present row, one for each draw
 }
@@ -81,7 +83,8 @@ func (p *Posterior) bind(d *formula.Design, seed uint64) (parts []func(eta []flo
 		}
 		parts = append(parts, part)
 	}
-	return parts, nil
+	_, err = p.bindCurve(d)
+	return parts, err
 }
 
 // newCursor takes a design that the posterior is known to [Posterior.bind] to.
@@ -91,6 +94,7 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 		panic(err)
 	}
 	c := &cursor{Posterior: p, design: d, parts: parts}
+	c.bend, _ = p.bindCurve(d)
 	c.rows = p.blankRows()
 	for range p.Parts {
 		c.eta = append(c.eta, make([]float64, p.draws))
@@ -116,6 +120,9 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 func (c *cursor) move(i int) {
 	for k, part := range c.parts {
 		part(c.eta[k], i)
+	}
+	if c.bend != nil {
+		c.bend(c.eta, i)
 	}
 	for k, a := range c.family.Parameters {
 		if c.predicted(a) >= 0 {

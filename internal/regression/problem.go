@@ -48,6 +48,11 @@ func (m *Model) problem(ctx context.Context, t *table.Table, rows []int, chains 
 				break
 			}
 		}
+		if m.Curve != nil {
+			if x, err = m.likelyStart(p.Model, rng); err != nil {
+				return p, err
+			}
+		}
 		p.Init = append(p.Init, x)
 	}
 	return p, nil
@@ -65,10 +70,9 @@ func (m *Model) start(rng *rand.Rand, share float64) stan.Values {
 		simd.Affine(cuts, 1, cuts, -m.sums[0].RoughLevel())
 		start.Values["cuts"] = stan.Reals(cuts)
 	}
-	for _, s := range m.auxPrior {
-		if s != nil {
-			start.Values[s.Name] = stan.Real(s.Pick(start.Jitter()))
-		}
+	m.startCurve(start)
+	for name, s := range m.freeParameters {
+		start.Values[name] = stan.Real(s.Pick(start.Jitter()))
 	}
 	return start.Values
 }

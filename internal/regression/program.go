@@ -39,8 +39,11 @@ func (m *Model) write(rows []int) *code.Program {
 		}
 	}
 	for part := range m.sums { // a [marginal] needs the effects to be declared last
-		m.writePredictor(p, part, append(summands[part], m.writeEffects(p, part)...))
+		if part > 0 || m.Curve == nil {
+			m.writePredictor(p, part, append(summands[part], m.writeEffects(p, part)...))
+		}
 	}
+	m.writeCurve(p)
 	m.writeLikelihood(p)
 	return p
 }

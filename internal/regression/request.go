@@ -3,6 +3,8 @@ package regression
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/bayes"
@@ -16,12 +18,41 @@ type Request struct {
 	Family, Link string
 	Priors       []string
 	PriorOnly    bool
+	NonLinear    bool
+	Matrices     []string // each NAME=FILE
 	Sampling     bayes.Sampling
+}
+
+// Written returns a formula with what the request's settings add to it.
+func (r Request) Written(text string) string {
+	if r.NonLinear {
+		return formula.NonLinear(text)
+	}
+	return text
+}
+
+// withMatrices reads the matrices that a formula names.
+func (r Request) withMatrices(f *formula.Formula) (*formula.Formula, error) {
+	squares := map[string]formula.Square{}
+	for _, given := range r.Matrices {
+		name, path, ok := strings.Cut(given, "=")
+		if _, twice := squares[name]; !ok || twice || !f.Mentions(name) {
+			return nil, fmt.Errorf("--matrix %q: give NAME=FILE, once for each name that the formula has, as in (1 | gr(g, cov = NAME))", given)
+		}
+		t, err := table.ReadFile(path, table.Settings{Header: true})
+		if err == nil {
+			squares[name], err = formula.NewSquare(t)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--matrix %s: %w", given, err)
+		}
+	}
+	return f.WithSquares(squares), nil
 }
 
 // Parse returns the formula as it is fitted to t, and the columns of t that it may read.
 func (r Request) Parse(t *table.Table, text string) (*formula.Formula, *table.Table, error) {
-	f, err := formula.Parse(text)
+	f, err := formula.Parse(r.Written(text))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -32,6 +63,9 @@ func (r Request) Parse(t *table.Table, text string) (*formula.Formula, *table.Ta
 		if f, err = f.Binomial(t); err != nil {
 			return nil, nil, err
 		}
+	}
+	if f, err = r.withMatrices(f); err != nil {
+		return nil, nil, err
 	}
 	if r.PriorOnly {
 		return f.WithoutResponse(t)
@@ -52,7 +86,7 @@ func (r Request) build(ctx context.Context, t *table.Table, run fitting.Run) (*M
 		return nil, nil, err
 	}
 	m, err := newModel(ctx, design, t, settings{
-		Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior,
+		Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior || design.Curve != nil,
 	})
 	return m, coding, err
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam"
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/fitting/tablefile"
@@ -42,7 +41,7 @@ func (j Job) inputs() []string {
 }
 
 func (j Job) columns(t *table.Table) (read, named []string, err error) {
-	f, err := formula.Parse(j.Spec.Formula)
+	f, err := j.Spec.Parsed()
 	if err != nil {
 		return nil, nil, err
 	}
