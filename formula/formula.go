@@ -63,6 +63,7 @@ func (f *Formula) parse() error {
 	}
 	nonLinear, defined := false, map[string]*expr.Node{}
 	for i, n := range nodes {
+		n.Walk(quoteContrasts)
 		switch {
 		case i == 0:
 			err = f.parseSide(n)
