@@ -10,7 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/engine/backend"
 	"github.com/occam-bayes/occam/internal/engine/graph"
-	"github.com/occam-bayes/occam/internal/engine/interp"
+	"github.com/occam-bayes/occam/internal/engine/native"
 	"github.com/occam-bayes/occam/internal/engine/plan"
 )
 
@@ -26,16 +26,18 @@ type Program struct {
 	exact     func() *Program // without them
 }
 
+var best = native.Best
+
 // Compile simplifies and schedules what spec needs of a recording, for the best
 // back end. It changes nothing in b, which may go on recording. The Program keeps
 // a hold on the recording only if it takes a [graph.Builder.Shortcut].
 func Compile(b *graph.Builder, spec graph.Spec) *Program {
-	return New(b.Simplify(spec), interp.Backend{})
+	return New(b.Simplify(spec), best())
 }
 
 // New schedules a graph for a given back end.
 func New(g *graph.DAG, on backend.Backend) *Program {
-	p := &Program{plan: plan.New(g), shortcuts: g.Shortcuts}
+	p := &Program{plan: plan.New(g, on.Grain()), shortcuts: g.Shortcuts}
 	p.routine, p.outputs = on.Load(p.plan), p.plan.Outputs
 	if exact, last := g.Exact, len(p.outputs)-1; p.shortcuts > 0 {
 		p.outputs, p.strain = p.outputs[:last], p.outputs[last]
@@ -45,5 +47,5 @@ func New(g *graph.DAG, on backend.Backend) *Program {
 }
 
 // Cost is roughly the nanoseconds of one run, with its gradient if it has one.
-// It is counted from the plan, and so is the same on every back end.
+// It is counted from the plan, and reads no clock.
 func (p *Program) Cost() float64 { return p.plan.Cost }

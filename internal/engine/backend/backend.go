@@ -11,6 +11,8 @@ import (
 // A Backend turns plans into code. Guards and shortcuts are not its concern:
 // package engine applies them to whatever it computes.
 type Backend interface {
+	// Grain says how to schedule for this back end. It must run any plan all the same.
+	Grain() plan.Grain
 	// Load returns the routine of all of a plan's steps.
 	Load(p *plan.Plan) Routine
 }
@@ -27,6 +29,7 @@ type Routine interface {
 
 // A Frame is the memory in which one goroutine runs a plan.
 type Frame struct {
+	Memory   []float64      // Values and then Adjoints
 	Values   []float64      // by slot
 	Adjoints []float64      // by slot, of the nodes only
 	Temp     []float64      // scratch as long as the widest operand, not for use in [Frame.Share]
@@ -44,7 +47,7 @@ func NewFrame(p *plan.Plan) *Frame {
 	// The padding keeps small frames on different cores out of one cache line.
 	const pad = 16
 	memory := make([]float64, p.Slots+p.Nodes+p.Widest+2*pad)[pad:]
-	f := &Frame{Values: memory[:p.Slots], Adjoints: memory[p.Slots:][:p.Nodes],
+	f := &Frame{Memory: memory[:p.Slots+p.Nodes], Values: memory[:p.Slots], Adjoints: memory[p.Slots:][:p.Nodes],
 		Temp: memory[p.Slots+p.Nodes:][:p.Widest], Kernels: make([]graph.Kernel, len(p.Blocks))}
 	for _, c := range p.Constants {
 		f.Values[c.Slot] = c.Value

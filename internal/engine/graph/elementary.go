@@ -103,7 +103,7 @@ func (f *Func) withReduce(reduce func(derivative, x []float64) float64) *Func {
 var ExpFunc = vectorised("exp", 6,
 	func(x float64) (float64, float64) { y := simd.ScalarExp(x); return y, y },
 	func(dst, _, x []float64) { simd.Exp(dst, x) },
-).withSlope(SlopeValue)
+).withSlope(SlopeValue).as(PrimitiveExp)
 
 var expm1mxFunc = vectorised("expm1mx", 16,
 	func(x float64) (float64, float64) { return special.Expm1mx(x), math.Expm1(x) },
@@ -122,19 +122,22 @@ var expm1mxFunc = vectorised("expm1mx", 16,
 var logFunc = vectorised("log", 6,
 	func(x float64) (float64, float64) { return simd.ScalarLog(x), 1 / x },
 	func(dst, d, x []float64) { simd.Log(dst, x); simd.Inv(d, x) },
-).withReduce(simd.SumLog)
+).withReduce(simd.SumLog).as(PrimitiveLog)
 
 var log1pFunc = vectorised("log1p", 8,
 	func(x float64) (float64, float64) { return math.Log1p(x), 1 / (1 + x) },
-	func(dst, d, x []float64) { simd.Log1p(dst, x); simd.Affine(d, 1, x, 1); simd.Inv(d, d) })
+	func(dst, d, x []float64) { simd.Log1p(dst, x); simd.Affine(d, 1, x, 1); simd.Inv(d, d) },
+).as(PrimitiveLog1p)
 
 var sqrtFunc = vectorised("sqrt", 4,
 	func(x float64) (float64, float64) { y := math.Sqrt(x); return y, 0.5 / y },
-	func(dst, d, x []float64) { simd.Sqrt(dst, x); simd.Affine(d, 2, dst, 0); simd.Inv(d, d) })
+	func(dst, d, x []float64) { simd.Sqrt(dst, x); simd.Affine(d, 2, dst, 0); simd.Inv(d, d) },
+).as(PrimitiveSqrt)
 
 var invFunc = vectorised("inv", 3,
 	func(x float64) (float64, float64) { y := 1 / x; return y, -y * y },
-	func(dst, d, x []float64) { simd.Inv(dst, x); simd.Affine(d, -1, dst, 0); simd.Mul(d, d, dst) })
+	func(dst, d, x []float64) { simd.Inv(dst, x); simd.Affine(d, -1, dst, 0); simd.Mul(d, d, dst) },
+).as(PrimitiveInv)
 
 // The derivative is p(x) p(−x), since 1 − p(x) would cancel in the right tail.
 var invLogitFunc = vectorised("inv_logit", 10,
@@ -151,7 +154,8 @@ var invLogitFunc = vectorised("inv_logit", 10,
 		simd.Affine(d, -1, x, 0)
 		simd.InvLogit(d, d)
 		simd.Mul(d, d, dst)
-	})
+	},
+).as(PrimitiveInvLogit)
 
 var tanhFunc = vectorised("tanh", 12,
 	func(x float64) (float64, float64) { y := math.Tanh(x); return y, 1 - y*y },
@@ -163,7 +167,7 @@ var log1pExpFunc = vectorised("log1p_exp", 16,
 		return y, dx
 	},
 	simd.Log1pExp,
-).withReduce(simd.SumLog1pExp)
+).withReduce(simd.SumLog1pExp).as(PrimitiveLog1pExp)
 
 var lgammaFunc = vectorised("lgamma", 40,
 	func(x float64) (float64, float64) {
@@ -177,7 +181,7 @@ var absFunc = NewUnary("abs", math.Abs, func(x, _ float64) float64 {
 		return 0
 	}
 	return math.Copysign(1, x)
-})
+}).as(PrimitiveAbs)
 
 var powFunc = NewFunc("pow", func(partials, x []float64, want Wanted) float64 {
 	base, power := x[0], x[1]
@@ -194,7 +198,7 @@ var powFunc = NewFunc("pow", func(partials, x []float64, want Wanted) float64 {
 })
 
 // LogSumExpFunc is log(eˣ + eʸ).
-var LogSumExpFunc = &Func{name: "log_sum_exp", Cost: 16, Binary: simd.LogSumExp2,
+var LogSumExpFunc = &Func{name: "log_sum_exp", Cost: 16, Primitive: PrimitiveLogSumExp, Binary: simd.LogSumExp2,
 	Eval: func(partials, x []float64, _ Wanted) (y float64) {
 		y, partials[0], partials[1] = LogSumExp2(x[0], x[1])
 		return y

@@ -8,6 +8,8 @@ type Func struct {
 	Flat bool    // piecewise constant, so no gradient passes through it
 	test bool    // its only values are 0 and 1
 
+	Primitive Primitive
+
 	Eval func(partials, x []float64, want Wanted) float64
 
 	// The rest are faster forms that a function may have.
@@ -17,6 +19,31 @@ type Func struct {
 	Binary func(dst, dx, dy, x, y []float64)     //
 	Reduce func(derivative, x []float64) float64 // the sum of the values
 }
+
+// A Primitive tells a back end which function it has, so that it can write its own code for it.
+type Primitive uint8
+
+// The functions that machine code computes in line.
+const (
+	NotPrimitive Primitive = iota
+	PrimitiveExp
+	PrimitiveLog
+	PrimitiveLog1p
+	PrimitiveSqrt
+	PrimitiveInv
+	PrimitiveAbs
+	PrimitiveInvLogit
+	PrimitiveLog1pExp
+	PrimitiveLogSumExp
+	PrimitiveLess
+	PrimitiveLessEqual
+	PrimitiveEqual
+	PrimitiveNotEqual
+	PrimitiveAnd
+	PrimitiveOr
+)
+
+func (f *Func) as(p Primitive) *Func { f.Primitive = p; return f }
 
 // A Slope says where a vector form's derivative is found.
 type Slope uint8

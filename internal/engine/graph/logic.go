@@ -7,12 +7,12 @@ func newTest(name string, holds func(x, y float64) bool) *Func {
 }
 
 var (
-	lessFunc      = newTest("<", func(x, y float64) bool { return x < y })
-	lessEqualFunc = newTest("<=", func(x, y float64) bool { return x <= y })
-	equalFunc     = newTest("==", func(x, y float64) bool { return x == y })
-	notEqualFunc  = newTest("!=", func(x, y float64) bool { return x != y })
-	andFunc       = newTest("&&", func(x, y float64) bool { return x != 0 && y != 0 })
-	orFunc        = newTest("||", func(x, y float64) bool { return x != 0 || y != 0 })
+	lessFunc      = newTest("<", func(x, y float64) bool { return x < y }).as(PrimitiveLess)
+	lessEqualFunc = newTest("<=", func(x, y float64) bool { return x <= y }).as(PrimitiveLessEqual)
+	equalFunc     = newTest("==", func(x, y float64) bool { return x == y }).as(PrimitiveEqual)
+	notEqualFunc  = newTest("!=", func(x, y float64) bool { return x != y }).as(PrimitiveNotEqual)
+	andFunc       = newTest("&&", func(x, y float64) bool { return x != 0 && y != 0 }).as(PrimitiveAnd)
+	orFunc        = newTest("||", func(x, y float64) bool { return x != 0 || y != 0 }).as(PrimitiveOr)
 )
 
 // Less returns 1 where x < y, and 0 elsewhere, as where either is NaN.

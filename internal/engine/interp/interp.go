@@ -13,6 +13,9 @@ import (
 // Backend interprets every step.
 type Backend struct{}
 
+// Grain implements [backend.Backend].
+func (Backend) Grain() plan.Grain { return plan.Interpreted }
+
 // Load implements [backend.Backend].
 func (Backend) Load(p *plan.Plan) backend.Routine {
 	return Around(p.Steps, func([]plan.Step) (backend.Routine, int) { return nil, 0 })

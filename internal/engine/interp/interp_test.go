@@ -15,7 +15,10 @@ import (
 func TestInterpreter(t *testing.T) { enginetest.Check(t, interp.Backend{}) }
 
 // squarer is a back end that takes the squares of contiguous operands, and counts them.
-type squarer struct{ taken *int }
+type squarer struct {
+	interp.Backend
+	taken *int
+}
 
 func (s squarer) Load(p *plan.Plan) backend.Routine {
 	return interp.Around(p.Steps, func(steps []plan.Step) (backend.Routine, int) {
@@ -49,7 +52,7 @@ func TestAnotherBackendFallsBack(t *testing.T) {
 		rng := rand.New(rand.NewPCG(7, seed))
 		b, sum, _ := enginetest.Program(rng)
 		spec := graph.Spec{Outputs: []graph.Val{sum}, Guards: b.Guards(), Gradient: true}
-		m := engine.New(b.Lower(spec), squarer{&taken}).NewMachine()
+		m := engine.New(b.Lower(spec), squarer{taken: &taken}).NewMachine()
 		enginetest.Agree(t, b, spec.Outputs, m, enginetest.Point(rng, b.NumInputs(), 0.5), []float64{1}, 1e-10)
 	}
 	if taken < 20 {

@@ -23,7 +23,7 @@ func (e *emitter) scalarsOf(nodes []int32) {
 }
 
 func (e *emitter) products(nodes []int32, columns [][]int32) {
-	if !isVectorWorthy(len(nodes), columns) {
+	if !e.isVectorWorthy(len(nodes), columns) {
 		e.scalarsOf(nodes)
 		return
 	}

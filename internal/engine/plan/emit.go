@@ -7,13 +7,11 @@ import (
 	"github.com/occam-bayes/occam/internal/engine/graph"
 )
 
-// minGather is [graph.MinBatch] for operands that must be gathered.
-const minGather = 24
-
 // An emitter lays the nodes of a DAG out in slots of memory, each batch in
 // consecutive ones, and writes the steps that compute them.
 type emitter struct {
 	*graph.DAG
+	grain   Grain
 	p       *Plan
 	slot    []int32 // by node
 	count   []int32 // by node: scratch, which is left zero
@@ -24,13 +22,15 @@ type emitter struct {
 	scalars *Scalar   // the step being filled, if it is the last
 	fusible []bool    // by node: a product whose only user is a sum
 	waiting []bool    // by node: such a product, not yet computed
+
+	summands []summand // scratch
 }
 
 // New schedules a simplified graph. The plan keeps no hold on it.
-func New(g *graph.DAG) *Plan {
+func New(g *graph.DAG, grain Grain) *Plan {
 	order, uses := g.Live()
 	n := len(g.Nodes)
-	e := emitter{DAG: g, p: &Plan{Inputs: g.Inputs}, next: int32(g.Inputs),
+	e := emitter{DAG: g, grain: grain, p: &Plan{Inputs: g.Inputs}, next: int32(g.Inputs),
 		slot: make([]int32, n), count: make([]int32, n), fusible: make([]bool, n), waiting: make([]bool, n)}
 	e.p.Nodes = g.Inputs
 	for _, id := range order {
@@ -49,6 +49,7 @@ func New(g *graph.DAG) *Plan {
 	}
 	e.p.Slots = e.p.Nodes
 	e.zero, e.one = e.constantSlot(0), e.constantSlot(1)
+	e.p.One = e.one
 
 	for _, batch := range e.schedule(order) {
 		first := len(e.p.Steps)

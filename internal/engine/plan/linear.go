@@ -151,7 +151,7 @@ func (e *emitter) linearRows(rows []int32) {
 		}
 	}
 	e.unmark(dense)
-	if len(dense) < 2 && !isVectorWorthy(n, columns) {
+	if (len(dense) < 2 || len(s.Dense) < 2*e.grain.Batch) && !e.isVectorWorthy(n, columns) {
 		e.scalarsOf(rows)
 		return
 	}

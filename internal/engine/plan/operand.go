@@ -50,8 +50,8 @@ func gathers(columns [][]int32) (n int) {
 
 // isVectorWorthy reports whether n elements of cheap arithmetic on these
 // operands run faster on kernels.
-func isVectorWorthy(n int, columns [][]int32) bool {
-	return n >= minGather || n >= graph.MinBatch && gathers(columns) == 0
+func (e *emitter) isVectorWorthy(n int, columns [][]int32) bool {
+	return n >= e.grain.Gather || n >= e.grain.Batch && gathers(columns) == 0
 }
 
 // partCost is the overhead of a step for each operand, in gathered elements.

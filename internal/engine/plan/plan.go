@@ -12,14 +12,26 @@ import "github.com/occam-bayes/occam/internal/engine/graph"
 // the values, and in reverse for the gradient.
 type Plan struct {
 	Inputs, Nodes, Slots int
-	Widest               int // the longest operand
+	Widest               int   // the longest operand
+	One                  int32 // the slot of the constant 1
 	Constants            []Constant
 	Steps                []Step
 	Blocks               []graph.Block // one for each call; nil for a draw
 	Outputs              []int32
 	Checks               []Check
-	Cost                 float64 // the nanoseconds of one run on the interpreter, roughly
+	Cost                 float64 // the nanoseconds of one run, roughly
 }
+
+// A Grain says when a back end's scalar code is faster than the vector kernels.
+type Grain struct {
+	Batch  int     // the fewest nodes of cheap arithmetic that go to a kernel
+	Gather int     // the same, if an operand must be gathered
+	Terms  int     // the longest sum that is scalar code
+	Cost   float64 // of scalar arithmetic, over the interpreter's
+}
+
+// Interpreted is the grain of the interpreter.
+var Interpreted = Grain{Batch: graph.MinBatch, Gather: 24, Terms: 12, Cost: 1}
 
 // A Step computes some nodes, and passes their adjoints to their operands. It
 // points to one of the types listed below.

@@ -8,7 +8,7 @@ import (
 )
 
 func planOf(b *graph.Builder, outputs []graph.Val) *Plan {
-	return New(b.Simplify(graph.Spec{Outputs: outputs, Guards: b.Guards(), Gradient: true}))
+	return New(b.Simplify(graph.Spec{Outputs: outputs, Guards: b.Guards(), Gradient: true}), Interpreted)
 }
 
 func TestALoopIsOneStepAndOneCheck(t *testing.T) {

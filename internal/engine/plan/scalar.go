@@ -43,14 +43,12 @@ type FuncUse struct {
 	Want     graph.Wanted
 }
 
-// An Edge adds k·v[slope]·adjoint[from] to adjoint[to].
+// An Edge adds k·v[slope]·adjoint[from] to adjoint[to]. The edges from one
+// node are adjacent.
 type Edge struct {
 	K               float64
 	To, From, Slope int32
 }
-
-// maxScalarTerms is the longest sum that stays in a Scalar.
-const maxScalarTerms = 12
 
 func (e *emitter) instruction(in Instruction, cost float64) {
 	if e.scalars == nil {
@@ -66,23 +64,46 @@ func (e *emitter) instruction(in Instruction, cost float64) {
 func (e *emitter) edge(to, from int32, k float64, slope int32) {
 	if e.Gradient && e.Nodes[to].Op != graph.OpConst {
 		e.scalars.Edges = append(e.scalars.Edges, Edge{k, e.slot[to], from, slope})
-		e.p.Cost += 0.8
+		e.p.Cost += 0.8 * e.grain.Cost
 	}
 }
 
-// product sets slot dst to k·x·y plus what is in slot sum.
-func (e *emitter) product(dst int32, k float64, id, sum int32) {
-	x, y := e.Operands(id)[0], e.Operands(id)[1]
-	if e.slot[x] > e.slot[y] { // the later operand is multiplied last
-		x, y = y, x
+// A summand is k·x·y, or k·y if x is no node.
+type summand struct {
+	k    float64
+	x, y int32
+}
+
+const noNode = -1
+
+// product returns k·x·y, with the later operand to be multiplied last.
+func (e *emitter) product(k float64, operands []int32) summand {
+	if x, y := operands[0], operands[1]; e.slot[x] <= e.slot[y] {
+		return summand{k, x, y}
 	}
-	e.instruction(Instruction{k, dst, e.slot[x], e.slot[y], sum, CodeProduct}, 1)
-	if x == y {
-		e.edge(x, dst, 2*k, e.slot[x])
-	} else {
-		e.edge(x, dst, k, e.slot[y])
-		e.edge(y, dst, k, e.slot[x])
+	return summand{k, operands[1], operands[0]}
+}
+
+// accumulate sets slot dst to t plus what is in slot sum, on the way to a node's value.
+func (e *emitter) accumulate(node, dst int32, t summand, sum int32) {
+	x, y := e.one, e.slot[t.y]
+	if t.x != noNode {
+		x = e.slot[t.x]
 	}
+	e.instruction(Instruction{t.k, dst, x, y, sum, CodeProduct}, e.grain.Cost)
+	switch t.x {
+	case t.y:
+		e.edge(t.y, e.slot[node], 2*t.k, y)
+	case noNode:
+		e.edge(t.y, e.slot[node], t.k, x)
+	default:
+		e.edge(t.x, e.slot[node], t.k, y)
+		e.edge(t.y, e.slot[node], t.k, x)
+	}
+}
+
+func (e *emitter) scalarProduct(id int32) {
+	e.accumulate(id, e.slot[id], e.product(1, e.Operands(id)), e.zero)
 }
 
 // computeWaiting computes the products that were left for a sum to fuse.
@@ -90,7 +111,7 @@ func (e *emitter) computeWaiting(nodes []int32) {
 	for _, id := range nodes {
 		if e.waiting[id] {
 			e.waiting[id] = false
-			e.product(e.slot[id], 1, id, e.zero)
+			e.scalarProduct(id)
 		}
 	}
 }
@@ -100,10 +121,10 @@ func (e *emitter) scalar(id int32) {
 	case n.Op == graph.OpMul && e.fusible[id]:
 		e.waiting[id] = true
 	case n.Op == graph.OpMul:
-		e.product(e.slot[id], 1, id, e.zero)
+		e.scalarProduct(id)
 	case n.Op != graph.OpLinear:
 		e.scalarFunc(id)
-	case n.End-n.Start > maxScalarTerms || n.End == n.Start:
+	case int(n.End-n.Start) > e.grain.Terms || n.End == n.Start:
 		e.sum(id)
 	default:
 		e.scalarSum(id)
@@ -111,32 +132,52 @@ func (e *emitter) scalar(id int32) {
 }
 
 func (e *emitter) scalarSum(id int32) {
-	terms := make([]graph.Term, 0, maxScalarTerms)
+	terms := e.summands[:0]
 	for i, x := range e.Operands(id) {
-		terms = append(terms, graph.Term{Node: x, Coef: e.Weights(id)[i]})
-	}
-	// The term that is ready last is added last, to shorten a recurrence.
-	ready := func(t graph.Term) int32 {
-		if e.waiting[t.Node] {
-			return max(e.slot[e.Operands(t.Node)[0]], e.slot[e.Operands(t.Node)[1]])
+		if k := e.Weights(id)[i]; e.waiting[x] {
+			terms = append(terms, e.product(k, e.Operands(x)))
+		} else {
+			terms = append(terms, summand{k, noNode, x})
 		}
-		return e.slot[t.Node]
 	}
-	slices.SortStableFunc(terms, func(a, b graph.Term) int { return cmp.Compare(ready(a), ready(b)) })
+	e.addUp(id, terms)
+}
+
+func (e *emitter) scalarDot(id int32) {
+	terms := e.summands[:0]
+	for pair := range slices.Chunk(e.Operands(id), 2) {
+		terms = append(terms, e.product(1, pair))
+	}
+	e.addUp(id, terms)
+}
+
+// strand is the most terms that are added one after another. Longer sums are
+// cut into strands, which the processor overlaps.
+const strand = 6
+
+// addUp computes a node as its constant plus terms.
+func (e *emitter) addUp(id int32, terms []summand) {
+	e.summands = terms
+	// The term that is ready last is added last, to shorten a recurrence.
+	slices.SortStableFunc(terms, func(a, b summand) int { return cmp.Compare(e.slot[a.y], e.slot[b.y]) })
 	dst, sum := e.slot[id], e.zero
 	if c := e.Nodes[id].C; c != 0 {
 		sum = e.constantSlot(c)
-	} else if first := terms[0]; len(terms) > 1 && first.Coef == 1 && !e.waiting[first.Node] {
-		sum, terms = e.slot[first.Node], terms[1:]
-		defer e.edge(first.Node, dst, 1, e.one)
+	} else if first := terms[0]; len(terms) > 1 && first.k == 1 && first.x == noNode {
+		sum, terms = e.slot[first.y], terms[1:]
+		defer e.edge(first.y, dst, 1, e.one)
+	}
+	for ; len(terms) > strand+2; terms = terms[strand:] {
+		part, from := e.buffer(1), e.zero
+		for _, t := range terms[:strand] {
+			e.accumulate(id, part, t, from)
+			from = part
+		}
+		e.instruction(Instruction{1, dst, e.one, part, sum, CodeProduct}, e.grain.Cost)
+		sum = dst
 	}
 	for _, t := range terms {
-		if e.waiting[t.Node] {
-			e.product(dst, t.Coef, t.Node, sum)
-		} else {
-			e.instruction(Instruction{t.Coef, dst, e.one, e.slot[t.Node], sum, CodeProduct}, 1)
-			e.edge(t.Node, dst, t.Coef, e.one)
-		}
+		e.accumulate(id, dst, t, sum)
 		sum = dst
 	}
 }

@@ -72,6 +72,10 @@ type DotPart struct {
 
 func (e *emitter) dot(id int32) {
 	operands := e.Operands(id)
+	if len(operands) <= 2*e.grain.Terms {
+		e.scalarDot(id)
+		return
+	}
 	pairs := make([][2]int32, len(operands)/2)
 	for i := range pairs {
 		pairs[i] = [2]int32{e.slot[operands[2*i]], e.slot[operands[2*i+1]]}

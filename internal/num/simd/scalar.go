@@ -1,10 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
 
-const (
-	ln2High = 0x1.62e42feep-1 // short enough that its product with an exponent is exact
-	ln2Low  = math.Ln2 - ln2High
+	"github.com/occam-bayes/occam/internal/num/simd/series"
 )
 
 // ScalarExp returns eˣ with a short chain of dependencies, for recurrences.
@@ -21,11 +20,10 @@ func ScalarExp(x float64) float64 {
 // reduceExp writes eˣ as 2^(k/128)·(1+p) and returns the bits of that power,
 // whose exponent wraps around if it is out of range.
 func reduceExp(x float64) (scale uint64, p float64) {
-	const rounder = 0x1.8p52 // adding it leaves the nearest integer in the low bits
-	k := x*(128*math.Log2E) + rounder
+	k := x*(128*math.Log2E) + series.Rounder
 	bits := math.Float64bits(k)
-	k -= rounder
-	r := x - k*(ln2High/128) - k*(ln2Low/128)
+	k -= series.Rounder
+	r := x - k*(series.Ln2High/128) - k*(series.Ln2Low/128)
 	r2 := r * r
 	return expTable[bits%128] + bits<<45, r + r2*(1.0/2+r*(1.0/6)) + r2*r2*(1.0/24+r*(1.0/120))
 }
@@ -65,6 +63,6 @@ func ScalarLog(x float64) float64 {
 	r := (math.Float64frombits(z) - math.Float64frombits((z+1<<44)&^(1<<45-1))) * entry.inverse
 	r2 := r * r
 	r4 := r2 * r2
-	rest := (k*ln2Low + entry.low + r2*(-1.0/2+r*(1.0/3))) + r4*((-1.0/4+r*(1.0/5))+r2*(-1.0/6+r*(1.0/7)))
-	return (k*ln2High + entry.high + r) + rest
+	rest := (k*series.Ln2Low + entry.low + r2*(-1.0/2+r*(1.0/3))) + r4*((-1.0/4+r*(1.0/5))+r2*(-1.0/6+r*(1.0/7)))
+	return (k*series.Ln2High + entry.high + r) + rest
 }

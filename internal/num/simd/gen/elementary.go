@@ -1,44 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
 
-// Each polynomial interpolates its function at the Chebyshev points of the
-// stated interval (mpmath.chebyfit at 60 digits). The constant term is first.
-var (
-	// (eʳ - 1 - r)/r² for |r| ≤ 0.3466.
-	expSeries = []float64{0.5000000000000001, 0.16666666666666669, 0.041666666666624136, 0.008333333333330063,
-		0.001388888891720967, 0.00019841269863050506, 2.4801521302241082e-05, 2.7557268464831627e-06,
-		2.7620085455018414e-07, 2.510038319586702e-08}
-	// (2·atanh(s)/s - 2)/z, where z = s², for z ≤ 1/25 and for z ≤ 1/9.
-	logSeries = []float64{0.6666666666666666, 0.400000000000078, 0.2857142856733919, 0.22222223037807243,
-		0.18181738454723026, 0.15388834677801916, 0.1321036048513262, 0.13604015707124079}
-	wideLogSeries = []float64{0.6666666666666666, 0.40000000000014585, 0.2857142856710876, 0.22222222717427864,
-		0.18181789436132859, 0.15385570064958623, 0.13314144209654935, 0.12001072809590713, 0.08800738486144674,
-		0.1616404561194353}
-	// log Γ(2+t)/t and ψ(2+t) for |t| ≤ ½.
-	lgammaSeries = []float64{0.42278433509846713, 0.3224670334241132, -0.06735230105319563, 0.02058080842778338,
-		-0.007385551028935545, 0.002890510330865901, -0.0011927539009983087, 0.0005096695196526673,
-		-0.00022315497746292723, 9.945761692157133e-05, -4.4923727564247656e-05, 2.050601970174762e-05,
-		-9.45628851510172e-06, 4.3828545383846665e-06, -1.9743106888421067e-06, 9.242852225162277e-07,
-		-5.811277768921246e-07, 2.7475390051909663e-07}
-	digammaSeries = []float64{0.42278433509846713, 0.6449340668482267, -0.20205690315959446, 0.08232323371105249,
-		-0.03692775514332708, 0.017343061990467628, -0.008349277384931816, 0.00407735600617157,
-		-0.002008392730204003, 0.0009945784300194591, -0.0004941902550788927, 0.00024605326824719294,
-		-0.0001226967064798969, 6.144972571559871e-05, -3.068902288655258e-05, 1.4564976260589657e-05,
-		-7.278587670411483e-06, 5.17334585434095e-06, -2.5861773625857027e-06}
-	// In w = 1/x², for x ≥ 6.5: x·(log Γ(x) - (x-½)log x + x - ½log 2π), and
-	// (log x - 1/2x - ψ(x))/w.
-	lgammaTail = []float64{0.08333333333333293, -0.0027777777765338216, 0.0007936501760822151,
-		-0.000595125102155557, 0.0008322766080680144, -0.0015391316200399393}
-	digammaTail = []float64{0.08333333333332825, -0.008333333317839735, 0.0039682462682368485,
-		-0.004165254734936819, 0.007456865100767826, -0.0163006694852894}
-)
-
-const (
-	ln2High = 0x1.62e42feep-1 // short enough that its product with an exponent is exact
-	ln2Low  = math.Ln2 - ln2High
-	// Adding rounder rounds to an integer, which then sits in the low bits.
-	rounder = 0x1.8p52
+	"github.com/occam-bayes/occam/internal/num/simd/series"
 )
 
 // elementary returns the kernels built on exp and log.
@@ -64,7 +29,7 @@ func elementary() []kernel {
 			x := s.in("x")
 			small, _, p := s.logistic(x)
 			s.out("deriv", p)
-			s.out("dst", s.add(s.max(x, s.c(0)), s.log1pSmall(small, wideLogSeries)))
+			s.out("dst", s.add(s.max(x, s.c(0)), s.log1pSmall(small, series.WideLog)))
 		}),
 		mapped("logSumExp2", "dst, dx, dy, x, y []float64", 3, logSumExp2),
 		mapped("lgammaPositive", "dst, digamma, x []float64", 1, lgammaPositive),
@@ -75,10 +40,10 @@ func elementary() []kernel {
 
 // reduceExp writes eˣ as 2ᵏ(1+p). It also returns k as an integer in the low bits.
 func (e *emitter) reduceExp(x *value) (p, k, kBits *value) {
-	kBits = e.fma(x, e.c(math.Log2E), e.c(rounder))
-	k = e.sub(kBits, e.c(rounder))
-	r := e.fnma(k, e.c(ln2Low), e.fnma(k, e.c(ln2High), x))
-	return e.fma(e.polynomial(r, expSeries), e.mul(r, r), r), k, kBits
+	kBits = e.fma(x, e.c(math.Log2E), e.c(series.Rounder))
+	k = e.sub(kBits, e.c(series.Rounder))
+	r := e.fnma(k, e.c(series.Ln2Low), e.fnma(k, e.c(series.Ln2High), x))
+	return e.fma(e.polynomial(r, series.Exp), e.mul(r, r), r), k, kBits
 }
 
 // exp returns eˣ for x ≤ 710 or NaN.
@@ -125,7 +90,7 @@ func logSumExp2(s step) {
 	swap := s.compare(d, less, s.c(0))
 	s.out("dx", s.choose(swap, q, p))
 	s.out("dy", s.choose(swap, p, q))
-	s.out("dst", s.add(larger, s.log1pSmall(small, wideLogSeries)))
+	s.out("dst", s.add(larger, s.log1pSmall(small, series.WideLog)))
 }
 
 // splitNormal writes a positive normal x as m·2ᵏ with ¾ ≤ m < 1½.
@@ -154,27 +119,27 @@ func (e *emitter) split(x *value) (m, k *value) {
 
 // logDeficit returns s and d such that log(1+f) = 2·atanh(s) = f - s·d. Only
 // the smaller term carries rounding errors.
-func (e *emitter) logDeficit(f *value, series []float64) (s, d *value) {
+func (e *emitter) logDeficit(f *value, coefficients []float64) (s, d *value) {
 	s = e.div(f, e.add(f, e.c(2)))
 	z := e.mul(s, s)
-	return s, e.fnma(e.polynomial(z, series), z, f)
+	return s, e.fnma(e.polynomial(z, coefficients), z, f)
 }
 
 // log1pSmall returns log(1+f) for f in the range of the series.
-func (e *emitter) log1pSmall(f *value, series []float64) *value {
-	s, d := e.logDeficit(f, series)
+func (e *emitter) log1pSmall(f *value, coefficients []float64) *value {
+	s, d := e.logDeficit(f, coefficients)
 	return e.fnma(s, d, f)
 }
 
 // logParts returns log(m·2ᵏ) + extra, where extra is tiny or nil.
 func (e *emitter) logParts(m, k, extra *value) *value {
 	f := e.sub(m, e.c(1))
-	s, d := e.logDeficit(f, logSeries)
-	low := e.mul(k, e.c(ln2Low))
+	s, d := e.logDeficit(f, series.Log)
+	low := e.mul(k, e.c(series.Ln2Low))
 	if extra != nil {
 		low = e.add(low, extra)
 	}
-	return e.fma(k, e.c(ln2High), e.add(f, e.fnma(s, d, low)))
+	return e.fma(k, e.c(series.Ln2High), e.add(f, e.fnma(s, d, low)))
 }
 
 func (e *emitter) log(x *value) *value {
@@ -235,7 +200,7 @@ func sumLog(e *emitter) {
 // needs just log p and p′/p, with p = x for Stirling.
 func lgammaPositive(s step) {
 	x := s.in("x")
-	t := s.sub(x, s.sub(s.add(x, s.c(rounder)), s.c(rounder)))
+	t := s.sub(x, s.sub(s.add(x, s.c(series.Rounder)), s.c(series.Rounder)))
 	n := s.sub(x, t)
 	p, slope := s.inRegister(s.c(1)), s.inRegister(s.c(0))
 	factor := func(where, f *value) {
@@ -253,13 +218,13 @@ func lgammaPositive(s step) {
 	logP := s.log(p)
 	sign := s.choose(s.compare(n, less, s.c(2)), s.c(-1), s.c(1))
 
-	near := s.fma(sign, ratio, s.polynomial(t, digammaSeries))
+	near := s.fma(sign, ratio, s.polynomial(t, series.Digamma))
 	w := s.mul(ratio, ratio)
-	far := s.sub(logP, s.fma(s.polynomial(w, digammaTail), w, s.mul(ratio, s.c(0.5))))
+	far := s.sub(logP, s.fma(s.polynomial(w, series.DigammaTail), w, s.mul(ratio, s.c(0.5))))
 	s.out("digamma", s.choose(large, far, near))
 
-	far = s.fma(s.polynomial(w, lgammaTail), ratio, s.c(0.41893853320467274178)) // ½log 2π - ½
+	far = s.fma(s.polynomial(w, series.LgammaTail), ratio, s.c(0.41893853320467274178)) // ½log 2π - ½
 	far = s.fma(s.sub(x, s.c(0.5)), s.sub(logP, s.c(1)), far)
 	logP = s.mul(sign, logP)
-	s.out("dst", s.choose(large, far, s.fma(s.polynomial(t, lgammaSeries), t, logP)))
+	s.out("dst", s.choose(large, far, s.fma(s.polynomial(t, series.Lgamma), t, logP)))
 }

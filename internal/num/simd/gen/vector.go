@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/occam-bayes/occam/internal/num/simd/series"
 )
 
 // bits returns a constant with the given bit pattern. A kernel that has
@@ -189,27 +191,8 @@ func (e *emitter) partialMask() *value {
 	return &value{reg: "Y15", pinned: true}
 }
 
-// polynomial returns Σ coefficients[i]·xⁱ by Estrin's scheme, whose chain of
-// dependencies is short.
 func (e *emitter) polynomial(x *value, coefficients []float64) *value {
-	powers := []*value{x} // x, x², x⁴, …
-	var part func(c []float64) *value
-	part = func(c []float64) *value {
-		if len(c) == 1 {
-			return e.c(c[0])
-		}
-		level := 0
-		for 2<<level < len(c) {
-			level++
-		}
-		low, high := part(c[:1<<level]), part(c[1<<level:])
-		for len(powers) <= level {
-			last := powers[len(powers)-1]
-			powers = append(powers, e.mul(last, last))
-		}
-		return e.fma(powers[level], high, low)
-	}
-	return part(coefficients)
+	return series.Estrin(x, coefficients, e.c, func(x *value) *value { return e.mul(x, x) }, e.fma)
 }
 
 // foldTo256 combines the halves of a pinned 512-bit register with the given

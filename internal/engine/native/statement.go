@@ -1,0 +1,98 @@
+//go:build !purego && unix && (amd64 || arm64)
+
+package native
+
+import (
+	"slices"
+
+	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/engine/plan"
+)
+
+// A statement computes one slot from others. The adjoints are slots here too,
+// after the values.
+type statement struct {
+	shape
+	k     float64
+	slots [5]int32 // by role; those that the shape does not use are none
+}
+
+// The roles of a statement's slots.
+const (
+	result = iota
+	first
+	second
+	third
+	slopes // where the partial derivatives start, if they are wanted
+)
+
+const none = -1
+
+// A shape is all that the code of a statement depends on, but for its addresses.
+type shape struct {
+	form      form
+	primitive graph.Primitive // of an application
+	sign      int8            // k, if that is 1 or −1
+	spent     bool            // nothing reads the second operand again
+}
+
+type form uint8
+
+const (
+	scaled      form = iota // k·second + third
+	product                 // k·first·second + third
+	application             // of a function to first, and perhaps second
+	pick                    // second or third, as first says
+)
+
+func productOf(p *plan.Plan, k float64, dst, a, b, c int32) statement {
+	s := statement{shape{form: product}, k, [5]int32{dst, a, b, c, none}}
+	if a == p.One {
+		s.form, s.slots[first] = scaled, none
+	}
+	if k == 1 || k == -1 {
+		s.sign = int8(k)
+	}
+	return s
+}
+
+// statementOf translates an instruction, unless it has no machine code.
+func statementOf(p *plan.Plan, step *plan.Scalar, in plan.Instruction) (statement, bool) {
+	s := statement{shape: shape{form: application}, slots: [5]int32{in.Dst, in.A, none, none, in.C}}
+	switch in.Code {
+	case plan.CodeProduct:
+		return productOf(p, in.K, in.Dst, in.A, in.B, in.C), true
+	case plan.CodeExp:
+		s.primitive, s.slots[slopes] = graph.PrimitiveExp, none
+	case plan.CodeLogSumExp:
+		s.primitive, s.slots[second] = graph.PrimitiveLogSumExp, in.B
+	case plan.CodePick:
+		operands := step.Uses[in.B].Operands
+		if len(operands) != 3 {
+			return s, false
+		}
+		s.form, s.slots[slopes] = pick, in.C+1
+		copy(s.slots[first:], operands)
+	default:
+		use := step.Uses[in.B]
+		if s.primitive = use.Func.Primitive; s.primitive == graph.NotPrimitive {
+			return s, false
+		}
+		copy(s.slots[first:], use.Operands)
+	}
+	if len(step.Edges) == 0 {
+		s.slots[slopes] = none
+	}
+	return s, true
+}
+
+// reverse returns the statements of a backward pass.
+func reverse(p *plan.Plan, edges []plan.Edge) []statement {
+	statements, adjoints := make([]statement, len(edges)), int32(p.Slots)
+	for i, e := range edges {
+		statements[i] = productOf(p, e.K, adjoints+e.To, e.Slope, adjoints+e.From, adjoints+e.To)
+		statements[i].spent = i == 0 || edges[i-1].From != e.From
+	}
+	slices.Reverse(statements)
+	return statements
+}
