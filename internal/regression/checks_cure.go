@@ -1,0 +1,174 @@
+package regression
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/regression/family"
+)
+
+// wider says how to allow for overdispersion.
+func (c *checker) wider() (cure string) {
+	switch {
+	case c.family.Outcome == family.Successes:
+		cure = c.familyFlag("beta_binomial")
+	case !c.Discrete() && c.family.Support.Rule == family.Positive.Rule:
+		cure = c.familyFlag("weibull")
+	case c.Discrete():
+		cure = c.familyFlag(strings.NewReplacer("poisson", "negbinomial", "geometric", "negbinomial").Replace(c.Family))
+	}
+	return cmp.Or(cure, "a group term with a level for each row, such as (1 | id)")
+}
+
+// narrower says how to allow for underdispersion.
+func (c *checker) narrower() (cure string) {
+	switch {
+	case c.family.Outcome == family.Count:
+		cure = c.familyFlag("com_poisson", "discrete_weibull", "gaussian")
+	case !c.Discrete() && c.family.Support.Rule == family.Positive.Rule:
+		cure = c.familyFlag("weibull")
+	}
+	return cmp.Or(cure, "a family with a scale of its own, such as --family gaussian")
+}
+
+// otherZeros says how to allow for more zeros, or fewer.
+func (c *checker) otherZeros(more bool) (cure string) {
+	base := strings.TrimPrefix(c.Family, "zero_inflated_")
+	if more {
+		cure = c.familyFlag("zero_inflated_" + base)
+	}
+	return cmp.Or(cure, c.familyFlag("hurdle_"+base), "a model of its own for whether the response is zero, with --family bernoulli")
+}
+
+// evener says how to allow for noise that follows the mean.
+func (c *checker) evener(noise string) string {
+	if c.family == family.Gaussian && slices.Min(c.y) > 0 {
+		return "--family lognormal"
+	} else if len(c.names) == 0 {
+		return "a formula for " + noise + ", with the same groups as the mean's"
+	}
+	return c.amend.predicting(noise, c.names...)
+}
+
+// serial says how to allow for autocorrelation. The time and the group may be "".
+func (c *checker) serial(time, group string) string {
+	var args []string
+	if time != "" {
+		args = append(args, expr.Backtick(time))
+	}
+	if c.table.Has(group) {
+		args = append(args, "gr = "+expr.Backtick(group))
+	}
+	ar := "ar(" + strings.Join(append(args, "p = 1"), ", ") + ")"
+	if _, err := formula.Parse("y ~ " + ar); err == nil && c.family.Outcome == family.Continuous && c.family.HasScale() && c.design.Censored == nil {
+		return c.amend.replacing(func(n *expr.Node) bool { return n.Is(expr.Call, "ar") }, ar)
+	} else if time != "" {
+		x, _ := c.table.Column(time)
+		levels, _ := x.Levels()
+		return c.amend.curved(time, len(levels))
+	}
+	return "a group term such as (1 | batch) for what neighbouring rows share, or s(time) for a column that orders them"
+}
+
+// An amender is a formula that has been fitted. It writes others like it, quoted for a shell.
+type amender string
+
+func (a amender) formulas() []*expr.Node {
+	nodes, _ := expr.Parse(string(a), expr.Plain)
+	if len(nodes) == 1 && nodes[0].Is(expr.Call, "bf") {
+		return nodes[0].Args
+	}
+	return nodes
+}
+
+func quoted(formulas []*expr.Node) string {
+	var texts []string
+	for _, f := range formulas {
+		texts = append(texts, f.String())
+	}
+	return spell.Quote(strings.Join(texts, "; "))
+}
+
+// mentions returns the names in an expression.
+func mentions(n *expr.Node) (names []string) {
+	if n.Kind == expr.Name {
+		return []string{n.Text}
+	}
+	for _, arg := range n.Args {
+		names = append(names, mentions(arg)...)
+	}
+	return slices.Compact(names)
+}
+
+// responds reports whether a column stands before the first ~.
+func (a amender) responds(column string) bool {
+	return slices.Contains(mentions(a.formulas()[0].Args[0]), column)
+}
+
+func summands(n *expr.Node) []*expr.Node {
+	if n.Is(expr.Binary, "+") {
+		return append(summands(n.Args[0]), summands(n.Args[1])...)
+	}
+	return []*expr.Node{n}
+}
+
+// rewrite drops some terms of a formula, and adds others in place of the first, or at the end.
+func rewrite(f *expr.Node, drop func(*expr.Node) bool, added string) {
+	terms := summands(f.Args[1])
+	at := slices.IndexFunc(terms, drop)
+	if terms = slices.DeleteFunc(terms, drop); at < 0 {
+		at = len(terms)
+	}
+	more, _ := expr.Parse(added, expr.Plain)
+	terms = slices.Insert(terms, at, more[0])
+	f.Args[1] = terms[0]
+	for _, t := range terms[1:] {
+		f.Args[1] = &expr.Node{Kind: expr.Binary, Text: "+", Args: []*expr.Node{f.Args[1], t}}
+	}
+}
+
+func (a amender) replacing(drop func(*expr.Node) bool, added string) string {
+	formulas := a.formulas()
+	rewrite(formulas[0], drop, added)
+	return quoted(formulas)
+}
+
+// curved lets the mean bend along a column of so many distinct values.
+func (a amender) curved(column string, values int) string {
+	own := func(n *expr.Node) bool {
+		return slices.Equal(mentions(n), []string{column}) && !n.Is(expr.Call, "offset") && n.Kind != expr.Paren
+	}
+	x, terms := expr.Backtick(column), summands(a.formulas()[0].Args[1])
+	switch {
+	case slices.ContainsFunc(terms, func(n *expr.Node) bool { return own(n) && n.Is(expr.Call, "s") }):
+		return a.replacing(own, fmt.Sprintf("s(%s, k = %d)", x, min(values, 30)))
+	case !slices.ContainsFunc(terms, own) && values < 10:
+		return a.replacing(own, "I("+x+"^2)")
+	case values < 10:
+		return a.replacing(own, "factor("+x+")")
+	}
+	return a.replacing(own, "s("+x+")")
+}
+
+// predicting gives a parameter a formula with some columns. One that it has already becomes a curve.
+func (a amender) predicting(parameter string, columns ...string) string {
+	formulas := a.formulas()
+	at := slices.IndexFunc(formulas, func(f *expr.Node) bool { return f.Args[0].Is(expr.Name, parameter) })
+	if at < 0 {
+		fresh, _ := expr.Parse(parameter+" ~ 1", expr.Plain)
+		at, formulas = len(formulas), append(formulas, fresh...)
+	}
+	for _, column := range columns {
+		added := expr.Backtick(column)
+		if slices.Contains(mentions(formulas[at].Args[1]), column) {
+			added = "s(" + added + ")"
+		}
+		rewrite(formulas[at], func(n *expr.Node) bool { return n.Is(expr.Name, column) || n.Kind == expr.Number && n.Value == 1 }, added)
+	}
+	return quoted(formulas)
+}
