@@ -45,19 +45,18 @@ func (m *Model) checkColumns() {
 	}
 }
 
-// Unlimited returns a warning that names the coefficients whose size the default
-// prior decides, as it does under separation, or "".
+// unlimited names the coefficients whose size the default prior decides, as it does
+// under separation.
 //
 // Raising a prior to a power moves a posterior mean at the rate of the variable's
 // covariance with the log prior (Kallioinen et al. 2023, arXiv:2107.14054). That
 // is 0.66 standard deviations when the data only set a bound, and nearly 0 when they decide.
-func (m *Model) Unlimited(p *Posterior) string {
+func (m *Model) unlimited(p *Posterior) (names []string) {
 	logPrior := make([]float64, p.draws)
 	for part := range m.sums {
 		m.sums[part].AddLogDefault(logPrior, p.seeded(0))
 	}
 	noise := 4 * stat.StdDev(logPrior, nil) / math.Sqrt(float64(p.draws)/2)
-	var names []string
 	for part := range m.sums {
 		m.sums[part].Defaulted(p.seeded(0), func(name string, x []float64) {
 			if math.Abs(stat.Covariance(x, logPrior, nil)) > min(max(0.3, noise), 0.55)*stat.StdDev(x, nil) {
@@ -65,11 +64,13 @@ func (m *Model) Unlimited(p *Posterior) string {
 			}
 		})
 	}
-	if names == nil {
-		return ""
-	}
+	return names
+}
+
+// unlimitedWarning is the warning of what [Model.unlimited] names.
+func (m *Model) unlimitedWarning(names []string) string {
 	cause := "the data leave it open on one side"
-	if m.Discrete() || m.design.Censored != nil {
+	if m.separable() {
 		cause = "there is separation, or nearly so: some rows, such as a level with no events, are predicted perfectly, and the data set no limit on one side"
 	}
 	return fmt.Sprintf("the default prior decides the size of %s, because %s; trust the sign alone, or give a prior of your own with --prior", spell.List(names), cause)

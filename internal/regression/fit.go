@@ -82,12 +82,13 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 	if written := coding.Formula().String(); written != run.Formula {
 		fitting.Note(f, "the formula is read as %s, so predictions are successes out of each row's trials", written)
 	}
-	r.doubt(ctx, f, m, p, t, run)
+	r.doubt(ctx, f, m, p, t, coding, run)
 	return f, ctx.Err()
 }
 
 // doubt says what the answer rests on, where that is not the data.
-func (r Request) doubt(ctx context.Context, f *fit.Fit, m *Model, p *Posterior, t *table.Table, run fitting.Run) {
+func (r Request) doubt(ctx context.Context, f *fit.Fit, m *Model, p *Posterior, t *table.Table, coding *formula.Coding, run fitting.Run) {
+	var unlimited []string
 	if f.Draws != nil {
 		if cause := m.Collapse(p, t); cause != "" {
 			f.Summary.Fail(cause)
@@ -96,10 +97,11 @@ func (r Request) doubt(ctx context.Context, f *fit.Fit, m *Model, p *Posterior, 
 		if f.Usable() != nil {
 			return
 		}
-		if warning := m.Unlimited(p); warning != "" {
-			fitting.Warn(f, "%s", warning)
+		if unlimited = m.unlimited(p); unlimited != nil {
+			fitting.Warn(f, "%s", m.unlimitedWarning(unlimited))
 		}
 	}
+	f.Summary.Checks = m.checks(p, t, coding, unlimited)
 	if len(r.Priors) == 0 || r.method().IgnoresPrior || m.flat() {
 		return
 	}
