@@ -6,14 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/fitting"
-	"github.com/occam-bayes/occam/internal/show/chart"
 )
 
 // A Report shows one fit, or a comparison of several. It is safe for concurrent use.
@@ -35,45 +33,6 @@ func Comparing(fits ...analysis.Candidate) (*Report, error) {
 		return nil, err
 	}
 	return &Report{fits: fits, comparison: c}, nil
-}
-
-// A Plot is one picture of a fit.
-type Plot struct {
-	Name    string `json:"name"`
-	Title   string `json:"title"`
-	Reading string `json:"reading"` // how to read it
-	figure  chart.Figure
-}
-
-// A Format is a kind of picture file, named as its extension is.
-type Format string
-
-// The formats.
-const (
-	PNG Format = "png"
-	SVG Format = "svg"
-	PDF Format = "pdf"
-)
-
-// Write writes the plot, and returns any warnings about it.
-func (p *Plot) Write(w io.Writer, format Format) (warnings []string, err error) {
-	lacking := false
-	switch {
-	case p.figure.Panels == nil:
-		err = errors.New("the plot is empty; make one with Report.Plot")
-	case format == PNG:
-		lacking, err = p.figure.PNG(w)
-	case format == PDF:
-		lacking, err = p.figure.PDF(w)
-	case format == SVG:
-		_, err = io.WriteString(w, p.figure.SVG())
-	default:
-		err = fmt.Errorf("there is no picture format %q; choose png, svg or pdf", format)
-	}
-	if lacking {
-		warnings = []string{"the font lacks some letters of the labels, which are shown by their Unicode numbers; SVG shows them all"}
-	}
-	return warnings, err
 }
 
 // A recipe makes one kind of plot, or returns an [unsuited] error.

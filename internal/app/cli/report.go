@@ -167,30 +167,36 @@ func (a *app) plotCommand() *cobra.Command {
 		output string
 		only   []string
 		source reportArgs
+		look   pictureArgs
 	)
 	c := &cobra.Command{
 		Use:   "plot [PLOT] FIT... [-o OUT.png|svg|pdf]",
 		Short: "Draw one picture of a fit, or list those that suit it",
 		Example: `  occam plot sleep.occam
   occam plot forest sleep.occam -o forest.png
+  occam plot groups sleep.occam -o subjects.pdf --width 85mm --data-to subjects.csv
   occam plot contour sleep.occam --only intercept --only 'b[days]' -o joint.pdf
   occam plot comparison intercepts.occam slopes.occam -o choice.svg`,
 		Args: between(1, -1, "a plot and a saved fit"),
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "write the picture to this `file`, whose extension is png, svg or pdf")
 	onlyFlag(c, &only)
+	look.bind(c)
 	source.bind(c)
 	a.jsonFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		name, format := "", report.Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(output), ".")))
+		name := ""
 		if info, err := os.Stat(args[0]); len(args) > 1 && (output != "" || err != nil || info.IsDir()) && filepath.Ext(args[0]) == "" {
 			name, args = args[0], args[1:]
 		}
 		switch {
 		case name == "" && (output != "" || only != nil):
 			return usagef("name a plot before the fit; occam plot FIT lists those that suit it")
-		case name != "" && !slices.Contains([]report.Format{report.PNG, report.SVG, report.PDF}, format):
+		case name != "" && !hasExtension(output, kindExtensions[pictureFile]...):
 			return usagef("occam plot %s needs -o with a file that ends in .png, .svg or .pdf", name)
+		}
+		if err := look.check(output); err != nil {
+			return err
 		}
 		r, err := a.loadReport(c.Context(), args, source, output)
 		if err != nil {
@@ -202,12 +208,7 @@ func (a *app) plotCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = a.emit(output, func(w io.Writer) error {
-			warnings, err := p.Write(w, format)
-			a.warn(warnings...)
-			return err
-		})
-		if err != nil {
+		if err := a.writePlot(p, output, look); err != nil {
 			return err
 		} else if a.json {
 			return a.printJSON(p)

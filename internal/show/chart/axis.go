@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/mattn/go-runewidth"
 	"gonum.org/v1/plot"
 )
 
@@ -56,12 +55,18 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 	if a.Scale == Unmarked {
 		return nil
 	}
-	for i, name := range a.Names {
-		room := 24
-		if horizontal {
-			room = max(2, int(length/float64(len(a.Names))/charWidth))
+	if a.Scale == Log && high-low <= 2.5 && a.Names == nil {
+		if ticks = ratios(low, high, length); len(ticks) > 2 {
+			return ticks
 		}
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: fit(name, room)})
+		ticks = (Axis{}).ticks(math.Pow(10, low), math.Pow(10, high), length*0.7, horizontal)
+		for i := range ticks {
+			ticks[i].Value = math.Log10(ticks[i].Value)
+		}
+		return ticks
+	}
+	for i, name := range a.Names {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: name})
 	}
 	if ticks != nil {
 		return ticks
@@ -70,7 +75,7 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 	for power := math.Floor(math.Log10((high - low) / 12)); ; power++ {
 		for _, digit := range []float64{1, 2, 5} {
 			step := digit * math.Pow(10, power)
-			if step < 1 && (a.Scale == Whole || a.Scale == Dates || a.Scale == Log && high-low > 2) {
+			if step < 1 && a.Scale != Linear {
 				continue
 			}
 			ticks, room := []plot.Tick(nil), 19.0
@@ -87,6 +92,18 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 	}
 }
 
+// ratios marks a short logarithmic axis at 1, 2 and 5 times the powers of ten.
+func ratios(low, high, length float64) (ticks []plot.Tick) {
+	for power := math.Floor(low); power <= high; power++ {
+		for _, digit := range []float64{1, 2, 5} {
+			if at := power + math.Log10(digit); low <= at && at <= high && (digit == 1 || 0.3/(high-low)*length > 22) {
+				ticks = append(ticks, plot.Tick{Value: at, Label: strconv.FormatFloat(digit*math.Pow(10, power), 'g', 4, 64)})
+			}
+		}
+	}
+	return ticks
+}
+
 // label writes a place that is a multiple of 10^power, on an axis that reaches size.
 func (a Axis) label(x float64, power int, size float64) string {
 	switch {
@@ -100,13 +117,4 @@ func (a Axis) label(x float64, power int, size float64) string {
 		return strconv.FormatFloat(x, 'g', max(1, int(math.Floor(math.Log10(size)))-power+1), 64)
 	}
 	return strconv.FormatFloat(x, 'f', max(0, -power), 64)
-}
-
-// fit cuts the middle out of text that is wider than n characters.
-func fit(text string, n int) string {
-	width := runewidth.StringWidth(text)
-	if width <= n {
-		return text
-	}
-	return runewidth.Truncate(text, n-n/3, "…") + runewidth.TruncateLeft(text, width-n/3, "")
 }

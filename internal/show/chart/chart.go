@@ -10,6 +10,12 @@ type Figure struct {
 	Columns int // 0 means up to three
 	// Joined panels line up, and must stay together.
 	Joined bool
+
+	Title string
+	// Width and Height are in points. If one is 0 the panels decide it. The lettering
+	// shrinks where it must to keep the other.
+	Width, Height float64
+	DPI           int // of a PNG; 0 is twice a screen's
 }
 
 // A Panel is one pair of axes. One with no layers is left blank.
@@ -17,7 +23,7 @@ type Panel struct {
 	Title         string
 	X, Y          Axis
 	Layers        []Layer
-	Width, Height float64 // in points; 0 is the usual size
+	Width, Height float64 // in points; 0 is the usual size. Long labels add to the height.
 }
 
 // The usual size of a panel suits a phone's screen.
@@ -57,9 +63,11 @@ type Layer struct {
 	X2, Y2 []float64
 	Text   []string
 	Name   string // in the legend, if any
+	Role   string // what its numbers are, for [Figure.Table]
 	Colour color.NRGBA
 	Size   float64 // the width of a line, or the radius of a point; 0 is usual
 	Dashed bool
+	Style  int // of a line's dashes or a point's outline; 0 is solid and round
 }
 
 // A Shape says how a layer's coordinates are drawn.
@@ -103,6 +111,9 @@ const Hues = len(hues)
 
 // Hue returns the colour of series i.
 func Hue(i int) color.NRGBA { return hues[i%Hues] }
+
+// Series returns a layer for series i, whose style tells it apart in grey print too.
+func Series(i int, shape Shape) Layer { return Layer{Shape: shape, Colour: Hue(i), Style: i} }
 
 // Faded returns c with an opacity from 0 to 1.
 func Faded(c color.NRGBA, opacity float64) color.NRGBA {

@@ -21,78 +21,6 @@ func (p Panel) size() (width, height float64) {
 	return cmp.Or(p.Width, Width), cmp.Or(p.Height, Height)
 }
 
-// axes returns the panel, but for its heading, as a plot.
-func (p Panel) axes(text lettering) *plot.Plot {
-	var xs, ys [][]float64
-	for _, l := range p.Layers {
-		xs, ys = append(xs, l.X, l.X2), append(ys, l.Y, l.Y2)
-	}
-	out := plot.New()
-	out.BackgroundColor = nil
-	width, height := p.size()
-	set := func(to *plot.Axis, a Axis, values [][]float64, length float64, horizontal bool) {
-		to.Min, to.Max = a.span(values)
-		to.Label.Text, to.Label.TextStyle.Font, to.Label.TextStyle.Color = fit(text(a.Label), int(length/charWidth)+4), face(fontSize), Ink
-		to.Label.Padding, to.Padding = 3, 0
-		to.Color, to.Width, to.Tick.Color, to.Tick.Width, to.Tick.Length = Grey, 0.6, Grey, 0.6, 3
-		to.Tick.Label.Font, to.Tick.Label.Color = face(fontSize-1), Ink
-		names := a.Names
-		a.Names = nil
-		for _, name := range names {
-			a.Names = append(a.Names, cmp.Or(text(name), " ")) // a tick with no label would count as minor
-		}
-		to.Tick.Marker = plot.ConstantTicks(a.ticks(to.Min, to.Max, length, horizontal))
-	}
-	across := width - 50
-	if p.Y.Names != nil {
-		across = width - 130
-	}
-	set(&out.X, p.X, xs, across, true)
-	set(&out.Y, p.Y, ys, height-45, false)
-	out.Add(painter{p, text})
-	return out
-}
-
-// heading draws the title and the legend at the top of c, and returns the rest.
-func (p Panel) heading(c draw.Canvas, text lettering) draw.Canvas {
-	x, y := c.Min.X, c.Max.Y
-	write := func(s string, size vg.Length) vg.Length {
-		style := textStyle(size, Ink)
-		style.YAlign = draw.YCenter
-		c.FillText(style, vg.Point{X: x, Y: y - rowHeight/2}, s)
-		return style.Width(s)
-	}
-	if p.Title != "" {
-		write(fit(text(p.Title), int(float64(c.Size().X)/charWidth/1.1)), fontSize+1)
-		y -= rowHeight
-	}
-	for _, l := range p.Layers {
-		if l.Name == "" {
-			continue
-		}
-		name := fit(text(l.Name), 30)
-		if x > c.Min.X && x+14+textStyle(fontSize-1, Ink).Width(name) > c.Max.X {
-			x, y = c.Min.X, y-rowHeight+3
-		}
-		key, thickness := vg.Point{X: x, Y: y - rowHeight/2 - 1}, vg.Length(4)
-		if l.Shape != Band && l.Shape != Boxes {
-			thickness, l.Colour.A = 1, max(l.Colour.A, 160)
-		}
-		if c.SetColor(l.Colour); l.Shape == Points {
-			c.Fill(circle(nil, key.Add(vg.Point{X: 6}), 2.6))
-		} else {
-			c.Fill(vg.Rectangle{Min: key.Sub(vg.Point{Y: thickness}), Max: key.Add(vg.Point{X: 10, Y: thickness})}.Path())
-		}
-		x += 14
-		x += write(name, fontSize-1) + 10
-	}
-	if x > c.Min.X {
-		y -= rowHeight
-	}
-	c.Max.Y = y - 4
-	return c
-}
-
 // A painter is the [plot.Plotter] of a panel's layers.
 type painter struct {
 	Panel
@@ -165,6 +93,8 @@ func (p painter) Plot(c draw.Canvas, axes *plot.Plot) {
 	}
 }
 
+var dashes = [...][]vg.Length{nil, {6, 2}, {1.5, 1.5}, {6, 2, 1.5, 2}, {3, 3}, {10, 2, 1.5, 2, 1.5, 2}}
+
 // paint draws a layer as one path, which keeps an SVG small and its boxes seamless.
 func paint(c draw.Canvas, l Layer, lines, areas [][]vg.Point) {
 	trace := func(runs [][]vg.Point) (path vg.Path) {
@@ -179,7 +109,7 @@ func paint(c draw.Canvas, l Layer, lines, areas [][]vg.Point) {
 		}
 		return path
 	}
-	style := draw.LineStyle{Color: l.Colour, Width: vg.Length(cmp.Or(l.Size, 1.3))}
+	style := draw.LineStyle{Color: l.Colour, Width: vg.Length(cmp.Or(l.Size, 1.3)), Dashes: dashes[l.Style%len(dashes)]}
 	if l.Dashed {
 		style.Dashes, style.Width = []vg.Length{3, 2.5}, vg.Length(cmp.Or(l.Size, 0.8))
 	}
@@ -202,7 +132,7 @@ func scatter(c draw.Canvas, l Layer, runs [][]vg.Point) {
 	for _, run := range runs {
 		for _, point := range run {
 			if c.Contains(point) {
-				paths[n%len(paths)] = circle(paths[n%len(paths)], point, vg.Length(cmp.Or(l.Size, 1.9)))
+				paths[n%len(paths)] = marker(paths[n%len(paths)], point, vg.Length(cmp.Or(l.Size, 1.9)), l.Style)
 				n++
 			}
 		}
@@ -213,16 +143,23 @@ func scatter(c draw.Canvas, l Layer, runs [][]vg.Point) {
 	}
 }
 
-// circle appends an octagon, which at a point's size is a circle in every format.
-func circle(path vg.Path, centre vg.Point, radius vg.Length) vg.Path {
-	path.Move(centre.Add(vg.Point{X: radius}))
-	corners := 8
-	if radius > 2.5 {
-		corners = 16
+// outlines are the regular polygons that mark points, of about equal area. At a
+// point's size the first is a circle in every format.
+var outlines = [...]struct{ corners, turn, radius float64 }{{8, 0, 1}, {3, 0.25, 1.4}, {4, 0.125, 1.2}, {3, 0.75, 1.4}, {4, 0, 1.25}}
+
+// marker appends the outline of a style.
+func marker(path vg.Path, centre vg.Point, radius vg.Length, style int) vg.Path {
+	o := outlines[style%len(outlines)]
+	if o == outlines[0] && radius > 2.5 {
+		o.corners = 16
 	}
-	for k := 1; k < corners; k++ {
-		sin, cos := math.Sincos(2 * math.Pi * float64(k) / float64(corners))
-		path.Line(centre.Add(vg.Point{X: radius * vg.Length(cos), Y: radius * vg.Length(sin)}))
+	for k := range int(o.corners) {
+		sin, cos := math.Sincos(2 * math.Pi * (o.turn + float64(k)/o.corners))
+		if at := centre.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(radius * vg.Length(o.radius))); k == 0 {
+			path.Move(at)
+		} else {
+			path.Line(at)
+		}
 	}
 	return path
 }

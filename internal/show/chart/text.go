@@ -54,6 +54,36 @@ func spelt(lacking *bool) lettering {
 	}
 }
 
+func measure(s string, size float64) float64 {
+	return textStyle(vg.Length(size), Ink).Width(s).Points()
+}
+
+func lines(s string) float64 { return float64(strings.Count(s, "\n") + 1) }
+
+// wrap breaks text into lines no wider than room: after a space or a sign if it
+// can, and otherwise within a word.
+func wrap(s string, size, room float64) string {
+	var out []string
+	for rest := []rune(s); len(rest) > 0; {
+		end, used := 0, 0.0
+		for ; end < len(rest); end++ {
+			if used += measure(string(rest[end]), size); used > room && end > 0 && rest[end] != ' ' {
+				break
+			}
+		}
+		for k := end; end < len(rest) && k > end/3; k-- {
+			if strings.ContainsRune(breaks, rest[k-1]) {
+				end = k
+				break
+			}
+		}
+		out, rest = append(out, strings.TrimRight(string(rest[:end]), " ")), rest[end:]
+	}
+	return strings.Join(out, "\n")
+}
+
+const breaks = " _:=,/[("
+
 // measured notes the width that the layout gave to each label.
 type measured struct {
 	*vgsvg.Canvas
