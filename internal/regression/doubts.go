@@ -23,7 +23,9 @@ import (
 func (m *Model) checkColumns() {
 	for part := m.means() - 1; part < len(m.Parts); part++ {
 		p, k := m.Parts[part].Of(m.design), len(m.sums[part].B)
-		if k > len(m.y) {
+		if k > len(m.y) && m.sums[part].B[0].Shrinks() { // which is what such a prior is for
+			continue
+		} else if k > len(m.y) {
 			m.Warnings = append(m.Warnings, fmt.Sprintf("the %d columns outnumber the %d rows, so the priors decide most of their coefficients; use fewer, or a group term", k, len(m.y)))
 			continue
 		}
@@ -85,6 +87,9 @@ func (m *Model) Overruled(parameters []fit.Parameter, defaults *Posterior) strin
 	for j, v := range m.variables {
 		if v.Folded {
 			break
+		}
+		if slices.ContainsFunc(slots, func(s *prior.Slot) bool { return s.Name == v.Name && s.Deliberate() }) {
+			continue
 		}
 		given := slices.ContainsFunc(slots, func(s *prior.Slot) bool {
 			return s.Given() && (s.Name == v.Name || strings.HasPrefix(v.Name, strings.TrimSuffix(s.Name, "]")) && (s == m.cutPrior || s.Form == prior.LKJ))

@@ -79,7 +79,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 	if r2 := m.R2(p); !math.IsNaN(r2) {
 		fitting.SetMetric(f, "r2", r2)
 	}
-	if written := coding.Formula().String(); written != run.Formula {
+	if written := coding.Formula().String(); written != r.Written(run.Formula) {
 		fitting.Note(f, "the formula is read as %s, so predictions are successes out of each row's trials", written)
 	}
 	r.doubt(ctx, f, m, p, t, coding, run)
@@ -102,7 +102,7 @@ func (r Request) doubt(ctx context.Context, f *fit.Fit, m *Model, p *Posterior, 
 		}
 	}
 	f.Summary.Checks = m.checks(p, t, coding, unlimited)
-	if len(r.Priors) == 0 || r.method().IgnoresPrior || m.flat() {
+	if len(r.Priors) == 0 || r.method().IgnoresPrior || m.flat() || m.Curve != nil {
 		return
 	}
 	if defaults, err := r.underDefaults(ctx, t, run); err != nil {
@@ -114,7 +114,7 @@ func (r Request) doubt(ctx context.Context, f *fit.Fit, m *Model, p *Posterior, 
 
 // underDefaults returns a short run of the same model without the user's priors.
 func (r Request) underDefaults(ctx context.Context, t *table.Table, run fitting.Run) (*Posterior, error) {
-	m, _, err := Request{Family: r.Family, Link: r.Link}.build(ctx, t, run)
+	m, _, err := Request{Family: r.Family, Link: r.Link, Matrices: r.Matrices}.build(ctx, t, run)
 	if err != nil {
 		return nil, err
 	}
