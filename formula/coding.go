@@ -201,7 +201,7 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	if err := e.left(d, use); err != nil {
 		return nil, err
 	}
-	if d.Curve, err = e.curve(c.models[0].curve); err != nil {
+	if d.Curve, err = e.curve(c.curve()); err != nil {
 		return nil, err
 	}
 	for i, m := range c.models {

@@ -150,3 +150,11 @@ func (e *coder) curve(c *curve) (*Curve, error) {
 	}
 	return out, nil
 }
+
+// curve returns the main side's, or nil. A coding of the left side alone has no sides.
+func (c *Coding) curve() *curve {
+	if len(c.models) == 0 {
+		return nil
+	}
+	return c.models[0].curve
+}
