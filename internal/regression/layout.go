@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
@@ -24,6 +25,8 @@ type Layout struct {
 	Curve []string `json:"curve,omitempty"`
 	// Response ends the name of every variable, if the model is one of several.
 	Response string `json:"response,omitempty"`
+
+	followed *formula.Design // whose rows the last variables are of: see [Posterior.follow]
 
 	family *family.Family
 	link   *family.Link
