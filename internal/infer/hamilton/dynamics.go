@@ -105,16 +105,27 @@ func (s *system) launch() *state {
 	return t
 }
 
+// maxTurn is the square of the longest step that is an exact rotation, of 70°. Three of
+// them make a U-turn. Longer ones would mostly mirror a draw, and so mix the tails badly.
+const maxTurn = 1.3
+
 // leapfrog takes one step to a state that may be the one it starts from. Where
 // the density or its gradient is not finite, the energy is +Inf.
 func (s *system) leapfrog(to, from *state, step float64) {
 	n := s.n
 	s.trip.gradients++
-	simd.AddScaled(to.motion, from.motion, step/2, from.force)
-	simd.AddScaled(to.x, from.x, step, to.motion[n:])
+	kick, drift := step/2, step
+	if s.metric.normal {
+		// These make the step a rotation, which keeps a standard normal's energy exactly,
+		// so it need not shrink as the dimension grows.
+		r := math.Sqrt(1 - min(step*step, maxTurn)/4)
+		kick, drift = kick/r, drift*r
+	}
+	simd.AddScaled(to.motion, from.motion, kick, from.force)
+	simd.AddScaled(to.x, from.x, drift, to.motion[n:])
 	to.logp = s.density(to.force[:s.dim], to.x[:s.dim])
 	s.metric.apply(to.force[n:], to.force, s.scratch)
-	simd.Axpy(to.motion, step/2, to.force)
+	simd.Axpy(to.motion, kick, to.force)
 	to.energy = simd.Dot(to.motion[:n], to.motion[n:])/2 - to.logp
 	if !finite.Is(to.energy) {
 		to.energy = math.Inf(1)

@@ -81,19 +81,35 @@ func (l learner) fit(members []*chain, budget float64) *metric {
 	if n >= 8*dim {
 		train, test = all, all
 	}
-	directions := l.directions(train, budget)
-	if len(directions) == 0 {
-		return newMetric(out)
+	if directions := l.directions(train, budget); len(directions) > 0 {
+		along := test.project(directions)
+		variances := momentsOf(along.x, along.dim).variance
+		simd.Div(variances, variances, momentsOf(along.g, along.dim).variance)
+		simd.Sqrt(variances, variances)
+		for _, k := range l.choose(variances, dim) {
+			out.Directions = append(out.Directions, directions[k*dim:][:dim])
+			out.Variances = append(out.Variances, variances[k])
+		}
 	}
-	along := test.project(directions)
-	variances := momentsOf(along.x, along.dim).variance
-	simd.Div(variances, variances, momentsOf(along.g, along.dim).variance)
-	simd.Sqrt(variances, variances)
-	for _, k := range l.choose(variances, dim) {
-		out.Directions = append(out.Directions, directions[k*dim:][:dim])
-		out.Variances = append(out.Variances, variances[k])
+	m := newMetric(out)
+	m.normal = dim >= leastRotated && test.misfit(out) < mostMisfit
+	return m
+}
+
+// Rotating steps gain nothing in few dimensions, where plain ones are as long as is useful.
+// With more misfit they are tuned too long for the narrow parts of a funnel.
+const leastRotated, mostMisfit = 6, 0.05
+
+// misfit returns the share of the gradients' mean square that the standard normal of
+// a metric does not explain. The cloud is already in the metric's scale.
+func (c cloud) misfit(m posterior.Metric) float64 {
+	xx, gg := simd.Dot(c.x, c.x), simd.Dot(c.g, c.g)
+	for k, u := range m.Directions {
+		along := c.project(u)
+		xx += (1/m.Variances[k] - 1) * simd.Dot(along.x, along.x)
+		gg += (m.Variances[k] - 1) * simd.Dot(along.g, along.g)
 	}
-	return newMetric(out)
+	return (xx + gg + 2*simd.Dot(c.x, c.g)) / gg
 }
 
 // solveCost is the nanoseconds to find m directions from n draws.

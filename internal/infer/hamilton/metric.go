@@ -20,6 +20,8 @@ type metric struct {
 	// dimensions, the two are multiplied out.
 	wide, basis, narrow, unit []float64
 	dense, denseRoot          []float64
+
+	normal bool // it makes the posterior nearly a standard normal
 }
 
 func padded(dim int) int { return (dim + 7) &^ 7 }
