@@ -28,7 +28,7 @@ func (s Sampling) draw(ctx context.Context, m Method, p Problem, run fitting.Run
 		summaries, err = shown.Summarize(ctx, run.Threads)
 		return err
 	}
-	if p.Generated != nil { // which copies the variables
+	if p.Generated != nil && p.Direct == nil { // which copies the variables
 		if err := sampling.AffordDraws(Chains(s), cmp.Or(s.Draws, 1000), p.Model.Dim()+2*p.Model.NumVariables(), 1); err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func (s Sampling) draw(ctx context.Context, m Method, p Problem, run fitting.Run
 		}
 		return shown.Diagnose(summaries), nil
 	}
-	draws, err := mcmc.Sample(ctx, p.Model, settings)
+	draws, err := mcmc.Sample(ctx, p.Target(), settings)
 	if err == nil && shown == nil {
 		err = summarize(draws)
 	}

@@ -42,6 +42,9 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 		return nil, nil, err
 	}
 	parts, err := (*compiled.Model)(model).Anatomy(ctx)
+	if a.Direct != nil {
+		return &anatomy.Prior{Target: a.Direct.Prior}, parts, err
+	}
 	return &anatomy.Prior{Target: model}, parts, err
 }
 
@@ -100,7 +103,7 @@ func (a *assessment) integrate(ctx context.Context, parts *anatomy.Anatomy) (pos
 		if a.method.related { // so the halves of a chain may lie in different modes
 			d = shuffled(d)
 		}
-		whole, err := evidence.Bridge(ctx, a.Model, d, a.evidenceSettings())
+		whole, err := evidence.Bridge(ctx, a.Target(), d, a.evidenceSettings())
 		if err == nil && whole.Error > roughError && a.Generated == nil {
 			whole = a.withoutFunnels(ctx, parts, d, whole)
 		}
@@ -109,7 +112,7 @@ func (a *assessment) integrate(ctx context.Context, parts *anatomy.Anatomy) (pos
 	if a.method.evidence == "" {
 		return posterior.Evidence{}, "", errors.New("the draws are from an approximation; use nuts")
 	}
-	check, err := peaks.Importance(ctx, a.Model, d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
+	check, err := peaks.Importance(ctx, a.Target(), d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
 	whole := posterior.Evidence{Log: d.Run.Evidence.Log, Error: math.Hypot(d.Run.Evidence.Log-check.Log, check.Error)}
 	if err == nil && !(whole.Error < maxLaplaceGap && check.Error < maxLaplaceGap/2) {
 		err = errors.New("the posterior is too far from normal for Laplace's approximation; use nuts")
@@ -160,7 +163,7 @@ func (a *assessment) asAsked(ctx context.Context, bridge posterior.Evidence, pri
 		}
 		fitting.Note(a.fit, "the evidence is by bridge sampling, because that of %s is off by %.2f", a.method.Name, own.Log-bridge.Log)
 	case a.Evidence == fit.EvidenceLaplace:
-		own, err := evidence.Laplace(ctx, a.Model, d.Point(floats.MaxIdx(d.LogDensity)))
+		own, err := evidence.Laplace(ctx, a.Target(), d.Point(floats.MaxIdx(d.LogDensity)))
 		if err != nil {
 			fitting.Note(a.fit, "the evidence is by bridge sampling, because Laplace's approximation fails: %v", err)
 		} else if gap := own - bridge.Log; math.Abs(gap) < maxLaplaceGap {
@@ -242,7 +245,7 @@ func (a *assessment) addBIC(ctx context.Context) error {
 		return errors.New("group effects and smooths have no fixed number of parameters; use the evidence")
 	}
 	d := a.fit.Draws
-	p, err := estimate.MLE(ctx, a.Model, estimate.Settings{Seed: a.run.Seed, Init: d.Point(floats.MaxIdx(d.LogDensity))})
+	p, err := estimate.MLE(ctx, a.Target(), estimate.Settings{Seed: a.run.Seed, Init: d.Point(floats.MaxIdx(d.LogDensity))})
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (a *assessment) explain(e *fit.Evidence, prior *anatomy.Prior, logMass floa
 	}
 	wider, narrower, both := make([]float64, d.Len()), make([]float64, d.Len()), make([]float64, 2)
 	for i := range wider {
-		w.LogRatios(both, d.Point(i))
+		w.LogRatios(both, d.Point(i)[:a.Model.Dim()])
 		wider[i], narrower[i] = both[0], both[1]
 	}
 	if e.Wider, e.Narrower = reweigh(wider), reweigh(narrower); e.Wider == nil && e.Narrower == nil {

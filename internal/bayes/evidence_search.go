@@ -41,7 +41,7 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 			}
 		}
 	}
-	m, err := s.Run(ctx, a.Model, d, *whole)
+	m, err := s.Run(ctx, a.Target(), d, *whole)
 	if m.Missed == nil || err != nil {
 		if m.Total != nil && whole.Error > roughError { // one normal fits several modes badly
 			*whole = *m.Total
@@ -58,7 +58,7 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 		cure = "the prior may conflict with the data: widen it, or use --sampler tempering"
 	}
 	a.fit.Summary.Fail(fmt.Sprintf("the chains agree, but lack about %.0f%% of the posterior, which has another mode at %s; %s",
-		100*m.Share, sampling.Describe(a.Model, m.Missed), cure))
+		100*m.Share, sampling.Describe(a.Target(), m.Missed), cure))
 	if m.Total == nil {
 		return true, errMissed
 	}

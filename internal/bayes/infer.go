@@ -41,7 +41,7 @@ func (s Sampling) assess(ctx context.Context, method Method, p Problem, run fitt
 	if err != nil {
 		return nil, err
 	}
-	f.Source, f.Data = p.Model.Program().Source(), p.Data
+	f.Source, f.Data = p.source(), p.Data
 	f.Summary.Warnings = append(f.Summary.Warnings, p.Model.Notes()...)
 	if method.Approximate() {
 		fitting.Note(f, "these draws are from %s, not from the posterior; its error is unknown", method.approximation)

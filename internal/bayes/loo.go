@@ -29,7 +29,7 @@ func CompileCost(rows int) float64 { return 3e6 + 4000*float64(rows) }
 func (a *assessment) crossValidate(ctx context.Context) (err error) {
 	var p Rows
 	if a.Generated != nil {
-		p = a.Generated.Rows(ctx, a.Model, a.fit.Draws, a.run.Threads)
+		p = a.Generated.Rows(ctx, a.Target(), a.fit.Draws, a.run.Threads)
 	} else if p, err = a.programRows(ctx); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (a *assessment) crossValidate(ctx context.Context) (err error) {
 		return nil // one observation has no others to be predicted from
 	}
 	d := a.fit.Draws
-	p.Chains, p.PerChain, p.Draws, p.Target = d.Chains, d.PerChain, d, a.Model
+	p.Chains, p.PerChain, p.Draws, p.Target = d.Chains, d.PerChain, d, a.Target()
 	l, err := evidence.LeaveOneOut(ctx, p.Pointwise, evidence.Settings{Threads: a.run.Threads})
 	if err != nil {
 		return err

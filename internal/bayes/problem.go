@@ -3,6 +3,7 @@
 package bayes
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/occam-bayes/occam/density"
@@ -18,6 +19,33 @@ type Problem struct {
 	Init      [][]float64 // as in mcmc.Settings
 	Data      *fit.Data   // nil if there is no table
 	Generated Generated   // nil if a user wrote it
+	Direct    *Direct     // nil if Model is the whole program
+}
+
+// Direct is the density of a generated program by quicker means. The problem's Model,
+// and [Generated.Prior], are then only the prior of its first coordinates, on which
+// the others' prior rests.
+type Direct struct {
+	Target, Prior density.Target
+	Source        string // of the whole program
+}
+
+// TakesDirect reports whether the settings need no more of a problem than [Direct] gives.
+func TakesDirect(s Sampling) bool { return cmp.Or(s.Sampler, fallback) == fallback && !s.BIC }
+
+// Target returns the posterior.
+func (p Problem) Target() density.Target {
+	if p.Direct != nil {
+		return p.Direct.Target
+	}
+	return p.Model
+}
+
+func (p Problem) source() string {
+	if p.Direct != nil {
+		return p.Direct.Source
+	}
+	return p.Model.Program().Source()
 }
 
 // Generated is what the writer of a program knows of it, which spares an analysis

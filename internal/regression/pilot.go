@@ -85,14 +85,8 @@ func (p *pilot) priorWidth(part, j int) float64 {
 
 // information returns the precision of a part's level and coefficients, under row weights w and a ridge.
 func (p *pilot) information(part int, w []float64, width func(j int) float64) linalg.Matrix {
-	x, row := p.sums[part].X, slices.Repeat([]float64{1}, len(p.b[part]))
-	g := frame.GramOf(len(row), w, func(i int) []float64 {
-		if x.Cols > 0 {
-			copy(row[1:], x.Row(i))
-		}
-		return row
-	})
-	for j := range row {
+	g := frame.LevelGram(p.sums[part].X, w)
+	for j := range g.Rows {
 		g.Row(j)[j] += math.Pow(width(j), -2)
 	}
 	return g

@@ -3,13 +3,13 @@ package frame
 import (
 	"fmt"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // A Dependence is a column of a design that the columns before it determine.
@@ -67,7 +67,7 @@ func Collinear(p *formula.Predictor) []Dependence {
 
 // centredGram returns the mean products of X's columns, about their means if
 // there is an intercept.
-func centredGram(p *formula.Predictor) (*mat.SymDense, []float64) {
+func centredGram(p *formula.Predictor) (linalg.Matrix, []float64) {
 	rows, width := p.X.Dims()
 	means := make([]float64, width)
 	if p.Intercept {
@@ -80,11 +80,8 @@ func centredGram(p *formula.Predictor) (*mat.SymDense, []float64) {
 		}
 		floats.AddScaledTo(means, first, 1/float64(rows), means)
 	}
-	gram := mat.NewSymDense(width, nil)
 	row := make([]float64, width)
-	for i := range rows {
-		floats.SubTo(row, p.X.RawRowView(i), means)
-		blas64.Syr(1/float64(rows), blas64.Vector{N: width, Data: row, Inc: 1}, gram.RawSymmetric())
-	}
-	return gram, means
+	return GramOf(width, slices.Repeat([]float64{1 / float64(rows)}, rows), func(i int) []float64 {
+		return floats.SubTo(row, p.X.RawRowView(i), means)
+	}), means
 }

@@ -59,6 +59,17 @@ func standardise(x *mat.Dense, columns []int, w []float64, centre bool) standard
 // Gram returns XᵀWX.
 func Gram(x linalg.Matrix, w []float64) linalg.Matrix { return GramOf(x.Cols, w, x.Row) }
 
+// LevelGram is Gram for a column of ones followed by x, which may be empty.
+func LevelGram(x linalg.Matrix, w []float64) linalg.Matrix {
+	row := slices.Repeat([]float64{1}, 1+x.Cols)
+	return GramOf(len(row), w, func(i int) []float64 {
+		if x.Cols > 0 {
+			copy(row[1:], x.Row(i))
+		}
+		return row
+	})
+}
+
 // GramOf is Gram for an X of k columns that is given a row at a time.
 func GramOf(k int, w []float64, row func(i int) []float64) linalg.Matrix {
 	const chunk = 256

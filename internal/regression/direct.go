@@ -1,0 +1,166 @@
+package regression
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/bayes"
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/direct"
+	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/stan"
+	"github.com/occam-bayes/occam/table"
+)
+
+// directRows is the fewest rows that repay a [direct.Target].
+const directRows = 5000
+
+// quickest is [Model.problem], by a [direct.Target] where that serves and is cheaper.
+func (m *Model) quickest(ctx context.Context, t *table.Table, rows []int, s bayes.Sampling, seed uint64) (bayes.Problem, error) {
+	if rows == nil && len(m.y) >= directRows && bayes.TakesDirect(s) && m.isIndexed() && m.gainsByDirect() {
+		if p, ok := m.directProblem(ctx, t, bayes.Chains(s), seed); ok {
+			return p, nil
+		}
+	}
+	return m.problem(ctx, t, rows, bayes.Chains(s), seed)
+}
+
+// isIndexed reports whether the model is one predictor, of columns and of one effect in each grouping.
+func (m *Model) isIndexed() bool {
+	return len(m.sums) == 1 && !m.unguided && m.cutPrior == nil && len(m.Parts[0].Specials) == 0 && m.sums[0].X.Cols < len(m.y)/2 &&
+		!slices.Contains(m.auxPrior, nil) && !slices.ContainsFunc(m.sums[0].blocks, func(b *block) bool { return b.index == nil || b.width != 1 })
+}
+
+// directProblem fails if the model has anything that the target does not express.
+// The program then serves, and reports any fault.
+func (m *Model) directProblem(ctx context.Context, t *table.Table, chains int, seed uint64) (p bayes.Problem, ok bool) {
+	bare := *m
+	bare.sums = []sum{m.sums[0]}
+	bare.sums[0].blocks = nil
+	p, err := bare.problem(ctx, t, []int{}, chains, seed)
+	if err != nil {
+		return p, false
+	}
+	prior, err := m.directPrior(ctx, p.Model, bare.write([]int{}))
+	if err != nil || slices.Contains(prior.Sources, -1) {
+		return p, false
+	}
+	target := *prior
+	if m.isSquares() {
+		target.Likelihood = m.directSquares(ctx, prior.Blocks)
+	} else if target.Likelihood, err = m.directRows(ctx); err != nil {
+		return p, false
+	}
+	rng := seeded.Rand(seed, 0x1418)
+	for c := range p.Init {
+		for len(p.Init[c]) < target.Dim() {
+			p.Init[c] = append(p.Init[c], 2*rng.Float64()-1)
+		}
+		if !m.agrees(ctx, &target, prior, p.Init[c], c == 0) {
+			return p, false
+		}
+	}
+	source, _ := m.Program([]int{})
+	p.Direct = &bayes.Direct{Target: &target, Prior: prior, Source: source}
+	p.Generated = directGenerated{generated{m, t}, p.Model}
+	return p, true
+}
+
+// directPrior returns the target without a likelihood. outer is the model without
+// rows or effects, and p its program, which it changes.
+func (m *Model) directPrior(ctx context.Context, outer *stan.Model, p *code.Program) (_ *direct.Target, err error) {
+	s, t := &m.sums[0], &direct.Target{Outer: outer, Auxiliaries: len(m.auxPrior)}
+	places := map[string]int{}
+	for j, v := range outer.Variables() {
+		places[v.Name] = j + 1
+	}
+	known := []string{m.guideWeight(0)}
+	for _, b := range s.blocks {
+		known, t.Blocks = append(known, b.members[0].Factor), append(t.Blocks, b.direct())
+		for level := range b.levels {
+			places[code.Indexed(b.members[0].Name, level, 0)] = len(places) + 1
+		}
+	}
+	for _, v := range m.variables {
+		t.Shown, t.Sources = append(t.Shown, density.Variable{Name: v.Name}), append(t.Sources, places[v.Stan]-1)
+	}
+	for _, a := range m.auxPrior {
+		known = append(known, a.Name)
+	}
+	values := "[" + strings.Join(append(known, s.AtMeans()), ", ") + "]'"
+	if s.X.Cols > 0 {
+		values = "append_row(" + values + ", " + s.Sampled() + ")"
+	}
+	p.Parameters.Add("vector[%d] link;", len(known)+1+s.X.Cols)
+	p.Priors.Add("target += dot_product(link, %s);", values)
+	p.Generated = nil
+	t.Linked, err = stan.Compile(ctx, p.Source(""), p.Values)
+	return t, err
+}
+
+// guideWeight returns the Stan of what a part's guides are multiplied by.
+func (m *Model) guideWeight(part int) string {
+	if m.scaledGuide(part) {
+		return "inv_square(sigma)"
+	}
+	return "1"
+}
+
+// agrees reports whether a target has a density at x and, if asked, whether that is the
+// model's: with the program's prior, and the likelihood that the terms give every row.
+// So whatever a model can have beside what the target knows of sends it to its program.
+func (m *Model) agrees(ctx context.Context, target, prior *direct.Target, x []float64, compare bool) bool {
+	whole, err := target.NewEvaluator().LogDensity(x)
+	if err != nil || math.IsInf(whole, -1) {
+		return false
+	} else if !compare {
+		return true
+	}
+	// Without guides the program is quick to compile, and no guide changes a posterior.
+	plain, unguided := *m, *prior
+	plain.unguided, unguided.Blocks = true, nil
+	for _, b := range prior.Blocks {
+		none := make([]float64, len(b.Score))
+		unguided.Blocks = append(unguided.Blocks, direct.Block{Information: none, Score: none})
+	}
+	program, err := plain.compile(ctx, []int{})
+	if err != nil || program.Dim() != len(x) {
+		return false
+	}
+	at := func(t density.Target) float64 {
+		logp, failure := t.NewEvaluator().LogDensity(x)
+		err = cmp.Or(err, failure)
+		return logp
+	}
+	values := make([]float64, len(m.variables))
+	if err = target.NewRecorder().Record(values, x, seeded.Rand(0, 0)); err != nil {
+		return false
+	}
+	c, logLik, row := m.newScorer(m.Posterior(values)), 0.0, make([]float64, 1)
+	for i := range m.y {
+		weight := 1.0
+		if m.design.Weights != nil {
+			weight = m.design.Weights[i]
+		}
+		c.move(i)
+		c.logLik(row, 0, i, weight)
+		logLik += row[0]
+	}
+	near := func(a, b float64) bool { return math.Abs(a-b) < 1e-7+1e-10*math.Abs(b) }
+	return near(at(&unguided), at(program)) && near(whole-at(prior), logLik) && err == nil
+}
+
+// directGenerated is for a target whose variables are already those that users see.
+type directGenerated struct {
+	generated
+	outer *stan.Model
+}
+
+func (g directGenerated) Prior(context.Context) (*stan.Model, error) { return g.outer, nil }
+
+func (directGenerated) Present(d *posterior.Draws) (*posterior.Draws, error) { return d, nil }

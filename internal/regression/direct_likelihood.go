@@ -1,0 +1,171 @@
+package regression
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/direct"
+	"github.com/occam-bayes/occam/internal/regression/frame"
+	"github.com/occam-bayes/occam/stan"
+)
+
+// likelihoodOf returns the program of some rows' likelihood, with the auxiliaries and the predictor for parameters.
+func (m *Model) likelihoodOf(rows []int) *code.Program {
+	p := code.New(rows)
+	m.writeResponse(p)
+	for _, s := range m.auxPrior {
+		p.Parameters.Add("real %s;", s.Name)
+	}
+	p.Parameters.Add("vector[N] mu;")
+	m.writeLikelihood(p)
+	return p
+}
+
+// isSquares reports whether the likelihood depends on the rows only through a sum of squares.
+func (m *Model) isSquares() bool {
+	return slices.Equal(m.likelihoodOf(nil).Likelihood, code.Lines{"target += normal_lpdf(y | mu, sigma);"})
+}
+
+// isSparse reports whether the columns are cheaper as they are written than whitened.
+func (m *Model) isSparse() bool {
+	x, back := m.design.X, m.sums[0].Back
+	if x == nil || back.Rows == 0 {
+		return false
+	}
+	const dearer = 8 // a sparse cell than a dense one
+	cells, cost := x.RawMatrix().Data, len(back.Data)
+	for _, v := range cells {
+		if v != 0 {
+			cost += dearer
+		}
+	}
+	return 2*cost < len(cells)
+}
+
+// gainsByDirect is false where the compiler does as well: it reduces any normal rows to
+// sufficient statistics, merges equal ones, and multiplies by dense columns as fast.
+func (m *Model) gainsByDirect() bool {
+	s := &m.sums[0]
+	switch {
+	case m.isSquares():
+		return true
+	case m.family.Normal, s.blocks == nil && !m.isSparse():
+		return false
+	}
+	// Rows that differ have different sums under random coefficients.
+	rng, sums := seeded.Rand(0, 0), make([]float64, len(m.y))
+	random := func(n int) (x []float64) {
+		for range n {
+			x = append(x, rng.Float64())
+		}
+		return x
+	}
+	if copy(sums, m.design.Offset); m.design.X != nil {
+		linalg.AddAx(sums, linalg.Of(m.design.X), random(len(m.design.Names)))
+	}
+	for _, b := range s.blocks {
+		effects := random(b.size())
+		for i := range sums {
+			sums[i] += b.sum(i, effects)
+		}
+	}
+	slices.Sort(sums)
+	return 2*len(slices.Compact(sums)) > len(m.y)
+}
+
+// directSquares also makes the guide of the last block exact, which the pilot's is but for rounding.
+func (m *Model) directSquares(ctx context.Context, blocks []direct.Block) *direct.Squares {
+	s, y, ones := &m.sums[0], slices.Clone(m.y), slices.Repeat([]float64{1}, len(m.y))
+	if m.design.Offset != nil {
+		simd.Axpy(y, -1, m.design.Offset)
+	}
+	q := &direct.Squares{Rows: len(y), Centre: simd.Sum(y) / float64(len(y)), Cross: make([]float64, 1+s.X.Cols)}
+	q.Exact = sync.OnceValues(func() (*direct.Rows, error) { return m.directRows(ctx) })
+	centred := make([]float64, len(y))
+	simd.Affine(centred, 1, y, -q.Centre)
+	if q.Total, q.Cross[0] = simd.Dot(centred, centred), simd.Sum(centred); s.X.Cols > 0 {
+		linalg.AddAtx(q.Cross[1:], s.X, centred)
+	}
+	var lower [][]direct.Cell
+	gram := frame.LevelGram(s.X, ones)
+	for j := range gram.Rows {
+		lower, q.Diagonal = append(lower, direct.Cells(gram.Row(j)[:j])), append(q.Diagonal, gram.At(j, j))
+	}
+	for k, guided := range s.blocks {
+		b := *guided
+		if b.setPull(ones, s.X, s.blocks[:k]); k == len(blocks)-1 {
+			b.gather(ones, y)
+			blocks[k] = b.direct()
+		} else {
+			b.gather(ones, centred)
+			lower, q.Cross = append(lower, b.pull.cells()...), append(q.Cross, b.score...)
+		}
+		q.Diagonal = append(q.Diagonal, b.information...)
+	}
+	q.Lower = direct.NewSparse(lower)
+	return q
+}
+
+func (b *block) direct() direct.Block {
+	return direct.Block{Information: b.information, Score: b.score, Pull: direct.NewSparse(b.pull.cells())}
+}
+
+func (s sparse) cells() [][]direct.Cell {
+	rows := make([][]direct.Cell, len(s.starts)-1)
+	for i := range rows {
+		for k := s.starts[i] - 1; k < s.starts[i+1]-1; k++ {
+			rows[i] = append(rows[i], direct.Cell{Column: s.columns[k] - 1, Value: s.values[k]})
+		}
+	}
+	return rows
+}
+
+func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
+	r := &direct.Rows{Auxiliaries: len(m.auxPrior), Offset: m.design.Offset, Columns: m.directColumns()}
+	for rows := range slices.Chunk(subset.Sequence(len(m.y)), direct.ChunkRows) {
+		p := m.likelihoodOf(rows)
+		model, err := stan.Compile(ctx, p.Source(""), p.Values)
+		if err != nil {
+			return nil, err
+		}
+		r.Chunks = append(r.Chunks, model)
+	}
+	for _, b := range m.sums[0].blocks {
+		g := direct.Group{Levels: b.levels, Index: make([]int32, len(b.index))}
+		for i, level := range b.index {
+			g.Index[i] = int32(level)
+		}
+		if z := mat.Col(nil, 0, b.z[0].Dense()); !simd.InRange(z, 1, 1) {
+			g.Z = z
+		}
+		r.Groups = append(r.Groups, g)
+	}
+	return r, nil
+}
+
+func (m *Model) directColumns() direct.Columns {
+	s := &m.sums[0]
+	if !m.isSparse() {
+		return direct.Columns{Dense: s.X.Transposed()}
+	}
+	c := direct.Columns{Back: s.Back, Means: s.Means}
+	if s.Constant != nil { // Back already leaves the level alone
+		c.Means = make([]float64, len(s.Means))
+	}
+	for rows := range slices.Chunk(subset.Sequence(len(m.y)), direct.ChunkRows) {
+		cells := make([][]direct.Cell, len(rows))
+		for k, i := range rows {
+			cells[k] = direct.Cells(m.design.X.RawRowView(i))
+		}
+		c.Written = append(c.Written, direct.NewSparse(cells))
+	}
+	return c
+}
