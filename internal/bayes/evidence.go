@@ -109,9 +109,6 @@ func (a *assessment) integrate(ctx context.Context, parts *anatomy.Anatomy) (pos
 		}
 		return whole, fit.EvidenceBridge, err
 	}
-	if a.method.evidence == "" {
-		return posterior.Evidence{}, "", errors.New("the draws are from an approximation; use nuts")
-	}
 	check, err := peaks.Importance(ctx, a.Target(), d.Point(floats.MaxIdx(d.LogDensity)), a.evidenceSettings())
 	whole := posterior.Evidence{Log: d.Run.Evidence.Log, Error: math.Hypot(d.Run.Evidence.Log-check.Log, check.Error)}
 	if err == nil && !(whole.Error < maxLaplaceGap && check.Error < maxLaplaceGap/2) {

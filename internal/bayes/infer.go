@@ -3,6 +3,7 @@ package bayes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/occam-bayes/occam/fit"
@@ -44,7 +45,7 @@ func (s Sampling) assess(ctx context.Context, method Method, p Problem, run fitt
 	f.Source, f.Data = p.source(), p.Data
 	f.Summary.Warnings = append(f.Summary.Warnings, p.Model.Notes()...)
 	if method.Approximate() {
-		fitting.Note(f, "these draws are from %s, not from the posterior; its error is unknown", method.approximation)
+		method.qualify(f)
 	}
 
 	a := &assessment{Sampling: s, Problem: p, method: method, run: run, fit: f, mayMove: mayMove}
@@ -59,6 +60,21 @@ func (s Sampling) assess(ctx context.Context, method Method, p Problem, run fitt
 		a.add(ctx)
 	}
 	return a, ctx.Err()
+}
+
+// qualify says that a fit's draws are approximate, and withholds them if their weights show them to be poor.
+func (m Method) qualify(f *fit.Fit) {
+	const poor = 0.7
+	f.Summary.Sampler.Approximate = true
+	w := f.Summary.Sampler.Weights
+	if w == nil {
+		fitting.Note(f, "these draws are from %s, not from the posterior; its error is unknown", m.approximation)
+		return
+	}
+	fitting.Note(f, "these draws are approximate: they are from %s, resampled by importance weights with a Pareto k of %.2f, and give no evidence or elpd", m.approximation, w.ParetoK)
+	if w.ParetoK > poor {
+		f.Summary.Verdict.Unusable = fmt.Sprintf("the approximation is poor: its Pareto k is %.2f, over %g; use --sampler nuts", w.ParetoK, poor)
+	}
 }
 
 // An assessment adds to a sampled fit what compares it with others. Where a
@@ -82,7 +98,7 @@ func (a *assessment) add(ctx context.Context) {
 		skip bool
 		do   func(context.Context) error
 	}{
-		{"evidence", a.NoEvidence, a.weigh},
+		{"evidence", a.NoEvidence || a.method.Approximate() && a.method.evidence == "", a.weigh},
 		{"BIC", !a.BIC, a.addBIC},
 		{"leave-one-out cross-validation", a.NoLOO || a.method.Approximate() || !hasData && a.declaredRows() == nil, a.crossValidate},
 	} {
