@@ -34,7 +34,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 	if err != nil {
 		return nil, err
 	}
-	problem, err := m.problem(ctx, t, r.rows(), bayes.Chains(r.Sampling), run.Seed)
+	problem, err := m.quickest(ctx, t, r.rows(), r.Sampling, run.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -118,13 +118,13 @@ func (r Request) underDefaults(ctx context.Context, t *table.Table, run fitting.
 	if err != nil {
 		return nil, err
 	}
-	p, err := m.problem(ctx, t, nil, 1, run.Seed)
+	p, err := m.quickest(ctx, t, nil, bayes.Sampling{Chains: 1}, run.Seed)
 	if err != nil {
 		return nil, err
 	}
-	d, err := mcmc.Sample(ctx, p.Model, mcmc.Settings{Chains: 1, Draws: 300, Warmup: 200, Thin: 1, Init: p.Init, Seed: run.Seed, Threads: run.Threads})
+	d, err := mcmc.Sample(ctx, p.Target(), mcmc.Settings{Chains: 1, Draws: 300, Warmup: 200, Thin: 1, Init: p.Init, Seed: run.Seed, Threads: run.Threads})
 	if err == nil {
-		d, err = m.Present(d)
+		d, err = p.Generated.Present(d)
 	}
 	if err != nil {
 		return nil, err
