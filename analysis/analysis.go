@@ -1,6 +1,7 @@
 // Package analysis answers questions of finished fits: which of several the data
-// support ([Compare]), what they predict together ([Average]), and how probable a
-// statement is ([Test]).
+// support ([Compare]), what they predict together ([Average]), how probable a
+// statement is ([Test]), what a model expects on average ([Means]), and what
+// difference a column makes ([Effects]).
 //
 // Package occam makes fits and loads them. Nothing here changes one.
 package analysis

@@ -22,6 +22,10 @@ type Parameter struct {
 	Mean, SD, Q5, Q50, Q95           float64 // Sampled and Exact
 	MCSEMean, ESSBulk, ESSTail, Rhat float64 // Sampled
 	Estimate, SE                     float64 // Point
+
+	// Bounded means that an [Interval] was asked for, and is from Lower to Upper.
+	Bounded      bool
+	Lower, Upper float64
 }
 
 // A Basis says what is known of a parameter.
@@ -48,9 +52,12 @@ func PointParameter(name string, estimate, se float64) Parameter {
 	return p
 }
 
+// Bound gives the parameter an interval.
+func (p *Parameter) Bound(lower, upper float64) { p.Bounded, p.Lower, p.Upper = true, lower, upper }
+
 func blank(name string, basis Basis) Parameter {
 	x := math.NaN()
-	return Parameter{name, basis, density.Parameter, false, false, x, x, x, x, x, x, x, x, x, x, x}
+	return Parameter{name, basis, density.Parameter, false, false, x, x, x, x, x, x, x, x, x, x, x, false, 0, 0}
 }
 
 // roleNames is indexed by density.Role.
@@ -82,6 +89,8 @@ type parameterJSON struct {
 	Rhat     cell   `json:"rhat,omitzero"`
 	Estimate cell   `json:"estimate,omitzero"`
 	SE       cell   `json:"se,omitzero"`
+	Lower    cell   `json:"lower,omitzero"`
+	Upper    cell   `json:"upper,omitzero"`
 	Role     string `json:"role,omitempty"`
 	Folded   bool   `json:"folded,omitempty"`
 	Constant bool   `json:"constant,omitempty"`
@@ -107,6 +116,9 @@ func (p Parameter) MarshalJSON() ([]byte, error) {
 	for i, c := range cells {
 		*c = cell{Number(*values[i]), true}
 	}
+	if p.Bounded {
+		j.Lower, j.Upper = cell{Number(p.Lower), true}, cell{Number(p.Upper), true}
+	}
 	return json.Marshal(j)
 }
 
@@ -123,6 +135,9 @@ func (p *Parameter) UnmarshalJSON(text []byte) error {
 		p.Basis = Sampled
 	}
 	p.Role, p.Folded, p.Constant = density.Role(max(0, slices.Index(roleNames, j.Role))), j.Folded, j.Constant
+	if j.Lower.present {
+		p.Bound(float64(j.Lower.Number), float64(j.Upper.Number))
+	}
 	cells, values := j.pairs(p)
 	for i, c := range cells {
 		if c.present {

@@ -39,7 +39,9 @@ type generalised struct {
 
 func (m *generalised) fits(columns, classes int) bool {
 	if m.Softmax != nil {
-		return fitsSoftmax(m.Softmax, columns, classes)
+		joint := m.Softmax.Joint
+		return fitsSoftmax(m.Softmax, columns, classes) && (len(joint) == 0 || len(joint) == classes-1) &&
+			!slices.ContainsFunc(joint, func(u linear.Uncertainty) bool { return !fitsUncertainty(u, columns) })
 	}
 	return m.Single != nil && fitsSingle(m.Single, columns) && (classes == 0 || classes == 2)
 }
@@ -188,6 +190,7 @@ func (m GLM) softmax(ctx context.Context, p *study) (*fit.Fit, error) {
 		}
 	}
 	if m.ClassWeights != "" {
+		model.Joint = nil
 		p.note(noErrors)
 	}
 	if model.SE != nil {
@@ -210,7 +213,8 @@ func (GLM) finish(ctx context.Context, p *study, title string, model *generalise
 
 // Predictor implements [Adapter].
 func (GLM) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, (*generalised).fits, (*generalised).columns, predictGLM)
+	p, err := restore(f, (*generalised).fits, (*generalised).columns, predictGLM)
+	return expecting(p, err, (*generalised).equations)
 }
 
 func (m *generalised) columns(q query) columns {

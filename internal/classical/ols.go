@@ -88,7 +88,7 @@ func (m OLS) Fit(ctx context.Context, job Job) (*fit.Fit, error) {
 
 // Predictor implements [Adapter].
 func (OLS) Predictor(f *fit.Fit) (fit.Predictor, error) {
-	return restore(f, (*leastSquares).fits, (*leastSquares).columns, func(_ context.Context, m *leastSquares, q query) (out *fit.Prediction, err error) {
+	p, err := restore(f, (*leastSquares).fits, (*leastSquares).columns, func(_ context.Context, m *leastSquares, q query) (out *fit.Prediction, err error) {
 		for j, ls := range m.Each {
 			mean, err := ls.Predict(q.X)
 			sd, sdErr := ls.SD(q.X)
@@ -107,4 +107,5 @@ func (OLS) Predictor(f *fit.Fit) (fit.Predictor, error) {
 		}
 		return out, nil
 	})
+	return expecting(p, err, (*leastSquares).equations)
 }

@@ -30,6 +30,7 @@ const (
 var outputKinds = map[string]fileKind{
 	"fit": fitFile, "cv": fitFile, "calibrate": fitFile, "conjugate": fitFile,
 	"predict": resultsFile, "draws": resultsFile, "report": pageFile, "plot": pictureFile,
+	"means": pictureFile, "effects": pictureFile,
 }
 
 var kindExtensions = map[fileKind][]string{
@@ -44,7 +45,7 @@ func (a *app) guardOutput(c *cobra.Command, args []string) error {
 	if flags.Changed("data") {
 		a.inputs = append(a.inputs, flags.Lookup("data").Value.String())
 	}
-	if !flags.Changed("output") || flags.Changed("by") || a.cluster != nil { // those write a folder
+	if !flags.Changed("output") || flags.Changed("by") && outputKinds[c.Name()] == fitFile || a.cluster != nil { // those write a folder
 		return nil
 	}
 	switch path, kind := flags.Lookup("output").Value.String(), outputKinds[c.Name()]; {
@@ -81,7 +82,7 @@ var (
 	pageStart    = regexp.MustCompile(`(?i)^\s*<(!doctype html|html)`)
 	pictureStart = regexp.MustCompile(`^(.PNG\r\n|%PDF-|(<\?xml[^>]*>\s*)?<svg)`)
 	// Predictions end in columns of their own, after any that were kept.
-	resultsStart = regexp.MustCompile(`^(chain,draw[,\n]|(#.*\n)+lp__,|` +
+	resultsStart = regexp.MustCompile(`^(chain,draw[,\n]|panel,series,mark,|(#.*\n)+lp__,|` +
 		`(.*,)?(prediction|prediction\[1\]|pc1)(,(sd|q\d+|lower|upper|pc\d+|log_density|distance|decision|new_group|"?\w+\[.*))*(\n|$))`)
 	// A table has two lines running with a separator, or with a number alone.
 	tableStart  = regexp.MustCompile(`(?m)[,;\t|].*(\n|\r).*[,;\t|]|^.+\r?\n[-+]?[\d.]+\r?$`)

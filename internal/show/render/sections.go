@@ -13,13 +13,16 @@ import (
 	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
-// A Grid is a table of text. Its first column holds labels and the rest numbers.
+// A Grid is a table of text. Its first columns hold labels and the rest numbers.
 type Grid struct {
+	Labels int // how many; 0 means 1
 	Title  string
 	Header []string
 	Rows   [][]string
 	Footer string // what was left out
 }
+
+func (g Grid) labels() int { return max(g.Labels, 1) }
 
 // A Fact is a labelled line.
 type Fact struct{ Label, Text string }

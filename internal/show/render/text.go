@@ -157,16 +157,16 @@ func (s Style) Grid(g Grid) []string {
 		}
 		width := 0
 		for i := range cells {
-			if i > 0 && j > 0 {
+			if i > 0 && j >= g.labels() {
 				cells[i] += strings.Repeat(" ", decimals-fraction(cells[i]))
 			}
 			width = max(width, runewidth.StringWidth(cells[i]))
 		}
 		for i, cell := range cells {
-			if j == 0 {
-				lines[i] = runewidth.FillRight(cell, width)
+			if j < g.labels() {
+				lines[i] += runewidth.FillRight(cell, width) + "  "
 			} else {
-				lines[i] += "  " + runewidth.FillLeft(cell, width)
+				lines[i] += runewidth.FillLeft(cell, width) + "  "
 			}
 		}
 	}

@@ -1,0 +1,233 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/table"
+)
+
+// Means averages a model's expected response over rows, within each draw. For ols and
+// glm it gives estimates, with standard errors by the delta method.
+//
+// A binomial's expected response is its probability, and a response such as log(y)
+// is taken back to y, noise included. Classes have a line each.
+func Means(ctx context.Context, f *fit.Fit, q Question) (_ *Answer, err error) {
+	defer f.Guard(&err)
+	s, err := newStudy(ctx, f, q)
+	if err != nil {
+		return nil, err
+	}
+	cells, err := s.cells()
+	if err != nil {
+		return nil, err
+	}
+	var lines []line
+	for _, c := range cells {
+		means, err := s.sum(c.rows())
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, s.lines(c, Line{}, means)...)
+	}
+	a := s.answer("The " + s.quantity())
+	a.Means, err = s.summarise(a, lines)
+	return a, err
+}
+
+// A cell is the rows that have one value of each of By, with one of each of At.
+type cell struct {
+	labels []Label
+	within population // whose weights sum to 1
+	at     []value
+}
+
+func (c cell) rows() population {
+	p := c.within
+	for _, v := range c.at {
+		p = p.set(v.cell)
+	}
+	return p
+}
+
+func (s *study) cells() ([]cell, error) {
+	rows, _ := s.rows.Select(slices.DeleteFunc(s.rows.Names(), func(name string) bool {
+		return !slices.Contains(s.needed, name) && !slices.Contains(s.By, name) && name != s.rows.Names()[0]
+	})...)
+	if rows == nil { // its first column is spoilt
+		rows = s.rows.Table
+	}
+	cells := []cell{{within: population{rows, s.rows.weights}}}
+	tooMany := fmt.Errorf("--by and --at give over %d lines; for a column of many numbers, choose some with --at", maxLines)
+	for _, name := range s.By {
+		var finer []cell
+		for _, c := range cells {
+			groups, err := c.within.GroupBy(name)
+			if err != nil {
+				return nil, err
+			} else if len(finer)+len(groups) > maxLines {
+				return nil, tooMany
+			}
+			if in, err := s.input(name); err == nil {
+				slices.SortStableFunc(groups, func(a, b table.Group) int { return slices.Index(in.Levels, a.Key) - slices.Index(in.Levels, b.Key) })
+			}
+			for _, g := range groups {
+				part, label := c.within.subset(g.Rows), Label{name, g.Key, math.NaN()}
+				if column, _ := part.Column(name); column.Kind() == table.Number || column.Kind() == table.Date {
+					x, _ := column.Numbers()
+					label.Number = x[0]
+				}
+				finer = append(finer, cell{labels: append(slices.Clip(c.labels), label), within: part})
+			}
+		}
+		cells = finer
+	}
+	for i, c := range cells {
+		total := simd.Sum(c.within.weights)
+		if !(total > 0 && total < math.Inf(1)) {
+			return nil, fmt.Errorf("--row-weights: those of %s sum to %g", Line{By: c.labels}.name("the rows"), total)
+		}
+		cells[i].within.weights = make([]float64, len(c.within.weights))
+		simd.Affine(cells[i].within.weights, 1/total, c.within.weights, 0)
+	}
+	for _, values := range s.at {
+		if len(cells)*len(values) > maxLines {
+			return nil, tooMany
+		}
+		var finer []cell
+		for _, c := range cells {
+			for _, v := range values {
+				finer = append(finer, cell{append(slices.Clip(c.labels), v.Label), c.within, append(slices.Clip(c.at), v)})
+			}
+		}
+		cells = finer
+	}
+	return cells, s.afford(len(cells))
+}
+
+// afford refuses more means than fit in memory.
+func (s *study) afford(means int) error {
+	if s.fit.Draws == nil {
+		return nil
+	}
+	lines := means * max(len(s.Outcomes), len(s.SurvivalAt))
+	return memory.Afford(3*float64(lines)*float64(s.fit.Draws.Len()), fmt.Sprintf("a table of %d lines", lines), "ask for fewer")
+}
+
+// sum returns the weighted sum of the question's quantity, for each outcome or time.
+func (s *study) sum(p population) ([]uncertain, error) {
+	for _, in := range s.inputs {
+		if s.Groups == AverageGroups && !slices.Contains(s.needed, in.Name) { // any group will do
+			p = p.set(table.Numbers(in.Name, []float64{1}))
+		}
+	}
+	p = p.merged(s.needed)
+	at := func(times []float64) ([][]float64, error) { return s.Sum(s.ctx, p.Table, p.weights, times) }
+	if s.RestrictedMean > 0 {
+		area, err := integrate(at, s.RestrictedMean)
+		return []uncertain{area}, err
+	}
+	if s.SurvivalAt == nil {
+		return at(nil)
+	}
+	// Everything lasts beyond 0, where a family may have no tail to evaluate.
+	times := slices.Clone(s.SurvivalAt)
+	for k, t := range times {
+		times[k] = max(t, 1e-300)
+	}
+	return at(times)
+}
+
+// integrate returns the area under curves from 0 to end, by the tanh-sinh rule, which
+// bears an infinite slope at 0. Each halving of its step about squares the error.
+func integrate(curves func(times []float64) ([][]float64, error), end float64) (area []float64, _ error) {
+	const reach, coarsest, finest, tolerance = 3, 4, 256, 1e-5
+	for n := coarsest; n <= finest; n *= 2 {
+		var times, weights []float64
+		for k := -reach * n; k <= reach*n; k++ {
+			if u := float64(k) / float64(n); n == coarsest || k%2 != 0 {
+				share := 1 / (1 + math.Exp(-math.Pi*math.Sinh(u)))
+				times, weights = append(times, end*share), append(weights, end*math.Pi*math.Cosh(u)*share*(1-share)/float64(n))
+			}
+		}
+		values, err := curves(times)
+		if err != nil {
+			return nil, err
+		}
+		finer := make([]float64, len(values[0]))
+		if area != nil {
+			simd.Axpy(finer, 0.5, area)
+		}
+		for k, w := range weights {
+			simd.Axpy(finer, w, values[k])
+		}
+		change, size := 0.0, 0.0
+		for i := range area {
+			change, size = change+math.Abs(finer[i]-area[i]), size+math.Abs(finer[i])
+		}
+		if area != nil && !(change > tolerance*size) {
+			return finer, nil
+		}
+		area = finer
+	}
+	return nil, fmt.Errorf("the survival curve is too steep to integrate up to %g; choose an earlier time", end)
+}
+
+// A line is a [Line] that is not yet summarised.
+type line struct {
+	Line
+	value uncertain
+}
+
+// lines labels a cell's values, of which there is one for each outcome or time.
+func (s *study) lines(c cell, l Line, values []uncertain) (lines []line) {
+	for k, v := range values {
+		if l.By = slices.Clip(c.labels); s.SurvivalAt != nil {
+			l.By = append(l.By, Label{s.timeLabel(), short(s.SurvivalAt[k]), s.SurvivalAt[k]})
+		} else {
+			l.Response, l.Class = s.Outcomes[k].Response, s.Outcomes[k].Class
+		}
+		lines = append(lines, line{l, v})
+	}
+	return lines
+}
+
+// timeLabel is [Time], unless a column of that name labels the lines too.
+func (s *study) timeLabel() string {
+	if s.isSet(Time) || slices.Contains(s.By, Time) {
+		return "survival " + Time
+	}
+	return Time
+}
+
+func (s *study) quantity() string {
+	switch {
+	case s.SurvivalAt != nil:
+		return "probability of survival"
+	case s.RestrictedMean > 0:
+		return "restricted mean of " + s.Response + " up to " + short(s.RestrictedMean)
+	}
+	return s.Quantity
+}
+
+func (s *study) answer(lead string) *Answer {
+	a := &Answer{Quantity: s.quantity(), About: s.about(lead), Groups: s.Groups, Rows: s.Rows, Warnings: []string{},
+		Interval: fit.Interval{Probability: s.Interval.Mass(), HDI: s.Interval.HDI}}
+	if s.SurvivalAt == nil && s.RestrictedMean == 0 {
+		a.Response = s.Response
+	}
+	if s.fit.Draws != nil {
+		a.Chains = s.fit.Draws.Chains
+	}
+	for _, w := range s.Warnings {
+		if !slices.Contains(a.Warnings, w) {
+			a.Warnings = append(a.Warnings, w)
+		}
+	}
+	return a
+}

@@ -1,0 +1,149 @@
+package fitting
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/table"
+)
+
+// An Expecter is a predictor that can add up what it expects of rows, and keep the
+// uncertainty of the sum. Means and effects need nothing else of a model.
+type Expecter interface {
+	Inputs() []formula.Input
+	Expect(Query) (*Expectation, error)
+}
+
+// Groups says what stands for the effects of a row's groups.
+type Groups string
+
+// The meanings of a group's effect.
+const (
+	FittedGroups  Groups = "fitted"
+	ZeroGroups    Groups = "zero"
+	AverageGroups Groups = "average"
+)
+
+// A Query chooses a quantity: the expected response, unless Link or Survival is set.
+type Query struct {
+	Groups         Groups
+	Link, Survival bool
+	Threads        int
+}
+
+// An Expectation is a quantity that a model has in every row.
+type Expectation struct {
+	Quantity    string // in words
+	Response    string // the column that is on its scale, or ""
+	Probability bool
+	Weighted    bool // the fitted rows had weights or trials
+	Outcomes    []Outcome
+	// DF is 0 if a sum is a vector of draws. Otherwise it is an estimate followed by its
+	// slopes along independent standard errors, which have these degrees of freedom.
+	DF       float64
+	Warnings []string
+
+	// Sum returns the weighted sum over the rows of t, for each outcome or, of
+	// survival, for each time. The rows have every cell that the model needs.
+	Sum func(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error)
+}
+
+// An Outcome is one of the values that a row has. Its labels are "" where there is no choice.
+type Outcome struct{ Response, Class string }
+
+// NewExpectation names a quantity of a coding's response, which has classes or else
+// is a number. It returns the way back to the response's column, if that is to be taken.
+func NewExpectation(c *formula.Coding, q Query, classes []string, binary bool) (e *Expectation, back *formula.Transform) {
+	name := cmp.Or(strings.Join(c.Formula().ResponseNames(), " and "), "the response")
+	e = &Expectation{Outcomes: make([]Outcome, 1), Probability: !q.Link && (binary || classes != nil || q.Survival)}
+	e.Weighted = c.Formula().Has(formula.Weights | formula.Trials)
+	t, ok := c.Transform()
+	switch {
+	case q.Link:
+		e.Quantity = "linear predictor of " + name
+	case binary && len(classes) == 2:
+		e.Quantity = fmt.Sprintf("probability that %s = %s", name, classes[1])
+	case binary:
+		e.Quantity = "probability of a success in " + name
+	case classes != nil:
+		e.Quantity, e.Outcomes = "probability of each class of "+name, ClassOutcomes(classes)
+	case !ok:
+		if e.Quantity = "expected " + name; len(c.Formula().ResponseNames()) == 1 {
+			e.Warnings = []string{name + " cannot be taken back to one column, so the results are on its own scale"}
+		}
+	default:
+		if e.Quantity, e.Response = "expected "+t.Column, t.Column; t.Curve != formula.Straight || t.Inner != (formula.Affine{Slope: 1}) {
+			back = &t
+		}
+	}
+	return e, back
+}
+
+// ClassOutcomes returns an outcome for each class.
+func ClassOutcomes(classes []string) (outcomes []Outcome) {
+	for _, class := range classes {
+		outcomes = append(outcomes, Outcome{Class: class})
+	}
+	return outcomes
+}
+
+// NotNormal is the refusal to take back a response whose noise is of that sort.
+func NotNormal(c *formula.Coding, noise string) error {
+	return fmt.Errorf("%s can be taken back to its column only under plain Gaussian noise, and this model has %s; use --scale link, or model the column itself", c.Formula().ResponseNames()[0], noise)
+}
+
+// TakeBack replaces each mean of a transformed response by that of its column, under
+// normal noise of those standard deviations. A straight transform needs none.
+func TakeBack(t *formula.Transform, mean, sd []float64) {
+	simd.Affine(mean, t.Inner.Slope, mean, t.Inner.Shift)
+	square := t.Inner.Slope * t.Inner.Slope
+	switch t.Curve {
+	case formula.Straight:
+	case formula.Exponential:
+		for i, s := range sd {
+			mean[i] += square / 2 * s * s
+		}
+		simd.Exp(mean, mean)
+	case formula.Square:
+		for i, s := range sd {
+			mean[i] = mean[i]*mean[i] + square*s*s
+		}
+	case formula.Logistic:
+		widest := 0.0
+		for _, s := range sd {
+			widest = max(widest, s*math.Abs(t.Inner.Slope))
+		}
+		z, weights := NormalRule(widest)
+		sum, x := make([]float64, len(mean)), make([]float64, len(mean))
+		for k, w := range weights {
+			simd.AddScaled(x, mean, z[k]*t.Inner.Slope, sd)
+			simd.InvLogit(x, x)
+			simd.Axpy(sum, w, x)
+		}
+		copy(mean, sum)
+	}
+	simd.Affine(mean, t.Outer.Slope, mean, t.Outer.Shift)
+}
+
+// NormalRule returns nodes and weights for the mean of f(sd·z) over a standard normal z,
+// where f is an inverse link. It is the trapezoid rule, whose error falls as
+// exp(−2π²/(step·sd)) for the logistic curve, and whose reach allows for exp(sd·z) to
+// move the mass to z = sd. Both leave about 1e-7.
+func NormalRule(sd float64) (z, weights []float64) {
+	const widest = 30 // past which exp overflows, and a probability is a step
+	if !(sd <= widest) {
+		sd = widest
+	}
+	step := 1 / math.Hypot(1, sd)
+	half := math.Ceil((5 + sd) / step)
+	for k := -half; k <= half; k++ {
+		z, weights = append(z, k*step), append(weights, math.Exp(-k*k*step*step/2))
+	}
+	simd.Affine(weights, 1/simd.Sum(weights), weights, 0)
+	return z, weights
+}
