@@ -202,6 +202,8 @@ func Verdict(s *fit.Summary) string {
 		return "Do not trust this fit yet. Its draws are unusable, and predict and compare refuse it:"
 	case !s.Verdict.OK():
 		return "Do not trust this fit yet:"
+	case s.Sampler != nil && s.Sampler.Approximate:
+		text = "These draws are approximate. They passed their checks, which cannot see what the approximation never reaches."
 	case s.Sampler != nil && s.Sampler.Chains == 1:
 		text = "These draws are trustworthy as far as one chain can tell: its halves agree."
 	case s.Sampler != nil:
