@@ -26,3 +26,6 @@ const (
 func Average(by Weighting, candidates ...Candidate) (fit.Predictor, error) {
 	return analysis.Average(by, candidates...)
 }
+
+// Unwrap gives package analysis the kind's own predictor.
+func (p predictor) Unwrap() (fit.Predictor, error) { return p.get() }

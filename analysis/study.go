@@ -74,8 +74,10 @@ type study struct {
 }
 
 func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*study, error) {
-	model, ok := f.Predictor.(fitting.Expecter)
-	if !ok {
+	model, ok, err := fitting.Ability[fitting.Expecter](f)
+	if err != nil {
+		return nil, err
+	} else if !ok {
 		return nil, fmt.Errorf("means and effects are for Bayesian formula models, ols and glm, and cannot serve this fit (%s)", cmp.Or(f.Summary.Title, f.Summary.Kind))
 	}
 	if err := errors.Join(f.Usable(), q.check()); err != nil {
@@ -90,8 +92,7 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 		column, _ := s.rows.Column(in.Name) // if it is needed, its lack is reported below
 		s.inputs = append(s.inputs, input{in, column})
 	}
-	err := s.chooseGroups()
-	if err != nil {
+	if err := s.chooseGroups(); err != nil {
 		return nil, err
 	}
 	s.Expectation, err = model.Expect(fitting.Query{Groups: s.Groups, Link: q.Link, Survival: q.SurvivalAt != nil || q.RestrictedMean != 0, Threads: q.Threads})

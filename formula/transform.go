@@ -7,11 +7,11 @@ import (
 )
 
 // A Transform is a response that can be taken back to its column y. With v the
-// response as it is modelled, y = Outer(Curve(Inner(v))).
+// response as it is modelled, y = Outer(Bend(Inner(v))).
 type Transform struct {
 	Column       string
 	Inner, Outer Affine
-	Curve        Curve
+	Bend         Bend
 }
 
 // An Affine is the function Slope·x + Shift.
@@ -20,22 +20,22 @@ type Affine struct{ Slope, Shift float64 }
 // At returns the function's value.
 func (a Affine) At(x float64) float64 { return a.Slope*x + a.Shift }
 
-// A Curve is what undoes the one step of a [Transform] that is not affine.
-type Curve uint8
+// A Bend is what undoes the one step of a [Transform] that is not affine.
+type Bend uint8
 
-// The curves.
+// The bends.
 const (
-	Straight Curve = iota
-	Exponential
-	Square
-	Logistic
+	NoBend Bend = iota
+	ExpBend
+	SquareBend
+	LogisticBend
 )
 
 // Forward returns the response as it is modelled, for a value of the column.
 func (t Transform) Forward(y float64) float64 {
 	x := (y - t.Outer.Shift) / t.Outer.Slope
-	if t.Curve != Straight {
-		x = expr.Functions[[]string{Exponential: "log", Square: "sqrt", Logistic: "logit"}[t.Curve]](x)
+	if t.Bend != NoBend {
+		x = expr.Functions[[]string{ExpBend: "log", SquareBend: "sqrt", LogisticBend: "logit"}[t.Bend]](x)
 	}
 	return (x - t.Inner.Shift) / t.Inner.Slope
 }
@@ -49,10 +49,10 @@ func (c *Coding) Transform() (t Transform, ok bool) {
 	t.Inner, t.Outer = Affine{Slope: 1}, Affine{Slope: 1}
 	step := &t.Inner
 	then := func(slope, shift float64) { *step = Affine{slope * step.Slope, slope*step.Shift + shift} }
-	curve := func(curve Curve, slope float64) {
-		ok = t.Curve == Straight
+	bend := func(bend Bend, slope float64) {
+		ok = t.Bend == NoBend
 		then(slope, 0)
-		t.Curve, step = curve, &t.Outer
+		t.Bend, step = bend, &t.Outer
 	}
 	n := c.formula.responses[0].Bare()
 	for ok = true; ok && n.Kind != expr.Name; {
@@ -77,22 +77,22 @@ func (c *Coding) Transform() (t Transform, ok bool) {
 		case n.Is(expr.Unary, "-"):
 			then(-1, 0)
 		case n.Text == "log" && args[1] == nil:
-			curve(Exponential, 1)
+			bend(ExpBend, 1)
 		case n.Text == "log2":
-			curve(Exponential, math.Ln2)
+			bend(ExpBend, math.Ln2)
 		case n.Text == "log10":
-			curve(Exponential, math.Ln10)
+			bend(ExpBend, math.Ln10)
 		case n.Text == "log1p":
-			curve(Exponential, 1)
+			bend(ExpBend, 1)
 			then(1, -1)
 		case n.Text == "sqrt", n.Text == "^" && k == 0.5 && !first:
-			curve(Square, 1)
+			bend(SquareBend, 1)
 		case n.Text == "logit", n.Text == "qlogis":
-			curve(Logistic, 1)
+			bend(LogisticBend, 1)
 		case !constant:
 			ok = false
 		case n.Text == "log":
-			curve(Exponential, math.Log(k))
+			bend(ExpBend, math.Log(k))
 		case n.Text == "+":
 			then(1, -k)
 		case n.Text == "-" && first:

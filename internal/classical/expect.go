@@ -83,7 +83,7 @@ func (p expecter) Inputs() []formula.Input { return p.coder.Coding.Inputs() }
 func (p expecter) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	coding := p.coder.Coding
 	e, back := fitting.NewExpectation(coding, q, p.coder.Classes, p.family == linear.Binomial)
-	switch curved := back != nil && back.Curve != formula.Straight; {
+	switch curved := back != nil && back.Bend != formula.NoBend; {
 	case q.Survival:
 		return nil, errors.New("survival needs a Bayesian fit; fit Surv(time, event) ~ … without a kind")
 	case curved && p.family != linear.Gaussian:
@@ -203,12 +203,12 @@ func (s system) mean(eta float64, back *formula.Transform) (mean, slope, noise f
 		return eta, 1, 0
 	case s.link == linear.Inverse:
 		step *= math.Abs(eta)
-	case s.link == linear.Sqrt, s.link == linear.Identity && (back.Curve == formula.Straight || back.Curve == formula.Square):
+	case s.link == linear.Sqrt, s.link == linear.Identity && (back.Bend == formula.NoBend || back.Bend == formula.SquareBend):
 		step *= 1 + math.Abs(eta)
 	case s.link == linear.Identity:
 		step /= math.Abs(back.Inner.Slope)
 	}
-	if back != nil && back.Curve != formula.Straight {
+	if back != nil && back.Bend != formula.NoBend {
 		noise = derivative(func(h float64) float64 { return at(eta, s.noise*(1+h)) }, 1e-3) * math.Sqrt(2/s.df)
 	}
 	return at(eta, s.noise), derivative(func(h float64) float64 { return at(eta+h, s.noise) }, step), noise

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/table"
@@ -17,6 +18,16 @@ import (
 type Expecter interface {
 	Inputs() []formula.Input
 	Expect(Query) (*Expectation, error)
+}
+
+// Ability returns the predictor that a fit's kind made, if it is a T.
+func Ability[T any](f *fit.Fit) (able T, ok bool, err error) {
+	p := f.Predictor
+	if wrapper, wrapped := p.(interface{ Unwrap() (fit.Predictor, error) }); wrapped {
+		p, err = wrapper.Unwrap()
+	}
+	able, ok = p.(T)
+	return able, ok && err == nil, err
 }
 
 // Groups says what stands for the effects of a row's groups.
@@ -77,7 +88,7 @@ func NewExpectation(c *formula.Coding, q Query, classes []string, binary bool) (
 			e.Warnings = []string{name + " cannot be taken back to one column, so the results are on its own scale"}
 		}
 	default:
-		if e.Quantity, e.Response = "expected "+t.Column, t.Column; t.Curve != formula.Straight || t.Inner != (formula.Affine{Slope: 1}) {
+		if e.Quantity, e.Response = "expected "+t.Column, t.Column; t.Bend != formula.NoBend || t.Inner != (formula.Affine{Slope: 1}) {
 			back = &t
 		}
 	}
@@ -102,18 +113,18 @@ func NotNormal(c *formula.Coding, noise string) error {
 func TakeBack(t *formula.Transform, mean, sd []float64) {
 	simd.Affine(mean, t.Inner.Slope, mean, t.Inner.Shift)
 	square := t.Inner.Slope * t.Inner.Slope
-	switch t.Curve {
-	case formula.Straight:
-	case formula.Exponential:
+	switch t.Bend {
+	case formula.NoBend:
+	case formula.ExpBend:
 		for i, s := range sd {
 			mean[i] += square / 2 * s * s
 		}
 		simd.Exp(mean, mean)
-	case formula.Square:
+	case formula.SquareBend:
 		for i, s := range sd {
 			mean[i] = mean[i]*mean[i] + square*s*s
 		}
-	case formula.Logistic:
+	case formula.LogisticBend:
 		widest := 0.0
 		for _, s := range sd {
 			widest = max(widest, s*math.Abs(t.Inner.Slope))

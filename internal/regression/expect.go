@@ -39,7 +39,7 @@ func (p Predictor) Expect(q fitting.Query) (*fitting.Expectation, error) {
 		return nil, fmt.Errorf("survival is of a continuous time, and this fit's family is %s; fit Surv(time, event) ~ …", p.Family)
 	case q.Survival && (e.Response == "" || e.back != nil && e.back.Inner.Slope*e.back.Outer.Slope < 0):
 		return nil, errors.New("survival needs a response that is a time, or rises with one as its logarithm does")
-	case !q.Survival && e.back != nil && e.back.Curve != formula.Straight && f != family.Gaussian:
+	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && f != family.Gaussian:
 		return nil, fitting.NotNormal(p.Coding, "the "+p.Family+" family")
 	}
 	e.Sum = e.sum

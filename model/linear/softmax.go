@@ -35,11 +35,16 @@ type Multinomial struct {
 	// the coefficients sum to 0 over the classes.
 	Classes []Coefficients `json:"classes"`
 	// SE holds their standard errors, and is nil under a penalty.
-	SE            []Coefficients `json:"-"`
-	Lambda        float64        `json:"lambda"`
-	Objective     float64        `json:"objective"`
-	LogLikelihood float64        `json:"log_likelihood"`
-	Curve         *Curve         `json:"-"` // nil unless the penalty was chosen
+	SE []Coefficients `json:"-"`
+	// Joint has the uncertainty of each class but the first. The roots share their
+	// columns, and so give the covariance between classes. It is nil under a
+	// penalty, and past 1,000 coefficients.
+	Joint []Uncertainty `json:"joint,omitzero"`
+
+	Lambda        float64 `json:"lambda"`
+	Objective     float64 `json:"objective"`
+	LogLikelihood float64 `json:"log_likelihood"`
+	Curve         *Curve  `json:"-"` // nil unless the penalty was chosen
 	Report        `json:"-"`
 }
 
@@ -84,7 +89,11 @@ func Softmax(ctx context.Context, x mat.Matrix, labels []int, s SoftmaxSettings)
 	if m.Lambda == 0 {
 		root := invert(p.factor.Dense(), len(p.w))
 		m.SE = p.perClass(func(c int) Coefficients {
-			return p.uncertainty(linalg.Of(root).RowRange(c*p.k, (c+1)*p.k).Dense(), 1).SE()
+			u := p.uncertainty(linalg.Of(root).RowRange(c*p.k, (c+1)*p.k).Dense(), 1)
+			if len(p.w) <= 1000 {
+				m.Joint = append(m.Joint, u)
+			}
+			return u.SE()
 		})
 	}
 	return m, nil
