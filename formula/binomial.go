@@ -16,7 +16,7 @@ import (
 func (f *Formula) Binomial(t *table.Table) (*Formula, error) {
 	weights := f.additions["weights"]
 	switch {
-	case f.Has(Trials | Censoring):
+	case f.Has(Trials | Censoring | StandardErrors | Truncation | Rates):
 	case len(f.responses) == 2:
 		k, rest := f.responses[0], f.responses[1].Bare()
 		trials := fmt.Sprintf("%s + %s", grouped(k), grouped(rest))

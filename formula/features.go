@@ -3,7 +3,7 @@ package formula
 import "fmt"
 
 // Features is a set of the things in a formula that not every model can use.
-type Features uint16
+type Features uint32
 
 // The features.
 const (
@@ -16,11 +16,14 @@ const (
 	SeveralResponses                      // cbind(a, b) ~
 	SecondFormulas                        // ; sigma ~ x
 	Specials                              // a call that is a [Special]
+	StandardErrors                        // y | se(s) ~
+	Truncation                            // y | trunc(lb = 0) ~
+	Rates                                 // y | rate(t) ~
 )
 
 var featureNames = []string{
 	"weights()", "trials()", "cens()", "offset()", "group terms such as (1 | g)", "s()",
-	"several responses", "a second formula", "special terms",
+	"several responses", "a second formula", "special terms", "se()", "trunc()", "rate()",
 }
 
 // Has reports whether the formula has any of the given features.

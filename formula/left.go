@@ -1,20 +1,19 @@
 package formula
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
-	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/table"
 )
 
 // A leftSide is what stands before the ~.
 type leftSide struct {
 	responses []*expr.Node
-	additions map[string]*expr.Node // trials, weights, cens
+	additions map[string]*expr.Node // the arguments that rows evaluate
 
+	sigma     bool       // the argument of se()
 	events    bool       // the censoring is written as Surv() takes it
 	weighting *expr.Node // the call of weights(), with its scale
 	scale     *bool      // its argument, if that is given
@@ -28,9 +27,19 @@ type Left struct {
 	// Censored is -1 where the true response lies below the recorded one, 1
 	// where above, and 0 where they are equal. It is nil without cens().
 	Censored []int8
+	End      []float64 // nil unless cens() has a second argument; see [Interval]
+
+	SE           []float64 // nil without se()
+	Sigma        bool      // whether se() leaves a residual of its own
+	Exposure     []float64 // nil without rate()
+	Lower, Upper []float64 // each nil unless trunc() gives it
 }
 
-var additionFeatures = map[string]Features{"weights": Weights, "trials": Trials, "cens": Censoring}
+// Interval marks a row of [Left.Censored] whose response lies above the recorded one, and at most at its End.
+const Interval = 2
+
+// Truncated reports whether the response has a bound.
+func (l *Left) Truncated() bool { return l.Lower != nil || l.Upper != nil }
 
 func (f *Formula) parseLeft(n *expr.Node) error {
 	if n.Is(expr.Binary, "|") {
@@ -53,49 +62,11 @@ func (f *Formula) parseLeft(n *expr.Node) error {
 	return nil
 }
 
-func (f *Formula) parseAdditions(n *expr.Node) error {
-	if n.Is(expr.Binary, "+") {
-		return errors.Join(f.parseAdditions(n.Args[0]), f.parseAdditions(n.Args[1]))
-	}
-	feature := additionFeatures[n.Text]
-	switch {
-	case n.Kind != expr.Call || feature == 0:
-		if near := spell.Nearest(n.Text, []string{"trials", "weights", "cens"}); near != "" {
-			return fmt.Errorf("%s cannot follow the response; did you mean %s()?", n, near)
-		}
-		return fmt.Errorf("%s cannot follow the response; only trials(), weights() and cens() can", n)
-	case f.features&feature != 0:
-		return fmt.Errorf("%s() is given twice", n.Text)
-	case feature == Weights:
-		return f.parseWeights(n)
-	case len(n.Args) != 1:
-		return fmt.Errorf("%s() takes one column", n.Text)
-	}
-	f.features |= feature
-	f.additions[n.Text] = n.Args[0]
-	return nil
-}
-
-func (f *Formula) parseWeights(n *expr.Node) error {
-	args, err := arguments(n, "x scale?")
-	if err != nil {
-		return err
-	}
-	if scale, ok := truth(args[1], false); !ok {
-		return fmt.Errorf("%s: scale is TRUE or FALSE", n)
-	} else if args[1] != nil {
-		f.scale = &scale
-	}
-	f.features |= Weights
-	f.additions[n.Text], f.weighting = args[0], n
-	return nil
-}
-
 // left returns the expressions before the ~.
 func (f *Formula) left() []*expr.Node {
-	nodes := slices.Clone(f.responses)
-	for _, name := range []string{"trials", "weights", "cens"} {
-		if n := f.additions[name]; n != nil {
+	nodes := slices.Concat(f.responses, f.leftToPredict(Use{}))
+	for _, n := range []*expr.Node{f.additions["weights"], f.additions["cens"], f.intervalEnd()} {
+		if n != nil {
 			nodes = append(nodes, n)
 		}
 	}
@@ -104,8 +75,10 @@ func (f *Formula) left() []*expr.Node {
 
 // leftToPredict returns those that a prediction needs.
 func (f *Formula) leftToPredict(use Use) (nodes []*expr.Node) {
-	if n := f.additions["trials"]; n != nil && !use.NoTrials {
-		nodes = append(nodes, n)
+	for _, k := range knowns {
+		if n := f.additions[k.key]; n != nil && k.isRead(use) {
+			nodes = append(nodes, n)
+		}
 	}
 	return nodes
 }
@@ -114,7 +87,7 @@ func (f *Formula) leftToPredict(use Use) (nodes []*expr.Node) {
 func (f *Formula) HasResponse() bool { return len(f.responses) > 0 }
 
 // WithoutResponse returns f and t as they are, unless a column of the response is
-// absent or empty. Then both lose the response, and code the predictors and trials alone.
+// absent or empty. Then both lose the response, and code only what a prediction needs.
 func (f *Formula) WithoutResponse(t *table.Table) (*Formula, *table.Table, error) {
 	empty := slices.DeleteFunc(new(Coding).columnsOf(f.responses), func(name string) bool {
 		c, err := t.Column(name)
@@ -129,7 +102,10 @@ func (f *Formula) WithoutResponse(t *table.Table) (*Formula, *table.Table, error
 		return f, t, nil
 	}
 	bare := *f
-	bare.responses, bare.additions = nil, map[string]*expr.Node{"trials": f.additions["trials"]}
+	bare.responses, bare.additions = nil, map[string]*expr.Node{}
+	for _, k := range knowns {
+		bare.additions[k.key] = f.additions[k.key]
+	}
 	if rest := slices.DeleteFunc(t.Names(), func(name string) bool { return slices.Contains(empty, name) }); len(rest) > 0 {
 		t, err := t.Select(rest...)
 		return &bare, t, err

@@ -14,13 +14,8 @@ import (
 // left codes what stands before the ~.
 func (e *coder) left(d *Design, use Use) (err error) {
 	f := e.coding.formula
-	if n := f.additions["trials"]; n != nil && (use.Response || !use.NoTrials) {
-		if d.Trials, err = e.checked(n, "trials are whole numbers, 0 or more", func(x float64) bool { return x >= 0 && x == math.Floor(x) }); err != nil {
-			return err
-		}
-	}
-	if !use.Response {
-		return nil
+	if err := e.knowns(&d.Left, use); err != nil || !use.Response {
+		return err
 	}
 	for _, n := range f.responses {
 		r, err := e.response(n)
@@ -33,7 +28,9 @@ func (e *coder) left(d *Design, use Use) (err error) {
 		return err
 	}
 	if n := f.additions["cens"]; n != nil {
-		d.Censored, err = e.censoring(n)
+		if d.Censored, err = e.censoring(n); err == nil {
+			d.End, err = e.intervals(d)
+		}
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package formula
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 // The spellings are those of brms, where true means right-censored.
 var censorings = map[string]int8{
+	"interval": Interval, "2": Interval,
 	"left": -1, "-1": -1,
 	"none": 0, "0": 0, "false": 0, "f": 0, "no": 0, "n": 0,
 	"right": 1, "1": 1, "true": 1, "t": 1, "yes": 1, "y": 1,
@@ -60,11 +62,46 @@ func (e *coder) censoring(n *expr.Node) ([]int8, error) {
 			label = fmt.Sprint(x[i] + 0)
 		}
 		var ok bool
-		if censored[i], ok = censorings[label]; !ok {
-			return nil, fmt.Errorf("%s is %q at %s, but cens() takes none, right and left, or 0, 1 and -1; for a column that marks events, write Surv(time, event)", describe(n), levels[code], e.table.Where(i))
+		if censored[i], ok = censorings[label]; !ok || censored[i] == Interval && e.coding.formula.additions["y2"] == nil {
+			return nil, fmt.Errorf("%s is %q at %s, but cens() takes none, right and left, or 0, 1 and -1, and interval or 2 beside an upper end; for a column that marks events, write Surv(time, event)", describe(n), levels[code], e.table.Where(i))
 		}
 	}
 	return censored, nil
+}
+
+// intervalEnd returns the upper end of cens(c, y2), which only the rows of an interval need; or nil.
+func (f *Formula) intervalEnd() *expr.Node {
+	end := f.additions["y2"]
+	if end == nil || len(f.responses) == 0 {
+		return nil
+	}
+	nodes, err := expr.Parse(fmt.Sprintf("ifelse(is.na(%s), %s, %[1]s)", end, f.responses[0]), expr.Plain)
+	if err != nil { // it is nested too deeply
+		return end
+	}
+	return nodes[0]
+}
+
+// intervals returns the upper end of each row that is censored to an interval, and the response of the others.
+func (e *coder) intervals(d *Design) ([]float64, error) {
+	n := e.coding.formula.intervalEnd()
+	if n == nil {
+		return nil, nil
+	}
+	given, err := e.numbers(n)
+	if err != nil {
+		return nil, err
+	}
+	end := slices.Clone(d.Responses[0].Values)
+	for i, y := range end {
+		if d.Censored[i] != Interval {
+			continue
+		}
+		if end[i] = given[i]; !(end[i] > y) || math.IsInf(end[i], 0) {
+			return nil, fmt.Errorf("the interval at %s starts at %g, so %s must be a number above that; for an exact value or an open end, mark the row none or right", e.table.Where(i), y, describe(e.coding.formula.additions["y2"]))
+		}
+	}
+	return end, nil
 }
 
 // events reads the second argument of Surv(). As in R, it is coded 1/2 if its greatest value is 2.

@@ -43,7 +43,7 @@ func (p *pilot) climb(ctx context.Context, coefficients bool, ridge float64) {
 		firsts[part+1] = len(knobs)
 	}
 	for k, s := range p.auxPrior {
-		if s != nil {
+		if s != nil && !p.isFixed(p.family.Parameters[k].Name) {
 			l := p.family.Parameters[k].Link
 			knobs = append(knobs, knob{func(x float64) { p.aux[k] = l.Inverse(x) }, l.Apply(p.aux[k]), l.Apply(s.Start), 1, 5})
 		}

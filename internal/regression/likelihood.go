@@ -2,6 +2,7 @@ package regression
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -13,6 +14,8 @@ func form(d *formula.Design, i int) family.Form {
 	switch {
 	case !censored(d, i):
 		return family.LogLik
+	case d.Censored[i] == formula.Interval:
+		return family.LogBetween
 	case d.Censored[i] > 0:
 		return family.LogAbove
 	}
@@ -20,6 +23,22 @@ func form(d *formula.Design, i int) family.Form {
 }
 
 func censored(d *formula.Design, i int) bool { return d.Censored != nil && d.Censored[i] != 0 }
+
+// known returns what a design says of all its rows, beside their response.
+func known(d *formula.Design) family.Known {
+	return family.Known{Trials: d.Trials, SE: d.SE, Exposure: d.Exposure, Lower: d.Lower, Upper: d.Upper, End: d.End}
+}
+
+// knownOf is [known] of one row.
+func knownOf(d *formula.Design, i int) family.Known {
+	k := known(d)
+	for _, column := range k.Columns() {
+		if *column != nil {
+			*column = (*column)[i : i+1]
+		}
+	}
+	return k
+}
 
 // writeResponse declares the response, and what is known of each row beside it.
 func (m *Model) writeResponse(p *code.Program) {
@@ -36,28 +55,33 @@ func (m *Model) writeResponse(p *code.Program) {
 	default:
 		p.Datum("array[N] int<lower=0>", "y", code.Ints(m.y, p.Rows, 0), name)
 	}
-	if d.Trials != nil {
-		p.Datum("array[N] int<lower=0>", "trials", code.Ints(d.Trials, p.Rows, 0), "")
+	k := known(d)
+	for j, column := range k.Columns() {
+		if name := family.KnownNames[j]; *column != nil && m.family.IsWhole(name) {
+			p.Datum("array[N] int<lower=0>", name, code.Ints(*column, p.Rows, 0), "")
+		} else if *column != nil {
+			p.Column(name, *column, "")
+		}
 	}
 	if d.Weights != nil {
 		p.Datum("vector<lower=0>[N]", "weights", p.Reals(d.Weights), "")
 	}
 	if d.Censored != nil {
-		p.Datum("array[N] int<lower=-1, upper=1>", "censored", code.Ints(d.Censored, p.Rows, 0), " // -1 on the left, 1 on the right")
+		p.Datum("array[N] int<lower=-1, upper=2>", "censored", code.Ints(d.Censored, p.Rows, 0), " // -1 on the left, 1 on the right, 2 from y to end")
 	}
 }
 
 func (m *Model) writeLikelihood(p *code.Program) {
 	f, d := m.family, m.design
 	if functions := f.Definitions(m.link); functions != "" {
-		p.Define(functions)
+		p.Define(strings.TrimSpace(functions))
 	}
 	byRow := !f.Vectorised(m.link) || d.Weights != nil || d.Censored != nil
 	at := ""
 	if byRow {
 		at = "[n]"
 	}
-	v := family.Variables{Y: "y" + at, Trials: "trials" + at}
+	v := family.Variables{Y: "y" + at, Row: at}
 	for part := range m.means() {
 		v.Eta = append(v.Eta, "mu"+m.Parts[part].Suffix+at)
 	}
@@ -67,16 +91,23 @@ func (m *Model) writeLikelihood(p *code.Program) {
 		}
 	}
 	increment := func(form family.Form) string {
-		weight := ""
-		if d.Weights != nil {
-			weight = "weights[n] * "
+		text := f.Expression(form, m.link, v)
+		if d.Weights != nil && d.Truncated() {
+			text = "(" + text + ")"
 		}
-		return fmt.Sprintf("target += %s%s;", weight, f.Expression(form, m.link, v))
+		if d.Weights != nil {
+			text = "weights[n] * " + text
+		}
+		return fmt.Sprintf("target += %s;", text)
 	}
 	switch observed := increment(family.LogLik); {
 	case d.Censored != nil:
-		p.Likelihood.Add("for (n in 1:N) {\n  if (censored[n] == 0) %s\n  else if (censored[n] == 1) %s\n  else %s\n}",
-			observed, increment(family.LogAbove), increment(family.LogBelow))
+		interval := ""
+		if d.End != nil {
+			interval = "\n  else if (censored[n] == 2) " + increment(family.LogBetween)
+		}
+		p.Likelihood.Add("for (n in 1:N) {\n  if (censored[n] == 0) %s\n  else if (censored[n] == 1) %s%s\n  else %s\n}",
+			observed, increment(family.LogAbove), interval, increment(family.LogBelow))
 	case byRow:
 		p.Likelihood.Add("for (n in 1:N) %s", observed)
 	default:

@@ -43,7 +43,7 @@ func (m *Model) batches(every int) (all []batch) {
 // linear predictors eta, and returns their sum.
 func (p *pilot) score(dst []float64, batches []batch, eta [][]float64) (sum float64) {
 	r := p.blankRows()
-	r.Trials = p.design.Trials
+	r.Known = known(p.design)
 	copy(r.Eta, eta)
 	for k := range r.Cuts {
 		r.Cuts[k] = p.cuts[k : k+1]

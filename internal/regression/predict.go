@@ -44,7 +44,7 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	out := &fit.Prediction{}
 	if lacking(use) && !lacking(formula.Use{NoGroups: s.Population, NoTrials: true}) {
 		use.NoTrials = true
-		out.Warnings = append(out.Warnings, "the table has no trials, so each row is predicted as one trial")
+		out.Warnings = append(out.Warnings, p.Coding.Formula().Assumed())
 	}
 	d, err := p.Coding.Design(t, use)
 	if err != nil {

@@ -1,11 +1,13 @@
 package regression
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/table"
@@ -18,6 +20,11 @@ const maxClasses = 200
 func takesTrials(name string) bool {
 	f, _, err := family.Find(name, "")
 	return err == nil && f.Outcome == family.Successes
+}
+
+// variantOf returns what a design's left side adds to a family.
+func variantOf(d *formula.Design) family.Variant {
+	return family.Variant{SE: d.SE != nil, Sigma: d.Sigma, Rate: d.Exposure != nil, Lower: d.Lower != nil, Upper: d.Upper != nil}
 }
 
 // readResponse chooses the family, and checks the response against it.
@@ -40,8 +47,14 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 	if m.family, m.link, err = family.Find(s.Family, s.Link); err != nil {
 		return err
 	}
+	if m.family, err = m.family.With(variantOf(d)); err != nil {
+		return err
+	}
 	f := m.family
 	m.Family, m.Link, m.y = f.Name(), m.link.Name, r.Values
+	if err := m.checkKnown(t); err != nil {
+		return err
+	}
 	switch {
 	case len(d.Responses) > 1:
 		return fmt.Errorf("the %s family takes one response; cbind(successes, failures) is for --family binomial", m.Family)
@@ -50,20 +63,25 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 	case len(d.Responses) == 0:
 		return m.doWithoutResponse()
 	case d.Censored != nil && !f.Tails:
-		return fmt.Errorf("the %s family takes no cens(); it is for continuous responses and plain counts", m.Family)
+		return fmt.Errorf("the %s family takes no cens(); that is for numbers on a line", m.Family)
 	case d.Trials == nil && f.Outcome == family.Successes:
-		if _, codes := r.Classes(); slices.Max(codes) > 1 {
-			return fmt.Errorf("the binomial family needs the number of trials, as in %s | trials(n) ~ … for successes, or %[1]s | weights(n) ~ … for a proportion", r.Name)
+		if _, codes := r.Classes(); slices.Max(codes) > 1 || f != family.Binomial {
+			return fmt.Errorf("the %s family needs the number of trials, as in %s | trials(n) ~ … for successes, or %[2]s | weights(n) ~ … for a proportion", m.Family, r.Name)
 		}
 		s.Family = family.Bernoulli.Name() // as R's glm takes it
 		return m.readResponse(t, s)
 	case f.Outcome.IsClass():
 		return m.readClasses()
-	case r.Levels != nil && !slices.Equal(r.Levels, []string{"false", "true"}):
+	case r.Levels != nil && !slices.ContainsFunc(r.Levels, isNoTruth):
+		m.y = make([]float64, len(r.Values))
+		for i, code := range r.Values {
+			m.y[i] = expr.Truth(strings.EqualFold(r.Levels[int(code)], "true"))
+		}
+	case r.Levels != nil:
 		return fmt.Errorf("%s holds labels (%s), and the %s family needs numbers; use --family bernoulli, ordinal or categorical", r.Name, spell.List(r.Levels), m.Family)
 	}
 	for i, y := range m.y {
-		if !f.Support.Allows(y) {
+		if from := form(d, i); !f.Support.Allows(y) && !(from >= family.LogAbove && f.Support.Bounds(y)) {
 			return fmt.Errorf("%s is %g at %s, but the values of the %s family are %s; correct it, or choose another family", r.Name, y, t.Where(d.Rows[i]), m.Family, f.Support.Rule)
 		}
 		if d.Trials != nil && (y > d.Trials[i] || !family.Whole.Allows(d.Trials[i])) {
@@ -74,6 +92,45 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
 	}
 	m.countCensored()
+	return m.checkWithin(t)
+}
+
+func isNoTruth(label string) bool {
+	return !strings.EqualFold(label, "true") && !strings.EqualFold(label, "false")
+}
+
+// checkKnown checks the columns beside the response against the family.
+func (m *Model) checkKnown(t *table.Table) error {
+	d := m.design
+	if i := slices.Index(d.SE, 0); i >= 0 && !d.Sigma {
+		return fmt.Errorf("the standard error is 0 at %s, and se() alone leaves no other noise; correct it, or write se(…, sigma = TRUE)", t.Where(d.Rows[i]))
+	}
+	if d.SE != nil && !d.Sigma && slices.ContainsFunc(d.Others, func(p formula.Predictor) bool { return p.Parameter == "sigma" }) {
+		return errors.New("se() alone leaves no sigma to predict; write se(…, sigma = TRUE)")
+	}
+	for _, bounds := range [][]float64{d.Lower, d.Upper, d.End} {
+		for i, x := range bounds {
+			if !m.family.Support.Bounds(x) {
+				return fmt.Errorf("the bound %g at %s does not suit the %s family, whose values are %s; correct it, or leave it out", x, t.Where(d.Rows[i]), m.Family, m.family.Support.Rule)
+			}
+		}
+	}
+	return nil
+}
+
+// checkWithin refuses a response that its truncation makes impossible.
+func (m *Model) checkWithin(t *table.Table) error {
+	d := m.design
+	for i, y := range m.y {
+		top, form := y, form(d, i)
+		if form == family.LogBetween {
+			top = d.End[i]
+		}
+		if d.Lower != nil && (y < d.Lower[i] || y == d.Lower[i] && form == family.LogBelow && !m.Discrete()) ||
+			d.Upper != nil && (top > d.Upper[i] || y == d.Upper[i] && form == family.LogAbove) {
+			return fmt.Errorf("%s is %g at %s, which leaves it outside the bounds of trunc(); those say which values can be in the table at all, and cens() marks values known only to pass a limit", d.Responses[0].Name, y, t.Where(d.Rows[i]))
+		}
+	}
 	return nil
 }
 
@@ -82,13 +139,16 @@ func (m *Model) countCensored() {
 	if m.design.Censored == nil {
 		return
 	}
-	var counts [3]int
+	var counts [4]int
 	for _, side := range m.design.Censored {
 		counts[side+1]++
 	}
 	note := fmt.Sprintf("of %d rows, %d are events, observed exactly, and %d are censored on the right", len(m.y), counts[1], counts[2])
 	if counts[0] > 0 {
 		note += fmt.Sprintf(", and %d on the left", counts[0])
+	}
+	if counts[3] > 0 {
+		note += fmt.Sprintf(", and %d in an interval", counts[3])
 	}
 	m.Notes = append(m.Notes, note)
 }

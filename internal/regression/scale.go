@@ -9,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/prior"
 )
@@ -22,14 +24,18 @@ func (m *Model) setScales(ctx context.Context) error {
 	}
 	centre, unit, residual := m.responseScale()
 	m.setScale(centre, unit, residual)
-	if m.design.Censored != nil && slices.Contains(m.design.Censored, 0) {
+	if m.design.Truncated() || slices.Contains(m.design.Censored, 0) || slices.Contains(m.design.Censored, formula.Interval) {
 		// What was recorded understates the spread, and misplaces the middle.
 		p := newPilot(m)
-		p.climb(ctx, false, vague)
+		if m.design.Truncated() { // the likelihood may rise for ever as the middle leaves the bounds
+			p.climb(ctx, false, 1)
+		} else {
+			p.climb(ctx, false, vague)
+		}
 		if m.sums[0].Level != nil {
 			centre = p.b[0][0]
 		}
-		if m.family.HasScale() {
+		if len(m.auxPrior) > 0 && m.family.Parameters[0].Role == family.Scale {
 			scale := p.aux[0]
 			if a := m.family.Parameters[0]; m.auxPrior[0] == nil {
 				scale = a.Link.Inverse(p.eta[m.predicted(a)][0])
@@ -42,9 +48,9 @@ func (m *Model) setScales(ctx context.Context) error {
 	}
 	// The response's spread bounds an effect only under the identity link.
 	unbounded := func(part int) bool {
-		return m.sums[part].Rank > 0 && (part >= m.means() || m.link != family.Identity || m.design.Censored != nil)
+		return m.sums[part].Rank > 0 && (part >= m.means() || m.link != family.Identity || m.design.Censored != nil || m.design.Truncated())
 	}
-	if !slices.ContainsFunc(subset.Sequence(len(m.sums)), unbounded) {
+	if !m.needsClimb() && !slices.ContainsFunc(subset.Sequence(len(m.sums)), unbounded) {
 		return ctx.Err()
 	}
 	p, extreme := newPilot(m), false
@@ -102,16 +108,14 @@ func (m *Model) setScale(centre, unit, residual float64) {
 	}
 	m.residual = residual
 	for k, a := range m.family.Parameters {
-		if a.Scale {
-			a.Start = residual / 2
-		}
+		m.suit(&a, m.auxPrior[k])
 		if part := m.predicted(a); part >= 0 {
 			t := &m.sums[part]
 			if t.Centre, t.Unit = a.Link.Apply(a.Start), 1; m.Parts[part].Of(m.design).Offset != nil {
 				t.Centre -= stat.Mean(m.Parts[part].Of(m.design).Offset, w)
 			}
-		} else {
-			m.auxPrior[k].Start = a.Start
+		} else if s := m.auxPrior[k]; !m.isFixed(a.Name) {
+			s.Start = a.Start
 		}
 	}
 	for part := range m.sums {
@@ -128,20 +132,23 @@ func (m *Model) responseScale() (centre, unit, residual float64) {
 	if !o.HasMean() {
 		return 0, 1, 1
 	}
-	y, w, n := slices.Clone(m.y), m.rowShares(), floats.Sum(m.rowCounts())
-	for i := range y {
-		if o == family.Logged {
-			y[i] = math.Log(y[i])
-		} else if o == family.Successes {
-			y[i] /= max(d.Trials[i], 1)
-		}
-		if d.Offset != nil && m.link == family.Identity {
-			y[i] -= d.Offset[i]
-		}
+	y, w := m.linearResponse()
+	n := floats.Sum(m.rowCounts())
+	if d.Exposure != nil {
+		n = floats.Dot(m.rowCounts(), d.Exposure)
 	}
 	mean, sd := stat.PopMeanStdDev(y, w)
+	if m.family.Circular {
+		mean = stat.CircularMean(y, w)
+	}
+	if d.SE != nil { // studies may agree by chance
+		sd = max(sd, stat.Mean(d.SE, w))
+	}
 	if !(sd > 1e-14*math.Abs(mean)) {
 		sd = cmp.Or(math.Abs(mean), 1)
+	}
+	if m.family.Has(family.Shift) { // the shift trades against the size of every effect
+		sd = max(sd, 1)
 	}
 	switch o {
 	case family.Binary, family.Successes:
@@ -151,13 +158,48 @@ func (m *Model) responseScale() (centre, unit, residual float64) {
 	}
 	if m.link == family.Identity {
 		return mean, sd, sd
-	} else if m.link == family.Log && mean <= 0 {
+	} else if finite.Not(m.link.Apply(mean)) {
 		mean = sd
 	}
 	if centre = m.link.Apply(mean); d.Offset != nil {
 		centre -= typicalOffset(d.Offset, w, m.link == family.Log)
 	}
+	if m.link.Slope != nil {
+		return centre, sd * m.link.Slope(mean), sd
+	}
 	return centre, 1, sd
+}
+
+// linearResponse returns the response as the mean's predictor sees it, but for the link, and each row's share in that.
+func (m *Model) linearResponse() (y, w []float64) {
+	d, f := m.design, m.family
+	y, w = slices.Clone(m.y), m.rowShares()
+	shift, least := m.roughShift()
+	for i := range y {
+		if form(d, i) == family.LogBetween {
+			y[i] = (y[i] + d.End[i]) / 2
+		}
+		if f.Apart != nil && f.Apart(y[i]) || !f.Outcome.IsDiscrete() && !f.Support.Allows(y[i]) {
+			y[i], w[i] = 0.5, 0
+		}
+		switch {
+		case f.Outcome == family.Logged:
+			y[i] = math.Log(max(y[i]-shift, (least-shift)/2))
+		case f.Outcome == family.Successes:
+			y[i] /= max(d.Trials[i], 1)
+		case d.Exposure != nil:
+			y[i], w[i] = y[i]/d.Exposure[i], w[i]*d.Exposure[i]
+		}
+		if d.Offset != nil && m.link == family.Identity {
+			y[i] -= d.Offset[i]
+		}
+	}
+	if sum := floats.Sum(w); sum == 0 {
+		w = m.rowShares()
+	} else if math.Abs(sum-1) > 1e-9 {
+		floats.Scale(1/sum, w)
+	}
+	return y, w
 }
 
 // typicalOffset returns the mean of x or, if logs is set, the log of the mean of its exponentials.
@@ -185,9 +227,9 @@ func (m *Model) classShares() []float64 {
 
 // marginalCuts returns the thresholds that give each class its share of the rows.
 func (m *Model) marginalCuts() []float64 {
-	cuts := m.classShares()[:m.thresholds()]
-	for k, below := range floats.CumSum(cuts, cuts) {
-		cuts[k] = m.link.Apply(below)
+	shares, cuts := m.classShares(), make([]float64, m.thresholds())
+	for k := range cuts {
+		cuts[k] = m.family.Cut(m.link, shares, k)
 	}
 	return cuts
 }

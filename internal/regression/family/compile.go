@@ -1,7 +1,6 @@
 package family
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,8 +14,8 @@ import (
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
 
-// A variant is all that a compiled form depends on.
-type variant struct {
+// A key is all that a compiled form depends on.
+type key struct {
 	link       *Link
 	held       uint64 // as in Rows
 	etas, cuts int32
@@ -26,16 +25,16 @@ type variant struct {
 
 type cache struct {
 	sync.RWMutex
-	made map[variant]*lanes.Program
+	made map[key]*lanes.Program
 }
 
 // program returns a form's program for some rows.
 func (f *Family) program(form Form, r *Rows) *lanes.Program {
-	v := variant{link: r.Link, held: r.held, form: form, etas: int32(len(r.Eta)), cuts: int32(len(r.Cuts)), class: -1}
+	v := key{link: r.Link, held: r.held, form: form, etas: int32(len(r.Eta)), cuts: int32(len(r.Cuts)), class: -1}
 	if f.Outcome.IsClass() && form < mean && len(r.Y) == 1 {
 		v.class = int32(r.Y[0])
 	}
-	c := &f.programs
+	c := f.programs
 	c.RLock()
 	p := c.made[v]
 	c.RUnlock()
@@ -45,7 +44,7 @@ func (f *Family) program(form Form, r *Rows) *lanes.Program {
 	c.Lock()
 	defer c.Unlock()
 	if c.made == nil {
-		c.made = map[variant]*lanes.Program{}
+		c.made = map[key]*lanes.Program{}
 	}
 	if c.made[v] == nil {
 		c.made[v] = f.compile(v)
@@ -55,8 +54,16 @@ func (f *Family) program(form Form, r *Rows) *lanes.Program {
 
 // source returns a Stan program for one row. Its parameters are the row's
 // columns, and its generated quantities the form's values.
-func (f *Family) source(v variant) (source string, values int) {
-	names, declared := Variables{Y: "y", Trials: "to_int(trials)"}, ""
+func (f *Family) source(v key) (source string, values int) {
+	names, declared := Variables{Y: "y"}, ""
+	var known string
+	for _, name := range KnownNames {
+		if declared += "real given_" + name + "; "; f.IsWhole(name) {
+			known += fmt.Sprintf("int %s = to_int(given_%[1]s); ", name)
+		} else {
+			known += fmt.Sprintf("real %s = given_%[1]s; ", name)
+		}
+	}
 	if f.Outcome.IsDiscrete() {
 		names.Y = "to_int(y)"
 	}
@@ -72,7 +79,7 @@ func (f *Family) source(v variant) (source string, values int) {
 	var texts []string
 	switch v.form {
 	case mean:
-		texts = []string{cmp.Or(f.Mean, "MEAN")}
+		texts = []string{f.mean()}
 	case arguments:
 		texts = f.Stan.Args
 	case random:
@@ -81,9 +88,9 @@ func (f *Family) source(v variant) (source string, values int) {
 		texts = []string{f.Expression(v.form, v.link, names)}
 	}
 	return fmt.Sprintf(`functions { %s }
-parameters { real y; real trials; %svector[%d] eta; vector[%d] cuts; }
-generated quantities { row_vector[%d] values = [%s]; }`,
-		f.Definitions(v.link), declared, v.etas, v.cuts, len(texts), f.replacer(v.link, names).Replace(strings.Join(texts, ", "))), len(texts)
+parameters { real y; %svector[%d] eta; vector[%d] cuts; }
+generated quantities { %srow_vector[%d] values = [%s]; }`,
+		f.Definitions(v.link), declared, v.etas, v.cuts, known, len(texts), f.replacer(v.link, names).Replace(strings.Join(texts, ", "))), len(texts)
 }
 
 // must is for the families' own Stan, in which a fault is our bug.
@@ -94,7 +101,7 @@ func must[T any](x T, err error) T {
 	return x
 }
 
-func (f *Family) compile(v variant) *lanes.Program {
+func (f *Family) compile(v key) *lanes.Program {
 	ctx, b := context.Background(), graph.NewBuilder()
 	source, values := f.source(v)
 	tree := must(syntax.Parse(&syntax.File{Name: f.Name(), Text: source}, nil))

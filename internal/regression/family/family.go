@@ -4,13 +4,17 @@
 // tails, means and draws over vectors, so a family's maths is stated once.
 package family
 
-import "math"
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
 
 // A Family is a distribution of the response. It is safe for concurrent use.
 //
-// In its Stan, @mu is the linear predictor, MEAN the inverse link of that, @trials
-// the trials, and @x the parameter x. Each may be a scalar or a vector. SCORES is
-// the vector of all classes' predictors, and cuts that of the thresholds.
+// In its Stan, @mu is the linear predictor, MEAN the inverse link of that, @y the
+// response, and @x the parameter or [Known] column x. Each may be a scalar or a vector.
+// SCORES is the vector of all classes' predictors, and @cuts that of the thresholds.
 type Family struct {
 	Names []string // the first is its own
 	Title string
@@ -21,6 +25,14 @@ type Family struct {
 
 	Outcome Outcome
 	Support Support
+	// Apart, if set, marks the responses that a parameter other than the mean accounts for.
+	Apart func(y float64) bool
+	// Circular says that the response is an angle.
+	Circular bool
+	// Cut gives an ordinal family's k-th threshold at a predictor of 0, from the
+	// classes' shares. Sorted says that the thresholds must rise.
+	Cut    func(l *Link, shares []float64, k int) float64
+	Sorted bool
 
 	Stan Call
 	// Native has faster or more precise forms of the likelihood under some links.
@@ -38,8 +50,19 @@ type Family struct {
 	// HeavyTails marks a log likelihood that is convex for large residuals.
 	HeavyTails bool
 
-	released generator // nil in a new family
-	programs cache
+	// Kinked marks one that has all its curvature at a residual of 0.
+	Kinked bool
+
+	takesSE, takesRate bool
+	// excess is E[Y − mean; Y > @y] in Stan, as a product. It gives a truncated
+	// mean, and a family without it takes no bounds.
+	excess     string
+	truncation *truncation
+	blurred    bool // the spread of a residual is not in proportion to the first parameter
+
+	draw     func(dst []float64, r *Rows, rng *rand.Rand) // if not by the call's generator
+	released generator                                    // nil in a new family
+	programs *cache
 }
 
 // A Call is a distribution of Stan with its arguments.
@@ -82,6 +105,11 @@ type Support struct {
 // Allows reports whether y follows the rule.
 func (s Support) Allows(y float64) bool { return s.allows == nil || s.allows(y) }
 
+// Bounds reports whether y follows the rule, or is at the edge of what does.
+func (s Support) Bounds(y float64) bool {
+	return s.Allows(y) || y == 0 || y == 1
+}
+
 // The common supports.
 var (
 	Positive = Support{"above 0", func(y float64) bool { return y > 0 }}
@@ -95,10 +123,23 @@ type Parameter struct {
 	Lower, Upper float64
 	Start        float64
 	Prior        Prior
-	// Scale marks the size of a residual, whose start and prior follow the
-	// response's spread. It comes first among a family's parameters.
-	Scale bool
+	Role         Role
 }
+
+// A Role says how a parameter's start and default prior follow the response.
+type Role uint8
+
+// The roles.
+const (
+	Plain    Role = iota // they do not
+	Scale                // the size of a residual
+	Multiple             // the start and the median are multiples of the mean response
+	Shift                // below the least response
+	Skew                 // of the sign of the response's skewness
+)
+
+// HasUnits reports whether a default prior depends on the response's units.
+func (r Role) HasUnits() bool { return r >= Scale && r <= Shift }
 
 // A Prior is a distribution of Stan with numbers for arguments.
 type Prior struct {
@@ -111,8 +152,17 @@ func positive(name string, start, meanlog, sdlog float64) Parameter {
 	return Parameter{Name: name, Link: Log, Upper: math.Inf(1), Start: start, Prior: Prior{"lognormal", []float64{meanlog, sdlog}}}
 }
 
+func probability(name string, start float64) Parameter {
+	return Parameter{Name: name, Link: Logit, Upper: 1, Start: start, Prior: Prior{"beta", []float64{1, 1}}}
+}
+
+func scale(name string) Parameter {
+	return Parameter{Name: name, Link: Log, Upper: math.Inf(1), Start: 1, Role: Scale}
+}
+
 var (
-	sigma = Parameter{Name: "sigma", Link: Log, Upper: math.Inf(1), Start: 1, Scale: true}
+	sigma = scale("sigma")
+	phi   = positive("phi", 4, 2, 3)
 	// A precision may be anywhere from a hundredth to the limit of no dispersion.
 	shape = positive("shape", 2, 1, 3)
 )
@@ -120,5 +170,12 @@ var (
 // Name returns the family's own name.
 func (f *Family) Name() string { return f.Names[0] }
 
-// HasScale reports whether the first parameter is a [Parameter.Scale].
-func (f *Family) HasScale() bool { return len(f.Parameters) > 0 && f.Parameters[0].Scale }
+// Has reports whether some parameter has a role.
+func (f *Family) Has(role Role) bool {
+	return slices.ContainsFunc(f.Parameters, func(p Parameter) bool { return p.Role == role })
+}
+
+// HasScale reports whether the first parameter is a [Scale], and every residual is in proportion to it.
+func (f *Family) HasScale() bool {
+	return !f.blurred && len(f.Parameters) > 0 && f.Parameters[0].Role == Scale
+}

@@ -32,7 +32,7 @@ func (p point) rows(t testing.TB, n int) (*family.Family, *family.Rows) {
 		}
 		return all
 	}
-	r := &family.Rows{Link: link, Y: []float64{p.y}, Trials: []float64{p.trials},
+	r := &family.Rows{Link: link, Y: []float64{p.y}, Known: family.Known{Trials: []float64{p.trials}},
 		Eta: columns(p.eta), Parameters: columns(p.parameters...), Cuts: columns(p.cuts...)}
 	r.Hold(func(int) bool { return n > 1 })
 	return f, r
@@ -94,11 +94,26 @@ var points = []point{
 	{family: "gamma", y: 2, eta: 0.4, parameters: []float64{3}, logLik: -1.23293622965, logAbove: -1.44855705858, mean: 1.49182469764},
 	{family: "beta", y: 0.3, eta: 0.4, parameters: []float64{5}, logLik: -0.270895713694, logAbove: -0.0885013027034, mean: 0.598687660112},
 	{family: "bernoulli", link: "probit", y: 0, eta: 0.4, logLik: -1.06543404919, mean: 0.65542174161},
-	{family: "binomial", y: 2, eta: 0.4, trials: 9, logLik: -3.83361833314, mean: 5.38818894101},
+	{family: "binomial", y: 2, eta: 0.4, trials: 9, logLik: -3.83361833314, logAbove: -0.0258575940375, mean: 5.38818894101},
 	{family: "poisson", link: "identity", y: 2, eta: 0.4, logLik: -2.92572864431, logAbove: -4.83756491438, mean: 0.4},
 	{family: "negbinomial", y: 4, eta: 0.4, parameters: []float64{3}, logLik: -2.91192600749, logAbove: -3.11064393676, mean: 1.49182469764},
-	{family: "zi_poisson", y: 0, eta: 0.4, parameters: []float64{0.3}, logLik: -0.782036853932, mean: 1.04427728835},
-	{family: "zi_negbinomial", y: 4, eta: 0.4, parameters: []float64{3, 0.3}, logLik: -3.26860095143, mean: 1.04427728835},
+	{family: "zi_poisson", y: 0, eta: 0.4, parameters: []float64{0.3}, logLik: -0.782036853932, logAbove: -0.611517896137, mean: 1.04427728835},
+	{family: "zi_negbinomial", y: 4, eta: 0.4, parameters: []float64{3, 0.3}, logLik: -3.26860095143, logAbove: -3.4673188807, mean: 1.04427728835},
+	{family: "exponential", y: 2, eta: 0.4, logLik: -1.74064009207, logAbove: -1.34064009207, mean: 1.49182469764},
+	{family: "geometric", y: 2, eta: 0.4, logLik: -1.9390457572, logAbove: -1.5390457572, mean: 1.49182469764},
+	{family: "beta_binomial", trials: 9, y: 2, eta: 0.4, parameters: []float64{5}, logLik: -2.69365220598, logAbove: -0.127755643731, mean: 5.38818894101},
+	{family: "hurdle_poisson", y: 2, eta: 0.4, parameters: []float64{0.3}, logLik: -1.48680386994, logAbove: -1.76729116115, mean: 1.3473881412},
+	{family: "hurdle_negbinomial", y: 2, eta: 0.4, parameters: []float64{3, 0.3}, logLik: -1.62666993355, logAbove: -1.57279306, mean: 1.48739874347},
+	{family: "hurdle_gamma", y: 2, eta: 0.4, parameters: []float64{3, 0.3}, logLik: -1.58961117359, logAbove: -1.80523200252, mean: 1.04427728835},
+	{family: "hurdle_lognormal", y: 2, eta: 0.4, parameters: []float64{0.5, 0.3}, logLik: -1.44748401608, logAbove: -1.63379617116, mean: 1.18332119387},
+	{family: "zero_inflated_binomial", trials: 9, y: 2, eta: 0.4, parameters: []float64{0.3}, logLik: -4.19029327708, logAbove: -0.382532537976, mean: 3.77173225871},
+	{family: "zero_inflated_beta", y: 0.3, eta: 0.4, parameters: []float64{5, 0.3}, logLik: -0.627570657633, logAbove: -0.445176246642, mean: 0.419081362079},
+	{family: "skew_normal", y: 2, eta: 0.4, parameters: []float64{1.5, -3}, logLik: -1.6183381905, logAbove: -2.05571747809, mean: 0.4},
+	{family: "exgaussian", y: 2, eta: 0.4, parameters: []float64{1.5, 2}, logLik: -2.26263428021, logAbove: -1.5308603448, mean: 0.4},
+	{family: "shifted_lognormal", y: 2, eta: 0.4, parameters: []float64{0.5, 0.7}, logLik: -0.526042808503, logAbove: -0.496846851072, mean: 2.39045884838},
+	{family: "inverse.gaussian", y: 2, eta: 0.4, parameters: []float64{3}, logLik: -1.46198656361, logAbove: -1.38762724154, mean: 1.58113883008},
+	{family: "asym_laplace", y: 2, eta: 0.4, parameters: []float64{1.5, 0.25}, logLik: -2.34610820835, logAbove: -0.554348739118, mean: 4.4},
+	{family: "von_mises", y: 2, eta: 0.4, parameters: []float64{3}, logLik: -2.44592279488, mean: 0.761012754225},
 	{family: "ordinal", y: 1, eta: 0.4, cuts: []float64{-1, 0.5, 2}, logLik: -1.11729652892},
 	{family: "categorical", y: 1, eta: 0.4, logLik: -0.5130152524},
 }
@@ -118,7 +133,7 @@ func TestHugeShapesAndCounts(t *testing.T) {
 		{family: "poisson", y: 10686479581524, eta: 30, logLik: -17.0886412396, logAbove: -2.7635284585, mean: math.Exp(30)},
 		{family: "negbinomial", y: 10686479581524, eta: 30, parameters: []float64{1e13}, logLik: -16.8478294581, logAbove: -1.93937946299, mean: math.Exp(30)},
 		{family: "negbinomial", y: 10686479581524, eta: 29, parameters: []float64{2}, logLik: -32.0502713716, logAbove: -3.57457100133, mean: math.Exp(29)},
-		{family: "binomial", y: 73105860863000, eta: 1, trials: 1e14, logLik: -16.4526496495, mean: 1e14 / (1 + 1/math.E)},
+		{family: "binomial", y: 73105860863000, eta: 1, trials: 1e14, logLik: -16.4526496495, logAbove: -1.38894731279, mean: 1e14 / (1 + 1/math.E)},
 	} {
 		agrees(t, p)
 	}

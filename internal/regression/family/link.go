@@ -15,6 +15,8 @@ type Link struct {
 	Apply func(mean float64) float64
 	// Inverse is needed only of a link that a [Parameter] has.
 	Inverse func(eta float64) float64
+	// Slope is the size of Apply's derivative, for a link whose predictor depends on the response's units.
+	Slope func(mean float64) float64
 	// CDF says that the inverse rises from 0 to 1, so that any predictor gives a probability.
 	CDF bool
 }

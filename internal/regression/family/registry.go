@@ -14,14 +14,33 @@ var families = []*Family{
 	Lognormal,
 	gamma,
 	weibull,
+	exponential,
+	skewNormal,
+	exGaussian,
+	shiftedLognormal,
+	inverseGaussian,
+	asymLaplace,
+	vonMises,
 	beta,
 	Bernoulli,
 	Binomial,
+	betaBinomial,
 	poisson,
 	negBinomial,
+	geometric,
 	zeroInflatedPoisson,
 	zeroInflatedNegBinomial,
+	zeroInflatedBinomial,
+	zeroInflatedBeta,
+	zeroOneInflatedBeta,
+	hurdlePoisson,
+	hurdleNegBinomial,
+	hurdleGamma,
+	hurdleLognormal,
 	ordinal,
+	stoppingRatio,
+	continuationRatio,
+	adjacent,
 	categorical,
 }
 
@@ -31,12 +50,28 @@ var links = []*Link{
 	Logit,
 	probit,
 	cloglog,
+	cauchit,
+	inverse,
+	inverseSquare,
+	squareRoot,
+	softplus,
+	tanHalf,
+}
+
+func init() {
+	for _, f := range families {
+		f.programs = new(cache)
+	}
 }
 
 // Names lists the families.
-func Names() (names []string) {
+func Names() []string { return namesOf(func(*Family) bool { return true }) }
+
+func namesOf(keep func(*Family) bool) (names []string) {
 	for _, f := range families {
-		names = append(names, f.Name())
+		if keep(f) {
+			names = append(names, f.Name())
+		}
 	}
 	return names
 }

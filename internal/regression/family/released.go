@@ -66,6 +66,12 @@ func drawNegBinomial(rng *rand.Rand, args []float64) float64 {
 	return drawPoisson(rng, []float64{drawGamma(rng, []float64{shape, shape / mean})})
 }
 
+// released gives a family of extra zeros the generator that it was released with, which is for the log link.
+func released(f *Family, counted generator) *Family {
+	f.Links, f.draw, f.released = []*Link{Log}, nil, inflated(counted)
+	return f
+}
+
 // inflated takes the log of the mean first, and the probability of an extra zero last.
 func inflated(counted generator) generator {
 	return func(rng *rand.Rand, args []float64) float64 {

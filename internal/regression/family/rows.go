@@ -14,9 +14,9 @@ import (
 // many under one. A column has a value for each, or a single one that all share.
 type Rows struct {
 	Link *Link
-	// Y counts classes from 0, and is quickest when they share one. Y and Trials
-	// may be nil where they are not used.
-	Y, Trials  []float64
+	// Y counts classes from 0, and is quickest when they share one. It may be nil where it is not used.
+	Y []float64
+	Known
 	Eta        [][]float64 // one, or one for each class but the first
 	Parameters [][]float64
 	Cuts       [][]float64
@@ -27,6 +27,26 @@ type Rows struct {
 
 	held uint64 // a bit for each parameter that is held, and heldCuts
 	memo lanes.Memo
+}
+
+// Known is what a table says of rows beside their response. A column that the family does not use is nil.
+type Known struct {
+	Trials, SE, Exposure []float64
+	Lower, Upper         []float64 // of a truncation
+	End                  []float64 // of a censoring interval
+}
+
+// KnownNames are the names in Stan of [Known.Columns].
+var KnownNames = [...]string{"trials", "se", "exposure", "lb", "ub", "end"}
+
+// Columns lists them all.
+func (k *Known) Columns() [len(KnownNames)]*[]float64 {
+	return [...]*[]float64{&k.Trials, &k.SE, &k.Exposure, &k.Lower, &k.Upper, &k.End}
+}
+
+// IsWhole reports whether the known column of that name holds integers.
+func (f *Family) IsWhole(name string) bool {
+	return f.Outcome.IsDiscrete() && name != "exposure"
 }
 
 const heldCuts = 1 << 63
@@ -43,15 +63,15 @@ func (r *Rows) Hold(steady func(parameter int) bool) {
 	}
 }
 
-const dataColumns = 2 // Y and Trials
+const dataColumns = 1 + len(KnownNames)
 
 // column returns a program's j-th input.
 func (r *Rows) column(j int) []float64 {
 	switch eta := dataColumns + len(r.Parameters); {
 	case j == 0:
 		return r.Y
-	case j == 1:
-		return r.Trials
+	case j < dataColumns:
+		return *r.Columns()[j-1]
 	case j < eta:
 		return r.Parameters[j-dataColumns]
 	case j < eta+len(r.Eta):
@@ -84,10 +104,17 @@ func (f *Family) Chances(dst []float64, class int, r Rows) {
 
 // Draw stores a response for each row, or NaN where its parameters define no distribution.
 func (f *Family) Draw(dst []float64, r *Rows, rng *rand.Rand) {
-	if !f.Outcome.HasMean() {
+	switch {
+	case f.draw != nil:
+		f.draw(dst, r, rng)
+	case f.Outcome.HasMean():
+		f.drawCall(dst, r, rng)
+	default:
 		f.drawClasses(dst, r, rng)
-		return
 	}
+}
+
+func (f *Family) drawCall(dst []float64, r *Rows, rng *rand.Rand) {
 	draw := f.released
 	if draw == nil {
 		draw = library.Generator(f.Stan.Name)
