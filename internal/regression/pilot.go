@@ -98,6 +98,12 @@ func (p *pilot) working(part int) (w, change []float64) {
 	if p.scaledGuide(part) && p.link == family.Identity {
 		h = p.aux[0] / 100
 	}
+	if p.family.Kinked && part == 0 { // the differences must span many rows' kinks
+		h = p.sums[part].Unit / 2
+		if p.scaledGuide(part) && p.link == family.Identity {
+			h = 2 * p.aux[0]
+		}
+	}
 	w, change = p.derivatives(part, h)
 	// Where the likelihood is flat or convex, Newton's step would have no bound.
 	floor := max(simd.Sum(w)/float64(len(w))/50, 1e-100)
