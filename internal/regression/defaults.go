@@ -79,9 +79,6 @@ func (m *Model) setFrames(ctx context.Context) error {
 
 // fillDefaults gives every parameter that lacks one a proper prior, which is weak on the scale of the data.
 func (m *Model) fillDefaults() {
-	if s := m.scalePrior(); s != nil {
-		s.Fill("", "student_t", 3, 0, prior.ThreeDigits(m.residual))
-	}
 	if m.cutPrior != nil {
 		m.cutPrior.Fill(m.sums[0].Where(), "student_t", 3, 0, 2*m.sums[0].Widest())
 	}
@@ -94,7 +91,10 @@ func (m *Model) fillDefaults() {
 func (m *Model) checkGiven() error {
 	var needed []string
 	for _, s := range m.slots() {
-		scaled := m.link == family.Identity && s.Form != prior.LKJ && (s == m.scalePrior() || !slices.Contains(m.auxPrior, s))
+		scaled := (m.link == family.Identity || m.link.Slope != nil) && s.Form != prior.LKJ
+		if k := slices.Index(m.auxPrior, s); k >= 0 {
+			scaled = m.family.Parameters[k].Role.HasUnits()
+		}
 		if !s.Given() && (scaled || !m.link.CDF && slices.ContainsFunc(m.sums, func(t sum) bool { return t.Level == s })) {
 			needed = append(needed, s.Name)
 		}

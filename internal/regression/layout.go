@@ -15,10 +15,11 @@ import (
 // with the order of [Layout.walk], so a model that could be saved must keep both.
 // A new term adds to them only where it is used.
 type Layout struct {
-	Family  string      `json:"family"`
-	Link    string      `json:"link"`
-	Classes []string    `json:"classes,omitempty"`
-	Parts   []term.Part `json:"parts"`
+	Family  string         `json:"family"`
+	Link    string         `json:"link"`
+	Classes []string       `json:"classes,omitempty"`
+	Parts   []term.Part    `json:"parts"`
+	Variant family.Variant `json:"variant,omitzero"`
 	// Fixed holds the family's parameters that are given, and so are no variables.
 	Fixed map[string]float64 `json:"fixed,omitempty"`
 	// Curve lists the parameters of a non-linear mean, each of which has a part.
@@ -106,6 +107,9 @@ func (l *Layout) walk(limit int) []term.Variable {
 // revive readies a layout that was read from a file with that many variables.
 func (l *Layout) revive(variables int) (err error) {
 	if l.family, l.link, err = family.Find(l.Family, l.Link); err != nil {
+		return err
+	}
+	if l.family, err = l.family.With(l.Variant); err != nil {
 		return err
 	}
 	if l.family.Outcome.IsClass() && len(l.Classes) < 2 || len(l.Parts) < l.means() || len(l.walk(variables)) != variables {

@@ -62,6 +62,7 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 	var err error
 	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, unguided: s.Unguided}
 	maps.Copy(m.Fixed, d.Fixed)
+	m.Variant = variantOf(d)
 	if err := m.readResponse(t, s); err != nil {
 		return nil, err
 	}

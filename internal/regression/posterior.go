@@ -131,9 +131,7 @@ func (c *cursor) move(i int) {
 			}
 		}
 	}
-	if c.design.Trials != nil {
-		c.rows.Trials = c.design.Trials[i : i+1]
-	}
+	c.rows.Known = knownOf(c.design, i)
 }
 
 // Simulate returns a response for the model's design under one draw of p, or

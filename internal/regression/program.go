@@ -50,14 +50,17 @@ func (m *Model) write(rows []int) *code.Program {
 
 func (m *Model) writeThresholds(p *code.Program, shift string) {
 	n := m.thresholds()
-	p.Parameters.Add("ordered[%d] cuts; // the thresholds at the means", n)
+	kind, orderings := "vector", ""
+	if m.family.Sorted { // one ordering of n holds 1/n! of the mass
+		kind, orderings = "ordered", " + "+code.Number(special.LogFactorial(float64(n)))
+	}
+	p.Parameters.Add("%s[%d] cuts; // the thresholds at the means", kind, n)
 	p.Transformed.Add("vector[%d] threshold = cuts + %s;", n, shift)
 	variate := "cuts"
 	if m.cutPrior.Given() && shift != "0" {
 		variate = "threshold"
 	}
-	// One ordering of n holds 1/n! of the mass.
-	p.Priors.Add("target += %s + %s;", m.cutPrior.Increment(variate, n), code.Number(special.LogFactorial(float64(n))))
+	p.Priors.Add("target += %s%s;", m.cutPrior.Increment(variate, n), orderings)
 }
 
 func (m *Model) writePredictor(p *code.Program, part int, summands []string) {
