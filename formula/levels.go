@@ -41,6 +41,10 @@ func nameOf(n *expr.Node) string {
 // variable evaluates n as a factor if it was one in training, whatever its
 // cells look like now.
 func (e *coder) variable(n *expr.Node) (variable, error) {
+	if s, ok := specialOf(n); ok && s.column != nil {
+		call, err := e.evaluate(n, s)
+		return variable{name: call.Name, columns: [][]float64{call.Column}}, err
+	}
 	out := variable{name: nameOf(n)}
 	v, err := e.eval(n)
 	if err != nil {

@@ -2,6 +2,7 @@ package formula
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,9 +16,14 @@ type special struct {
 	// name and read no column. The others take numbers or a factor.
 	groupings, settings string
 	spans               bool // as a function's
+	positional          int  // if it is set, only so many arguments may lack their names
 
-	// learn, if set, returns what is kept of the training rows as [Special.Learnt].
-	learn func(s *Special) ([]float64, error)
+	// finish, if set, checks the evaluated call and fills in what it learns. It returns
+	// the terms that the call stands for.
+	finish func(e *coder, s Special) ([]Special, error)
+	// column, if set, makes the call a column of X, which may enter interactions. The
+	// model corrects the columns that it enters: see [Product].
+	column func(e *coder, s *Special) ([]float64, error)
 	// curves, if set, codes the call as straight columns and penalised ones. Any
 	// other call reaches the model as a [Special].
 	curves func(e *coder, n *expr.Node, args []*expr.Node) ([]column, []Smooth, error)
@@ -32,6 +38,12 @@ type Special struct {
 	Name      string              // the whole call, as R spells it
 	Arguments map[string]Argument // by parameter, but for those left out
 	Learnt    []float64           // from the rows that the coding was learnt from
+	Fitted    bool                // these are those rows
+
+	// The Function "products" gathers a predictor's calls that are columns.
+	Calls    []Special
+	Products []Product
+	Column   []float64 // what stands for such a call in X
 }
 
 // An Argument is numbers, labels or a setting.
@@ -74,37 +86,95 @@ func reads(n *expr.Node) (parts []*expr.Node) {
 	return parts
 }
 
+// apart is specialOf for a call that is no column, and so cannot enter an interaction.
+func apart(n *expr.Node) (special, bool) {
+	s, ok := specialOf(n)
+	return s, ok && s.column == nil
+}
+
 // special adds a call to p, and returns the columns that it has in X.
 func (e *coder) special(p *Predictor, n *expr.Node, s special) ([]column, error) {
-	args, err := arguments(n, s.parameters)
-	if err != nil {
-		return nil, err
-	}
 	if s.curves != nil {
+		args, err := arguments(n, s.parameters)
+		if err != nil {
+			return nil, err
+		}
 		lines, curves, err := s.curves(e, n, args)
 		p.Smooths = append(p.Smooths, curves...)
 		return lines, err
 	}
-	out := Special{Function: n.Text, Name: n.String(), Arguments: map[string]Argument{}}
-	for i, name := range parameterNames(s.parameters) {
-		if args[i] != nil {
-			if out.Arguments[name], err = e.argument(args[i], s, name); err != nil {
-				return nil, err
-			}
-		}
+	call, err := e.evaluate(n, s)
+	if err != nil {
+		return nil, err
 	}
-	if s.learn != nil {
-		l, err := e.recall(out.Name, func() (*learnt, error) {
-			numbers, err := s.learn(&out)
-			return &learnt{Numbers: numbers}, err
-		})
-		if err != nil {
+	calls := []Special{call}
+	if s.finish != nil {
+		if calls, err = s.finish(e, call); err != nil {
 			return nil, fmt.Errorf("%s: %w", n, err)
 		}
-		out.Learnt = l.Numbers
 	}
-	p.Specials = append(p.Specials, out)
+	p.Specials = append(p.Specials, calls...)
 	return nil, nil
+}
+
+func (e *coder) evaluate(n *expr.Node, s special) (Special, error) {
+	out := Special{Function: n.Text, Name: strings.ReplaceAll(n.String(), ", ", ","), Arguments: map[string]Argument{}, Fitted: e.learning}
+	args, err := arguments(n, s.parameters)
+	if err != nil {
+		return out, err
+	}
+	for i, name := range parameterNames(s.parameters) {
+		if args[i] == nil {
+			continue
+		} else if s.positional > 0 && i >= s.positional && args[i].Key == "" {
+			return out, fmt.Errorf("%s takes at most %d arguments without their names", n, s.positional)
+		}
+		if out.Arguments[name], err = e.argument(args[i], s, name); err != nil {
+			return out, err
+		}
+	}
+	if s.column != nil {
+		if out.Column, err = s.column(e, &out); err != nil {
+			err = fmt.Errorf("%s: %w", n, err)
+		}
+	}
+	return out, err
+}
+
+// Number returns a setting that is one number, and NaN if it is anything else. A truth is 0 or 1.
+func (s Special) Number(name string, absent float64) float64 {
+	a, given := s.Arguments[name]
+	switch {
+	case !given:
+		return absent
+	case len(a.Values) != 1:
+		return math.NaN()
+	}
+	return a.Values[0]
+}
+
+// checkWhole refuses any of some settings that is given, and is no whole number from low to high.
+func (s Special) checkWhole(low, high float64, names ...string) error {
+	for _, name := range names {
+		switch x := s.Number(name, low); {
+		case x >= low && x <= high && x == math.Floor(x):
+		case high == 1:
+			return fmt.Errorf("%s is TRUE or FALSE", name)
+		default:
+			return fmt.Errorf("%s must be a whole number from %g to %g", name, low, high)
+		}
+	}
+	return nil
+}
+
+// checkNumbers refuses any of some arguments that holds labels.
+func (s Special) checkNumbers(names ...string) error {
+	for _, name := range names {
+		if a := s.Arguments[name]; a.Levels != nil {
+			return fmt.Errorf("%s holds labels, such as %q, where numbers are needed", a.Text, a.Levels[0])
+		}
+	}
+	return nil
 }
 
 func (e *coder) argument(n *expr.Node, s special, parameter string) (Argument, error) {

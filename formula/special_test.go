@@ -13,7 +13,10 @@ import (
 
 func TestASpecialCallKeepsItsArgumentsAndWhatItLearnt(t *testing.T) {
 	specials["lag"] = special{parameters: "x g? p? of?", groupings: "g", settings: "p of",
-		learn: func(s *Special) ([]float64, error) { return []float64{slices.Max(s.Arguments["x"].Values)}, nil }}
+		finish: func(e *coder, s Special) (_ []Special, err error) {
+			s.Learnt, err = e.recallNumbers(s.Name, 1, func() ([]float64, error) { return []float64{slices.Max(s.Arguments["x"].Values)}, nil })
+			return []Special{s}, err
+		}}
 	defer delete(specials, "lag")
 	read := func(text string) *table.Table {
 		return reftest.Must(table.Read(strings.NewReader(text), table.Settings{}))

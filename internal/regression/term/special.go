@@ -3,6 +3,7 @@ package term
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 
 	"github.com/occam-bayes/occam/formula"
 )
@@ -58,4 +59,17 @@ func (s *Special) UnmarshalJSON(text []byte) error {
 	}
 	*s = Special{saved.Function, t}
 	return json.Unmarshal(saved.Term, t)
+}
+
+// specialID ends the names of the Stan variables of a predictor's n-th special call.
+func specialID(function string, n int) string { return "_" + function + strconv.Itoa(n+1) }
+
+// find returns a part's first special term of a type, with its position among them.
+func find[T Term](p *Part) (term T, n int) {
+	for n, s := range p.Specials {
+		if term, ok := s.Term.(T); ok {
+			return term, n
+		}
+	}
+	return term, -1
 }

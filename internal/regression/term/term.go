@@ -69,6 +69,19 @@ type Effects struct {
 	Name   string
 	Sizes  []string
 	Factor string
+
+	// Measure, if set, returns the Stan of the effects, as a vector, in place of the model's.
+	// They may then be correlated between levels, though a pilot takes them to be independent.
+	Measure func(p *code.Program, g Guide) string
+}
+
+// A Guide is the Stan of what an [Effects.Measure] works from. The data see the effects
+// as independent, with Weight times some Information and Score. If there is no Score, Z
+// is standard normal already. Otherwise the measure adds the effects' prior to the target.
+type Guide struct {
+	Z                          string // free parameters, one for each effect
+	Weight, Information, Score string
+	Turn                       string // if it is set, the guide and the result are of this matrix times the effects
 }
 
 // An Owner says what a linear predictor is of. The zero value is the mean of the only response.

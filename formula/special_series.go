@@ -1,0 +1,78 @@
+package formula
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/occam-bayes/occam/internal/base/subset"
+)
+
+// maxLags is the highest order of an autoregression or a moving average.
+const maxLags = 60
+
+func init() {
+	for name, orders := range map[string]string{"ar": "p?", "ma": "q?", "arma": "p? q?"} {
+		specials[name] = special{parameters: "time? gr? " + orders + " cov?", groupings: "gr", settings: "p q cov", finish: (*coder).series}
+	}
+}
+
+// series gives a call every row's time and group, and learns the distinct times. A
+// time that is left out has no Text, and is the row's number.
+func (e *coder) series(s Special) ([]Special, error) {
+	if err := cmp.Or(s.checkWhole(0, maxLags, "p", "q"), s.checkWhole(0, 1, "cov")); err != nil {
+		return nil, err
+	} else if s.Number("cov", 0) == 1 {
+		return nil, errors.New("occam lacks cov = TRUE; without it the model differs in that each series starts from a residual of 0")
+	}
+	time, g := s.Arguments["time"], s.Arguments["gr"]
+	if time.Levels != nil && !time.Ordered {
+		return nil, fmt.Errorf("the labels of %s have no order in time; give numbers or dates, or an order with --levels", time.Text)
+	}
+	for i := len(time.Values); i < e.table.Len(); i++ {
+		if time.Levels == nil {
+			time.Values = append(time.Values, float64(e.table.Row(i)))
+		} else {
+			time.Values = append(time.Values, float64(time.Index[i]))
+		}
+	}
+	if g.Text == "" {
+		g = Argument{Levels: []string{""}, Index: make([]int, e.table.Len())}
+	}
+	s.Arguments["time"], s.Arguments["gr"] = time, g
+	if !e.learning {
+		return []Special{s}, nil
+	}
+	return []Special{s}, e.checkSeries(s)
+}
+
+// InTime returns the rows of a series in order, by group and then by time.
+func (s Special) InTime() []int {
+	time, group := s.Arguments["time"].Values, s.Arguments["gr"].Index
+	order := subset.Sequence(len(time))
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(group[i], group[j]), cmp.Compare(time[i], time[j])) })
+	return order
+}
+
+// checkSeries refuses rows that have no one order, and a fold that makes neighbours of rows that are not.
+func (e *coder) checkSeries(s Special) error {
+	time, group, order := s.Arguments["time"].Values, s.Arguments["gr"].Index, s.InTime()
+	var steps []float64
+	for k := 1; k < len(order); k++ {
+		if i, j := order[k-1], order[k]; group[i] == group[j] {
+			if steps = append(steps, time[j]-time[i]); time[i] == time[j] {
+				return fmt.Errorf("%s and %s have the same time; name the column that tells their series apart, as in %s(time, g)", e.table.Where(i), e.table.Where(j), s.Function)
+			}
+		}
+	}
+	if steps == nil {
+		return errors.New("no series has two rows")
+	}
+	// Folds share what was learnt from all the rows.
+	whole, err := e.recallNumbers(s.Name, 2, func() ([]float64, error) { return []float64{slices.Max(steps), mean(steps)}, nil })
+	if err == nil && e.table.IsPart() && (slices.Max(steps) > whole[0] || mean(steps) > 1.05*whole[1]) {
+		return errors.New("these folds cut holes in the series; hold out whole series or its end, or compare by the fit's own leave-one-out")
+	}
+	return err
+}

@@ -1,0 +1,211 @@
+package term
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+)
+
+func init() { specials["products"] = func() learner { return new(products) } }
+
+// products corrects the columns that hold stand-ins: see [formula.Product]. It adds each
+// one's coefficient times its true value less its stand-in. So the coefficient is one of
+// the [Coefficients], with their priors, and only the correction is not linear.
+type products struct {
+	Columns   []string   `json:"columns"`
+	Monotonic *monotonic `json:"mo,omitempty"`
+	Measured  *measured  `json:"me,omitempty"`
+
+	b []int // the position of each column's coefficient
+}
+
+// An unknown finds the true values of all a predictor's calls of one function.
+type unknown interface {
+	Variables(at Place, w *Walk)
+	declare(at Place, s formula.Special) unknownWriter
+	bind(s formula.Special, d Draws) (truth, error)
+}
+
+// A truth returns the draws of a call's value in a product and a row. They last until its next use.
+type truth func(product, call, row int) []float64
+
+type unknownWriter interface {
+	Writer
+	// value returns the Stan of a call's values in a product, as a vector of length N.
+	value(p *code.Program, product, call int) string
+}
+
+// unknownFunctions is in the order of [products.unknowns].
+var unknownFunctions = []string{"mo", "me"}
+
+func (t *products) unknowns() []unknown {
+	all := make([]unknown, len(unknownFunctions))
+	if t.Monotonic != nil {
+		all[0] = t.Monotonic
+	}
+	if t.Measured != nil {
+		all[1] = t.Measured
+	}
+	return all
+}
+
+func kindOf(call formula.Special) int { return slices.Index(unknownFunctions, call.Function) }
+
+// Learn implements [learner].
+func (t *products) Learn(s formula.Special) (err error) {
+	for _, p := range s.Products {
+		t.Columns = append(t.Columns, p.Name)
+	}
+	if t.Monotonic, err = newMonotonic(s); err == nil {
+		t.Measured, err = newMeasured(s)
+	}
+	return err
+}
+
+// Variables implements [Term].
+func (t *products) Variables(at Place, w *Walk) {
+	if w.Stage == Scales {
+		t.b = nil
+		for _, column := range t.Columns {
+			name := at.Name("b", column)
+			t.b = append(t.b, slices.IndexFunc(w.Variables, func(v Variable) bool { return v.Name == name }))
+		}
+	}
+	for _, u := range t.unknowns() {
+		if u != nil {
+			u.Variables(at, w)
+		}
+	}
+}
+
+// Bind implements [Term].
+func (t *products) Bind(at Place, rows *formula.Predictor, d Draws) (Adder, error) {
+	s := rows.Specials[at.Number]
+	truths, err := t.truths(s, d)
+	if err != nil {
+		return nil, err
+	}
+	x := make([]float64, d.Len)
+	return func(eta []float64, i int) {
+		for k, p := range s.Products {
+			straight := p.Rest[i]
+			simd.Fill(x, straight)
+			for _, call := range p.Calls {
+				simd.Mul(x, x, truths[kindOf(s.Calls[call])](k, call, i))
+				straight *= s.Calls[call].Column[i]
+			}
+			simd.Affine(x, 1, x, -straight)
+			simd.MulAdd(eta, x, d.Column(t.b[k]), eta)
+		}
+	}, nil
+}
+
+func (t *products) truths(s formula.Special, d Draws) (truths []truth, err error) {
+	all := t.unknowns()
+	if len(s.Products) != len(t.Columns) || slices.Contains(t.b, -1) || slices.ContainsFunc(s.Calls, func(c formula.Special) bool { return all[kindOf(c)] == nil }) {
+		return nil, ErrShape
+	}
+	truths = make([]truth, len(all))
+	for k, u := range all {
+		if u != nil && err == nil {
+			truths[k], err = u.bind(s, d)
+		}
+	}
+	return truths, err
+}
+
+// Declare implements [Term].
+func (t *products) Declare(at Place, rows *formula.Predictor) Writer {
+	w := &productsWriter{at: at, s: rows.Specials[at.Number], kinds: map[int]unknownWriter{}}
+	for k, u := range t.unknowns() {
+		if u != nil {
+			w.kinds[k] = u.declare(at, w.s)
+			w.writers = append(w.writers, w.kinds[k])
+		}
+	}
+	return w
+}
+
+type productsWriter struct {
+	writers
+	at    Place
+	s     formula.Special
+	kinds map[int]unknownWriter
+}
+
+func (w *productsWriter) Write(p *code.Program) []string {
+	summands := w.writers.Write(p)
+	for k, product := range w.s.Products {
+		var values []string
+		for _, call := range product.Calls {
+			values = append(values, w.kinds[kindOf(w.s.Calls[call])].value(p, k, call))
+		}
+		id := fmt.Sprintf("%s_%d", w.at.DataID, k+1)
+		summand := fmt.Sprintf("%s * (%s - %s)", code.Indexed("b"+strings.TrimSuffix(w.at.ID, specialID("products", w.at.Number)), product.Place), strings.Join(values, " .* "),
+			p.Column("straight"+id, w.s.Straight(product), code.Comment(product.Name)+": what X holds in its place"))
+		if slices.Min(product.Rest) != 1 || slices.Max(product.Rest) != 1 {
+			summand += " .* " + p.Column("times"+id, product.Rest, "")
+		}
+		summands = append(summands, summand)
+	}
+	return summands
+}
+
+// readsCoefficients reports whether a term of the predictor needs b in the model block.
+func readsCoefficients(rows *formula.Predictor) bool {
+	return slices.ContainsFunc(rows.Specials, func(s formula.Special) bool { return s.Products != nil })
+}
+
+// writers is several as one [Writer].
+type writers []Writer
+
+func (all writers) Slots() (slots []*prior.Slot) {
+	for _, w := range all {
+		slots = append(slots, w.Slots()...)
+	}
+	return slots
+}
+
+func (all writers) Defaults(s Scale) {
+	for _, w := range all {
+		w.Defaults(s)
+	}
+}
+
+func (all writers) Write(p *code.Program) (summands []string) {
+	for _, w := range all {
+		summands = append(summands, w.Write(p)...)
+	}
+	return summands
+}
+
+func (all writers) Start(s Start) {
+	for _, w := range all {
+		w.Start(s)
+	}
+}
+
+func (all writers) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
+	for _, w := range all {
+		w.DrawPrior(drawn, rng)
+	}
+}
+
+// slots is the part of a [Writer] that follows from independent priors.
+type slots []*prior.Slot
+
+func (all slots) Slots() []*prior.Slot { return all }
+
+func (all slots) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
+	for _, s := range all {
+		if s.Form != prior.LKJ {
+			drawn[s.Name] = s.Draws(rng)
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package term
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/stan"
+)
+
+func init() {
+	for name, orders := range map[string][2]int{"ar": {1, 0}, "ma": {0, 1}, "arma": {1, 1}} {
+		specials[name] = func() learner { return &Series{P: orders[0], Q: orders[1]} }
+	}
+}
+
+// A Series is an autoregression and a moving average of the residuals, which start from 0
+// in each group. As a term it has only their coefficients: the model, which knows the response,
+// applies it, by [Series.Apply] and [Series.Step].
+type Series struct {
+	P int `json:"p"`
+	Q int `json:"q"`
+	// Ends has each group's last fitted time, if the call names a time.
+	Ends []float64 `json:"ends,omitempty"`
+
+	// Explosive means that the response grows too fast for a stationary default prior.
+	Explosive bool `json:"-"`
+
+	at    Place
+	first int // the position of the autoregression's coefficients, and then the others
+}
+
+// Series returns the part's series with its call in a design, or nil.
+func (p *Part) Series(design *formula.Design) (*Series, formula.Special) {
+	s, n := find[*Series](p)
+	if s == nil || design == nil {
+		return s, formula.Special{}
+	}
+	return s, p.Of(design).Specials[n]
+}
+
+// Learn implements [learner].
+func (s *Series) Learn(call formula.Special) error {
+	if s.P, s.Q = int(call.Number("p", float64(s.P))), int(call.Number("q", float64(s.Q))); s.Lags() == 0 {
+		return errors.New("it has no lags; leave it out")
+	}
+	if time, g := call.Arguments["time"], call.Arguments["gr"]; time.Text != "" {
+		s.Ends = make([]float64, len(g.Levels))
+		for _, i := range call.InTime() {
+			s.Ends[g.Index[i]] = time.Values[i]
+		}
+	}
+	return nil
+}
+
+// Lags is how many rows back the series looks.
+func (s *Series) Lags() int { return max(s.P, s.Q) }
+
+// Variables implements [Term].
+func (s *Series) Variables(at Place, w *Walk) {
+	if w.Stage == Scales {
+		s.at, s.first = at, w.Next()
+		w.Each(s.P, func(k int) { w.Add(at.Name("ar", strconv.Itoa(k+1)), code.Indexed("ar"+at.ID, k)) })
+		w.Each(s.Q, func(k int) { w.Add(at.Name("ma", strconv.Itoa(k+1)), code.Indexed("ma"+at.ID, k)) })
+	}
+}
+
+// Bind implements [Term].
+func (s *Series) Bind(at Place, rows *formula.Predictor, _ Draws) (add Adder, _ error) {
+	if s.P < 0 || s.Q < 0 || s.Lags() == 0 || s.Ends != nil && len(s.Ends) != len(rows.Specials[at.Number].Arguments["gr"].Levels) {
+		return nil, ErrShape
+	}
+	return add, nil
+}
+
+// Step stores what the past, which has the latest first, carries into a row, and the part of
+// that which is the moving average's. The row's own past is its residual less that part.
+func (s *Series) Step(carried, averaged []float64, past [][]float64, d Draws) {
+	clear(averaged)
+	for k, x := range past[:min(s.Q, len(past))] {
+		simd.MulAdd(averaged, d.Column(s.first+s.P+k), x, averaged)
+	}
+	copy(carried, averaged)
+	for k, x := range past[:min(s.P, len(past))] {
+		simd.MulAdd(carried, d.Column(s.first+k), x, carried)
+	}
+}
+
+const carriedFunction = `// What earlier residuals carry into each row. The rows are in_time in that order,
+// and each is so many rows into its series.
+vector carried(vector residual, vector ar, vector ma, array[] int in_time, array[] int into) {
+  vector[rows(residual)] past = residual;
+  vector[rows(residual)] total = rep_vector(0, rows(residual));
+  for (t in 1:rows(residual)) {
+    int n = in_time[t];
+    for (k in 1:min(rows(ma), into[t])) total[n] += ma[k] * past[in_time[t - k]];
+    past[n] -= total[n];
+    for (k in 1:min(rows(ar), into[t])) total[n] += ar[k] * past[in_time[t - k]];
+  }
+  return total;
+}`
+
+// Apply adds the series to a predictor of a response. The program has all the rows, or none.
+func (s *Series) Apply(p *code.Program, call formula.Special, predictor, response string) {
+	order, group, id := call.InTime()[:len(p.Rows)], call.Arguments["gr"].Index, s.at.ID
+	rows, into := make([]int, len(order)), make([]int, len(order))
+	for t, i := range order {
+		if rows[t] = i + 1; t > 0 && group[i] == group[order[t-1]] {
+			into[t] = into[t-1] + 1
+		}
+	}
+	vector := func(name string, size int) string {
+		if size == 0 {
+			return "rep_vector(0, 0)"
+		}
+		return name + id
+	}
+	p.Define(carriedFunction)
+	p.Predictors.Add("%s += carried(%s - %[1]s, %[3]s, %s, %s, %s);", predictor, response, vector("ar", s.P), vector("ma", s.Q),
+		p.Datum("array[N] int<lower=1>", "in_time"+id, stan.Ints(rows), code.Comment(call.Name)), p.Datum("array[N] int<lower=0>", "into"+id, stan.Ints(into), ""))
+}
+
+// Declare implements [Term].
+func (s *Series) Declare(at Place, _ *formula.Predictor) Writer {
+	var all writers
+	for _, w := range []*lagWriter{{base: "ar", size: s.P, sign: 1, free: &s.Explosive}, {base: "ma", size: s.Q, sign: -1, free: new(bool)}} {
+		for k := range w.size {
+			w.slots = append(w.slots, prior.Free(at.Name(w.base, strconv.Itoa(k+1)), at.All(w.base)))
+		}
+		if w.name = w.base + at.ID; w.size > 0 {
+			all = append(all, w)
+		}
+	}
+	return all
+}
+
+// A lagWriter writes the coefficients of one of the two polynomials. By default their
+// partial autocorrelations are uniform, so that the series is stationary and invertible.
+type lagWriter struct {
+	slots
+	base, name string
+	size       int
+	sign       float64
+	free       *bool
+}
+
+func (w *lagWriter) partial() bool { return !*w.free && !slices.ContainsFunc(w.slots, (*prior.Slot).Given) }
+
+func (w *lagWriter) Defaults(Scale) {
+	for _, s := range w.slots {
+		switch s.Reach = 0.2 / float64(w.size); {
+		case !w.partial():
+			s.Fill("", "normal", 0, 1)
+		case w.size == 1:
+			s.Fill("", "uniform", -1, 1)
+			s.Lower, s.Upper = -1, 1
+		default:
+			s.Fill("on its partial autocorrelation", "uniform", -1, 1)
+			s.Lower, s.Upper = -1, 1
+		}
+	}
+}
+
+// sampled returns the name of the program's parameter.
+func (w *lagWriter) sampled() string {
+	if w.partial() && w.size > 1 {
+		return w.name + "_partial"
+	}
+	return w.name
+}
+
+func (w *lagWriter) Write(p *code.Program) []string {
+	if prior.Vector(p, w.sampled(), w.slots, ""); w.sampled() != w.name {
+		p.Define(`// The autoregression that has these partial autocorrelations, by Durbin and Levinson's recursion.
+vector from_partial(vector partial) {
+  vector[rows(partial)] x = partial;
+  for (k in 2:rows(x)) x[1:(k - 1)] = x[1:(k - 1)] - partial[k] * reverse(x[1:(k - 1)]);
+  return x;
+}`)
+		p.Transformed.Add("vector[%d] %s = %s;", w.size, w.name, fmt.Sprintf("%g * from_partial(%s)", w.sign, w.sampled()))
+	}
+	return nil
+}
+
+func (w *lagWriter) Start(start Start) {
+	var x []float64
+	for _, s := range w.slots {
+		x = append(x, s.Within(s.Reach*start.Jitter()))
+	}
+	start.Values[w.sampled()] = stan.Reals(x)
+}
+
+func (w *lagWriter) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
+	if w.slots.DrawPrior(drawn, rng); w.sampled() == w.name {
+		return
+	}
+	for i := range prior.SampleSize {
+		var x []float64
+		for k, s := range w.slots {
+			partial, before := drawn[s.Name][i], slices.Clone(x)
+			for j := range x {
+				x[j] -= partial * before[k-1-j]
+			}
+			x = append(x, partial)
+		}
+		for k, s := range w.slots {
+			drawn[s.Name][i] = w.sign * x[k]
+		}
+	}
+}
