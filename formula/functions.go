@@ -76,7 +76,7 @@ func unknownFunction(n *expr.Node) error {
 	switch n.Text {
 	case "trials", "weights", "cens":
 		return fmt.Errorf("%s belongs with the response, as in 'y | %[1]s ~ x'", n)
-	case "C", "ordered":
+	case "ordered":
 		return fmt.Errorf("there is no function %s(); write factor(x), or factor(x, levels = c(\"low\", \"high\")) to set the order", n.Text)
 	}
 	names := append(terms, slices.Sorted(maps.Keys(functions))...)
