@@ -3,9 +3,12 @@ package term
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -26,8 +29,10 @@ func init() {
 type Series struct {
 	P int `json:"p"`
 	Q int `json:"q"`
-	// Ends has each group's last fitted time, if the call names a time.
-	Ends []float64 `json:"ends,omitempty"`
+	// Spans has each group's first and last fitted time, if the call names a time.
+	// Interval is the time between rows, if that is about even.
+	Spans    [][2]float64 `json:"spans,omitempty"`
+	Interval float64      `json:"interval,omitempty"`
 
 	// Explosive means that the response grows too fast for a stationary default prior.
 	Explosive bool `json:"-"`
@@ -36,27 +41,81 @@ type Series struct {
 	first int // the position of the autoregression's coefficients, and then the others
 }
 
-// Series returns the part's series with its call in a design, or nil.
-func (p *Part) Series(design *formula.Design) (*Series, formula.Special) {
-	s, n := find[*Series](p)
-	if s == nil || design == nil {
-		return s, formula.Special{}
-	}
-	return s, p.Of(design).Specials[n]
+// Series returns the part's series, or nil.
+func (p *Part) Series() *Series {
+	s, _ := find[*Series](p)
+	return s
 }
+
+// CheckSeries refuses a series in a part that may have none, and a second one.
+func (p *Part) CheckSeries(rows *formula.Predictor, allowed bool) error {
+	for n, s := range p.Specials {
+		if _, is := s.Term.(*Series); is && !allowed {
+			return fmt.Errorf("%s: a model can have one series, of the residuals of its main formula; arma() has both kinds of lag", rows.Specials[n].Name)
+		} else if is {
+			allowed = false
+		}
+	}
+	return nil
+}
+
+// Call returns the series's call in some rows.
+func (s *Series) Call(rows *formula.Predictor) formula.Special { return rows.Specials[s.at.Number] }
 
 // Learn implements [learner].
 func (s *Series) Learn(call formula.Special) error {
 	if s.P, s.Q = int(call.Number("p", float64(s.P))), int(call.Number("q", float64(s.Q))); s.Lags() == 0 {
 		return errors.New("it has no lags; leave it out")
 	}
-	if time, g := call.Arguments["time"], call.Arguments["gr"]; time.Text != "" {
-		s.Ends = make([]float64, len(g.Levels))
-		for _, i := range call.InTime() {
-			s.Ends[g.Index[i]] = time.Values[i]
+	time, g := call.Arguments["time"], call.Arguments["gr"]
+	if time.Text == "" {
+		return nil
+	}
+	s.Spans = make([][2]float64, len(g.Levels))
+	var intervals []float64
+	group := -1
+	for _, i := range call.InTime() {
+		span := &s.Spans[g.Index[i]]
+		if g.Index[i] != group {
+			group, span[0] = g.Index[i], time.Values[i]
+		} else {
+			intervals = append(intervals, time.Values[i]-span[1])
 		}
+		span[1] = time.Values[i]
+	}
+	if slices.Max(intervals) < 1.2*slices.Min(intervals) { // as months are
+		s.Interval = stat.Mean(intervals, nil)
 	}
 	return nil
+}
+
+// Skipped returns how many steps lie between two times. After very many the past has faded.
+func (s *Series) Skipped(from, to float64) int {
+	const most = 1000
+	if !(s.Interval > 0) {
+		return 0
+	}
+	return int(min(max(math.Round((to-from)/s.Interval)-1, 0), most))
+}
+
+// Resume returns the past of a group's first row in some table, and how many steps ago that
+// was. It is the fitted series's if the row comes after that. ends has so many draws of each
+// lag of each group.
+func (s *Series) Resume(group int, time float64, ends []float64, draws int) (past [][]float64, skipped int) {
+	if group >= len(s.Spans) {
+		return nil, 0
+	}
+	span, saved := s.Spans[group], len(ends)/len(s.Spans)/s.Lags()
+	if time <= span[1] || saved == 0 {
+		return nil, s.Skipped(span[0]-s.Interval, time)
+	}
+	for k := range s.Lags() {
+		past = append(past, make([]float64, draws))
+		for d := range draws { // which may have been thinned
+			past[k][d] = ends[(group*s.Lags()+k)*saved+d*saved/draws]
+		}
+	}
+	return past, s.Skipped(span[1], time)
 }
 
 // Lags is how many rows back the series looks.
@@ -73,7 +132,7 @@ func (s *Series) Variables(at Place, w *Walk) {
 
 // Bind implements [Term].
 func (s *Series) Bind(at Place, rows *formula.Predictor, _ Draws) (add Adder, _ error) {
-	if s.P < 0 || s.Q < 0 || s.Lags() == 0 || s.Ends != nil && len(s.Ends) != len(rows.Specials[at.Number].Arguments["gr"].Levels) {
+	if s.P < 0 || s.Q < 0 || s.Lags() == 0 || s.Spans != nil && len(s.Spans) != len(rows.Specials[at.Number].Arguments["gr"].Levels) {
 		return nil, ErrShape
 	}
 	return add, nil
