@@ -144,12 +144,21 @@ func frequencies(call formula.Special) (all [][]float64) {
 	return all
 }
 
-// wavesOf returns what stores the waves of a row, each times its multiplier.
+// typicalSizes returns how large each wave is made, since a pilot takes their weights to be alike.
+func typicalSizes(frequencies [][]float64) (sizes []float64) {
+	for _, f := range frequencies {
+		sizes = append(sizes, math.Pow(floats.Norm(frequencies[0], 2)/floats.Norm(f, 2), float64(len(f)+1)/2))
+	}
+	return sizes
+}
+
+// wavesOf returns what stores the waves of a row, each times its typical size and the row's multiplier.
 func wavesOf(call formula.Special) func(dst []float64, row int) {
 	all, columns, reach, by := frequencies(call), call.Coordinates(), call.Learnt[0], call.Arguments["by"].Values
+	sizes := typicalSizes(all)
 	return func(dst []float64, row int) {
 		for m, f := range all {
-			dst[m] = by[row]
+			dst[m] = sizes[m] * by[row]
 			for j, c := range columns {
 				dst[m] *= math.Sin(f[j]*(c.Values[row]+reach)) / math.Sqrt(reach)
 			}

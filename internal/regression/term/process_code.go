@@ -26,15 +26,10 @@ func (g *process) Declare(at Place, rows *formula.Predictor) Writer {
 		w.z, w.levels = linalg.Wrap(len(by), 1, by), g.index(w.call)
 		return w
 	}
-	w.z, w.frequencies = linalg.New(len(by), g.Waves), linalg.New(g.Waves, len(w.call.Coordinates()))
-	all, waves := frequencies(w.call), wavesOf(w.call)
-	for m, f := range all {
-		copy(w.frequencies.Row(m), f)
-		w.typical = append(w.typical, math.Pow(floats.Norm(all[0], 2)/floats.Norm(f, 2), float64(len(f)+1)/2))
-	}
+	w.z = linalg.New(len(by), g.Waves)
+	waves := wavesOf(w.call)
 	for i := range by {
 		waves(w.z.Row(i), i)
-		floats.Mul(w.z.Row(i), w.typical)
 	}
 	return w
 }
@@ -47,9 +42,6 @@ type processWriter struct {
 
 	z      linalg.Matrix
 	levels []int
-	// The pilot takes the waves' weights to be alike, so each wave is scaled by a typical size.
-	frequencies linalg.Matrix
-	typical     []float64
 }
 
 func (w *processWriter) Defaults(scale Scale) {
@@ -105,9 +97,6 @@ func inverseGammaBetween(low, high float64) (shape, scale float64) {
 func (w *processWriter) Write(p *code.Program) []string {
 	prior.Scalar(p, "sdgp"+w.at.ID, w.slots[0], code.Comment(w.Name))
 	prior.Vector(p, "lscale"+w.at.ID, w.slots[1:], "")
-	if w.Waves > 0 {
-		p.Generated.Add("vector[%d] gp%s = %s .* scaled%[2]s;", w.Waves, w.at.ID, p.Numbers("typical"+w.at.ID, w.typical, ""))
-	}
 	return nil
 }
 
@@ -123,7 +112,7 @@ func (w *processWriter) Effects() Effects {
 	sd := "sdgp" + w.at.ID
 	e := Effects{Place: w.at, Label: w.Name, Index: w.levels, Levels: w.size(), Z: w.z, Scales: w.slots[:1], Name: "gp" + w.at.ID, Sizes: []string{sd}, Factor: sd}
 	if w.Waves > 0 {
-		e.Name, e.Measure = "scaled"+w.at.ID, w.measureWaves
+		e.Measure = w.measureWaves
 	} else {
 		e.Columns, e.Measure = []string{"by"}, w.measurePoints
 	}
@@ -164,14 +153,15 @@ vector process_lp(vector z, real scale, matrix root, int R, real weight, vector 
 	return fmt.Sprintf("process_lp(%s, sdgp%s,\n  %s, %d, %s, %s,\n  %s)", g.Z, id, root, min(n, mostGuided), g.Weight, g.Information, g.Score)
 }
 
-// spectrum returns the Stan of the root of the spectral density at each wave.
+// spectrum returns the Stan of the root of the spectral density at each wave, over its typical size.
 func (w *processWriter) spectrum(p *code.Program) string {
-	id, columns := w.at.ID, float64(w.frequencies.Cols)
+	all := frequencies(w.call)
+	id, columns := w.at.ID, float64(len(all[0]))
 	lengths := "lscale" + id
 	if len(w.Lengths) == 1 {
 		lengths = fmt.Sprintf("rep_vector(lscale%s[1], %g)", id, columns)
 	}
-	squares := fmt.Sprintf("square(%s) * square(%s)", p.Constants("frequencies"+id, w.frequencies, ""), lengths)
+	squares := fmt.Sprintf("square(%s) * square(%s)", p.Constants("frequencies"+id, linalg.Wrap(len(all), len(all[0]), slices.Concat(all...)), ""), lengths)
 	constant, shape := columns/2*math.Log(2*math.Pi), "0.25 * "+squares
 	if nu := kernels[w.Kernel].smoothness; nu > 0 {
 		above, _ := math.Lgamma(nu + columns/2)
@@ -179,12 +169,12 @@ func (w *processWriter) spectrum(p *code.Program) string {
 		constant += above - below - columns/2*math.Log(nu)
 		shape = fmt.Sprintf("%g * log1p(%s / %g)", nu/2+columns/4, squares, 2*nu)
 	}
-	return fmt.Sprintf("sdgp%s * %s * sqrt(prod(%s)) * exp(-%s)", id, code.Number(math.Exp(constant/2)), lengths, shape)
+	return fmt.Sprintf("sdgp%s * %s * sqrt(prod(%s)) * exp(-%s) ./ %s", id, code.Number(math.Exp(constant/2)), lengths, shape, p.Numbers("typical"+id, typicalSizes(all), ""))
 }
 
 func (w *processWriter) measureWaves(p *code.Program, g Guide) string {
 	id := w.at.ID
-	p.Transformed.Add("vector[%d] sizes%s = %s ./ typical%[2]s;", w.Waves, id, w.spectrum(p))
+	p.Transformed.Add("vector[%d] sizes%s = %s;", w.Waves, id, w.spectrum(p))
 	if g.Score == "" {
 		return fmt.Sprintf("sizes%s .* %s", id, g.Z)
 	}

@@ -209,7 +209,9 @@ type lagWriter struct {
 	free       *bool
 }
 
-func (w *lagWriter) partial() bool { return !*w.free && !slices.ContainsFunc(w.slots, (*prior.Slot).Given) }
+func (w *lagWriter) partial() bool {
+	return !*w.free && !slices.ContainsFunc(w.slots, (*prior.Slot).Given)
+}
 
 func (w *lagWriter) Defaults(Scale) {
 	for _, s := range w.slots {
