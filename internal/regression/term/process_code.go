@@ -187,5 +187,5 @@ vector waves_lp(vector z, vector sizes, matrix turn, int R, real weight, vector 
   matrix[R, R] seen = crossprod(diag_pre_multiply(sqrt(information), turn[:, 1:R]));
   return turn * (sizes .* white_lp(z, quad_form_diag(seen, sqrt(weight) * sizes[1:R]), weight * sizes[1:R] .* (score' * turn[:, 1:R])'));
 }`)
-	return fmt.Sprintf("waves_lp(%s, sizes%s, %s, %d, %s, %s,\n  %s)", g.Z, id, g.Turn, min(w.Waves, mostGuided), g.Weight, g.Information, g.Score)
+	return fmt.Sprintf("waves_lp(%s, sizes%s, %s, %d, %s, %s,\n  %s)", g.Z, id, g.Turn, min(w.Waves, 100), g.Weight, g.Information, g.Score)
 }

@@ -69,6 +69,8 @@ type Effects struct {
 	Name   string
 	Sizes  []string
 	Factor string
+	// Mean, if set, is a matrix like Name that the effects are normal about, in place of 0.
+	Mean string
 
 	// Measure, if set, returns the Stan of the effects, as a vector, in place of the model's.
 	// They may then be correlated between levels, though a pilot takes them to be independent.
@@ -118,6 +120,7 @@ type Place struct {
 	Number int    // its position among the predictor's Groups, Smooths or Specials
 	ID     string // ends the names of its Stan variables
 	DataID string // likewise for data, which the classes of a categorical response share
+	Scope  string // begins them, in the Stan of another response
 }
 
 // A Stage is a run of a fit's variables. Each holds those of every term in turn.
