@@ -174,12 +174,12 @@ func (m *Model) keepEnds(f *fit.Fit, p *Posterior) []float64 {
 
 // forecast readies the predictor for a design of t, whose responses it uses where t has them,
 // unless its draws are a prior's. The function that it returns makes out's replicates whole paths.
-func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use, s fit.PredictSettings) (finish func(out *fit.Prediction), err error) {
+func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use, s fit.PredictSettings, ends []float64) (finish func(out *fit.Prediction), err error) {
 	if p.series() == nil {
 		return func(*fit.Prediction) {}, nil
 	}
 	y := slices.Repeat([]float64{math.NaN()}, len(d.Rows))
-	if use.Response = true; p.ends != nil && !slices.ContainsFunc(p.Coding.Columns(use), func(name string) bool { return !t.Has(name) }) {
+	if use.Response = true; ends != nil && !slices.ContainsFunc(p.Coding.Columns(use), func(name string) bool { return !t.Has(name) }) {
 		seen, err := p.Coding.Design(t, use)
 		if err != nil {
 			return nil, err
@@ -190,7 +190,7 @@ func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use,
 		}
 	}
 	rng, paths := seeded.Rand(s.Seed, noiseStream-1), map[int][]float64{}
-	p.Posterior, _ = p.follow(d, passage{y: y, ends: p.ends, seed: s.Seed, unknown: func(dst []float64, c *cursor, row int) {
+	p.Posterior, _ = p.follow(d, passage{y: y, ends: ends, seed: s.Seed, unknown: func(dst []float64, c *cursor, row int) {
 		if s.Mean || p.draws == 1 {
 			copy(dst, c.eta[0])
 			return
