@@ -90,19 +90,3 @@ func quantile(n int, at func(i int) float64, p float64) float64 {
 	}
 	return float64((1-part)*below) + float64(part*above)
 }
-
-// Quantiles returns the quantiles of x at the given probabilities, interpolated
-// as R and NumPy do by default. They are NaN if x is empty or holds NaN, as is
-// one whose probability is outside [0, 1].
-func Quantiles(x []float64, probabilities ...float64) []float64 {
-	sorted := slices.Clone(x)
-	slices.Sort(sorted) // NaN comes first
-	q := make([]float64, len(probabilities))
-	for i, p := range probabilities {
-		q[i] = math.NaN()
-		if len(x) > 0 && !math.IsNaN(sorted[0]) && p >= 0 && p <= 1 {
-			q[i] = quantile(len(x), func(i int) float64 { return sorted[i] }, p)
-		}
-	}
-	return q
-}

@@ -1,0 +1,79 @@
+package posterior
+
+import (
+	"math"
+	"slices"
+	"sort"
+)
+
+// Quantiles returns the quantiles of x at the given probabilities, interpolated
+// as R and NumPy do by default. They are NaN if x is empty or holds NaN, as is
+// one whose probability is outside [0, 1].
+func Quantiles(x []float64, probabilities ...float64) []float64 {
+	q := slices.Repeat([]float64{math.NaN()}, len(probabilities))
+	e := scan(x)
+	if len(x) == 0 || e.nans > 0 {
+		return q
+	}
+	h := histogram{lo: e.lo, scale: (cells - 1) / (e.hi - e.lo)}
+	var at func(rank int) float64
+	if len(x) < cells/4 || !(h.scale > 0 && h.scale <= math.MaxFloat64) {
+		sorted := slices.Clone(x)
+		slices.Sort(sorted)
+		at = func(rank int) float64 { return sorted[rank] }
+	} else {
+		kept := h.keep(make([]float64, 0, 128), x, probabilities)
+		at = func(rank int) float64 {
+			c := h.holding(rank)
+			return kept[rank-h.below[c]+h.keptBelow[c]]
+		}
+	}
+	for i, p := range probabilities {
+		if p >= 0 && p <= 1 {
+			q[i] = quantile(len(x), at, p)
+		}
+	}
+	return q
+}
+
+const cells = 512
+
+// A histogram finds order statistics by sorting only the cells that hold them.
+type histogram struct {
+	lo, scale        float64
+	below, keptBelow [cells + 1]int // how many values the earlier cells have
+}
+
+func (h *histogram) cell(x float64) int { return int((x-h.lo)*h.scale) & (cells - 1) }
+
+// holding returns the cell of the value of a rank.
+func (h *histogram) holding(rank int) int { return sort.SearchInts(h.below[:], rank+1) - 1 }
+
+// keep counts x, and appends in order the values of the cells that some quantiles need.
+func (h *histogram) keep(kept, x, probabilities []float64) []float64 {
+	for _, v := range x {
+		h.below[h.cell(v)+1]++
+	}
+	for c := range cells {
+		h.below[c+1] += h.below[c]
+	}
+	var wanted [cells]bool
+	for _, p := range probabilities {
+		if p >= 0 && p <= 1 {
+			rank := int(float64(len(x)-1) * p)
+			wanted[h.holding(rank)], wanted[h.holding(min(rank+1, len(x)-1))] = true, true
+		}
+	}
+	for c, keep := range wanted {
+		if h.keptBelow[c+1] = h.keptBelow[c]; keep {
+			h.keptBelow[c+1] += h.below[c+1] - h.below[c]
+		}
+	}
+	for _, v := range x {
+		if wanted[h.cell(v)] {
+			kept = append(kept, v)
+		}
+	}
+	slices.Sort(kept)
+	return kept
+}
