@@ -17,7 +17,7 @@ import (
 // methods lists every method of inference, each as a function of the settings.
 var methods = []func(Sampling) Method{
 	nuts, hmc, metropolis, slice, gibbs, ensemble, tempering, smc,
-	grid, inverse, importance, rejection, laplace,
+	grid, inverse, importance, rejection, laplace, pathfinder, advi,
 	posteriorMode, maximumLikelihood, sgd, anneal,
 }
 

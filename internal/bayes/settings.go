@@ -28,6 +28,8 @@ type Sampling struct {
 	Temperatures int       `json:"temperatures,omitzero" help:"tempering: the rungs of the ladder"`
 	Particles    int       `json:"particles,omitzero" help:"smc: the particles of each chain (default 2000)"`
 	Points       int       `json:"points,omitzero" help:"grid: the points on each axis; importance: those weighted for each chain"`
+	Paths        int       `json:"paths,omitzero" help:"pathfinder: the number of paths (default 4)"`
+	FullRank     bool      `json:"full-rank,omitzero" help:"advi: let the parameters be correlated"`
 
 	Restarts     int               `json:"restarts,omitzero" help:"map, mle: the total number of starts (default 4)"`
 	Optimizer    estimate.Rule     `json:"optimizer,omitzero" help:"sgd: the ‹rule›, adam (default), momentum or plain"`
