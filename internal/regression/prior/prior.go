@@ -54,8 +54,12 @@ var forms = map[string]struct {
 	"weibull":            {"shape scale", 0, inf, func(a, b, _ float64) quantiler { return distuv.Weibull{K: a, Lambda: b} }},
 	"beta":               {"a b", 0, 1, func(a, b, _ float64) quantiler { return distuv.Beta{Alpha: a, Beta: b} }},
 	constant:             {"value", -inf, inf, nil},
+	Dirichlet:            {"concentration", 0, 1, nil},
 	LKJ:                  {"eta", -1, 1, nil},
 }
+
+// Dirichlet is the form of a prior on the shares of a simplex, of which each has its own concentration.
+const Dirichlet = "dirichlet"
 
 // LKJ is the form of a prior on correlations.
 const LKJ = "lkj"

@@ -154,10 +154,12 @@ func (s *Slot) take(given statement) error {
 	lower, upper := given.support()
 	lower, upper = max(lower, given.lower), min(upper, given.upper)
 	switch {
-	case (given.Form == LKJ || given.Shrinks()) && (finite.Is(given.lower) || finite.Is(given.upper)):
+	case (given.Form == LKJ || given.Form == Dirichlet || given.Shrinks()) && (finite.Is(given.lower) || finite.Is(given.upper)):
 		return fmt.Errorf("%s takes no bounds", given.Form)
 	case given.Shrinks() && !s.Shrinkable:
 		return fmt.Errorf("%s is a prior for coefficients alone, such as b", given.Form)
+	case (s.Form == Dirichlet) != (given.Form == Dirichlet):
+		return errors.New("dirichlet(concentration) is the one prior for the shares of a simplex, such as simo, and is for nothing else")
 	case s.Form == LKJ && given.Form != LKJ:
 		return errors.New("correlations take only the prior lkj(eta)")
 	case s.Form != LKJ && given.Form == LKJ:
