@@ -16,6 +16,7 @@ type special struct {
 	// name and read no column. The others take numbers or a factor.
 	groupings, settings string
 	spans               bool // as a function's
+	terms               bool // its one argument is a right-hand side
 	positional          int  // if it is set, only so many arguments may lack their names
 
 	// finish, if set, checks the evaluated call and fills in what it learns. It returns
@@ -39,6 +40,8 @@ type Special struct {
 	Arguments map[string]Argument // by parameter, but for those left out
 	Learnt    []float64           // from the rows that the coding was learnt from
 	Fitted    bool                // these are those rows
+
+	Terms *Predictor // of a call such as cs(a + b), in place of Arguments
 
 	// The Function "products" gathers a predictor's calls that are columns.
 	Calls    []Special
@@ -121,6 +124,12 @@ func (e *coder) evaluate(n *expr.Node, s special) (Special, error) {
 	out := Special{Function: n.Text, Name: strings.ReplaceAll(n.String(), ", ", ","), Arguments: map[string]Argument{}, Fitted: e.learning}
 	args, err := arguments(n, s.parameters)
 	if err != nil {
+		return out, err
+	}
+	if s.terms {
+		if out.Terms, err = e.ownTerms(args[0]); err != nil {
+			err = fmt.Errorf("%s: %w", n, err)
+		}
 		return out, err
 	}
 	for i, name := range parameterNames(s.parameters) {

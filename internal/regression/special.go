@@ -2,6 +2,7 @@ package regression
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (m *Model) checkSpecials() error {
 			measured = append(measured, name)
 		}
 	}
-	return m.checkSeries()
+	return errors.Join(m.layOutSpecifics(), m.checkSeries())
 }
 
 // Conditioned reports whether the prior holds the density of some measured predictors, and so is not normalised.

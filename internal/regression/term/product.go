@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/stan"
 )
 
 func init() { specials["products"] = func() learner { return new(products) } }
@@ -201,6 +202,15 @@ func (all writers) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
 type slots []*prior.Slot
 
 func (all slots) Slots() []*prior.Slot { return all }
+
+// near0 returns starting values within each one's reach of 0.
+func (all slots) near0(start Start) stan.Value {
+	var x []float64
+	for _, s := range all {
+		x = append(x, s.Within(s.Reach*start.Jitter()))
+	}
+	return stan.Reals(x)
+}
 
 func (all slots) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
 	for _, s := range all {

@@ -250,11 +250,7 @@ vector from_partial(vector partial) {
 }
 
 func (w *lagWriter) Start(start Start) {
-	var x []float64
-	for _, s := range w.slots {
-		x = append(x, s.Within(s.Reach*start.Jitter()))
-	}
-	start.Values[w.sampled()] = stan.Reals(x)
+	start.Values[w.sampled()] = w.near0(start)
 }
 
 func (w *lagWriter) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
