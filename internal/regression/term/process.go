@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -30,6 +31,9 @@ type process struct {
 	Waves   int         `json:"waves,omitempty"`
 
 	sd, first int // the positions of its scale, which its length scales follow, and of its values or weights
+
+	mutex  sync.Mutex
+	latest *batch
 }
 
 // A kernel is a correlation, at distances in length scales.
@@ -197,27 +201,54 @@ func (g *process) Bind(at Place, rows *formula.Predictor, d Draws) (Adder, error
 		index := g.index(call)
 		return func(eta []float64, i int) { simd.Axpy(eta, by[i], d.Column(g.first+index[i])) }, nil
 	}
-	const batch = 2000 // rows that share the work of factorising
-	latest, values, places := -1, Draws{}, map[int]int{}
+	var b *batch
 	return func(eta []float64, i int) {
 		if by[i] == 0 {
 			return
 		}
-		if i/batch != latest {
-			latest = i / batch
-			var points [][]float64
-			seen := map[string]int{}
-			for row := latest * batch; row < min((latest+1)*batch, len(by)); row++ {
-				p := formula.Point(columns, row)
-				if _, again := seen[fmt.Sprint(p)]; !again && by[row] != 0 {
-					seen[fmt.Sprint(p)], points = len(points), append(points, p)
-				}
-				places[row%batch] = seen[fmt.Sprint(p)]
-			}
-			values = g.conditional(points, d)
+		if key := (batchKey{rows, &d.Values[0], d.Seed, i / batchRows}); b == nil || b.batchKey != key {
+			b = g.batch(key, call, d)
 		}
-		simd.Axpy(eta, by[i], values.Column(places[i%batch]))
+		simd.Axpy(eta, by[i], b.values.Column(b.places[i%batchRows]))
 	}, nil
+}
+
+// batchRows is how many new rows share the work of factorising in each draw.
+const batchRows = 2000
+
+type batchKey struct {
+	rows   *formula.Predictor
+	draws  *float64
+	seed   uint64
+	number int
+}
+
+// A batch is an exact process in some new rows.
+type batch struct {
+	batchKey
+	values Draws // at each distinct point
+	places []int // of the rows' points
+}
+
+// batch computes one, unless it is the latest, which several goroutines often want.
+func (g *process) batch(key batchKey, call formula.Special, d Draws) *batch {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.latest != nil && g.latest.batchKey == key {
+		return g.latest
+	}
+	b, columns, by := &batch{batchKey: key}, call.Coordinates(), call.Arguments["by"].Values
+	var points [][]float64
+	seen := map[string]int{}
+	for row := key.number * batchRows; row < min((key.number+1)*batchRows, len(by)); row++ {
+		p := formula.Point(columns, row)
+		if _, again := seen[fmt.Sprint(p)]; !again && by[row] != 0 {
+			seen[fmt.Sprint(p)], points = len(points), append(points, p)
+		}
+		b.places = append(b.places, seen[fmt.Sprint(p)])
+	}
+	b.values, g.latest = g.conditional(points, d), b
+	return b
 }
 
 // conditional draws the process at some points, given its values at the fitted ones. All
