@@ -22,7 +22,7 @@ func Quantiles(x []float64, probabilities ...float64) []float64 {
 		slices.Sort(sorted)
 		at = func(rank int) float64 { return sorted[rank] }
 	} else {
-		kept := h.keep(make([]float64, 0, 128), x, probabilities)
+		kept := h.keep(x, probabilities)
 		at = func(rank int) float64 {
 			c := h.holding(rank)
 			return kept[rank-h.below[c]+h.keptBelow[c]]
@@ -49,8 +49,8 @@ func (h *histogram) cell(x float64) int { return int((x-h.lo)*h.scale) & (cells 
 // holding returns the cell of the value of a rank.
 func (h *histogram) holding(rank int) int { return sort.SearchInts(h.below[:], rank+1) - 1 }
 
-// keep counts x, and appends in order the values of the cells that some quantiles need.
-func (h *histogram) keep(kept, x, probabilities []float64) []float64 {
+// keep counts x, and returns in order the values of the cells that some quantiles need.
+func (h *histogram) keep(x, probabilities []float64) []float64 {
 	for _, v := range x {
 		h.below[h.cell(v)+1]++
 	}
@@ -69,11 +69,17 @@ func (h *histogram) keep(kept, x, probabilities []float64) []float64 {
 			h.keptBelow[c+1] += h.below[c+1] - h.below[c]
 		}
 	}
+	kept, next := make([]float64, h.keptBelow[cells]), h.keptBelow
 	for _, v := range x {
-		if wanted[h.cell(v)] {
-			kept = append(kept, v)
+		if c := h.cell(v); wanted[c] {
+			kept[next[c]] = v
+			next[c]++
 		}
 	}
-	slices.Sort(kept)
+	for c, keep := range wanted {
+		if keep {
+			slices.Sort(kept[h.keptBelow[c]:next[c]])
+		}
+	}
 	return kept
 }
