@@ -9,15 +9,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/occam-bayes/occam/internal/base/stancsv"
 )
 
-// renamedPrefix starts the comment that gives a renamed column's variable.
-const renamedPrefix = "occam_name_"
-
 var (
-	stanName    = regexp.MustCompile(`^[A-Za-z]\w*(\[\d+(,\d+)*\]|\.\d+)*(\.real|\.imag)?$`)
-	notLetters  = regexp.MustCompile(`[^A-Za-z0-9]+`)
-	stanColumns = strings.NewReplacer(".real", ".real", ".imag", ".imag", ".", ":", "[", ".", ",", ".", "]", "")
+	stanName   = regexp.MustCompile(`^[A-Za-z]\w*(\[\d+(,\d+)*\]|\.\d+)*(\.real|\.imag)?$`)
+	notLetters = regexp.MustCompile(`[^A-Za-z0-9]+`)
 )
 
 // WriteStanCSV writes one chain, counted from 0, in CmdStan's format and at full
@@ -39,14 +37,14 @@ func (d *Draws) WriteStanCSV(w io.Writer, chain int) error {
 	for _, j := range renamed {
 		// Escaped, the name can hold nothing that another reader takes for syntax.
 		quoted := strings.NewReplacer("=", `\x3d`, ",", `\x2c`, "(", `\x28`).Replace(strconv.QuoteToASCII(d.Variables[j].Name))
-		fmt.Fprintf(out, "# %s%s = %s\n", renamedPrefix, columns[j], quoted)
+		fmt.Fprintf(out, "# %s%s = %s\n", stancsv.RenamedPrefix, columns[j], quoted)
 	}
 	fmt.Fprintln(out, strings.Join(append([]string{"lp__,accept_stat__,stepsize__,treedepth__,n_leapfrog__,divergent__,energy__"}, columns...), ","))
 	fmt.Fprintf(out, "# Adaptation terminated\n# Step size = %g\n# Diagonal elements of inverse mass matrix:\n# %s\n",
 		statAt(d.Stats.StepSize, first, 0), d.stanMetric(chain))
 
 	var line []byte
-	cell := func(v float64) { line = append(appendStanFloat(line, v), ',') }
+	cell := func(v float64) { line = append(stancsv.AppendFloat(line, v, -1), ',') }
 	for i := first; i < first+d.PerChain; i++ {
 		line = line[:0]
 		cell(statAt(d.LogDensity, i, 0))
@@ -72,7 +70,7 @@ func (d *Draws) WriteStanCSV(w io.Writer, chain int) error {
 	return out.Flush()
 }
 
-// The comments that cmdstanpy and ArviZ require. The rows are already thinned,
+// The comments that cmdstanpy, ArviZ and RStan require. The rows are already thinned,
 // and a fit keeps no timings.
 const (
 	stanPreamble = `# stan_version_major = 2
@@ -83,10 +81,10 @@ const (
 #   sample
 #     num_samples = %d
 #     num_warmup = %d
-#     save_warmup = false
+#     save_warmup = 0
 #     thin = 1
 #     adapt
-#       engaged = true
+#       engaged = 1
 #       delta = %g
 #     algorithm = hmc
 #       hmc
@@ -113,18 +111,6 @@ func statAt[T any](stat []T, i int, missing T) T {
 	return stat[i]
 }
 
-func appendStanFloat(line []byte, v float64) []byte {
-	switch {
-	case math.IsNaN(v):
-		return append(line, "nan"...)
-	case math.IsInf(v, 1):
-		return append(line, "inf"...)
-	case math.IsInf(v, -1):
-		return append(line, "-inf"...)
-	}
-	return strconv.AppendFloat(line, v, 'g', -1, 64)
-}
-
 // stanHeader returns a distinct column for each variable, and which are renamed.
 func (d *Draws) stanHeader() (columns []string, renamed []int) {
 	// A renamed column must not clash with an array's name either.
@@ -132,7 +118,7 @@ func (d *Draws) stanHeader() (columns []string, renamed []int) {
 	columns = make([]string, len(d.Variables))
 	for j, v := range d.Variables {
 		if stanName.MatchString(v.Name) && !strings.HasSuffix(v.Name, "__") {
-			columns[j] = stanColumns.Replace(v.Name)
+			columns[j] = stancsv.Column(v.Name)
 			taken[baseName(columns[j])] = true
 		} else {
 			renamed = append(renamed, j)
@@ -165,14 +151,22 @@ func (d *Draws) stanMetric(chain int) string {
 	if chain >= len(d.Run.Metrics) || d.Dim == 0 {
 		return strings.Repeat("1, ", max(d.Dim-1, 0)) + "1"
 	}
-	m := d.Run.Metrics[chain]
 	cells := make([]string, d.Dim)
+	for i, variance := range d.Run.Metrics[chain].Diagonal() {
+		cells[i] = strconv.FormatFloat(variance, 'g', -1, 64)
+	}
+	return strings.Join(cells, ", ")
+}
+
+// Diagonal returns the diagonal of the inverse mass matrix.
+func (m Metric) Diagonal() []float64 {
+	diagonal := make([]float64, len(m.Scale))
 	for i, scale := range m.Scale {
 		variance := 1.0
 		for k, u := range m.Directions {
 			variance += (m.Variances[k] - 1) * u[i] * u[i]
 		}
-		cells[i] = strconv.FormatFloat(scale*scale*variance, 'g', -1, 64)
+		diagonal[i] = scale * scale * variance
 	}
-	return strings.Join(cells, ", ")
+	return diagonal
 }

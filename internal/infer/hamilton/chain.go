@@ -1,11 +1,13 @@
 package hamilton
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/infer/warp"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/posterior"
 )
 
 // Settings describes a Hamiltonian sampler, with the defaults filled in.
@@ -15,8 +17,18 @@ type Settings struct {
 	// MaxDepth selects NUTS. If it is 0, trajectories have Steps steps, or if that
 	// is 0 too, enough to cross the posterior.
 	MaxDepth, Steps int
-	// StepSize, if not 0, is used with the unit metric, and nothing is adapted.
+	// StepSize, if not 0, is used with the first metric, and nothing is adapted.
 	StepSize float64
+
+	// FirstStep and Metrics, one for each chain, are where warm-up begins, if they are set.
+	FirstStep float64
+	Metrics   []posterior.Metric
+	Shape     Shape
+
+	// Watch, if set, sees each iteration of warm-up and each draw kept, on its chain's goroutine.
+	Watch func(chain int, it Iteration)
+	// Warmed, if set, is called as warm-up ends.
+	Warmed func()
 }
 
 const (
@@ -31,6 +43,7 @@ type chain struct {
 	*system
 	Settings
 	step float64
+	used float64   // the step of the latest move
 	warp warp.Warp // from the coordinates that the chain moves in
 
 	// What follows serves the warm-up.
@@ -58,6 +71,9 @@ func Sample(j *sampling.Job, s Settings) error {
 	w := &warmup{job: j, chains: chains, learner: learner{sampling.Cost(j.Target), j.SharedRand()}, fixed: j.Warmup != 0, halvings: usualHalvings}
 	if err := w.run(); err != nil {
 		return err
+	}
+	if s.Warmed != nil {
+		s.Warmed()
 	}
 	n, stats := j.Out.Len(), &j.Out.Stats
 	stats.Accept, stats.StepSize, stats.Energy = make([]float64, n), make([]float64, n), make([]float64, n)
@@ -87,22 +103,25 @@ func (c *chain) start() (err error) {
 	c.Eval.Lenient = true
 	scale := make([]float64, c.dim)
 	simd.Fill(scale, 1)
-	if c.step = c.StepSize; c.step > 0 {
-		c.setMetric(diagonalMetric(scale))
-		return nil
-	}
-	if c.Job.Warmup >= 0 && !c.cool() {
+	if c.StepSize == 0 && c.Shape != KeptMetric && c.Job.Warmup >= 0 && !c.cool() {
 		for i, g := range t.force[:c.dim] {
 			scale[i] = max(1/math.Sqrt(max(math.Abs(g), 1)), minScale)
 		}
 	}
-	c.setMetric(diagonalMetric(scale))
-	c.step = c.findStep(0.5)
+	if c.Metrics != nil {
+		c.setMetric(newMetric(c.Metrics[c.Index]))
+	} else {
+		c.setMetric(diagonalMetric(scale))
+	}
+	if c.step = c.StepSize; c.step == 0 {
+		c.step = c.findStep(cmp.Or(c.FirstStep, 0.5))
+	}
 	return nil
 }
 
 // move makes one transition, of under 2^depth steps unless their number is set.
 func (c *chain) move(depth int) {
+	c.used = c.step
 	if c.MaxDepth > 0 {
 		c.noUTurn(c.step, min(depth, c.MaxDepth))
 		return
@@ -132,6 +151,7 @@ func (c *chain) sample(thin int) error {
 				return err
 			}
 		}
+		c.show()
 		copy(x, c.current.x)
 		logJacobian := c.warp.Apply(x)
 		i := c.Keep(x, c.current.logp-logJacobian)

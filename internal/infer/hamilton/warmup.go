@@ -54,8 +54,13 @@ func (w *warmup) run() error {
 		closing = min(w.expected, max(w.expected*15/100, min(unit, w.expected/3), 5))
 		limit = w.expected - closing
 	}
-	if err := w.open(limit / 4); err != nil {
-		return err
+	if chains[0].Shape == KeptMetric {
+		return w.close(w.expected)
+	}
+	if chains[0].Metrics == nil {
+		if err := w.open(limit / 4); err != nil {
+			return err
+		}
 	}
 	if err := w.learn(unit*3/5, limit); err != nil {
 		return err
@@ -86,6 +91,7 @@ func (w *warmup) round(n int, iterate func(c *chain, i int)) error {
 		c.spent, c.diverged, c.logSteps, c.tuned = 0, 0, 0, 0
 		for i := range n {
 			iterate(c, i)
+			c.show()
 			if c.spent += c.trip.gradients; c.trip.divergent {
 				c.diverged++
 			}
@@ -223,6 +229,9 @@ func (w *warmup) share(chains []*chain) {
 			spent += c.spent
 		}
 		m := w.fit(group, 0.5*float64(spent)*stepCost(w.gradientCost, w.job.Dim, len(group[0].metric.Variances)))
+		if group[0].Shape == DiagonalMetric {
+			m = diagonalMetric(m.Scale)
+		}
 		for _, c := range group {
 			c.setMetric(m)
 			c.halvings = fewHalvings

@@ -27,7 +27,7 @@ import (
 // and may be bound to any number of data sets.
 type Program struct {
 	checked *check.Program
-	files   []string
+	files   []syntax.File // the program, and then each #include as it was met
 }
 
 // Parse checks a program given as text, which can include no file.
@@ -42,11 +42,11 @@ func ParseFile(path string, includeDirs ...string) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := []string{f.Name}
+	files := []syntax.File{*f}
 	read := func(path string) (*syntax.File, error) {
 		f, err := readSource(path)
 		if err == nil {
-			files = append(files, f.Name)
+			files = append(files, *f)
 		}
 		return f, err
 	}
@@ -98,7 +98,32 @@ func parse(f *syntax.File, include syntax.Includer) (*Program, error) {
 func (p *Program) Source() string { return p.checked.Source }
 
 // Files lists the files that [ParseFile] read, under the names that messages give them.
-func (p *Program) Files() []string { return slices.Clone(p.files) }
+func (p *Program) Files() []string {
+	var names []string
+	for _, f := range p.files {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Texts returns those files with their contents, for [ParseTexts].
+func (p *Program) Texts() []syntax.File { return slices.Clone(p.files) }
+
+// ParseTexts checks a program again, away from its files. Messages give their names and lines.
+func ParseTexts(files []syntax.File) (*Program, error) {
+	next := 0
+	return parse(&files[0], func(*syntax.File, string) (*syntax.File, error) {
+		if next++; next >= len(files) {
+			return nil, errors.New("its text was not kept")
+		}
+		return &files[next], nil
+	})
+}
+
+// Declared returns the variables of a block.
+func (p *Program) Declared(block syntax.BlockKind) []*check.Declare {
+	return p.checked.Blocks[block].Vars
+}
 
 // Notes returns remarks on the program that do not stop it from running, such
 // as its use of old syntax.

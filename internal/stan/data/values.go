@@ -21,3 +21,11 @@ func (s *Set) Add(name string, shape []int, numbers []float64) {
 	}
 	s.vars.add(name, a)
 }
+
+// Shape returns the sizes of a variable as its file gives it, or nil.
+func (s *Set) Shape(name string) []int {
+	if !s.Has(name) {
+		return nil
+	}
+	return slices.Clone(s.vars[name].dims)
+}

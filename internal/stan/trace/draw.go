@@ -149,6 +149,22 @@ func (p *Bound) Mend(dst, draw []float64) error {
 	})
 }
 
+// UnconstrainDraw returns the coordinates of the parameters of a draw.
+func (p *Bound) UnconstrainDraw(draw []float64) (x []float64, err error) {
+	m := p.resume(context.Background(), graph.NewBuilder())
+	rest := graph.Consts(draw)
+	err = m.protect(func() {
+		for _, v := range p.of(syntax.ParametersBlock) {
+			rest = m.given(v, rest)
+			m.mend(v, "saved draw")
+			for _, u := range m.unconstrain(v) {
+				x = append(x, u.Float())
+			}
+		}
+	})
+	return x, err
+}
+
 // rounding is how far a value may be moved, relative to the largest in its
 // variable. CmdStan used to write six digits.
 const rounding = 1e-4

@@ -1,0 +1,160 @@
+package cmdstan
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/occam-bayes/occam/internal/base/memory"
+	"github.com/occam-bayes/occam/internal/base/stancsv"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/stan/data"
+	"github.com/occam-bayes/occam/internal/stan/syntax"
+)
+
+// readValues reads a file of JSON or an R dump. With no path there are no values.
+func (r *run) readValues(path string) (*data.Set, error) {
+	if path == "" {
+		return nil, nil
+	}
+	r.inputs = append(r.inputs, path)
+	text, err := memory.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return data.Parse(path, text)
+}
+
+// readEach reads the values of n chains, from a file for each or else from one for all.
+func (r *run) readEach(given string, n int) ([]*data.Set, error) {
+	paths, err := r.names(given, "", n)
+	if err != nil {
+		return nil, err
+	}
+	missing := func(path string) bool { _, err := os.Stat(path); return err != nil }
+	if given == "" || slices.ContainsFunc(paths, missing) && !missing(given) {
+		set, err := r.readValues(given)
+		return slices.Repeat([]*data.Set{set}, n), err
+	}
+	sets := make([]*data.Set, n)
+	for i, path := range paths {
+		if sets[i], err = r.readValues(path); err != nil {
+			return nil, err
+		}
+	}
+	return sets, nil
+}
+
+const usualRadius = 2
+
+// chosenStarts is like starts, but returns nil where the method may find its own.
+func (r *run) chosenStarts(ctx context.Context, n int) ([][]float64, error) {
+	if r.root.part("init").real() == usualRadius {
+		return nil, nil
+	}
+	return r.starts(ctx, n)
+}
+
+// starts returns n points with a finite density and gradient. The argument init
+// is the radius of random ones, or names files with some of the parameters.
+func (r *run) starts(ctx context.Context, n int) ([][]float64, error) {
+	given := r.root.part("init").value
+	radius, err := strconv.ParseFloat(given, 64)
+	if err != nil {
+		radius = usualRadius
+	} else if given = ""; !(radius >= 0 && radius < math.Inf(1)) {
+		return nil, fmt.Errorf("init must be a file, or a radius that is not negative, not %g", radius)
+	}
+	sets, err := r.readEach(given, n)
+	if err != nil {
+		return nil, err
+	}
+	eval, stop := sampling.NewEvaluator(ctx, r.model, r.model)
+	defer stop()
+	points, grad := make([][]float64, n), make([]float64, r.model.Dim())
+	for c, set := range sets {
+		x, rng := make([]float64, len(grad)), r.stream(startStream, c)
+		if points[c] = x; set == nil && radius == usualRadius && len(x) > 0 {
+			if _, err := eval.RandomStart(x, grad, rng); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		for tries, before := 1, []float64(nil); ; tries, before = tries+1, slices.Clone(x) {
+			for i := range x {
+				x[i] = radius * (2*rng.Float64() - 1)
+			}
+			if err := r.model.Unconstrain(x, set); err != nil {
+				return nil, err
+			}
+			if finite.Is(eval.Try(grad, x)) {
+				break
+			}
+			if slices.Equal(x, before) { // nothing is left to chance
+				return nil, eval.NoStart(x, 1)
+			} else if tries == 100 {
+				return nil, eval.NoStart(x, tries)
+			}
+		}
+	}
+	return points, nil
+}
+
+// readParameters returns the parameters in every row of a CSV file, warm-up included.
+func (r *run) readParameters(path string) ([][]float64, error) {
+	r.inputs = append(r.inputs, path)
+	t, err := stancsv.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	place := make(map[string]int, len(t.Header))
+	for j, column := range t.Header {
+		place[column] = j
+	}
+	var wanted []int
+	for _, column := range r.columns()[:r.model.Bound().Len(syntax.ParametersBlock)] {
+		j, ok := place[column]
+		if !ok {
+			return nil, fmt.Errorf("mismatch between the model and %s, which has no column %s; give the output of a model with the same parameters", path, column)
+		}
+		wanted = append(wanted, j)
+	}
+	for i, row := range t.Rows {
+		t.Rows[i] = make([]float64, len(wanted))
+		for k, j := range wanted {
+			t.Rows[i][k] = row[j]
+		}
+	}
+	return t.Rows, nil
+}
+
+// readPoints unconstrains the rows of a CSV file, or the one point of a file of values.
+func (r *run) readPoints(path string) (points [][]float64, err error) {
+	if filepath.Ext(path) == ".csv" {
+		if points, err = r.readParameters(path); err != nil {
+			return nil, err
+		}
+		for i, draw := range points {
+			if points[i], err = r.model.Bound().UnconstrainDraw(draw); err != nil {
+				return nil, fmt.Errorf("row %d of %s: %w", i+1, path, err)
+			}
+		}
+		return points, nil
+	}
+	set, err := r.readValues(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range r.model.Bound().Variables {
+		if v.End > v.First && !set.Has(v.Name) {
+			return nil, fmt.Errorf("%s has no value for the parameter %s; give them all", path, v.Name)
+		}
+	}
+	x := make([]float64, r.model.Dim())
+	return [][]float64{x}, r.model.Unconstrain(x, set)
+}
