@@ -94,9 +94,10 @@ type Predictor struct {
 	// Averaged lists the rows of X that [Use.AverageUnseen] applied to, some perhaps twice.
 	Averaged []int
 
-	Groups   []Group
-	Smooths  []Smooth
-	Specials []Special
+	Groups     []Group
+	Structured []Structured
+	Smooths    []Smooth
+	Specials   []Special
 }
 
 // A Source is what a column of a design is made of.
@@ -112,9 +113,27 @@ type Group struct {
 	Levels []string // those of the rows that the coding was learnt from
 	New    []string // the other labels in these rows
 	Index  []int    // each row's position in Levels followed by New
+	// Link is the ID of (x | ID | g). Groups of one Link and Name are correlated.
+	Link string
 
 	Effects []string   // the names of Z's columns; the intercept's is "intercept"
 	Z       *mat.Dense // nil if there are no rows
+}
+
+// A Structured is the group term of mm() or gr(cov = ). Each row has a weighted sum of
+// the effects of its members, which stand in place of Index.
+type Structured struct {
+	Group
+	Members []Member
+	// Covariance is that of the levels, or nil if they are independent. Only
+	// the design that the coding was learnt from has it.
+	Covariance *mat.Dense
+}
+
+// A Member is one of the levels that each row belongs to.
+type Member struct {
+	Index   []int
+	Weights []float64
 }
 
 // A Smooth is the penalised part of a spline: a curve Z·u, where the u are

@@ -20,7 +20,7 @@ func (c *Coding) dot(t *table.Table) ([]string, error) {
 		}
 		others = append(others, m.offsets...)
 		for _, b := range m.bars {
-			others = append(others, b.by...)
+			others = append(others, b.labels()...)
 		}
 		for _, term := range m.terms {
 			n := m.variables[term[0]]

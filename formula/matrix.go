@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -57,7 +56,7 @@ func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
 		floats.Add(p.Offset, x)
 	}
 	if groups {
-		p.Groups, err = e.groups(m.bars)
+		err = e.groupTerms(&p, m.bars)
 	}
 	return p, err
 }
@@ -276,44 +275,4 @@ func (c column) compute(dst []float64, start int) []float64 {
 		}
 	}
 	return dst
-}
-
-func (e *coder) groups(bars []bar) ([]Group, error) {
-	var groups []Group
-	seen := map[[2]string]bool{}
-	for _, b := range bars {
-		g, err := e.grouping(b.by)
-		if err != nil {
-			return nil, err
-		}
-		columns, err := e.columns(nil, b.effects)
-		if err != nil {
-			return nil, err
-		}
-		if b.effects.intercept {
-			columns = slices.Insert(columns, 0, column{name: "intercept"})
-		}
-		grouping := strings.Join(slices.Sorted(strings.SplitSeq(g.Name, ":")), ":") // a:b is b:a
-		for _, c := range columns {
-			key := [2]string{grouping, c.name}
-			switch {
-			case seen[key] && c.pieces == nil:
-				return nil, fmt.Errorf("two group terms give %s an intercept, because each has one unless it starts with 0 +; write (a + b | %[1]s) for correlated effects, or (a | %[1]s) + (0 + b | %[1]s)", g.Name)
-			case seen[key]:
-				return nil, fmt.Errorf("two group terms let %s vary over %s; keep it in one", c.name, g.Name)
-			}
-			seen[key] = true
-		}
-		size := max(1, len(columns))
-		if b.independent {
-			size = 1
-		}
-		for block := range slices.Chunk(columns, size) {
-			if g.Z, g.Effects, err = e.matrix(block); err != nil {
-				return nil, err
-			}
-			groups = append(groups, g)
-		}
-	}
-	return groups, nil
 }

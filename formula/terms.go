@@ -37,13 +37,6 @@ type model struct {
 	index map[string]int
 }
 
-// A bar is a group term with one grouping, which may be an interaction.
-type bar struct {
-	effects     *model
-	by          []*expr.Node
-	independent bool // written with ||
-}
-
 // expand applies R's algebra of terms.
 func expand(n *expr.Node, dot []string) (*model, error) {
 	m := &model{intercept: true, dot: dot, index: map[string]int{}}
@@ -262,36 +255,6 @@ func (m *model) variable(n *expr.Node) term {
 	return term{v}
 }
 
-// addBars adds a group term once for each grouping, so (1 | a/b) adds a and a:b.
-func (m *model) addBars(n *expr.Node) error {
-	if isBar(n.Args[0]) {
-		return fmt.Errorf("(%s) has two bars; write a group term as (x | g)", n)
-	}
-	effects, err := expand(n.Args[0], m.dot)
-	if err != nil {
-		return err
-	}
-	groupings, err := expand(n.Args[1], nil)
-	switch {
-	case err != nil:
-		return err
-	case effects.features() != 0 || groupings.features() != 0:
-		return fmt.Errorf("(%s): a group term cannot hold s(), offset(), a special term or another group term", n)
-	case len(groupings.terms) == 0:
-		return fmt.Errorf("(%s) needs a column to group by after the bar", n)
-	case !effects.intercept && len(effects.variables) == 0:
-		return fmt.Errorf("(%s) has no effect before the bar", n)
-	}
-	for _, t := range groupings.terms {
-		b := bar{effects: effects, independent: n.Text == "||"}
-		for _, v := range t {
-			b.by = append(b.by, groupings.variables[v])
-		}
-		m.bars = append(m.bars, b)
-	}
-	return nil
-}
-
 // inputs returns the expressions that the model evaluates. A variable that
 // was only subtracted is not among them.
 func (m *model) inputs(groups bool) []*expr.Node {
@@ -306,7 +269,7 @@ func (m *model) inputs(groups bool) []*expr.Node {
 	}
 	if groups {
 		for _, b := range m.bars {
-			nodes = append(append(nodes, b.effects.inputs(false)...), b.by...)
+			nodes = append(append(nodes, b.effects.inputs(false)...), b.labels()...)
 		}
 	}
 	return nodes

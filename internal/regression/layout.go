@@ -88,6 +88,9 @@ func (l *Layout) walk(limit int) []term.Variable {
 			p.Suffix = term.Owner{Parameter: p.Parameter}.All("")
 		}
 	}
+	if !term.Relink(l.Parts) {
+		return nil
+	}
 	l.cuts = w.Next()
 	for k := range l.thresholds() {
 		w.Add(l.name("threshold")+"["+l.Classes[k]+"|"+l.Classes[k+1]+"]", code.Indexed("threshold", k))

@@ -27,8 +27,8 @@ func (r *Rows) groupings() (all []*grouping) {
 	for k := range r.posterior.Parts {
 		part := &r.posterior.Parts[k]
 		for n := range part.Groups {
-			if slices.Contains(r.model.Curve, part.Parameter) {
-				continue // a line cannot follow the curve
+			if slices.Contains(r.model.Curve, part.Parameter) || part.Groups[n].Link != "" {
+				continue // a line follows neither a curve nor another formula's effects
 			}
 			d := &part.Of(r.model.design).Groups[n]
 			at := slices.IndexFunc(all, func(g *grouping) bool { return g.part == k && slices.Equal(g.designs[0].Index, d.Index) })

@@ -77,6 +77,7 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 		return nil, err
 	}
 	m.declare()
+	term.Join(m.termSums())
 	if err := prior.Assign(m.slots(), s.Priors); err != nil {
 		return nil, err
 	}
@@ -100,6 +101,13 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 	m.checkColumns()
 	m.guide()
 	return m, nil
+}
+
+func (m *Model) termSums() (all []*term.Sum) {
+	for part := range m.sums {
+		all = append(all, &m.sums[part].Sum)
+	}
+	return all
 }
 
 // WithResponse returns the same model, priors included, for another response,
@@ -148,6 +156,7 @@ func (m *Model) layOut() error {
 			return err
 		}
 	}
+	term.Link(nil, m.Parts)
 	m.variables = m.walk(math.MaxInt)
 	if len(m.variables) == 0 {
 		return fmt.Errorf("the model has no parameters; give it an intercept or a predictor")
@@ -211,7 +220,7 @@ func afford(d *formula.Design, classes int) error {
 // Title returns the model in a few words.
 func (m *Model) Title() string {
 	title := m.family.Title + " regression"
-	if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return len(p.Groups) > 0 }) {
+	if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return len(p.Groups)+len(p.Structured) > 0 }) {
 		title = m.family.Title + " multilevel regression"
 	}
 	if m.Curve != nil {

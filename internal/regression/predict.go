@@ -104,15 +104,19 @@ func (p Predictor) allocate(out *fit.Prediction, n int, s fit.PredictSettings) {
 func (p Predictor) markNew(out *fit.Prediction, d *formula.Design, n int) {
 	marks, seen := make([]string, n), map[string]bool{}
 	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
+		groups := slices.Clone(predictor.Structured)
 		for _, g := range predictor.Groups {
+			groups = append(groups, formula.Structured{Group: g, Members: []formula.Member{{Index: g.Index}}})
+		}
+		for _, g := range groups {
 			if len(g.New) == 0 || seen[g.Name] {
 				continue
 			}
 			seen[g.Name] = true
 			out.Warnings = append(out.Warnings, fmt.Sprintf("%s has levels that were not fitted (%s); their effects are drawn from those of the population", g.Name, spell.List(g.New)))
-			for i, level := range g.Index {
-				if level >= len(g.Levels) {
-					marks[d.Rows[i]] = strings.TrimPrefix(marks[d.Rows[i]]+" "+g.Name, " ")
+			for i, row := range d.Rows {
+				if slices.ContainsFunc(g.Members, func(m formula.Member) bool { return m.Index[i] >= len(g.Levels) }) {
+					marks[row] = strings.TrimPrefix(marks[row]+" "+g.Name, " ")
 				}
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -41,9 +40,19 @@ matrix effects_lp(matrix z, matrix factor, real weight, array[] matrix informati
 }`
 )
 
+const informed = `// The part of each level's score that its prior mean accounts for.
+matrix informed(matrix expected, array[] matrix information) {
+  matrix[rows(expected), cols(expected)] part;
+  for (j in 1:rows(expected)) part[j] = expected[j] * information[j];
+  return part;
+}`
+
 // writeEffects declares the effects of a part's blocks, and returns what they add to its predictor.
 func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
 	s := &m.sums[part]
+	if s.blocks == nil {
+		return nil
+	}
 	level := s.AtMeans()
 	if s.Thresholds { // to the pilot, their shift is a level
 		level = code.Number(stat.Mean(m.pilotCuts(), nil)) + " - mean(cuts)"
@@ -54,7 +63,7 @@ func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
 	}
 	for _, e := range s.Effects() {
 		if e.Index != nil {
-			summands = append(summands, byLevel(p, e)...)
+			summands = append(summands, e.ByLevel(p)...)
 		}
 	}
 	for i, b := range s.blocks {
@@ -64,19 +73,7 @@ func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
 			summands = append(summands, p.Columns("basis"+id, b.z[0], code.Comment(b.members[0].Label))+" * "+name)
 		}
 	}
-	return summands
-}
-
-// byLevel returns what each effect of a row's level adds to it.
-func byLevel(p *code.Program, e term.Effects) (summands []string) {
-	level := p.Datum(fmt.Sprintf("array[N] int<lower=1, upper=%d>", e.Levels), "level"+e.DataID, code.Ints(e.Index, p.Rows, 1), code.Comment(e.Label))
-	for k, column := range e.Columns {
-		summand := fmt.Sprintf("%s[%s, %d]", e.Name, level, k+1)
-		if z := mat.Col(nil, k, e.Z.Dense()); slices.Min(z) != 1 || slices.Max(z) != 1 {
-			summand += " .* " + p.Column(fmt.Sprintf("Z%s_%d", e.ID, k+1), z, code.Comment(column))
-		}
-		summands = append(summands, summand)
-	}
+	s.Finish(p)
 	return summands
 }
 
@@ -108,10 +105,10 @@ func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earli
 		})
 	}
 
-	var value string
+	value, mean := "", b.writeMean(p, id)
 	switch {
 	case !m.unguided:
-		value = m.guided(p, part, id, b, z, scale, earlier)
+		value = m.guided(p, part, id, b, z, scale, earlier, mean)
 	case b.width == 1:
 		value = scale + " * " + z
 		p.Priors.Add("target += std_normal_lpdf(%s);", z)
@@ -122,6 +119,9 @@ func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earli
 	if b.width == 1 && b.index != nil {
 		value = "to_matrix(" + value + ")"
 	}
+	if mean != "" {
+		value = mean + " + " + value
+	}
 	p.Transformed.Add("%s %s = %s;", shape, name, value)
 	if len(b.members) > 1 {
 		b.eachMember(func(e term.Effects, from, to int) {
@@ -129,6 +129,20 @@ func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earli
 		})
 	}
 	return name
+}
+
+// writeMean returns the variable that holds the prior mean of the block's effects, or "" if that is 0.
+func (b *block) writeMean(p *code.Program, id string) string {
+	if !slices.ContainsFunc(b.members, func(e term.Effects) bool { return e.Mean != "" }) {
+		return ""
+	}
+	p.Transformed.Add("matrix[%d, %d] expected%s = rep_matrix(0, %[1]d, %[2]d); // given the effects that these are correlated with", b.levels, b.width, id)
+	b.eachMember(func(e term.Effects, from, to int) {
+		if e.Mean != "" {
+			p.Transformed.Add("expected%s[:, %d:%d] = %s;", id, from, to, e.Mean)
+		}
+	})
+	return "expected" + id
 }
 
 // eachMember visits a block's members with their first and last columns, from 1.
@@ -142,7 +156,7 @@ func (b *block) eachMember(visit func(e term.Effects, from, to int)) {
 }
 
 // guided declares a block's guide, and returns the call that follows it.
-func (m *Model) guided(p *code.Program, part int, id string, b *block, z, scale, earlier string) string {
+func (m *Model) guided(p *code.Program, part int, id string, b *block, z, scale, earlier, mean string) string {
 	function, name := guidedOne, "effect_lp"
 	score := fmt.Sprintf("score%s - csr_matrix_times_vector(%d, %d, pull%[1]s, pull_columns%[1]s, pull_starts%[1]s, %[4]s)", id, b.size(), b.earlier, earlier)
 	if b.width == 1 {
@@ -155,6 +169,12 @@ func (m *Model) guided(p *code.Program, part int, id string, b *block, z, scale,
 	p.Datum(fmt.Sprintf("vector[%d]", len(b.pull.values)), "pull"+id, stan.Reals(b.pull.values), "")
 	p.Datum(fmt.Sprintf("array[%d] int", len(b.pull.columns)), "pull_columns"+id, stan.Ints(b.pull.columns), "")
 	p.Datum(fmt.Sprintf("array[%d] int", len(b.pull.starts)), "pull_starts"+id, stan.Ints(b.pull.starts), "")
+	if mean != "" && b.width == 1 {
+		score += fmt.Sprintf(" - information%s .* %s[:, 1]", id, mean)
+	} else if mean != "" {
+		p.Define(informed)
+		score += fmt.Sprintf(" - informed(%s, information%s)", mean, id)
+	}
 	p.Define(function)
 	weight := "1"
 	if m.scaledGuide(part) {

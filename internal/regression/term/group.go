@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/formula"
@@ -25,11 +26,20 @@ type Group struct {
 	Name    string   `json:"name"`
 	Effects []string `json:"effects"`
 	Levels  int      `json:"levels"`
+	// Link is the ID of (x | ID | g), and Partners the earlier groups that share it.
+	Link     string    `json:"link,omitempty"`
+	Partners []Partner `json:"partners,omitempty"`
 
 	// Positions among the variables. R runs through the levels of one effect, then the next.
 	SD, Cor, R int `json:"-"`
 
 	labels []string // of the levels; a saved fit has them in its coding
+	cross  int      // the position of the correlations with the partners
+	kin    []*Group // the partners of the same response
+}
+
+func newGroup(rows formula.Group) Group {
+	return Group{Name: rows.Name, Effects: rows.Effects, Levels: len(rows.Levels), Link: rows.Link, labels: rows.Levels}
 }
 
 // Variables implements [Term].
@@ -43,6 +53,7 @@ func (g *Group) Variables(at Place, w *Walk) {
 		for k := range g.Effects {
 			w.Each(k, func(j int) { w.Add(g.corName(at, j, k), code.Indexed("cor"+at.ID, j, k)) })
 		}
+		g.crossVariables(at, w)
 	} else if w.Stage == Details {
 		g.R = w.Next()
 		for k, effect := range g.Effects {
@@ -66,49 +77,60 @@ func (g *Group) Bind(at Place, all *formula.Predictor, d Draws) (add Adder, _ er
 	if all.Groups == nil {
 		return add, nil
 	}
-	rows := &all.Groups[at.Number]
+	weighted, err := g.adder(all.Groups[at.Number], 1, d)
+	return func(eta []float64, i int) { weighted(eta, i, 1) }, err
+}
+
+// adder returns what adds a multiple of the effects of a row's level. Those of a new level are scaled by size.
+func (g *Group) adder(rows formula.Group, size float64, d Draws) (func(eta []float64, row int, weight float64), error) {
 	if len(rows.Levels) != g.Levels || len(rows.Effects) != len(g.Effects) {
 		return nil, ErrShape
 	}
 	latest, fresh := -1, Draws{Len: d.Len} // the rows of one new level are often together
-	return func(eta []float64, i int) {
+	return func(eta []float64, i int, weight float64) {
 		level := rows.Index[i]
 		if level >= g.Levels && level != latest {
 			latest, fresh.Values = level, g.newEffects(d, rows.New[level-g.Levels])
 		}
 		for e, z := range rows.Z.RawRowView(i) {
 			if level < g.Levels {
-				simd.Axpy(eta, z, d.Column(g.R+e*g.Levels+level))
+				simd.Axpy(eta, weight*z, d.Column(g.R+e*g.Levels+level))
 			} else {
-				simd.Axpy(eta, z, fresh.Column(e))
+				simd.Axpy(eta, weight*size*z, fresh.Column(e))
 			}
 		}
 	}, nil
 }
 
 // newEffects draws the effects of a level that was not fitted, one set for each
-// draw. They depend on the seed and the label alone.
+// draw. They depend on the seed and the label alone, so a group can draw its kin's again.
 func (g *Group) newEffects(d Draws, label string) []float64 {
 	key := fnv.New64a()
 	_, _ = key.Write([]byte(label))
-	rng, q := seeded.Rand(d.Seed^key.Sum64(), uint64(g.SD)), len(g.Effects)
-	effects, z, root := make([]float64, q*d.Len), make([]float64, q), linalg.New(q, q)
+	var rngs []*rand.Rand // of each effect
+	var correlations [][]int
+	for _, each := range append(slices.Clone(g.kin), g) {
+		rng := seeded.Rand(d.Seed^key.Sum64(), uint64(each.SD))
+		for k := range each.Effects {
+			rngs, correlations = append(rngs, rng), append(correlations, each.correlations(k))
+		}
+	}
+	all, q := len(rngs), len(g.Effects)
+	effects, z, root := make([]float64, q*d.Len), make([]float64, all), linalg.New(all, all)
 	for s := 0; s < d.Len && d.Len > 1; s++ { // a point estimate has only the mean
-		at := g.Cor
-		for k := range q {
+		for k, rng := range rngs {
 			if z[k] = -z[k]; s%2 == 0 { // opposite pairs keep the noise out of the mean
 				z[k] = rng.NormFloat64()
 			}
-			for j := range k {
+			for j, at := range correlations[k] {
 				root.Set(j, k, d.Column(at)[s])
-				at++
 			}
 			root.Set(k, k, 1+1e-15)
 		}
 		linalg.Cholesky(root)
 		for k := range q {
-			for j := range k + 1 {
-				effects[k*d.Len+s] += d.Column(g.SD + k)[s] * root.At(j, k) * z[j]
+			for j := range all - q + k + 1 {
+				effects[k*d.Len+s] += d.Column(g.SD + k)[s] * root.At(j, all-q+k) * z[j]
 			}
 		}
 	}
@@ -117,17 +139,30 @@ func (g *Group) newEffects(d Draws, label string) []float64 {
 
 // Declare implements [Term].
 func (g *Group) Declare(at Place, rows *formula.Predictor) Writer {
-	w := &groupWriter{group: g, at: at, rows: &rows.Groups[at.Number]}
+	return g.writer(at, &rows.Groups[at.Number])
+}
+
+func (g *Group) writer(at Place, rows *formula.Group) *groupWriter {
+	w := &groupWriter{group: g, at: at, rows: rows}
 	for _, effect := range g.Effects {
 		w.sd = append(w.sd, prior.Positive(at.Name("sd", g.Name, effect), at.Name("sd", g.Name), at.All("sd")))
 	}
 	if len(g.Effects) > 1 {
-		w.cor = &prior.Slot{Name: at.Name("cor", g.Name), Classes: []string{at.All("cor")}, Lower: -1, Upper: 1, Dist: prior.New(prior.LKJ, 1)}
+		w.cor = correlationSlot(at.Name("cor", g.Name), at.All("cor"))
 		if len(g.Effects) == 2 {
 			w.cor.Classes = []string{g.corName(at, 0, 1), at.All("cor")}
 		}
 	}
 	return w
+}
+
+func correlationSlot(name string, classes ...string) *prior.Slot {
+	return &prior.Slot{Name: name, Classes: classes, Lower: -1, Upper: 1, Dist: prior.New(prior.LKJ, 1)}
+}
+
+func writeCorrelation(p *code.Program, name string, size int, s *prior.Slot) {
+	p.Parameters.Add("cholesky_factor_corr[%d] %s;", size, name)
+	p.Priors.Add("target += lkj_corr_cholesky_lpdf(%s | %s);", name, s.Arguments())
 }
 
 type groupWriter struct {
@@ -136,6 +171,7 @@ type groupWriter struct {
 	rows  *formula.Group
 	sd    []*prior.Slot
 	cor   *prior.Slot // nil for a single effect
+	link  *link       // nil unless it is correlated with another
 	frame.Group
 }
 
@@ -155,7 +191,7 @@ func (g *groupWriter) Defaults(scale Scale) {
 	for k, s := range g.sd {
 		s.FillScale(where, scale.Unit*g.Reach[k])
 	}
-	if g.cor != nil {
+	if g.cor != nil && (g.link == nil || where != "") {
 		g.cor.Fill(where, prior.LKJ, 1)
 	}
 }
@@ -174,7 +210,9 @@ func (g *groupWriter) Effects() Effects {
 	for k := range g.sd {
 		e.Sizes = append(e.Sizes, code.Indexed(g.sampled("sd"), k))
 	}
-	if e.Factor = e.Sizes[0]; g.cor != nil {
+	if e.Factor = e.Sizes[0]; g.link != nil {
+		g.condition(&e)
+	} else if g.cor != nil {
 		e.Factor = fmt.Sprintf("diag_pre_multiply(%s, L%s)", g.sampled("sd"), g.at.ID)
 	}
 	return e
@@ -183,21 +221,36 @@ func (g *groupWriter) Effects() Effects {
 func (g *groupWriter) Write(p *code.Program) []string {
 	id, q, e := g.at.ID, len(g.sd), g.Effects()
 	prior.Vector(p, g.sampled("sd"), g.sd, code.Comment(append([]string{e.Label}, e.Columns...)...))
-	if g.cor == nil {
-		return nil
+	if g.Undo.Rows > 0 {
+		undo := p.Constants("undo"+id, g.Undo, " // from the effects of the centred columns to those as written")
+		p.Generated.Add("matrix[%d, %d] r%s = %s * %s';", e.Levels, q, id, e.Name, undo)
 	}
-	p.Parameters.Add("cholesky_factor_corr[%d] L%s;", q, id)
-	p.Priors.Add("target += lkj_corr_cholesky_lpdf(L%s | %s);", id, g.cor.Arguments())
-	if g.Undo.Rows == 0 {
+	switch {
+	case g.link != nil:
+		g.writeLinked(p)
+	case g.Undo.Rows > 0:
+		writeCorrelation(p, "L"+id, q, g.cor)
+		p.Generated.Add("matrix[%d, %[1]d] cov%s = tcrossprod(undo%[2]s * %s);", q, id, e.Factor)
+		p.Generated.Add("vector[%d] sd%s = sqrt(diagonal(cov%[2]s));", q, id)
+		p.Generated.Add("matrix[%d, %[1]d] cor%s = cov%[2]s ./ (sd%[2]s * sd%[2]s');", q, id)
+	case g.cor != nil:
+		writeCorrelation(p, "L"+id, q, g.cor)
 		p.Generated.Add("matrix[%d, %[1]d] cor%s = multiply_lower_tri_self_transpose(L%[2]s);", q, id)
-		return nil
 	}
-	undo := p.Constants("undo"+id, g.Undo, " // from the effects of the centred columns to those as written")
-	p.Generated.Add("matrix[%d, %d] r%s = %s * %s';", e.Levels, q, id, e.Name, undo)
-	p.Generated.Add("matrix[%d, %[1]d] cov%s = tcrossprod(%s * %s);", q, id, undo, e.Factor)
-	p.Generated.Add("vector[%d] sd%s = sqrt(diagonal(cov%[2]s));", q, id)
-	p.Generated.Add("matrix[%d, %[1]d] cor%s = cov%[2]s ./ (sd%[2]s * sd%[2]s');", q, id)
 	return nil
+}
+
+// ByLevel returns what each effect of a row's level adds to it.
+func (e Effects) ByLevel(p *code.Program) (summands []string) {
+	level := p.Datum(fmt.Sprintf("array[N] int<lower=1, upper=%d>", e.Levels), "level"+e.DataID, code.Ints(e.Index, p.Rows, 1), code.Comment(e.Label))
+	for k, column := range e.Columns {
+		summand := fmt.Sprintf("%s[%s, %d]", e.Name, level, k+1)
+		if z := mat.Col(nil, k, e.Z.Dense()); slices.Min(z) != 1 || slices.Max(z) != 1 {
+			summand += " .* " + p.Column(fmt.Sprintf("Z%s_%d", e.ID, k+1), z, code.Comment(column))
+		}
+		summands = append(summands, summand)
+	}
+	return summands
 }
 
 func (g *groupWriter) Start(start Start) {
@@ -215,7 +268,10 @@ const Pictured = 30
 // independent (Lewandowski, Kurowicka and Joe 2009): row k, from 0, is k standard
 // normals and a chi with 2η + q − 1 − k degrees of freedom, scaled to length 1.
 func (g *groupWriter) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
-	q := len(g.sd)
+	q, all := len(g.sd), len(g.sd)
+	if g.link != nil {
+		all = g.link.size
+	}
 	for _, s := range g.sd {
 		drawn[s.Name] = s.Draws(rng)
 	}
@@ -226,7 +282,7 @@ func (g *groupWriter) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
 			for j := range k {
 				row[j] = rng.NormFloat64()
 			}
-			row[k] = math.Sqrt(distuv.ChiSquared{K: 2*g.cor.Args[0] + float64(q-1-k), Src: rng}.Rand())
+			row[k] = math.Sqrt(distuv.ChiSquared{K: 2*g.cor.Args[0] + float64(all-1-k), Src: rng}.Rand())
 			floats.Scale(drawn[g.sd[k].Name][i]/floats.Norm(row, 2), row)
 		}
 		if g.Undo.Rows > 0 {

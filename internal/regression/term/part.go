@@ -15,12 +15,15 @@ import (
 type Part struct {
 	Owner
 	Coefficients
-	Groups   []Group   `json:"groups,omitempty"`
-	Smooths  []Smooth  `json:"smooths,omitempty"`
-	Specials []Special `json:"specials,omitempty"`
+	Groups     []Group      `json:"groups,omitempty"`
+	Structured []Structured `json:"structured,omitempty"`
+	Smooths    []Smooth     `json:"smooths,omitempty"`
+	Specials   []Special    `json:"specials,omitempty"`
 
 	// Suffix tells its Stan variables from another part's. The model sets it.
 	Suffix string `json:"-"`
+	// Scope is as in a [Place].
+	Scope string `json:"-"`
 }
 
 // ErrShape is the error of a saved model that does not agree with its draws or its coding.
@@ -30,7 +33,14 @@ var ErrShape = errors.New("its variables do not match its model")
 func NewPart(owner Owner, rows *formula.Predictor) (Part, error) {
 	p := Part{Owner: owner, Coefficients: Coefficients{Intercept: rows.Intercept, Columns: rows.Names}}
 	for _, g := range rows.Groups {
-		p.Groups = append(p.Groups, Group{Name: g.Name, Effects: g.Effects, Levels: len(g.Levels), labels: g.Levels})
+		p.Groups = append(p.Groups, newGroup(g))
+	}
+	for _, g := range rows.Structured {
+		s, err := newStructured(g)
+		if err != nil {
+			return p, err
+		}
+		p.Structured = append(p.Structured, s)
 	}
 	for _, s := range rows.Smooths {
 		p.Smooths = append(p.Smooths, Smooth{Name: s.Name, Size: s.Z.RawMatrix().Cols})
@@ -61,7 +71,7 @@ type placed struct {
 // terms lists the part's terms, the coefficients first. Saved fits rest on the order.
 func (p *Part) terms() (all []placed) {
 	add := func(t Term, n int, id string) {
-		at := Place{Owner: p.Owner, Number: n, ID: p.Suffix + id, DataID: p.Suffix + id}
+		at := Place{Owner: p.Owner, Scope: p.Scope, Number: n, ID: p.Suffix + id, DataID: p.Suffix + id}
 		if p.Class != "" {
 			at.DataID = id
 		}
@@ -71,6 +81,9 @@ func (p *Part) terms() (all []placed) {
 	add(offset{}, 0, "")
 	for n := range p.Groups {
 		add(&p.Groups[n], n, "_"+strconv.Itoa(n+1))
+	}
+	for n := range p.Structured {
+		add(&p.Structured[n], n, "_gr"+strconv.Itoa(n+1))
 	}
 	for n := range p.Smooths {
 		add(&p.Smooths[n], n, "_"+strconv.Itoa(n+1))
@@ -92,7 +105,7 @@ func (p *Part) Walk(w *Walk) {
 // each draw. If the design has no group terms they count as 0.
 func (p *Part) Predictor(design *formula.Design, d Draws) (func(eta []float64, row int), error) {
 	rows := p.Of(design)
-	if rows.Groups != nil && len(rows.Groups) != len(p.Groups) || len(rows.Smooths) != len(p.Smooths) ||
+	if rows.Groups != nil && len(rows.Groups) != len(p.Groups) || rows.Structured != nil && len(rows.Structured) != len(p.Structured) || len(rows.Smooths) != len(p.Smooths) ||
 		!slices.EqualFunc(p.Specials, rows.Specials, func(a Special, b formula.Special) bool { return a.Function == b.Function }) {
 		return nil, ErrShape
 	}
