@@ -45,6 +45,9 @@ func (e *coder) predictor(m *model, groups bool) (Predictor, error) {
 		return p, err
 	}
 	p.Sources, p.Averaged = sources(columns)
+	if err := e.products(&p, m, columns); err != nil {
+		return p, err
+	}
 	for _, n := range m.offsets {
 		x, err := e.finite(n)
 		if err != nil {
@@ -91,7 +94,7 @@ func (e *coder) columns(p *Predictor, m *model) (all []column, err error) {
 	variables := map[int]variable{}
 	spanned := m.intercept || e.coding.hasOnes(m) // without one, the first factor keeps all its levels
 	for i, t := range m.terms {
-		if s, ok := specialOf(m.variables[t[0]]); ok {
+		if s, ok := apart(m.variables[t[0]]); ok {
 			lines, err := e.special(p, m.variables[t[0]], s)
 			if err != nil {
 				return nil, err

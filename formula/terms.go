@@ -47,7 +47,7 @@ func expand(n *expr.Node, dot []string) (*model, error) {
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(len(a), len(b)) })
 	for _, t := range terms {
 		for _, v := range t {
-			if s, ok := specialOf(m.variables[v]); ok && len(t) > 1 {
+			if s, ok := apart(m.variables[v]); ok && len(t) > 1 {
 				cure := "add it with +"
 				if s.curves != nil {
 					cure = "for a curve in each level of g, write g + s(x, by = g)"
@@ -71,8 +71,10 @@ func (m *model) features() Features {
 		f |= Groups
 	}
 	for _, t := range m.terms {
-		if s, ok := specialOf(m.variables[t[0]]); ok {
-			f |= s.feature()
+		for _, v := range t {
+			if s, ok := specialOf(m.variables[v]); ok {
+				f |= s.feature()
+			}
 		}
 	}
 	return f

@@ -88,14 +88,16 @@ func (g *grouping) covariance(p *Posterior, size int) [][]draws {
 func (r *Rows) Integrals() func(i int) []mend.Integral {
 	const fewer, mostCells = 1000, 1 << 21 // of one level's rows × draws
 	m, p := r.model, r.posterior
-	if m.link != m.family.Links[0] && !m.link.CDF && !m.family.HasScale() {
+	if m.series() != nil {
+		return nil // a row's effects reach the later rows
+	} else if m.link != m.family.Links[0] && !m.link.CDF && !m.family.HasScale() {
 		return nil // the link bounds the effects
 	}
 	groupings := sync.OnceValue(r.groupings)
 	thinned := sync.OnceValue(func() *Rows { return &Rows{r.Counts, m, p.Thinned(fewer)} })
 	return func(i int) []mend.Integral {
 		variance := func(g *grouping) float64 { return stat.Variance(combine(g.z(i), g.effects(p, i)), nil) }
-		var first, later []mend.Integral
+		first, later := r.latentIntegrals(i), []mend.Integral(nil)
 		for _, g := range slices.SortedStableFunc(slices.Values(groupings()), func(a, b *grouping) int { return cmp.Compare(variance(b), variance(a)) }) {
 			switch l := (line{Rows: r, grouping: g, row: i, members: g.members[g.designs[0].Index[i]]}); {
 			case len(l.members)*p.draws > mostCells:

@@ -76,6 +76,9 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 	if err := m.layOut(); err != nil {
 		return nil, err
 	}
+	if err := m.checkSpecials(); err != nil {
+		return nil, err
+	}
 	m.declare()
 	term.Join(m.termSums())
 	if err := prior.Assign(m.slots(), s.Priors); err != nil {

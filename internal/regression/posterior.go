@@ -37,7 +37,8 @@ func newPosterior(l Layout, values []float64, draws int) (*Posterior, error) {
 
 // Posterior returns the model with draws that [Model.Present] gave.
 func (m *Model) Posterior(values []float64) *Posterior {
-	return &Posterior{m.Layout, len(values) / len(m.variables), values}
+	p, _ := m.followFitted(&Posterior{m.Layout, len(values) / len(m.variables), values})
+	return p
 }
 
 func (p *Posterior) column(j int) []float64 { return p.seeded(0).Column(j) }
@@ -124,6 +125,7 @@ func (c *cursor) move(i int) {
 	if c.bend != nil {
 		c.bend(c.eta, i)
 	}
+	c.carry(i)
 	for k, a := range c.family.Parameters {
 		if c.predicted(a) >= 0 {
 			for s, eta := range c.rows.Parameters[k] {
@@ -137,9 +139,12 @@ func (c *cursor) move(i int) {
 // Simulate returns a response for the model's design under one draw of p, or
 // nil if some row's is beyond what the family can take.
 func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
-	one := &Posterior{Layout: p.Layout, draws: 1}
+	one := &Posterior{Layout: m.Layout, draws: 1}
 	for j := range m.variables {
 		one.values = append(one.values, p.column(j)[draw])
+	}
+	if m.series() != nil {
+		return m.simulateSeries(one, rng)
 	}
 	c, y := one.newCursor(m.design, 0), make([]float64, len(m.y))
 	for i := range y {

@@ -85,16 +85,6 @@ type generated struct {
 
 func (g generated) Prior(ctx context.Context) (*stan.Model, error) { return g.compile(ctx, []int{}) }
 
-// HasEffects counts those that [generated.Marginal] refuses.
-func (g generated) HasEffects() bool { return g.Model.HasEffects() || g.checkIntegrable() != nil }
-
-func (g generated) Marginal(ctx context.Context, priors bool, start []float64) (density.Target, error) {
-	if err := g.checkIntegrable(); err != nil {
-		return nil, err
-	}
-	return g.Model.Marginal(ctx, priors, start)
-}
-
 func (m *Model) checkIntegrable() (err error) {
 	for _, s := range m.termSums() {
 		err = cmp.Or(err, s.CheckIntegrable())

@@ -23,6 +23,8 @@ func (m *Model) Program(rows []int) (source string, data stan.Values) {
 func (m *Model) write(rows []int) *code.Program {
 	if rows == nil {
 		rows = subset.Sequence(len(m.y))
+	} else if len(rows) > 0 && m.series() != nil {
+		return m.scoring(rows).write(nil)
 	}
 	p := code.New(rows)
 	m.writeResponse(p)
@@ -44,6 +46,7 @@ func (m *Model) write(rows []int) *code.Program {
 		}
 	}
 	m.writeCurve(p)
+	m.writeSeries(p)
 	m.writeLikelihood(p)
 	return p
 }

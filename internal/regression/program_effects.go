@@ -109,6 +109,8 @@ func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earli
 	switch {
 	case !m.unguided:
 		value = m.guided(p, part, id, b, z, scale, earlier, mean)
+	case b.members[0].Measure != nil:
+		value = b.measured(p, id, term.Guide{Z: z})
 	case b.width == 1:
 		value = scale + " * " + z
 		p.Priors.Add("target += std_normal_lpdf(%s);", z)
@@ -175,10 +177,13 @@ func (m *Model) guided(p *code.Program, part int, id string, b *block, z, scale,
 		p.Define(informed)
 		score += fmt.Sprintf(" - informed(%s, information%s)", mean, id)
 	}
-	p.Define(function)
 	weight := "1"
 	if m.scaledGuide(part) {
 		weight = "inv_square(sigma)"
 	}
+	if b.members[0].Measure != nil {
+		return b.measured(p, id, term.Guide{Z: z, Weight: weight, Information: "information" + id, Score: score})
+	}
+	p.Define(function)
 	return name + "(" + strings.Join([]string{z, scale, weight, "information" + id}, ", ") + ",\n  " + score + ")"
 }

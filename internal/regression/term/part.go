@@ -89,7 +89,7 @@ func (p *Part) terms() (all []placed) {
 		add(&p.Smooths[n], n, "_"+strconv.Itoa(n+1))
 	}
 	for n, s := range p.Specials {
-		add(s.Term, n, "_"+s.Function+strconv.Itoa(n+1))
+		add(s.Term, n, specialID(s.Function, n))
 	}
 	return all
 }
