@@ -45,6 +45,9 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 	if a.Direct != nil {
 		return &anatomy.Prior{Target: a.Direct.Prior}, parts, err
 	}
+	if given, ok := a.Generated.(interface{ Conditioned() bool }); ok && given.Conditioned() {
+		return anatomy.Unnormalised(model), parts, err // so that the evidence is given the predictors, as other fits' is
+	}
 	return &anatomy.Prior{Target: model}, parts, err
 }
 

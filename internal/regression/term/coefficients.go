@@ -60,7 +60,7 @@ func (c *Coefficients) Bind(_ Place, rows *formula.Predictor, d Draws) (Adder, e
 
 // Declare implements [Term].
 func (c *Coefficients) Declare(at Place, rows *formula.Predictor) Writer {
-	l := &Linear{saved: c, at: at, design: rows.X}
+	l := &Linear{saved: c, at: at, design: rows.X, read: readsCoefficients(rows)}
 	if c.Intercept {
 		l.Level = prior.Free(at.Name("intercept"), at.Name(prior.Centred+"intercept"), at.All("intercept"), at.All(prior.Centred+"intercept"))
 	}
@@ -88,6 +88,7 @@ type Linear struct {
 	saved  *Coefficients
 	at     Place
 	design *mat.Dense
+	read   bool // another term needs b in the model block
 }
 
 // HasLevel reports whether the predictor can move as a whole.

@@ -104,7 +104,11 @@ func (l *Linear) Write(p *code.Program) []string {
 		if l.Constant != nil {
 			sum = append(sum, p.Numbers("constant"+id, l.Constant, " // the b that makes an intercept")+" * centre"+id)
 		}
-		p.Generated.Add("vector[%d] b%s = %s;%s", len(names), id, strings.Join(sum, " + "), code.Comment(names...))
+		block := &p.Generated
+		if l.read {
+			block = &p.Transformed
+		}
+		block.Add("vector[%d] b%s = %s;%s", len(names), id, strings.Join(sum, " + "), code.Comment(names...))
 	}
 	if l.Level != nil {
 		l.writeLevel(p)
