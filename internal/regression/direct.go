@@ -33,7 +33,9 @@ func (m *Model) quickest(ctx context.Context, t *table.Table, rows []int, s baye
 // isIndexed reports whether the model is one predictor, of columns and of one effect in each grouping.
 func (m *Model) isIndexed() bool {
 	return len(m.sums) == 1 && !m.unguided && m.cutPrior == nil && len(m.Parts[0].Specials) == 0 && m.sums[0].X.Cols < len(m.y)/2 &&
-		!slices.Contains(m.auxPrior, nil) && !slices.ContainsFunc(m.sums[0].blocks, func(b *block) bool { return b.index == nil || b.width != 1 })
+		!slices.Contains(m.auxPrior, nil) && !slices.ContainsFunc(m.sums[0].blocks, func(b *block) bool {
+		return b.index == nil || b.width != 1 || b.members[0].Mean != "" || b.members[0].Measure != nil
+	})
 }
 
 // directProblem fails if the model has anything that the target does not express.
