@@ -20,6 +20,7 @@ type Slot struct {
 	Lower, Upper float64  // of its own support, and then of that within its prior's
 	Shrinkable   bool     // it is a coefficient, which may take a prior such as the horseshoe
 	Ordered      bool     // it is ascending values, which a bound cannot cut
+	Above        string   // Stan for a lower bound that is another parameter, which the prior is not normalised for
 	Dist
 	Start float64 // a fair starting value,
 	Reach float64 // and how far from it a chain may start
@@ -101,6 +102,9 @@ func (s *Slot) Increment(variate string, n int) string {
 
 // Bounds returns the <lower=…, upper=…> of some parameters, or "".
 func Bounds(slots ...*Slot) string {
+	if above := slots[0].Above; above != "" {
+		return "<lower=" + above + ">"
+	}
 	var parts []string
 	for side, name := range []string{"lower", "upper"} {
 		var texts []string
