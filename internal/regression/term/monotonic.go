@@ -111,7 +111,7 @@ func (m *monotonic) declare(at Place, s formula.Special) unknownWriter {
 	for k, own := range m.Simplexes {
 		for j := range own.shares() {
 			w.shares[k] = append(w.shares[k], &prior.Slot{Name: at.Name("simo", own.Name, strconv.Itoa(j+1)),
-				Classes: []string{at.Name("simo", own.Name), at.All("simo")}, Upper: 1, Dist: prior.New("dirichlet", 1)})
+				Classes: []string{at.Name("simo", own.Name), at.All("simo")}, Upper: 1, Dist: prior.New(prior.Dirichlet, 1)})
 		}
 	}
 	return w
