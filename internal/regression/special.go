@@ -38,11 +38,16 @@ func (l *Layout) Conditioned() bool {
 }
 
 // HasEffects counts the true values of measured predictors as effects.
-func (g generated) HasEffects() bool { return g.Model.HasEffects() || g.Conditioned() }
+func (g generated) HasEffects() bool {
+	return g.Model.HasEffects() || g.Conditioned() || g.checkIntegrable() != nil
+}
 
 // Marginal refuses the effects that [Model.Marginal] cannot integrate out.
 func (g generated) Marginal(ctx context.Context, priors bool, start []float64) (density.Target, error) {
 	m := g.Model
+	if err := m.checkIntegrable(); err != nil {
+		return nil, err
+	}
 	var names []string
 	for k := range m.Parts {
 		for _, e := range m.sums[k].Effects() {
