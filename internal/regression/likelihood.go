@@ -76,12 +76,13 @@ func (m *Model) writeLikelihood(p *code.Program) {
 	if functions := f.Definitions(m.link); functions != "" {
 		p.Define(strings.TrimSpace(functions))
 	}
-	byRow := !f.Vectorised(m.link) || d.Weights != nil || d.Censored != nil
+	cuts := m.writeSpecifics(p)
+	byRow := !f.Vectorised(m.link) || cuts != "" || d.Weights != nil || d.Censored != nil
 	at := ""
 	if byRow {
 		at = "[n]"
 	}
-	v := family.Variables{Y: "y" + at, Row: at}
+	v := family.Variables{Y: "y" + at, Row: at, Cuts: cuts}
 	for part := range m.means() {
 		v.Eta = append(v.Eta, "mu"+m.Parts[part].Suffix+at)
 	}
