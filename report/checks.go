@@ -6,12 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
@@ -100,64 +97,6 @@ func predictive(s *subject) (Plot, error) {
 	return single("How often each value occurs in the data, and in data simulated from the fit. Most bars should end within their lines."+s.some(len(y)), p)
 }
 
-func (s *subject) residuals() (rows sample, y, errors []float64, err error) {
-	if rows, y, err = s.responses(fit.Regression); err != nil {
-		return rows, nil, nil, err
-	} else if rows.Value == nil {
-		return rows, nil, nil, unsuited("it predicts no numbers")
-	}
-	return rows, y, floats.SubTo(make([]float64, len(y)), y, rows.Value), nil
-}
-
-func residual(s *subject) (Plot, error) {
-	rows, _, errors, err := s.residuals()
-	if err != nil {
-		return Plot{}, err
-	}
-	label := "residual"
-	if s.Traits.Noise == fit.SimulatedNoise && rows.SD != nil { // its noise may vary by design
-		label = "residual over its predicted sd"
-		floats.Div(errors, rows.SD)
-	}
-	return single("What the fit leaves unexplained should be a level, even band. A curve calls for another term, and a fan for another family or a scale formula."+s.some(len(errors)),
-		chart.Panel{X: chart.Axis{Label: "predicted " + s.Data.Response}, Y: chart.Axis{Label: label}, Layers: []chart.Layer{rule(chart.Horizontal, 0), dots(rows.Value, errors)}})
-}
-
-func quantiles(s *subject) (Plot, error) {
-	rows, y, z, err := s.residuals()
-	if err != nil {
-		return Plot{}, err
-	}
-	label, reading := "standardised residual", "Normal residuals lie along the line. Ends that bend away from it are heavy tails, skew or outliers."
-	if n := len(rows.Replicates); s.Traits.Noise == fit.SimulatedNoise && n > 0 {
-		// Randomised quantile residuals (Dunn and Smyth 1996) are normal under any family.
-		label, reading = "quantile residual", "Each row's place among its simulations, on a normal scale. If the family is right they lie along the line; the simulations reach about ±3."
-		rng := seeded.Rand(0, 0)
-		for i := range z {
-			below, equal := 0.0, 1.0
-			for _, replicate := range rows.Replicates {
-				if replicate[i] < y[i] {
-					below++
-				} else if replicate[i] == y[i] {
-					equal++
-				}
-			}
-			z[i] = distuv.UnitNormal.Quantile((below + equal*rng.Float64()) / float64(n+1))
-		}
-	} else if s.Traits.Noise == fit.UnevenNoise {
-		return Plot{}, unsuited("its residuals are not meant to be normal")
-	} else {
-		floats.Scale(1/stat.StdDev(finites(z), nil), z)
-	}
-	z = finites(z)
-	slices.Sort(z)
-	normal := make([]float64, len(z))
-	for i := range z {
-		normal[i] = distuv.UnitNormal.Quantile((float64(i) + 0.5) / float64(len(z)))
-	}
-	return single(reading+s.some(len(y)), chart.Panel{X: chart.Axis{Label: "normal quantile"}, Y: chart.Axis{Label: label}, Layers: []chart.Layer{diagonal(normal), dots(normal, z)}})
-}
-
 func pareto(s *subject) (Plot, error) {
 	k, numbers := s.Arrays[fit.ParetoK].Values, s.Arrays[fit.LOORows].Values
 	if len(k) == 0 || len(k) != len(numbers) {
@@ -188,9 +127,6 @@ func pareto(s *subject) (Plot, error) {
 
 func calibration(s *subject) (Plot, error) {
 	const bins = 10
-	if s.Summary.Calibration == nil {
-		return Plot{}, unsuited("it is not the result of occam calibrate")
-	}
 	tests := slices.Clone(s.Summary.Calibration)
 	if len(tests) > 12 {
 		slices.SortStableFunc(tests, func(a, b fit.RankTest) int { return cmp.Compare(a.P, b.P) })

@@ -78,7 +78,7 @@ func curve(s *subject, i int) (Plot, error) {
 	for _, series := range c.Series[:min(len(c.Series), 200)] {
 		l := chart.Layer{X: plainNumbers(series.X), Y: plainNumbers(series.Y), Colour: chart.Faded(chart.Grey, 0.5), Size: 0.7}
 		if series.Name != "" && named < chart.Hues || len(c.Series) == 1 {
-			l.Name, l.Colour, l.Size = series.Name, chart.Hue(named), 0
+			l.Name, l.Colour, l.Size, l.Style = series.Name, chart.Hue(named), 0, named
 			named++
 		}
 		if p.Add(l); !whole(l.X) {

@@ -28,7 +28,7 @@ func (r *Report) DataError() error {
 	return r.data.err
 }
 
-// withData returns the fit with as much of its data as plots need.
+// withData returns the fit with its data.
 func (r *Report) withData(ctx context.Context) (*fit.Fit, error) {
 	s := &r.data
 	s.mu.Lock()
@@ -43,7 +43,7 @@ func (r *Report) withData(ctx context.Context) (*fit.Fit, error) {
 	case err != nil:
 		s.err = fmt.Errorf("%w; give the data that were fitted with --data", err)
 	default:
-		s.found = forPlots(f)
+		s.found = f
 	}
 	return s.found, s.err
 }
@@ -86,8 +86,8 @@ func forPlots(f *fit.Fit) *fit.Fit {
 // needData gives the subject its data, or says why it cannot.
 func (s *subject) needData() error {
 	f, err := s.report.withData(s.ctx)
-	if err == nil {
-		s.Fit = f
+	if err == nil && s.whole == nil {
+		s.Fit, s.whole = forPlots(f), f
 	}
 	return err
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -13,6 +15,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
@@ -86,14 +89,21 @@ func (s *subject) vary(mean bool, varied ...*table.Column) (*fit.Prediction, err
 	return p, err
 }
 
-// sweep predicts along one input. It returns the places on the axis, and whether
-// they are a continuum.
-func (s *subject) sweep(c *table.Column, mean bool, points int) (axis chart.Axis, x []float64, line bool, p *fit.Prediction, err error) {
+// sweep predicts along one input, with some others set to their one cell. It returns
+// the places on the axis, and whether they are a continuum.
+func (s *subject) sweep(c *table.Column, mean bool, points int, set ...*table.Column) (axis chart.Axis, x []float64, line bool, p *fit.Prediction, err error) {
+	along := func(varied *table.Column) (*fit.Prediction, error) {
+		columns := []*table.Column{varied}
+		for _, one := range set {
+			columns = append(columns, pick(one, make([]int, varied.Len())))
+		}
+		return s.vary(mean, columns...)
+	}
 	levels, codes := c.Levels()
 	axis = axisOf(c)
 	if values := continuous(c); values != nil && len(levels) > 2 {
 		x = grid(min(points, max(10, s.affordable())), slices.Min(values), slices.Max(values))
-		if p, err = s.vary(mean, table.Values(c.Name(), c.Kind(), x)); err == nil {
+		if p, err = along(table.Values(c.Name(), c.Kind(), x)); err == nil {
 			return axis, x, true, p, nil
 		} // or else the formula takes its numbers as labels
 	}
@@ -102,32 +112,87 @@ func (s *subject) sweep(c *table.Column, mean bool, points int) (axis chart.Axis
 		rows, x = append(rows, slices.Index(codes, int32(code))), append(x[:code], float64(code))
 	}
 	axis = chart.Axis{Label: c.Name(), Names: levels[:len(rows)]}
-	p, err = s.vary(mean, pick(c, rows))
+	p, err = along(pick(c, rows))
 	return axis, x, false, p, err
 }
 
 // response returns the layers of a prediction along x, and the label of their axis.
 func (s *subject) response(x []float64, line bool, p *fit.Prediction) (layers []chart.Layer, label string) {
-	centre := chart.Layer{X: x, Y: p.Value, Colour: chart.Main, Size: 1.6}
-	if !line {
-		centre.Shape, centre.Size = chart.Points, 3
+	if p.Value != nil {
+		return estimates(0, 1, "", line, x, p.Q5, p.Value, p.Q95), s.responseLabel(p)
 	}
-	if p.Value == nil {
-		for c, probabilities := range p.Probabilities[:min(len(p.Probabilities), chart.Hues)] {
-			centre.Y, centre.Name, centre.Colour = probabilities, p.Classes[c], chart.Hue(c)
-			layers = append(layers, centre)
+	shown := p.Probabilities[:min(len(p.Probabilities), chart.Hues)]
+	for c, probabilities := range shown {
+		layers = append(layers, estimates(c, len(shown), p.Classes[c], line, x, nil, probabilities, nil)...)
+	}
+	return layers, "probability"
+}
+
+func (s *subject) responseLabel(p *fit.Prediction) string {
+	if len(p.Classes) == 2 {
+		return "P(" + s.Data.Response + " = " + p.Classes[1] + ")"
+	}
+	return s.Data.Response
+}
+
+// cell returns a label, or a number to a few digits.
+func cell(c *table.Column, i int) string {
+	if x, err := c.Numbers(); err == nil && c.Kind() == table.Number && len(c.Label(i)) > 6 {
+		return render.Number(x[i])
+	}
+	return c.Label(i)
+}
+
+// held says where [subject.vary] holds the other columns, unless they are many.
+func (s *subject) held(varied ...string) string {
+	var values []string
+	for _, c := range s.Data.Sample.Columns() {
+		if !slices.Contains(varied, c.Name()) && !slices.Contains(s.Data.Groups, c.Name()) {
+			values = append(values, c.Name()+" = "+cell(c, typical(c)))
 		}
-		return layers, "probability"
 	}
-	if p.Q5 != nil && line {
-		layers = append(layers, chart.Layer{Shape: chart.Band, X: x, Y: p.Q5, Y2: p.Q95, Colour: chart.Faded(chart.Main, 0.3)})
-	} else if p.Q5 != nil {
-		layers = append(layers, chart.Layer{Shape: chart.Segments, X: x, X2: x, Y: p.Q5, Y2: p.Q95, Colour: chart.Main})
+	if len(values) > 8 {
+		return "at typical values of the other inputs"
+	} else if values == nil {
+		return ""
 	}
-	if label = s.Data.Response; len(p.Classes) == 2 {
-		label = "P(" + label + " = " + p.Classes[1] + ")"
+	return "at " + strings.Join(values, ", ")
+}
+
+// onlyInputs reports whether no column holds trials or the like, which a single curve would hide.
+func (s *subject) onlyInputs() bool { return len(s.Data.Sample.Columns()) == len(s.Data.Inputs) }
+
+// observations returns the rows' responses along an input, if they are on the scale of the predictions.
+func (s *subject) observations(input *table.Column, axis chart.Axis, classes []string) []chart.Layer {
+	observed := s.Data.Observed
+	if observed == nil || s.Data.Censored || !s.onlyInputs() {
+		return nil
 	}
-	return append(layers, centre), label
+	y, err := observed.Numbers()
+	if len(classes) == 2 {
+		y, err = make([]float64, observed.Len()), nil
+		for i := range y {
+			y[i] = float64(slices.Index(classes, observed.Label(i)))
+		}
+	}
+	if err != nil {
+		return nil
+	}
+	return []chart.Layer{scattered(input, axis, y, evenly(len(y), sampleRows), 0)}
+}
+
+// scattered returns some rows' y along a column, in grey. At a named place they are shifted, and jittered.
+func scattered(c *table.Column, axis chart.Axis, y []float64, rows []int, shift float64) chart.Layer {
+	l := chart.Layer{Shape: chart.Points, Colour: chart.Faded(chart.Grey, 0.45), Size: 1.5, Role: "data"}
+	x, err := c.Numbers()
+	for k, i := range rows {
+		if at := slices.Index(axis.Names, c.Label(i)); at >= 0 {
+			l.At(float64(at)+shift+0.14*(math.Mod(float64(k)*math.Phi, 1)-0.5), y[i])
+		} else if axis.Names == nil && err == nil {
+			l.At(x[i], y[i])
+		}
+	}
+	return l
 }
 
 // strongest orders columns by how far their values move the predictions of the sample.
@@ -168,7 +233,7 @@ func effects(s *subject) (Plot, error) {
 	if err := s.usable(fit.Regression, fit.Classification); err != nil {
 		return Plot{}, err
 	}
-	plot := Plot{Reading: "The mean response as one input varies, with its 90% interval where the model has one. The other inputs are at their medians or commonest labels."}
+	plot := Plot{Reading: "The mean response as one input varies, with its 90% interval where the model has one. The other inputs are at their medians or commonest labels, while the grey rows have their own."}
 	inputs := s.inputs()
 	if len(inputs) > most {
 		inputs = s.strongest(inputs)[:most]
@@ -183,7 +248,10 @@ func effects(s *subject) (Plot, error) {
 		if layers == nil {
 			return plot, unsuited("it predicts labels alone")
 		}
-		plot.figure.Panels = append(plot.figure.Panels, chart.Panel{X: axis, Y: chart.Axis{Label: label}, Layers: layers, Height: 190})
+		if p.Value != nil {
+			layers = append(s.observations(c, axis, p.Classes), layers...)
+		}
+		plot.figure.Panels = append(plot.figure.Panels, chart.Panel{Title: s.held(c.Name()), X: axis, Y: chart.Axis{Label: label}, Layers: layers, Height: 200})
 	}
 	return plot, nil
 }
@@ -194,8 +262,7 @@ func fitted(s *subject) (Plot, error) {
 	if err != nil {
 		return Plot{}, err
 	}
-	// A column that is no input holds trials, which a single curve would hide.
-	if inputs := s.inputs(); len(inputs) == 1 && s.Data.Sample.Len() > 0 && len(s.Data.Sample.Columns()) == len(s.Data.Inputs) {
+	if inputs := s.inputs(); len(inputs) == 1 && s.Data.Sample.Len() > 0 && s.onlyInputs() {
 		if axis, x, line, mean, err := s.sweep(inputs[0], true, 160); err == nil && line {
 			return s.band(inputs[0], axis, x, mean)
 		}

@@ -31,8 +31,8 @@ func intervals(rows []interval, label string) chart.Panel {
 	if label != "" {
 		p.Height += 14
 	}
-	lines := chart.Layer{Shape: chart.Segments, Colour: chart.Main, Size: 1.5}
-	points := chart.Layer{Shape: chart.Points, Colour: chart.Ink, Size: 2.6}
+	lines := chart.Layer{Shape: chart.Segments, Colour: chart.Main, Size: 1.5, Role: "interval"}
+	points := chart.Layer{Shape: chart.Points, Colour: chart.Ink, Size: 2.6, Role: "estimate"}
 	for _, r := range slices.Backward(rows) {
 		y := float64(len(p.Y.Names))
 		p.Y.Names = append(p.Y.Names, r.name)
@@ -78,7 +78,7 @@ func forest(s *subject) (Plot, error) {
 
 // groups draws the effects r[GROUPING=LEVEL:EFFECT] of each sd[GROUPING:EFFECT].
 func groups(s *subject) (Plot, error) {
-	const named, most = 30, 300
+	const named, most = 40, 300
 	type family struct {
 		grouping, effect string
 		rows             []interval

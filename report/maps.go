@@ -27,7 +27,7 @@ func (s *subject) numeric(t *table.Table) []*table.Column {
 // byLabel returns a layer of points for each label, in the order of names.
 func byLabel(x, y []float64, labels *table.Column, names []string) (layers []chart.Layer) {
 	for k, name := range names {
-		l := chart.Layer{Shape: chart.Points, Colour: chart.Faded(chart.Hue(k), 0.8), Size: 2.1}
+		l := chart.Layer{Shape: chart.Points, Colour: chart.Faded(chart.Hue(k), 0.8), Size: 2.1, Style: k}
 		if len(names) <= chart.Hues {
 			l.Name = name
 		}

@@ -185,7 +185,7 @@ func commandLine(args []string) string {
 	quoted := slices.Clone(args)
 	for i, arg := range args {
 		if !shellSafe.MatchString(arg) {
-			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+			quoted[i] = spell.Quote(arg)
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -49,6 +49,8 @@ var recipes = []recipe{
 	{"groups", "Effects of the groups", 0, groups},
 	{"fit", "The fit and the data", 0, fitted},
 	{"effects", "Effects on the response", 0, effects},
+	{"interactions", "Interactions", 0, interactions},
+	{"survival", "Survival", 0, survival},
 	{"regions", "Decision regions", 0, regions},
 	{"confusion", "Confusion matrix", 0, confusion},
 	{"clusters", "Clusters", 0, clusters},
@@ -57,10 +59,12 @@ var recipes = []recipe{
 	{"scree", "Variance of each component", 0, scree},
 	{"selection", "The choice of size", 0, selection},
 	{"predictive", "Predictive check", 0, predictive},
+	{"by-group", "Predictive check by group", 0, byGroup},
+	{"rootogram", "Rootogram", 0, rootogram},
+	{"calibration", "Calibration of the probabilities", 0, reliability},
 	{"residual", "Residuals", 0, residual},
 	{"qq", "Normal quantiles of the residuals", 0, quantiles},
 	{"pareto", "Influence of each row", 0, pareto},
-	{"calibration", "Ranks of the true values", 0, calibration},
 	{"prior", "Prior and posterior", 6, priorAndPosterior},
 	{"histogram", "Posterior distributions", 6, histograms},
 	{"corner", "Pairs of parameters", 4, corner},
@@ -71,7 +75,8 @@ var recipes = []recipe{
 }
 
 var aliases = map[string]string{"evidence": "selection", "pairs": "corner", "q-q": "qq", "residuals": "residual",
-	"posterior": "histogram", "ppc": "predictive", "pareto-k": "pareto", "compare": "comparison"}
+	"posterior": "histogram", "ppc": "predictive", "pareto-k": "pareto", "compare": "comparison",
+	"interaction": "interactions", "kaplan-meier": "survival"}
 
 // unsuited is the reason that a plot does not apply to a fit.
 type unsuited string
@@ -83,6 +88,9 @@ func (r *Report) recipes() []recipe {
 		return []recipe{{"comparison", "The models side by side", 0, func(*subject) (Plot, error) { return comparison(r.comparison) }}}
 	}
 	all := slices.Clone(recipes)
+	if r.fits[0].Fit.Summary.Calibration != nil {
+		all[slices.IndexFunc(all, func(r recipe) bool { return r.name == "calibration" })] = recipe{"calibration", "Ranks of the true values", 0, calibration}
+	}
 	at := 1 + slices.IndexFunc(all, func(r recipe) bool { return r.name == "selection" })
 	for i, c := range slices.Backward(r.fits[0].Fit.Curves) {
 		all = slices.Insert(all, at, recipe{c.Name, c.Title, 0, func(s *subject) (Plot, error) { return curve(s, i) }})

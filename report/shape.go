@@ -147,5 +147,5 @@ func diagonal(x []float64) chart.Layer {
 }
 
 func dots(x, y []float64) chart.Layer {
-	return chart.Layer{Shape: chart.Points, X: x, Y: y, Colour: chart.Faded(chart.Main, 0.5)}
+	return chart.Layer{Shape: chart.Points, X: x, Y: y, Colour: chart.Faded(chart.Main, 0.5), Role: "data"}
 }

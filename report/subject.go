@@ -21,12 +21,15 @@ type subject struct {
 	ctx    context.Context
 	only   []fit.Parameter // nil unless the user chose
 	most   int             // parameters in the plot at hand
-	rows   func() (sample, error)
+	whole  *fit.Fit        // with every row and column that is at hand, after [subject.needData]
+
+	rows      func() (sample, error)
+	simulated func() (simulated, error)
 }
 
 func newSubject(ctx context.Context, r *Report) *subject {
 	s := &subject{Fit: r.fits[0].Fit, report: r, ctx: ctx}
-	s.rows = sync.OnceValues(s.predictSample)
+	s.rows, s.simulated = sync.OnceValues(s.predictSample), sync.OnceValues(s.simulate)
 	return s
 }
 

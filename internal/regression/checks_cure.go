@@ -94,20 +94,9 @@ func quoted(formulas []*expr.Node) string {
 	return spell.Quote(strings.Join(texts, "; "))
 }
 
-// mentions returns the names in an expression.
-func mentions(n *expr.Node) (names []string) {
-	if n.Kind == expr.Name {
-		return []string{n.Text}
-	}
-	for _, arg := range n.Args {
-		names = append(names, mentions(arg)...)
-	}
-	return slices.Compact(names)
-}
-
 // responds reports whether a column stands before the first ~.
 func (a amender) responds(column string) bool {
-	return slices.Contains(mentions(a.formulas()[0].Args[0]), column)
+	return slices.Contains(a.formulas()[0].Args[0].Names(), column)
 }
 
 func summands(n *expr.Node) []*expr.Node {
@@ -141,7 +130,7 @@ func (a amender) replacing(drop func(*expr.Node) bool, added string) string {
 // curved lets the mean bend along a column of so many distinct values.
 func (a amender) curved(column string, values int) string {
 	own := func(n *expr.Node) bool {
-		return slices.Equal(mentions(n), []string{column}) && !n.Is(expr.Call, "offset") && n.Kind != expr.Paren
+		return slices.Equal(n.Names(), []string{column}) && !n.Is(expr.Call, "offset") && n.Kind != expr.Paren
 	}
 	x, terms := expr.Backtick(column), summands(a.formulas()[0].Args[1])
 	switch {
@@ -165,7 +154,7 @@ func (a amender) predicting(parameter string, columns ...string) string {
 	}
 	for _, column := range columns {
 		added := expr.Backtick(column)
-		if slices.Contains(mentions(formulas[at].Args[1]), column) {
+		if slices.Contains(formulas[at].Args[1].Names(), column) {
 			added = "s(" + added + ")"
 		}
 		rewrite(formulas[at], func(n *expr.Node) bool { return n.Is(expr.Name, column) || n.Kind == expr.Number && n.Value == 1 }, added)
