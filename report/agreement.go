@@ -81,6 +81,7 @@ func rootogram(s *subject) (Plot, error) {
 	}
 	low, high := bulk(slices.Concat(rows.y, rows.Replicates[0]))
 	low = math.Floor(low)
+	high = min(high, max(low+most-1, posterior.Quantiles(slices.Clone(rows.y), 0.95)[0]))
 	width := math.Ceil((high - low + 1) / most)
 	count := func(y []float64) []float64 {
 		counts := make([]float64, int((high-low)/width)+1)

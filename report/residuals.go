@@ -77,7 +77,7 @@ func quantiles(s *subject) (Plot, error) {
 	case fit.UnevenNoise:
 		err = unsuited("its residuals are not meant to be normal")
 	case fit.SimulatedNoise:
-		label, reading = "quantile residual", "Each row's place in its own distribution, on a normal scale. If the family is right they lie along the line."
+		label, reading = "quantile residual", "Each row's place in its own distribution under one draw, on a normal scale. If the family is right they lie along the line."
 		_, z, err = s.quantileResiduals()
 	case fit.EvenNoise:
 		if _, _, z, err = s.residuals(); err == nil {

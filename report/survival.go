@@ -21,7 +21,7 @@ func (o outcome) kaplanMeier(rows []int, series int) []chart.Layer {
 		return cmp.Or(cmp.Compare(o.y[a], o.y[b]), cmp.Compare(o.Censored[a], o.Censored[b]))
 	})
 	steps, ticks := chart.Series(series, chart.Line), chart.Series(series, chart.Segments)
-	steps.Size, steps.Style, steps.Role, ticks.Size, ticks.Style, ticks.Role = 0.7, 0, "Kaplan–Meier", 0.7, 0, "censored"
+	steps.Size, steps.Role, ticks.Size, ticks.Style, ticks.Role = 0.8, "Kaplan–Meier", 0.7, 0, "censored"
 	atRisk, alive := 0.0, 1.0
 	for _, i := range rows {
 		atRisk += o.weight(i)

@@ -198,8 +198,11 @@ func (c *checker) shape() []fit.Check {
 		return passed(fit.Shape, "the residuals show no curve along any predictor")
 	}
 	c.residuals.Remove(curve.Fitted)
-	name := c.names[curve.Column]
-	return failed(fit.Shape, "the residuals bend along "+name+", so the formula misses a curve", c.amend.curved(name, distinct(c.columns[curve.Column].Values)))
+	name, cure := c.names[curve.Column], "another curve in the non-linear formula"
+	if c.Curve == nil {
+		cure = c.amend.curved(name, distinct(c.columns[curve.Column].Values))
+	}
+	return failed(fit.Shape, "the residuals bend along "+name+", so the formula misses a curve", cure)
 }
 
 func distinct(x []float64) int { return len(slices.Compact(slices.Sorted(slices.Values(x)))) }
@@ -212,8 +215,9 @@ func (c *checker) spread() []fit.Check {
 	noise := c.family.Parameters[0].Name
 	own, ratio, ok := c.residuals.Spread(c.columns)
 	if own.Failed {
-		name := c.names[own.Column]
-		return failed(fit.Spread, fmt.Sprintf("the residuals are %.1f times as wide at some values of %s as at others", ratio, name), c.amend.predicting(noise, name))
+		name, x := c.names[own.Column], c.columns[own.Column]
+		bent := x.Levels == 0 && distinct(x.Values) >= curveValues && math.Abs(stat.Correlation(own.Fitted, x.Values, nil)) < 0.6
+		return failed(fit.Spread, fmt.Sprintf("the residuals are %.1f times as wide at some values of %s as at others", ratio, name), c.amend.predicting(noise, bent, name))
 	}
 	// Several predictors, or the groups, may do together what none does alone.
 	if len(c.columns) > 1 || c.HasEffects() {

@@ -52,7 +52,7 @@ func (c *checker) evener(noise string) string {
 	} else if len(c.names) == 0 {
 		return "a formula for " + noise + ", with the same groups as the mean's"
 	}
-	return c.amend.predicting(noise, c.names...)
+	return c.amend.predicting(noise, false, c.names...)
 }
 
 // serial says how to allow for autocorrelation. The time and the group may be "".
@@ -65,7 +65,9 @@ func (c *checker) serial(time, group string) string {
 		args = append(args, "gr = "+expr.Backtick(group))
 	}
 	ar := "ar(" + strings.Join(append(args, "p = 1"), ", ") + ")"
-	if _, err := formula.Parse("y ~ " + ar); err == nil && c.family.Outcome == family.Continuous && c.family.HasScale() && c.design.Censored == nil {
+	if c.Curve != nil {
+		return "another curve in the non-linear formula, since a missed one makes neighbours alike"
+	} else if _, err := formula.Parse("y ~ " + ar); err == nil && c.family.Outcome == family.Continuous && c.family.HasScale() && c.design.Censored == nil {
 		return c.amend.replacing(func(n *expr.Node) bool { return n.Is(expr.Call, "ar") }, ar)
 	} else if time != "" {
 		x, _ := c.table.Column(time)
@@ -127,6 +129,9 @@ func (a amender) replacing(drop func(*expr.Node) bool, added string) string {
 	return quoted(formulas)
 }
 
+// curveValues is how many distinct values a spline needs.
+const curveValues = 10
+
 // curved lets the mean bend along a column of so many distinct values.
 func (a amender) curved(column string, values int) string {
 	own := func(n *expr.Node) bool {
@@ -136,16 +141,17 @@ func (a amender) curved(column string, values int) string {
 	switch {
 	case slices.ContainsFunc(terms, func(n *expr.Node) bool { return own(n) && n.Is(expr.Call, "s") }):
 		return a.replacing(own, fmt.Sprintf("s(%s, k = %d)", x, min(values, 30)))
-	case !slices.ContainsFunc(terms, own) && values < 10:
+	case !slices.ContainsFunc(terms, own) && values < curveValues:
 		return a.replacing(own, "I("+x+"^2)")
-	case values < 10:
+	case values < curveValues:
 		return a.replacing(own, "factor("+x+")")
 	}
 	return a.replacing(own, "s("+x+")")
 }
 
-// predicting gives a parameter a formula with some columns. One that it has already becomes a curve.
-func (a amender) predicting(parameter string, columns ...string) string {
+// predicting gives a parameter a formula with some columns. Each is a curve if
+// it is bent, or is there already.
+func (a amender) predicting(parameter string, bent bool, columns ...string) string {
 	formulas := a.formulas()
 	at := slices.IndexFunc(formulas, func(f *expr.Node) bool { return f.Args[0].Is(expr.Name, parameter) })
 	if at < 0 {
@@ -154,7 +160,7 @@ func (a amender) predicting(parameter string, columns ...string) string {
 	}
 	for _, column := range columns {
 		added := expr.Backtick(column)
-		if slices.Contains(formulas[at].Args[1].Names(), column) {
+		if bent || slices.Contains(formulas[at].Args[1].Names(), column) {
 			added = "s(" + added + ")"
 		}
 		rewrite(formulas[at], func(n *expr.Node) bool { return n.Is(expr.Name, column) || n.Kind == expr.Number && n.Value == 1 }, added)

@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -54,12 +53,12 @@ func (p Panel) sheet(width float64, text lettering) sheet {
 		s.across -= 2 * fontSize * lineHeight
 	}
 	if slot := s.across/(float64(len(p.X.Names))+0.2) - 3; p.X.Names != nil {
-		s.upright = slices.ContainsFunc(p.X.Names, func(name string) bool {
-			return slices.ContainsFunc(strings.Fields(text(name)), func(word string) bool { return measure(word, fontSize-1) > slot })
-		})
-		room := slot
-		if s.upright { // the shortest lines that stand side by side
-			for room = 60; room < 1e4; room *= 1.3 {
+		room, longest := slot, 0.0
+		for word := range strings.FieldsSeq(text(strings.Join(p.X.Names, " "))) {
+			longest = max(longest, measure(word, fontSize-1))
+		}
+		if s.upright = longest > slot; s.upright { // the shortest lines that stand side by side
+			for room = min(max(longest+1, 60), 110); room < 1e4; room *= 1.3 {
 				if _, _, most := names(p.X.Names, room); most <= max(1, slot/(fontSize*lineHeight)) {
 					break
 				}
