@@ -18,11 +18,20 @@ type interval struct {
 	low, centre, high float64
 }
 
-func intervalOf(p fit.Parameter) interval {
+func (s *subject) intervalOf(p fit.Parameter) interval {
+	within := s.report.interval
 	if p.Basis == fit.Point {
-		return interval{p.Name, p.Estimate - 1.645*p.SE, p.Estimate, p.Estimate + 1.645*p.SE}
+		reach := within.Reach(math.Inf(1)) * p.SE
+		return interval{p.Name, p.Estimate - reach, p.Estimate, p.Estimate + reach}
+	} else if !within.Asked() {
+		return interval{p.Name, p.Q5, p.Q50, p.Q95}
 	}
-	return interval{p.Name, p.Q5, p.Q50, p.Q95}
+	var draws []float64
+	if s.Draws != nil {
+		draws = s.Draws.Of(p.Name)
+	}
+	low, high := within.Of(draws)
+	return interval{p.Name, low, p.Q50, high}
 }
 
 // intervals draws rows from the top down, and marks zero if they lie about it.
@@ -50,14 +59,14 @@ func intervals(rows []interval, label string) chart.Panel {
 
 func forest(s *subject) (Plot, error) {
 	const families = 12
-	p := Plot{Reading: "Each dot is a median, and its line holds 90% of the posterior. Each variable has a scale of its own.", figure: chart.Figure{Columns: 1, Joined: true}}
+	p := Plot{Reading: "Each dot is a median, and its line is the " + s.report.interval.String() + ". Each variable has a scale of its own.", figure: chart.Figure{Columns: 1, Joined: true}}
 	var groups [][]interval
-	for _, v := range s.parameters(func(v fit.Parameter) bool { return drawable(intervalOf(v).centre) && !v.Constant }) {
+	for _, v := range s.parameters(func(v fit.Parameter) bool { return drawable(s.intervalOf(v).centre) && !v.Constant }) {
 		if n := len(groups); n == 0 || spell.Base(groups[n-1][0].name) != spell.Base(v.Name) {
 			groups = append(groups, nil)
 		}
-		if groups[len(groups)-1] = append(groups[len(groups)-1], intervalOf(v)); v.Basis == fit.Point {
-			p.Reading = "Each dot is a point estimate. A line, where there is one, is a 90% interval from its standard error."
+		if groups[len(groups)-1] = append(groups[len(groups)-1], s.intervalOf(v)); v.Basis == fit.Point {
+			p.Reading = "Each dot is a point estimate. A line, where there is one, is a " + s.report.interval.String() + " from its standard error."
 		}
 	}
 	if !slices.ContainsFunc(groups, func(g []interval) bool { return len(g) > 1 || drawable(g[0].low) }) {
@@ -97,13 +106,14 @@ func groups(s *subject) (Plot, error) {
 		for _, f := range longest {
 			rest, starts := strings.CutPrefix(v.Name, "r["+f.grouping+"=")
 			if level, ends := strings.CutSuffix(rest, ":"+f.effect+"]"); starts && ends {
-				v.Name = level
-				f.rows = append(f.rows, intervalOf(v))
+				row := s.intervalOf(v)
+				row.name = level
+				f.rows = append(f.rows, row)
 				break
 			}
 		}
 	}
-	p := Plot{Reading: "Each group's departure from the population, with its 90% interval, on the scale of the linear predictor. Groups with little data are pulled towards zero."}
+	p := Plot{Reading: "Each group's departure from the population, with its " + s.report.interval.String() + ", on the scale of the linear predictor. Groups with little data are pulled towards zero."}
 	for _, f := range families {
 		if f.rows == nil || len(p.figure.Panels) == 6 {
 			continue

@@ -20,19 +20,23 @@ type outcome struct {
 }
 
 func outcomeOf(f *fit.Fit, t *table.Table) (o outcome, err error) {
-	var state struct {
-		Coding *formula.Coding `json:"coding"`
-	}
-	if err := fitting.ReadState(f, &state, &state.Coding); err != nil {
-		return o, err
-	}
-	if o.Design, err = state.Coding.Design(t, formula.Use{Response: true}); err != nil {
+	if o.Design, err = designOf(f, t, formula.Use{Response: true}); err != nil {
 		return o, err
 	} else if len(o.Responses) != 1 || len(o.Rows) == 0 {
 		return o, unsuited("it has no single response")
 	}
 	o.table, o.y = t.Subset(o.Rows), o.Responses[0].Values
 	return o, nil
+}
+
+func designOf(f *fit.Fit, t *table.Table, use formula.Use) (*formula.Design, error) {
+	var state struct {
+		Coding *formula.Coding `json:"coding"`
+	}
+	if err := fitting.ReadState(f, &state, &state.Coding); err != nil {
+		return nil, err
+	}
+	return state.Coding.Design(t, use)
 }
 
 func (o outcome) weight(i int) float64 {
@@ -68,16 +72,25 @@ func (s *subject) simulate() (out simulated, err error) {
 	rows := s.whole.Data.Sample
 	chosen := seeded.Rand(0, 0).Perm(rows.Len())[:min(rows.Len(), outcomeRows, max(20, s.affordable()))]
 	slices.Sort(chosen)
-	if out.outcome, err = outcomeOf(s.Fit, rows.Subset(chosen)); err != nil {
+	observed := pick(s.whole.Data.Observed, chosen)
+	if rows = rows.Subset(chosen); len(s.Data.Outcome) > 0 || s.Data.Censored {
+		out.outcome, err = outcomeOf(s.Fit, rows)
+	} else { // as in format 1, which kept the response only as it was modelled
+		out.table = rows
+		out.y, _ = observed.Numbers()
+		out.Design, err = designOf(s.Fit, rows, formula.Use{})
+	}
+	if err != nil {
 		return out, err
 	}
 	if out.Prediction, err = s.Predict(s.ctx, out.table, fit.PredictSettings{Replicates: replicates}); err != nil || out.Classes == nil {
 		return out, err
 	}
-	labels, codes := out.Responses[0].Classes()
-	out.y = make([]float64, len(codes))
-	for i, code := range codes {
-		out.y[i] = float64(slices.Index(out.Classes, labels[code]))
+	out.y = make([]float64, observed.Len())
+	for i := range out.y {
+		if out.y[i] = float64(slices.Index(out.Classes, observed.Label(i))); out.y[i] < 0 {
+			return out, unsuited("its classes are not labelled as its response is")
+		}
 	}
 	return out, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/fitting"
@@ -46,6 +48,12 @@ type page struct {
 	Tone             string // good, careful or bad
 	Problems, Others []string
 	Standings        []render.Grid
+	Judgement        string // of the model
+	Failures         []string
+	Checks           []fit.Check
+	Effects          *render.Grid
+	About, NoEffects string
+	Methods          string
 	Models           []model
 	Sections         []section
 	Missing          []string
@@ -95,6 +103,13 @@ func (r *Report) WriteHTML(ctx context.Context, w io.Writer) (err error) {
 		s := &r.fits[0].Fit.Summary
 		p.Title, p.Subtitle, p.Verdict, p.Problems = render.Title(s), s.Formula, render.Verdict(s), first(s.Verdict.Problems, pageMessages)
 		p.Others = first(slices.DeleteFunc(slices.Clone(s.Warnings), func(w string) bool { return slices.Contains(s.Verdict.Problems, w) }), pageMessages)
+		p.Checks, p.Methods = s.Checks, r.Methods()
+		p.Judgement, p.Failures = render.Checks(s.Checks)
+		if a, err := r.effects(ctx); a != nil {
+			p.Effects, p.About = new(render.AnswerGrid(a)), a.About
+		} else if err != nil {
+			p.NoEffects = err.Error()
+		}
 	}
 	if len(p.Problems) > 0 {
 		p.Tone = "bad"
@@ -102,6 +117,31 @@ func (r *Report) WriteHTML(ctx context.Context, w io.Writer) (err error) {
 		p.Tone = "careful"
 	}
 	return pageTemplate().Execute(w, p)
+}
+
+// effects returns the average effect of each predictor, or nil if the fit has none, or lacks its rows.
+func (r *Report) effects(ctx context.Context) (*analysis.Answer, error) {
+	const mostWork = 2e8 // rows × draws × predictors
+	f := r.fits[0].Fit
+	if f.Data == nil || len(f.Data.Inputs) == len(f.Data.Groups) || f.Summary.Unusable() != "" {
+		return nil, nil
+	}
+	rows, err := analysis.FittedRows(f)
+	if err != nil {
+		return nil, nil //nolint:nilerr // the pictures say why
+	}
+	if _, err := analysis.Inputs(f, rows); err != nil {
+		return nil, nil //nolint:nilerr // its kind has no effects
+	}
+	if f.Draws != nil && float64(rows.Len())*float64(f.Draws.Len())*float64(len(f.Data.Inputs)) > mostWork || len(f.Data.Inputs) > pageParameters {
+		return nil, errors.New("they would take a while; occam effects gives them")
+	}
+	a, err := analysis.Effects(ctx, f, analysis.Question{Rows: rows, Interval: r.interval}, analysis.Changes{})
+	if err != nil { // which may quote a cell
+		return nil, errors.New("occam effects says why")
+	}
+	a.Effects = a.Effects[:min(len(a.Effects), pageDetails)]
+	return a, nil
 }
 
 func (r *Report) sections(plots []*Plot) (all []section) {

@@ -18,13 +18,16 @@ import (
 type Report struct {
 	fits       []analysis.Candidate
 	comparison *fit.Comparison
-	data       search
+	data       *search
+	interval   fit.Interval
 }
 
 // Of returns the report of a fit, even one whose draws are unusable. If a plot
 // needs data that the fit lacks, they are read from the file that it refers to;
 // [occam.WithTable] and [occam.WithStanData] take them from elsewhere.
-func Of(f *fit.Fit) *Report { return &Report{fits: []analysis.Candidate{{Fit: f.Force()}}} }
+func Of(f *fit.Fit) *Report {
+	return &Report{fits: []analysis.Candidate{{Fit: f.Force()}}, data: new(search)}
+}
 
 // Comparing returns the report of several fits, which [analysis.Compare] must accept.
 func Comparing(fits ...analysis.Candidate) (*Report, error) {
@@ -32,7 +35,15 @@ func Comparing(fits ...analysis.Candidate) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Report{fits: fits, comparison: c}, nil
+	return &Report{fits: fits, comparison: c, data: new(search)}, nil
+}
+
+// WithInterval returns the report with another interval than the central 90% in its
+// table of effects and in the plots forest, groups and meta. [Report.Plot] refuses the others.
+func (r *Report) WithInterval(i fit.Interval) (*Report, error) {
+	other := *r
+	other.interval = i
+	return &other, i.Check()
 }
 
 // A recipe makes one kind of plot, or returns an [unsuited] error.
@@ -46,6 +57,7 @@ type recipe struct {
 // The recipes are in the order of a page.
 var recipes = []recipe{
 	{"forest", "Estimates and intervals", 30, forest},
+	{"meta", "The studies and their pooled effect", 0, meta},
 	{"groups", "Effects of the groups", 0, groups},
 	{"fit", "The fit and the data", 0, fitted},
 	{"effects", "Effects on the response", 0, effects},
@@ -142,6 +154,9 @@ func (r *Report) Plot(ctx context.Context, name string, only ...string) (*Plot, 
 	for _, recipe := range r.recipes() {
 		if names = append(names, recipe.name); recipe.name != name {
 			continue
+		}
+		if r.interval.Asked() && !slices.Contains([]string{"forest", "groups", "meta"}, name) {
+			return nil, errors.New("--prob and --hdi apply to the plots forest, groups and meta; occam means and occam effects draw any interval with -o")
 		}
 		s := newSubject(ctx, r)
 		if len(only) > 0 {

@@ -96,7 +96,7 @@ func TestFormats(t *testing.T) {
 		if must(png.Decode(&picture)).Bounds().Dx() < 800 || !bytes.HasPrefix(pdf.Bytes(), []byte("%PDF")) {
 			t.Errorf("the PNG or PDF of %s is wrong", p.Name)
 		}
-		if (p.Name == "groups") != (warnings != nil) {
+		if (p.Name == "groups" || p.Name == "by-group") != (warnings != nil) {
 			t.Errorf("%s has the warnings %q", p.Name, warnings)
 		}
 	}

@@ -34,8 +34,7 @@ func (s *subject) quantileResiduals() (rows simulated, z []float64, err error) {
 	if !ok {
 		return rows, nil, unsuited("it has no single response")
 	}
-	z, err = model.Residuals(rows.table)
-	return rows, z, err
+	return rows, model.Residuals(rows.Design, rows.y), nil
 }
 
 func residual(s *subject) (Plot, error) {

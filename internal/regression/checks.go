@@ -36,6 +36,7 @@ type checker struct {
 	rows      []int        // of the design; one that counts several observations comes as often
 	table     *table.Table // those rows
 	residuals misfit.Residuals
+	hasZeros  bool // a count may be 0, and is known if it is
 	zeros     misfit.Zeros
 	fitted    []float64 // the linear predictor
 
@@ -47,8 +48,10 @@ type checker struct {
 // only their default prior limits.
 func (m *Model) checks(p *Posterior, t *table.Table, coding *formula.Coding, unlimited []string) (all []fit.Check) {
 	c := &checker{Model: m, amend: amender(coding.Formula().String())}
-	// Effects at their modes leave residuals that are too small.
-	if (p.draws > 1 || !m.HasEffects()) && c.observe(p.Thinned(checkedDraws)) {
+	c.hasZeros = m.counts() && m.design.Censored == nil && (m.design.Lower == nil || slices.Max(m.design.Lower) <= 0)
+	// Effects at their modes leave residuals that are too small, and a quantile
+	// regression's likelihood does not claim to be the response's distribution.
+	if (p.draws > 1 || !m.HasEffects()) && !m.family.Kinked && c.observe(p.Thinned(checkedDraws)) {
 		c.table = t.Subset(subset.Pick(m.design.Rows, c.rows))
 		c.readPredictors(coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
 		dispersion, zeros := c.dispersion(), c.countZeros()
@@ -94,7 +97,7 @@ func (c *checker) observe(p *Posterior) bool {
 			return false
 		}
 		c.residuals.Add(at.low, at.high)
-		if c.fitted = append(c.fitted, stat.Mean(at.eta[0], nil)); c.counts() && c.design.Censored == nil {
+		if c.fitted = append(c.fitted, stat.Mean(at.eta[0], nil)); c.hasZeros {
 			at.chance(at.spare, family.LogLik, 0)
 			c.zeros.Add(c.y[i] == 0, at.spare)
 		}
@@ -168,7 +171,7 @@ func (c *checker) dispersion() []fit.Check {
 }
 
 func (c *checker) countZeros() []fit.Check {
-	if !c.counts() || c.design.Censored != nil {
+	if !c.hasZeros {
 		return nil
 	}
 	expected, bad := c.zeros.Test()

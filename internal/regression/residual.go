@@ -3,14 +3,12 @@ package regression
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/misfit"
-	"github.com/occam-bayes/occam/table"
 )
 
 // A locator is a cursor that finds where a response lies in its own distribution.
@@ -37,32 +35,37 @@ func (c *locator) chance(dst []float64, form family.Form, y float64) {
 func (c *locator) locate(i int, y float64) bool {
 	const fewTerms, manyTerms = 12, 60
 	c.move(i)
+	from := 0.0
+	if c.design.Lower != nil {
+		from = max(0, math.Ceil(c.design.Lower[i]))
+	}
 	switch f := c.family; {
 	case f.Outcome.IsClass(), f.Outcome.IsDiscrete() && (y <= fewTerms || !f.Tails && y <= manyTerms):
 		clear(c.high)
-		for k := range int(y) + 1 {
+		for k := from; k <= y; k++ {
 			copy(c.low, c.high)
-			c.chance(c.spare, family.LogLik, float64(k))
+			c.chance(c.spare, family.LogLik, k)
 			simd.Axpy(c.high, 1, c.spare)
 		}
 	case f.Tails:
 		c.chance(c.high, family.LogBelow, y)
-		copy(c.low, c.high)
-		if f.Outcome.IsDiscrete() {
+		if copy(c.low, c.high); f.Outcome.IsDiscrete() || f.Apart != nil && f.Apart(y) {
 			c.chance(c.spare, family.LogLik, y)
 			simd.Axpy(c.low, -1, c.spare)
-		} else if y == 0 || y == 1 { // where a continuous family may have an atom
-			c.chance(c.low, family.LogBelow, y-1e-12)
 		}
 	default:
 		c.rank(y)
 	}
-	if censored(c.design, i) {
-		for s, below := range c.high {
-			if c.low[s], c.high[s] = 0, below; c.design.Censored[i] > 0 {
-				c.low[s], c.high[s] = below, 1
-			}
-		}
+	switch form(c.design, i) {
+	case family.LogBelow:
+		clear(c.low)
+	case family.LogAbove:
+		copy(c.low, c.high)
+		simd.Affine(c.high, 0, c.high, 1)
+	case family.LogBetween:
+		copy(c.low, c.high)
+		c.chance(c.high, family.LogBelow, c.design.End[i])
+	default:
 	}
 	return !math.IsNaN(simd.Sum(c.low) + simd.Sum(c.high))
 }
@@ -88,25 +91,14 @@ func (c *locator) rank(y float64) {
 	}
 }
 
-// Residuals returns a randomised quantile residual for each row of t, which has the
-// response, or NaN. All are under one draw, so that a true model makes them standard normal.
-func (p Predictor) Residuals(t *table.Table) ([]float64, error) {
-	d, err := p.Coding.Design(t, formula.Use{Response: true})
-	if err != nil {
-		return nil, err
-	}
-	y := slices.Clone(d.Responses[0].Values)
-	if p.family.Outcome.IsClass() {
-		labels, codes := d.Responses[0].Classes()
-		for i, code := range codes {
-			y[i] = float64(slices.Index(p.Classes, labels[code]))
+// Residuals returns a randomised quantile residual, or NaN, for each response y of a
+// design. All are under one draw, so that a true model makes them standard normal.
+func (p *Posterior) Residuals(d *formula.Design, y []float64) []float64 {
+	c, z := newLocator(p.Thinned(1).newCursor(d, 0)), make([]float64, len(y))
+	for i := range y {
+		if z[i] = math.NaN(); c.locate(i, y[i]) {
+			z[i] = misfit.Score(c.low[0] + c.rng.Float64()*(c.high[0]-c.low[0]))
 		}
 	}
-	c, z := newLocator(p.Thinned(1).newCursor(d, 0)), slices.Repeat([]float64{math.NaN()}, t.Len())
-	for i, row := range d.Rows {
-		if c.locate(i, y[i]) {
-			z[row] = misfit.Score(c.low[0] + c.rng.Float64()*(c.high[0]-c.low[0]))
-		}
-	}
-	return z, nil
+	return z
 }

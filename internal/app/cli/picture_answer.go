@@ -5,8 +5,14 @@ import (
 
 	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/report"
 )
 
-func (*app) drawAnswer(context.Context, *fit.Fit, analysis.Question, *analysis.Answer, string, pictureArgs) error {
-	return usagef("-o does not apply: means and effects draw no picture")
+// drawAnswer writes the picture of some means or effects.
+func (a *app) drawAnswer(_ context.Context, f *fit.Fit, q analysis.Question, answer *analysis.Answer, output string, p pictureArgs) error {
+	plot, err := report.AnswerPlot(f, q, answer)
+	if err != nil {
+		return err
+	}
+	return a.writePlot(plot, output, p)
 }

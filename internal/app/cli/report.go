@@ -29,8 +29,9 @@ func (a *app) reportCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "report FIT... -o OUT.html",
 		Short: "Write a fit, or a comparison of several, as one HTML page",
-		Long: `Write one page with the verdict, the model, the estimates and the pictures that suit
-the fit. It needs no network. Some pictures draw rows, which are read from the table
+		Long: `Write one page with the verdict, the model, the estimates, the effects, the checks, the
+pictures that suit the fit, and a paragraph of methods. It needs no network.
+Some pictures draw rows, which are read from the table
 that was fitted, and are left out if it has moved or changed. Several fits give their
 comparison.`,
 		Example: `  occam report sleep.occam -o sleep.html
@@ -57,15 +58,17 @@ comparison.`,
 
 // reportArgs are the flags that say what report and plot draw from.
 type reportArgs struct {
-	odds  []float64
-	force bool
-	data  string
-	table tableArgs
+	odds     []float64
+	force    bool
+	data     string
+	table    tableArgs
+	interval fit.Interval
 }
 
 func (r *reportArgs) bind(c *cobra.Command) {
 	c.Flags().StringVar(&r.data, "data", "", "read the fitted table, or Stan data, from this `file` (default: where it was, seen from the fit's folder)")
 	forceFlag(c, &r.force)
+	intervalFlags(c, &r.interval)
 	r.table.bind(c)
 }
 
@@ -97,7 +100,7 @@ func (a *app) loadReport(ctx context.Context, paths []string, source reportArgs,
 	if reason := f.Summary.Unusable(); reason != "" {
 		a.warn("the draws are unusable, so the pictures show the sampler's failure and not the posterior: " + reason)
 	}
-	return report.Of(f), nil
+	return report.Of(f).WithInterval(source.interval)
 }
 
 // withData gives a fit the data that --data names.
@@ -131,6 +134,8 @@ func (a *app) warnOfData(r *report.Report) {
 func loadComparison(paths []string, source reportArgs) (*report.Report, error) {
 	if source.data != "" {
 		return nil, usagef("--data applies to one fit; a comparison draws no rows")
+	} else if source.interval.Asked() {
+		return nil, usagef("--prob and --hdi apply to one fit; a comparison shows standard errors")
 	}
 	fits, err := loadFits(paths)
 	if err == nil {
