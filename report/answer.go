@@ -21,6 +21,7 @@ type answer struct {
 	*analysis.Answer
 	fit      *fit.Fit
 	question analysis.Question
+	factors  []string // columns whose numbers are only labels
 }
 
 // AnswerPlot draws what [analysis.Means] or [analysis.Effects] answered to a question
@@ -34,9 +35,16 @@ func AnswerPlot(f *fit.Fit, q analysis.Question, a *analysis.Answer) (_ *Plot, e
 	} else if a.Effects != nil {
 		p.Name, p.Title, p.figure.Joined = "effects", "Effects", true
 	}
+	factors := slices.Clone(f.Data.Groups)
+	inputs, _ := analysis.Inputs(f, a.Rows) // without them, numbers are drawn as numbers
+	for _, in := range inputs {
+		if in.Levels != nil {
+			factors = append(factors, in.Name)
+		}
+	}
 	// Each column's effects, and each response, have units of their own.
 	for _, lines := range partition(a.Lines(), func(l analysis.Line) string { return l.Of + "\x00" + l.Response }) {
-		panel, err := answer{a, f, q}.panel(lines)
+		panel, err := answer{a, f, q, factors}.panel(lines)
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +86,7 @@ func (a answer) panel(lines []analysis.Line) (p chart.Panel, err error) {
 	var varying, constant []int
 	along, places := -1, 0 // the label along the horizontal axis, and its number of values
 	numeric := func(k int) bool {
-		return !slices.ContainsFunc(lines, func(l analysis.Line) bool { return math.IsNaN(labels(l)[k].Number) })
+		return !slices.Contains(a.factors, labels(lines[0])[k].Column) && !slices.ContainsFunc(lines, func(l analysis.Line) bool { return math.IsNaN(labels(l)[k].Number) })
 	}
 	line := false
 	for k := range labels(lines[0]) {
@@ -181,6 +189,9 @@ func (a answer) across(series [][]analysis.Line, along int, others []int, line b
 			x, low, centre, high = append(x, label.Number), append(low, l.Lower), append(centre, a.Centre(l)), append(high, l.Upper)
 		}
 		front = append(front, estimates(k, len(series), spelt(lines[0], others), line, x, low, centre, high)...)
+		if line && len(x) < 10 { // between so few, the line is only a guide
+			front = append(front, chart.Layer{Shape: chart.Points, X: x, Y: centre, Colour: chart.Hue(k), Style: k, Size: 2.4, Role: front[len(front)-1].Role})
+		}
 	}
 	for k, lines := range series {
 		if a.Effects == nil {
@@ -199,7 +210,7 @@ func (a answer) behind(p *chart.Panel, l analysis.Line, along, k, n int) []chart
 	}
 	if times := a.question.SurvivalAt; times != nil {
 		o, err := outcomeOf(a.fit, a.Rows.Subset(rows))
-		if along != len(l.By)-1 || p.X.Names != nil || err != nil || !o.rightCensored() || !matched || o.Responses[0].Name != a.Response {
+		if along != len(l.By)-1 || p.X.Names != nil || err != nil || !o.rightCensored() || !matched || !a.Rows.Has(o.Responses[0].Name) {
 			return nil
 		}
 		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, slices.Max(times), survivalAxis.Min, survivalAxis.Max

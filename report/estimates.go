@@ -62,6 +62,9 @@ func forest(s *subject) (Plot, error) {
 	p := Plot{Reading: "Each dot is a median, and its line is the " + s.report.interval.String() + ". Each variable has a scale of its own.", figure: chart.Figure{Columns: 1, Joined: true}}
 	var groups [][]interval
 	for _, v := range s.parameters(func(v fit.Parameter) bool { return drawable(s.intervalOf(v).centre) && !v.Constant }) {
+		if v.Basis == fit.Exact && s.report.interval.Asked() && s.Draws == nil {
+			return p, unsuited("a closed form is drawn only with its 90% interval")
+		}
 		if n := len(groups); n == 0 || spell.Base(groups[n-1][0].name) != spell.Base(v.Name) {
 			groups = append(groups, nil)
 		}

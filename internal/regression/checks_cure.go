@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/table"
 )
 
 // wider says how to allow for overdispersion.
@@ -17,12 +18,21 @@ func (c *checker) wider() (cure string) {
 	switch {
 	case c.family.Outcome == family.Successes:
 		cure = c.familyFlag("beta_binomial")
+	case c.design.SE != nil:
 	case !c.Discrete() && c.family.Support.Rule == family.Positive.Rule:
 		cure = c.familyFlag("weibull")
 	case c.Discrete():
 		cure = c.familyFlag(strings.NewReplacer("poisson", "negbinomial", "geometric", "negbinomial").Replace(c.Family))
 	}
-	return cmp.Or(cure, "a group term with a level for each row, such as (1 | id)")
+	for _, column := range c.table.Columns() {
+		if cure != "" || c.Curve != nil || column.Kind() != table.Text {
+			continue
+		}
+		if levels, _ := column.Levels(); len(levels) == len(c.y) {
+			cure = c.amend.replacing(func(*expr.Node) bool { return false }, "(1 | "+expr.Backtick(column.Name())+")")
+		}
+	}
+	return cmp.Or(cure, "a group term such as (1 | id), for a column that numbers the rows")
 }
 
 // narrower says how to allow for underdispersion.

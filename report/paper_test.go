@@ -1,0 +1,109 @@
+package report_test
+
+import (
+	"bytes"
+	"image/png"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/report"
+	"github.com/occam-bayes/occam/table"
+)
+
+func quick(t *testing.T, formula string, family occam.Family, csv string) *fit.Fit {
+	rows := must(table.Read(strings.NewReader(strings.ReplaceAll(csv, " ", "\n")), table.Settings{}))
+	model := occam.Regression{Family: family, Sampling: occam.Sampling{NoEvidence: true, NoLOO: true}}
+	return must(occam.Fit(t.Context(), rows, occam.Spec{Formula: formula, Model: model}))
+}
+
+// drawn returns one coordinate of the marks of a series.
+func drawn(p *report.Plot, series, coordinate string) (values []float64) {
+	data := must(p.Data())
+	names, all := must(data.Column("series")), must(must(data.Column(coordinate)).Numbers())
+	for i, x := range all {
+		if names.Label(i) == series {
+			values = append(values, x)
+		}
+	}
+	return values
+}
+
+func near(t *testing.T, what string, got, want []float64, tolerance float64) {
+	t.Helper()
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= tolerance }) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestSurvivalIsDrawnOverKaplanMeier(t *testing.T) {
+	// The maintained arm of the aml data in R's survival, with survfit's estimates.
+	f := quick(t, "Surv(time, event) ~ 1", "weibull", "time,event 9,1 13,0 13,1 18,1 23,1 28,0 31,1 34,1 45,0 48,1 161,0")
+	want := []float64{1, 0.909, 0.818, 0.716, 0.614, 0.491, 0.368, 0.184}
+	p := must(report.Of(f).Plot(t.Context(), "survival"))
+	near(t, "the plot's steps", slices.Compact(drawn(p, "model: Kaplan–Meier", "y")), want, 5e-4)
+
+	q := analysis.Question{SurvivalAt: []float64{0, 161.0 / 59 * 10, 161}}
+	a := must(analysis.Means(t.Context(), f, q))
+	near(t, "the steps behind the means", slices.Compact(drawn(must(report.AnswerPlot(f, q, a)), "Kaplan–Meier", "y")), want, 5e-4)
+	// The curve is a share of 2,200 simulated times.
+	reftest.Near(t, "the simulated curve", drawn(p, "model", "y")[10], a.Means[1].Mean, 4*0.5/math.Sqrt(2200))
+}
+
+func TestTheCalibrationCurveCountsWeightedRows(t *testing.T) {
+	f := quick(t, "y | weights(n) ~ arm", occam.Bernoulli, "arm,y,n a,1,10 a,0,90 b,1,60 b,0,40")
+	p := must(report.Of(f).Plot(t.Context(), "calibration"))
+	near(t, "observed", drawn(p, "observed", "y"), []float64{0.1, 0.6}, 1e-12)
+	near(t, "predicted", drawn(p, "observed", "x"), []float64{0.1, 0.6}, 0.015)
+	// As prop.test(10, 100, conf.level = 0.9, correct = FALSE) gives, and likewise for 60.
+	near(t, "lower ends", drawn(p, "90% interval", "y"), []float64{0.0607, 0.5178}, 1e-4)
+}
+
+func TestARootogramHangsEachCount(t *testing.T) {
+	f := quick(t, "y | weights(n) ~ 1", occam.Poisson, "y,n 0,36 1,16 2,25 3,9 4,4")
+	p := must(report.Of(f).Plot(t.Context(), "rootogram"))
+	top, bottom := drawn(p, "observed", "y2"), drawn(p, "observed", "y")
+	for k, want := range []float64{6, 4, 5, 3, 2} {
+		reftest.Near(t, "a bar's length", top[k]-bottom[k], want, 1e-12)
+	}
+	// Five weighted rows, simulated 200 times, leave an error of 0.13.
+	near(t, "expected zeros", top[:1], []float64{math.Sqrt(90 * math.Exp(-109.0/90))}, 4*0.13)
+}
+
+func TestAMetaAnalysisShowsItsStudies(t *testing.T) {
+	f := quick(t, "y | se(s) ~ 1", occam.Gaussian, "y,s 1,1 2,1 4,0.5")
+	p := must(must(report.Of(f).WithInterval(fit.Interval{Probability: 0.95})).Plot(t.Context(), "meta"))
+	near(t, "the studies' lower ends", drawn(p, "observed: interval", "x"), []float64{-0.96, 0.04, 3.02}, 1e-3)
+	mean, sd := 19.0/6, 1/math.Sqrt(6)
+	near(t, "the diamond", drawn(p, "pooled: diamond", "x"), []float64{mean - 1.96*sd, mean, mean + 1.96*sd}, 0.3*sd)
+}
+
+func TestAPlotOfMeansHasTheirNumbersAndSize(t *testing.T) {
+	f := quick(t, "y ~ arm * x", occam.Gaussian, "arm,x,y a,1,1 a,2,3 a,3,2 a,4,5 a,5,4 b,1,6 b,2,5 b,3,8 b,4,6 b,5,9")
+	q := analysis.Question{By: []string{"arm"}}
+	a := must(analysis.Means(t.Context(), f, q))
+	p := must(report.AnswerPlot(f, q, a))
+	near(t, "means", drawn(p, "estimate", "y"), []float64{a.Means[0].Mean, a.Means[1].Mean}, 0)
+	near(t, "upper ends", drawn(p, "interval", "y2"), []float64{a.Means[0].Upper, a.Means[1].Upper}, 0)
+	near(t, "data", drawn(p, "data", "y"), []float64{1, 3, 2, 5, 4, 6, 5, 8, 6, 9}, 0)
+
+	var b bytes.Buffer
+	must(must(p.With(report.Look{Width: 85 * report.Millimetre, Height: 2 * report.Inch, DPI: 300})).Write(&b, report.PNG))
+	if size := must(png.Decode(&b)).Bounds().Size(); size.X != 1004 || size.Y != 600 {
+		t.Errorf("85 mm × 2 in at 300 dpi is %v", size)
+	}
+	_, err := p.With(report.Look{Width: 1})
+	reftest.Refused(t, err, "20 mm")
+
+	html := page(t, report.Of(f))
+	for _, want := range []string{`id="interactions"`, `id="by-group"`, "b - a", `id="checks"`, "y ~ arm * x, and was fitted to 10 rows", "4 chains of 1000 draws", "sigma ~ "} {
+		if !strings.Contains(html, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
