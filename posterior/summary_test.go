@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/base/stancsv"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"pgregory.net/rapid"
 )
@@ -66,7 +67,7 @@ func TestDiagnosticsEqualRs(t *testing.T) {
 			t.Fatalf("%s has %d variables, want %d", set.Name, len(summaries), len(set.Variables))
 		}
 		for j, s := range summaries {
-			want, ok := set.Variables[stanColumns.Replace(s.Name)]
+			want, ok := set.Variables[stancsv.Column(s.Name)]
 			if !ok {
 				t.Fatalf("%s has no %s", set.Name, s.Name)
 			}
