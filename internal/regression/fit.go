@@ -70,7 +70,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 		values, f.Prior = f.Draws.Values, m.priorDraws(seeded.Rand(run.Seed, 0x9107))
 	}
 	p := m.Posterior(values)
-	f.Predictor = Predictor{Posterior: p, Coding: coding}
+	f.Predictor = Predictor{Posterior: p, Coding: coding, ends: m.keepEnds(f, p)}
 	if r.PriorOnly {
 		summary.Title = "Prior of a " + summary.Title
 		fitting.Note(f, "the response was ignored, so these draws are from the prior; occam report shows the data that they imply")
@@ -146,5 +146,5 @@ func Revive(f *fit.Fit) (fit.Predictor, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fit.ErrDamaged, err)
 	}
-	return Predictor{Posterior: p, Coding: s.Coding}, nil
+	return Predictor{Posterior: p, Coding: s.Coding, ends: f.Arrays[endsArray].Values}, nil
 }

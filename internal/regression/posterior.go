@@ -65,6 +65,7 @@ type cursor struct {
 	parts  []func(eta []float64, row int)
 
 	bend func(eta [][]float64, row int) // gives a non-linear mean from the other parts
+	cut  func(row int)                  // sets the thresholds, if they vary
 
 	eta  [][]float64 // by part and draw
 	rows family.Rows // the present row, one for each draw
@@ -113,12 +114,17 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 			c.rows.Parameters[k] = p.column(p.aux[k])
 		}
 	}
-	c.rows.Hold(func(k int) bool { return p.predicted(p.family.Parameters[k]) < 0 })
+	if c.cut = c.bindSpecifics(); c.cut == nil {
+		c.rows.Hold(func(k int) bool { return p.predicted(p.family.Parameters[k]) < 0 })
+	}
 	return c
 }
 
 // move computes the linear predictors of row i.
 func (c *cursor) move(i int) {
+	if c.cut != nil {
+		c.cut(i)
+	}
 	for k, part := range c.parts {
 		part(c.eta[k], i)
 	}

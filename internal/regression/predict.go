@@ -26,6 +26,8 @@ import (
 type Predictor struct {
 	*Posterior
 	Coding *formula.Coding
+
+	ends []float64 // where a series left off: see [Posterior.follow]
 }
 
 // The random streams of a prediction. Every row reads the first from its start,
@@ -63,7 +65,12 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	}
 	slices.Sort(out.Averaged)
 	out.Averaged = slices.Compact(out.Averaged)
+	finish, err := p.forecast(t, d, use, s, p.ends)
+	if err != nil {
+		return nil, err
+	}
 	p.allocate(out, t.Len(), s)
+	defer finish(out)
 	p.markNew(out, d, t.Len())
 	err = parallel.For(ctx, len(d.Rows), s.Threads, func() func(int) error {
 		c, buffer := p.newCursor(d, s.Seed), make([]float64, p.draws)

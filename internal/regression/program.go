@@ -37,7 +37,7 @@ func (m *Model) write(rows []int) *code.Program {
 	summands := make([][]string, len(m.sums))
 	for part := range m.sums {
 		if summands[part] = m.sums[part].Write(p); m.sums[part].Thresholds {
-			m.writeThresholds(p, m.sums[part].Shift(p))
+			m.writeThresholds(p, m.sums[part].Shift(p)+m.specificShift(p))
 		}
 	}
 	for part := range m.sums { // a [marginal] needs the effects to be declared last
