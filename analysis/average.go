@@ -111,7 +111,7 @@ func (a average) Predict(ctx context.Context, t *table.Table, s fit.PredictSetti
 			return nil, err
 		}
 		for i := range rows {
-			low, median, high := a.quantiles(parts, i)
+			low, median, high := a.quantiles(parts, i, s.Interval)
 			out.Q5, out.Q50, out.Q95 = append(out.Q5, low), append(out.Q50, median), append(out.Q95, high)
 		}
 	}
@@ -129,7 +129,7 @@ func (a average) each(ctx context.Context, t *table.Table, s fit.PredictSettings
 	return parts, nil
 }
 
-func (a average) quantiles(parts []*fit.Prediction, row int) (low, median, high float64) {
+func (a average) quantiles(parts []*fit.Prediction, row int, interval fit.Interval) (low, median, high float64) {
 	var x, weights []float64
 	for k, p := range parts {
 		for _, replicate := range p.Replicates {
@@ -141,5 +141,6 @@ func (a average) quantiles(parts []*fit.Prediction, row int) (low, median, high 
 	}
 	stat.SortWeighted(x, weights)
 	at := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, x, weights) }
-	return at(0.05), at(0.5), at(0.95)
+	low, high = interval.OfQuantiles(at)
+	return low, at(0.5), high
 }

@@ -3,12 +3,12 @@ package analysis
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/base/subset"
 )
 
 // definition reads "NAME = EXPRESSION". Without a name, the text is its own.
@@ -45,10 +45,8 @@ func (s *study) parseContrasts(c Changes) (map[string][]writtenContrast, error) 
 				if n.Kind == expr.String {
 					n.Kind = expr.Name
 				}
-				if n.Kind == expr.Name && !slices.Contains(w.levels, n.Text) {
-					w.levels = append(w.levels, n.Text)
-				}
 			})
+			w.levels = namesIn(node)
 			column, err = s.columnOf(w.levels, c.Of)
 		}
 		if err != nil {
@@ -99,10 +97,8 @@ func (s *study) columnOf(levels []string, named []Setting) (string, error) {
 
 func (s *study) bindContrasts(written []writtenContrast, c change) (contrasts []contrast, _ error) {
 	for _, w := range written {
-		evaluate := func(x []float64) (float64, error) {
-			return w.node.Evaluate(func(level string) (float64, error) { return x[slices.Index(w.levels, level)], nil })
-		}
-		if _, err := evaluate(make([]float64, len(w.levels))); err != nil {
+		f, err := function(w.node, w.levels)
+		if err != nil {
 			return nil, fmt.Errorf("the contrast %s: %w", w.name, err)
 		}
 		places := make([]int, len(w.levels))
@@ -112,16 +108,7 @@ func (s *study) bindContrasts(written []writtenContrast, c change) (contrasts []
 			}
 		}
 		contrasts = append(contrasts, contrast{w.name, func(means []uncertain) (uncertain, error) {
-			args := make([]uncertain, len(places))
-			for k, at := range places {
-				args[k] = means[at]
-			}
-			return s.apply(func(x []float64) float64 {
-				if value, err := evaluate(x); err == nil {
-					return value
-				}
-				return math.NaN()
-			}, args...), nil
+			return calculus{s.DF, s.Probability}.apply(f, subset.Pick(means, places)...), nil
 		}})
 	}
 	return contrasts, nil

@@ -284,7 +284,7 @@ func (s *study) compare(as Measure, to, from uncertain) (uncertain, error) {
 			s.warn("a mean is below 0 in some draws, where a ratio has no meaning; prefer --as difference")
 		}
 	}
-	return s.apply(func(x []float64) float64 {
+	return calculus{s.DF, s.Probability}.apply(func(x []float64) float64 {
 		if as == OddsRatio {
 			return x[0] / (1 - x[0]) / (x[1] / (1 - x[1]))
 		}

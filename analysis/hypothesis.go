@@ -89,11 +89,7 @@ func evaluate(f *fit.Fit, n *expr.Node) (holds []float64, err error) {
 		holds[i], err = n.Evaluate(func(name string) (float64, error) {
 			if columns[name] == nil {
 				if columns[name] = f.Draws.Of(name); columns[name] == nil {
-					some, err := fitting.Named(f.Summary.Parameters, []string{name})
-					if err == nil {
-						err = fmt.Errorf("%s has several elements; name one, such as %s", name, some[0].Name)
-					}
-					return 0, err
+					return 0, noSuchParameter(f, name)
 				}
 			}
 			return columns[name][i], nil
@@ -106,4 +102,12 @@ func evaluate(f *fit.Fit, n *expr.Node) (holds []float64, err error) {
 		}
 	}
 	return holds, nil
+}
+
+func noSuchParameter(f *fit.Fit, name string) error {
+	some, err := fitting.Named(f.Summary.Parameters, []string{name})
+	if err == nil {
+		err = fmt.Errorf("%s has several elements; name one, such as %s", name, some[0].Name)
+	}
+	return err
 }

@@ -19,21 +19,30 @@ import (
 // followed by its slopes along independent standard errors. Sums treat both alike.
 type uncertain = []float64
 
+// A calculus says which form the numbers have.
+type calculus struct {
+	df          float64 // of the standard errors, or 0 for draws
+	probability bool    // the numbers are between 0 and 1
+}
+
 // apply returns a function of several numbers: in each draw, or by the delta method.
-func (s *study) apply(f func(x []float64) float64, args ...uncertain) uncertain {
+func (c calculus) apply(f func(x []float64) float64, args ...uncertain) uncertain {
 	out, x := make(uncertain, len(args[0])), make([]float64, len(args))
 	for i := range out {
 		for k, arg := range args {
 			x[k] = arg[i]
 		}
-		if out[i] = f(x); s.DF > 0 {
+		if out[i] = f(x); c.df > 0 {
 			break
 		}
 	}
-	for k := 0; k < len(args) && s.DF > 0; k++ {
+	for k := 0; k < len(args) && c.df > 0; k++ {
 		arg := args[k]
-		h := 1e-4 * floats.Norm(arg[1:], 2)
-		if s.Probability && arg[0] > 0 && arg[0] < 1 {
+		h := 1e-5 * floats.Norm(arg[1:], 2)
+		if size := math.Abs(arg[0]); size > 0 { // a ratio bends on that scale, and rounding is on it
+			h = max(min(h, max(1e-5*size, 1e-3*h)), 1e-9*size)
+		}
+		if c.probability && arg[0] > 0 && arg[0] < 1 {
 			h = min(h, 1e-5*arg[0], 1e-5*(1-arg[0]))
 		}
 		if h == 0 {
@@ -59,7 +68,7 @@ func (s *study) summarise(a *Answer, lines []line) ([]Line, error) {
 	}
 	if s.fit.Draws == nil {
 		for i, l := range lines {
-			out[i].Parameter = s.estimate(names[i], l.value, a.As)
+			out[i].Parameter = calculus{s.DF, s.Probability && a.As == ""}.estimate(names[i], l.value, s.Interval, a.As.isRatio())
 		}
 		if math.IsNaN(out[0].SE) {
 			a.Warnings = append(a.Warnings, "the fit holds no covariance of its estimates, so there are no standard errors")
@@ -86,20 +95,21 @@ func (s *study) summarise(a *Answer, lines []line) ([]Line, error) {
 	return out, nil
 }
 
-// estimate returns a point estimate with its interval, which for a ratio is
-// symmetric in the logarithm.
-func (s *study) estimate(name string, x uncertain, as Measure) fit.Parameter {
-	p := fit.PointParameter(name, x[0], math.NaN())
-	if s.DF > 0 {
+// estimate returns a point estimate with its interval. That is symmetric in the
+// logarithm of a ratio, and in the logit of a probability.
+func (c calculus) estimate(name string, x uncertain, interval fit.Interval, isRatio bool) fit.Parameter {
+	p, at := fit.PointParameter(name, x[0], math.NaN()), x[0]
+	if c.df > 0 {
 		p.SE = floats.Norm(x[1:], 2)
 	}
-	switch reach := s.Interval.Reach(max(s.DF, 1)) * p.SE; {
-	case as.isRatio():
-		p.Bound(x[0]*math.Exp(-reach/x[0]), x[0]*math.Exp(reach/x[0]))
-	case as == "" && s.Probability:
-		p.Bound(max(x[0]-reach, 0), min(x[0]+reach, 1))
+	switch reach := interval.Reach(max(c.df, 1)) * p.SE; {
+	case isRatio:
+		p.Bound(at*math.Exp(-reach/at), at*math.Exp(reach/at))
+	case c.probability && at > 0 && at < 1:
+		odds := math.Exp(reach / (at * (1 - at)))
+		p.Bound(at/(at+(1-at)*odds), at/(at+(1-at)/odds))
 	default:
-		p.Bound(x[0]-reach, x[0]+reach)
+		p.Bound(at-reach, at+reach)
 	}
 	return p
 }

@@ -25,6 +25,9 @@ func (i Interval) Asked() bool { return i != Interval{} }
 // Mass returns the probability that the interval holds.
 func (i Interval) Mass() float64 { return cmp.Or(i.Probability, 0.9) }
 
+// tail is the probability on each side of a central interval. It is rounded, so that 0.9 leaves just 0.05.
+func (i Interval) tail() float64 { return math.Round((1-i.Mass())/2*1e15) / 1e15 }
+
 // Check refuses a probability that no interval has.
 func (i Interval) Check() error {
 	if p := i.Mass(); !(p > 0 && p < 1) {
@@ -50,7 +53,7 @@ func (i Interval) Of(draws []float64) (lower, upper float64) {
 		return math.NaN(), math.NaN()
 	}
 	if !i.HDI {
-		q := posterior.Quantiles(draws, (1-i.Mass())/2, (1+i.Mass())/2)
+		q := posterior.Quantiles(slices.Clone(draws), i.tail(), 1-i.tail())
 		return q[0], q[1]
 	}
 	x, best := slices.Sorted(slices.Values(draws)), 0
@@ -63,13 +66,31 @@ func (i Interval) Of(draws []float64) (lower, upper float64) {
 	return x[best], x[best+span]
 }
 
+// OfQuantiles returns the interval of a distribution that has at most one peak.
+func (i Interval) OfQuantiles(quantile func(p float64) float64) (lower, upper float64) {
+	mass := i.Mass()
+	width := func(below float64) float64 { return quantile(min(below+mass, 1)) - quantile(below) }
+	low, high := 0.0, 1-mass
+	for i.HDI && high-low > 1e-12 {
+		if third := (high - low) / 3; width(low+third) < width(high-third) {
+			high -= third
+		} else {
+			low += third
+		}
+	}
+	if !i.HDI {
+		return quantile(i.tail()), quantile(1 - i.tail())
+	}
+	return quantile((low + high) / 2), quantile((low+high)/2 + mass)
+}
+
 // Reach returns how many standard errors the interval extends to each side of an
 // estimate, if they have those degrees of freedom, which may be infinite.
 func (i Interval) Reach(df float64) float64 {
 	if df < 1e7 {
-		return distuv.StudentsT{Sigma: 1, Nu: df}.Quantile((1 + i.Mass()) / 2)
+		return distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(1 - i.tail())
 	}
-	return distuv.UnitNormal.Quantile((1 + i.Mass()) / 2)
+	return distuv.UnitNormal.Quantile(1 - i.tail())
 }
 
 // Skewed reports whether a mean is outside its interval by more than rounding.

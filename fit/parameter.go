@@ -12,9 +12,11 @@ import (
 // has; the others are NaN. [FromDraws], [ExactParameter] and [PointParameter]
 // make them.
 type Parameter struct {
-	Name  string
-	Basis Basis
-	Role  density.Role
+	Name string
+	// Meaning says what a derived quantity is, such as "odds ratio", if occam knows.
+	Meaning string
+	Basis   Basis
+	Role    density.Role
 	// Folded marks a detail, such as a group's effect, that is shown on request.
 	Folded   bool
 	Constant bool // all its draws are equal
@@ -57,7 +59,7 @@ func (p *Parameter) Bound(lower, upper float64) { p.Bounded, p.Lower, p.Upper = 
 
 func blank(name string, basis Basis) Parameter {
 	x := math.NaN()
-	return Parameter{name, basis, density.Parameter, false, false, x, x, x, x, x, x, x, x, x, x, x, false, 0, 0}
+	return Parameter{name, "", basis, density.Parameter, false, false, x, x, x, x, x, x, x, x, x, x, x, false, 0, 0}
 }
 
 // roleNames is indexed by density.Role.
@@ -78,6 +80,7 @@ func (c *cell) UnmarshalJSON(text []byte) error {
 
 type parameterJSON struct {
 	Name     string `json:"name"`
+	Meaning  string `json:"meaning,omitempty"`
 	Mean     cell   `json:"mean,omitzero"`
 	SD       cell   `json:"sd,omitzero"`
 	Q5       cell   `json:"q5,omitzero"`
@@ -111,7 +114,7 @@ func (j *parameterJSON) pairs(p *Parameter) ([]*cell, []*float64) {
 // MarshalJSON writes the numbers of p's basis alone, so that a point estimate
 // never looks like a posterior.
 func (p Parameter) MarshalJSON() ([]byte, error) {
-	j := parameterJSON{Name: p.Name, Role: roleNames[p.Role], Folded: p.Folded, Constant: p.Constant}
+	j := parameterJSON{Name: p.Name, Meaning: p.Meaning, Role: roleNames[p.Role], Folded: p.Folded, Constant: p.Constant}
 	cells, values := j.pairs(&p)
 	for i, c := range cells {
 		*c = cell{Number(*values[i]), true}
@@ -129,7 +132,7 @@ func (p *Parameter) UnmarshalJSON(text []byte) error {
 		return err
 	}
 	*p = blank(j.Name, Exact)
-	if j.Estimate.present {
+	if p.Meaning = j.Meaning; j.Estimate.present {
 		p.Basis = Point
 	} else if j.Rhat.present {
 		p.Basis = Sampled

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -30,6 +31,9 @@ type PredictSettings struct {
 	// model that cannot simulate returns none.
 	Replicates int
 
+	// Interval is the one that is put in Q5 and Q95. [PredictWithin] gives it beside those.
+	Interval Interval
+
 	Seed    uint64
 	Threads int // 0 means GOMAXPROCS
 }
@@ -43,6 +47,7 @@ type Prediction struct {
 	Label []string
 
 	SD, Q5, Q50, Q95 []float64
+	Lower, Upper     []float64 // from [PredictWithin]
 
 	// Probabilities[c] holds each row's probability of Classes[c].
 	Classes       []string
@@ -68,7 +73,7 @@ const (
 	Distance   = "distance"    // from the nearest centre or member of a cluster
 )
 
-// Table returns the columns prediction, sd, q5, q50, q95 and p[CLASS], where the
+// Table returns the columns prediction, sd, q5, q50, q95, lower, upper and p[CLASS], where the
 // model has them, and then the extra ones and the replicates.
 func (p *Prediction) Table() (*table.Table, error) {
 	var columns []*table.Column
@@ -85,6 +90,8 @@ func (p *Prediction) Table() (*table.Table, error) {
 	add("q5", p.Q5)
 	add("q50", p.Q50)
 	add("q95", p.Q95)
+	add("lower", p.Lower)
+	add("upper", p.Upper)
 	for c, values := range p.Probabilities {
 		add("p["+p.Classes[c]+"]", values)
 	}
@@ -112,4 +119,46 @@ func (f *Fit) Predict(ctx context.Context, t *table.Table, s PredictSettings) (*
 		p.Warnings = append(slices.Clip(p.Warnings), "these predictions are from unusable draws: "+reason)
 	}
 	return p, nil
+}
+
+// PredictWithin returns the usual prediction, with the ends of s.Interval, if one is
+// asked for, in Lower and Upper.
+func PredictWithin(ctx context.Context, predictor Predictor, t *table.Table, s PredictSettings) (*Prediction, error) {
+	usual := s
+	usual.Interval, s.Replicates = Interval{}, 0
+	if err := s.Interval.Check(); err != nil {
+		return nil, err
+	}
+	p, err := predictor.Predict(ctx, t, usual)
+	if err != nil || !s.Interval.Asked() {
+		return p, err
+	} else if p.Q5 == nil {
+		return nil, errors.New("--prob and --hdi do not apply: these predictions have no interval")
+	}
+	within, err := predictor.Predict(ctx, t, s)
+	if err != nil {
+		return nil, err
+	}
+	p.Lower, p.Upper = within.Q5, within.Q95
+	return p, nil
+}
+
+// LeadWithMedian is for predictions of a mean. Where the posterior is so skewed that
+// its mean is outside its 90% interval, the median becomes the Value. An extra
+// column then has every row's mean, and a warning says so.
+func (p *Prediction) LeadWithMedian() {
+	if p.Value == nil || p.Q50 == nil {
+		return
+	}
+	means, skewed := slices.Clone(p.Value), 0
+	for i, mean := range means {
+		if Skewed(mean, p.Q5[i], p.Q95[i]) {
+			p.Value[i] = p.Q50[i]
+			skewed++
+		}
+	}
+	if skewed > 0 {
+		p.Extra = append(p.Extra, table.Numbers("mean", means))
+		p.Warnings = append(p.Warnings, fmt.Sprintf("in %d of %d rows the posterior is so skewed that its mean is outside its 90%% interval; there the prediction is the median, and the column mean has the mean", skewed, len(means)))
+	}
 }

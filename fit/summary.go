@@ -15,10 +15,17 @@ type Summary struct {
 
 	Priors     []Prior     `json:"priors,omitempty"`
 	Parameters []Parameter `json:"parameters,omitempty"`
-	Sampler    *Sampler    `json:"sampler,omitempty"`
-	Evidence   *Evidence   `json:"evidence,omitempty"`
-	LOO        *LOO        `json:"loo,omitempty"`
-	Selection  *Selection  `json:"selection,omitempty"`
+	// Derived holds functions of the parameters, on request.
+	Derived []Parameter `json:"derived,omitempty"`
+	// Shares holds the posteriors of those Metrics that are shares of the variance: r2 and icc.
+	Shares []Parameter `json:"shares,omitempty"`
+	// Interval is that of each [Parameter.Bounded], if one was asked for.
+	Interval Interval `json:"interval,omitzero"`
+
+	Sampler   *Sampler   `json:"sampler,omitempty"`
+	Evidence  *Evidence  `json:"evidence,omitempty"`
+	LOO       *LOO       `json:"loo,omitempty"`
+	Selection *Selection `json:"selection,omitempty"`
 	// Metrics holds the kind's scalars, under names such as r2 and log_likelihood.
 	Metrics map[string]Number `json:"metrics,omitempty"`
 	Tables  []Table           `json:"tables,omitempty"`

@@ -13,7 +13,7 @@ type Input struct {
 	Levels []string
 	// Steps means that the model jumps at some of its values, as with I(x > 5).
 	Steps bool
-	// Predicts is false if it only gives offsets, or labels groups.
+	// Predicts is false if it only gives offsets, exposures or bounds, or labels groups.
 	Predicts bool
 	// Groups means that it labels groups, and InGroups that only group terms read it.
 	Groups, InGroups bool
@@ -21,11 +21,17 @@ type Input struct {
 
 var stepFunctions = []string{"floor", "ceiling", "round", "trunc", "sign", "cut"}
 
+// ForMeans returns the use that an expected response needs. A row is one trial, and
+// its standard error matters only where it is truncated.
+func (f *Formula) ForMeans() Use {
+	return Use{NoTrials: f.Has(Trials) || f.Has(StandardErrors) && !f.Has(Truncation)}
+}
+
 // Inputs describes the columns that predict, in the formula's order.
 func (c *Coding) Inputs() []Input {
 	var inputs []Input
 	places := map[string]int{}
-	for _, name := range c.Columns(Use{NoTrials: true}) {
+	for _, name := range c.Columns(c.formula.ForMeans()) {
 		places[name], inputs = len(inputs), append(inputs, Input{Name: name, InGroups: true})
 	}
 	each := func(nodes []*expr.Node, mark func(*Input)) {
@@ -35,7 +41,9 @@ func (c *Coding) Inputs() []Input {
 			}
 		}
 	}
-	each(c.inputs(Use{NoTrials: true, NoGroups: true}), func(in *Input) { in.InGroups = false })
+	ungrouped := c.formula.ForMeans()
+	ungrouped.NoGroups = true
+	each(c.inputs(ungrouped), func(in *Input) { in.InGroups = false })
 	for _, m := range c.models {
 		groupings := map[*expr.Node]int{}
 		for _, b := range m.bars {

@@ -86,10 +86,8 @@ func (p expecter) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	switch curved := back != nil && back.Bend != formula.NoBend; {
 	case q.Survival:
 		return nil, errors.New("survival needs a Bayesian fit; fit Surv(time, event) ~ … without a kind")
-	case curved && p.family != linear.Gaussian:
-		return nil, fitting.NotNormal(coding, "the "+string(p.family)+" family")
-	case curved && coding.Formula().Has(formula.Weights):
-		return nil, fitting.NotNormal(coding, "weights")
+	case curved && (p.family != linear.Gaussian || coding.Formula().Has(formula.Weights)):
+		return nil, fitting.NotNormal(coding)
 	case p.softmax:
 		e.Outcomes = fitting.ClassOutcomes(p.coder.Classes)
 	case len(p.equations) > 1:
@@ -217,4 +215,33 @@ func (s system) mean(eta float64, back *formula.Transform) (mean, slope, noise f
 // derivative is that of f at 0, by the five-point rule.
 func derivative(f func(float64) float64, h float64) float64 {
 	return (8*(f(h)-f(-h)) - (f(2*h) - f(-2*h))) / (12 * h)
+}
+
+// Ratios implements [fitting.Ratioer].
+func (p expecter) Ratios() ([]fitting.Ratios, error) {
+	sort, link := map[linear.Family]fitting.Sort{linear.Binomial: fitting.Chance, linear.Poisson: fitting.Events, linear.NegativeBinomial: fitting.Events}[p.family], p.link
+	if p.softmax {
+		if sort, link = fitting.Choice, linear.Logit; slices.ContainsFunc(p.equations[0].Slopes, func(b float64) bool { return b != 0 }) {
+			return nil, errors.New("under a penalty no class is the baseline, so the coefficients are no ratios; use occam effects --as ratio")
+		}
+	}
+	r, err := fitting.MeanRatios(p.coder.Coding, sort, string(link), false)
+	if p.coder.Scaler != nil {
+		r.Meaning += " for one sd"
+	}
+	return []fitting.Ratios{r}, err
+}
+
+// Errors implements [fitting.Linearised], for a single equation.
+func (p expecter) Errors() (slopes [][]float64, df float64) {
+	if len(p.equations) != 1 || p.equations[0].Root == nil || !p.fits(len(p.equations[0].Slopes)) {
+		return nil, p.df
+	}
+	e := p.equations[0]
+	slopes = [][]float64{slices.Clone(e.Root.RawRowView(0))}
+	for j, centre := range e.Centre {
+		slopes = append(slopes, e.Root.RawRowView(j+1))
+		simd.Axpy(slopes[0], -centre, slopes[j+1])
+	}
+	return slopes, p.df
 }

@@ -273,6 +273,9 @@ func predictGLM(_ context.Context, m *generalised, q query) (*fit.Prediction, er
 // interval returns that of the linear predictor, carried through the link.
 func (m *generalised) interval(q query) (*fit.Prediction, error) {
 	g, df := m.Single, math.Inf(1)
+	if q.Interval.HDI && g.Link != linear.Identity {
+		return nil, errors.New("--hdi does not apply: a glm has a confidence interval, and no posterior")
+	}
 	eta, err := g.Linear(q.X)
 	sd, sdErr := g.SD(q.X)
 	if err := errors.Join(err, sdErr); err != nil {

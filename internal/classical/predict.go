@@ -143,10 +143,7 @@ func (q query) interval(mean, sd []float64, noise, df float64) (*fit.Prediction,
 	}
 	p := &fit.Prediction{Value: mean, Q50: slices.Clone(mean)}
 	student := distuv.StudentsT{Sigma: 1, Nu: min(df, 1e12), Src: seeded.Rand(q.Seed, 0)}
-	reach := distuv.UnitNormal.Quantile(0.95)
-	if df < 1e7 {
-		reach = student.Quantile(0.95)
-	}
+	reach := q.Interval.Reach(df)
 	for i, m := range mean {
 		s := math.Sqrt(sd[i]*sd[i] + noises[i])
 		p.SD, p.Q5, p.Q95 = append(p.SD, s), append(p.Q5, m-reach*s), append(p.Q95, m+reach*s)

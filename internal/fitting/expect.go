@@ -103,9 +103,9 @@ func ClassOutcomes(classes []string) (outcomes []Outcome) {
 	return outcomes
 }
 
-// NotNormal is the refusal to take back a response whose noise is of that sort.
-func NotNormal(c *formula.Coding, noise string) error {
-	return fmt.Errorf("%s can be taken back to its column only under plain Gaussian noise, and this model has %s; use --scale link, or model the column itself", c.Formula().ResponseNames()[0], noise)
+// NotNormal is the refusal to take back a response whose noise is of another sort.
+func NotNormal(c *formula.Coding) error {
+	return fmt.Errorf("%s can be taken back to its column only under Gaussian noise with no se(), trunc() or weights of precision; use --scale link, or model the column itself", c.Formula().ResponseNames()[0])
 }
 
 // TakeBack replaces each mean of a transformed response by that of its column, under

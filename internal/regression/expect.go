@@ -35,12 +35,17 @@ func (p Predictor) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	switch {
 	case q.Link && f.Outcome == family.Unordered:
 		e.Outcomes = fitting.ClassOutcomes(p.Classes[1:])
+	case q.Link:
+	case f.Circular:
+		return nil, fmt.Errorf("the %s family is of angles, which cannot be averaged as numbers; use --scale link, or occam predict", p.Family)
+	case f.Outcome == family.Successes && p.Coding.Formula().Has(formula.Truncation):
+		return nil, errors.New("successes under trunc() have no one probability; use --scale link, or occam predict --mean")
 	case q.Survival && (!f.Tails || f.Outcome.IsDiscrete()):
 		return nil, fmt.Errorf("survival is of a continuous time, and this fit's family is %s; fit Surv(time, event) ~ …", p.Family)
 	case q.Survival && (e.Response == "" || e.back != nil && e.back.Inner.Slope*e.back.Outer.Slope < 0):
 		return nil, errors.New("survival needs a response that is a time, or rises with one as its logarithm does")
 	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && f != family.Gaussian:
-		return nil, fitting.NotNormal(p.Coding, "the "+p.Family+" family")
+		return nil, fitting.NotNormal(p.Coding)
 	}
 	e.Sum = e.sum
 	return e.Expectation, nil
@@ -60,7 +65,6 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 		sums, x := make([]float64, max(len(e.Outcomes), len(times))*e.draws), make([]float64, e.draws)
 		partial[stripe] = sums
 		c := e.newCursor(d, 1)
-		c.rows.Trials = []float64{1}
 		add := func(weight float64) {
 			for k := range len(sums) / e.draws {
 				e.value(x, c, k, times)
@@ -89,7 +93,9 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 
 // design codes the rows, each as one trial.
 func (e *expectation) design(t *table.Table) (*formula.Design, error) {
-	d, err := e.Coding.Design(t, formula.Use{NoGroups: e.Groups == fitting.ZeroGroups, NoTrials: true})
+	use := e.Coding.Formula().ForMeans()
+	use.NoGroups = e.Groups == fitting.ZeroGroups
+	d, err := e.Coding.Design(t, use)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ func (a *app) compareCommand() *cobra.Command {
 	var (
 		odds  []float64
 		force bool
+		as    format
 	)
 	c := &cobra.Command{
 		Use:   "compare FIT FIT...",
@@ -28,6 +29,7 @@ elpd and stacking weights. Fits of different rows or responses are refused.`,
 	oddsFlag(c, &odds)
 	forceFlag(c, &force)
 	a.jsonFlag(c)
+	as.bind(c)
 	c.RunE = func(_ *cobra.Command, args []string) error {
 		fits, err := loadBriefly(args)
 		if err == nil {
@@ -46,6 +48,9 @@ elpd and stacking weights. Fits of different rows or responses are refused.`,
 		}
 		if a.warn(comparison.Warnings...); a.json {
 			return a.printJSON(comparison)
+		} else if as != "" {
+			grid, columns := render.ComparisonTable(comparison)
+			return a.printTable(as, grid, columns)
 		}
 		_, err = io.WriteString(a.stdout, render.Comparison(comparison, a.style(a.stdout)))
 		return err

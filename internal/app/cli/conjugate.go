@@ -107,6 +107,7 @@ Every family also takes its data from a table's --column.`,
 		if err := cmp.Or(err, p.check(c, args[0], strings.Fields(taken+" "+family.always))); err != nil {
 			return err
 		}
+		p.Interval = view.Interval
 		f, err := family.fit(&p)
 		if err != nil {
 			return err

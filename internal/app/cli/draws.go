@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -10,12 +11,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/table"
 )
 
 func (a *app) drawsCommand() *cobra.Command {
-	var output, folder string
+	var (
+		output, folder, data string
+		logLik               bool
+		reading              tableArgs
+	)
 	c := &cobra.Command{
 		Use:   "draws FIT",
 		Short: "Write the draws of a fit as CSV",
@@ -28,22 +35,44 @@ cmdstanpy read.`,
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "write the CSV to this `file` (default: standard output)")
 	c.Flags().StringVar(&folder, "stan-csv", "", "write chain_1.csv, chain_2.csv, … into this `folder`")
+	c.Flags().BoolVar(&logLik, "log-lik", false, "add log_lik[i], the log likelihood of each fitted row")
+	c.Flags().StringVar(&data, "data", "", "with --log-lik, read the fitted table from this `file` (default: where it was)")
+	reading.bind(c)
 	a.jsonFlag(c)
 	c.MarkFlagsMutuallyExclusive("output", "stan-csv", "json")
 
 	c.RunE = func(c *cobra.Command, args []string) error {
+		if data == "" && reading.given != "" || data != "" && !logLik {
+			return usagef("a table is read only by --log-lik with --data")
+		}
 		f, err := loadFit(c.Context(), args)
 		switch {
 		case err != nil:
 			return err
 		case f.Draws == nil || f.Summary.Sampler == nil:
 			return fmt.Errorf("%s has no draws, as it was not fitted by a sampler; occam summary shows its estimates", args[0])
-		case folder != "":
+		case logLik:
+			if err := a.addLogLik(c.Context(), f, data, reading); err != nil {
+				return fmt.Errorf("--log-lik: %w", err)
+			}
+		}
+		if folder != "" {
 			return a.writeStanCSV(folder, f.Draws)
 		}
 		return a.printDraws(output, f.Draws)
 	}
 	return c
+}
+
+func (a *app) addLogLik(ctx context.Context, f *fit.Fit, data string, reading tableArgs) (err error) {
+	var t *table.Table
+	if data != "" {
+		if t, err = a.readRows(f, data, reading); err != nil {
+			return err
+		}
+	}
+	f.Draws, err = analysis.WithLogLik(ctx, f, t)
+	return err
 }
 
 // printDraws writes CSV to a file or standard output, or else JSON.

@@ -40,8 +40,8 @@ func (a *app) fitGroups(ctx context.Context, job batch.Job, dir string, part sha
 		return usagef("--by needs the name of a column")
 	case dir == "" || dir == "-":
 		return usagef("--by needs -o DIR, a folder for the fits")
-	case view.tests != nil || view.all:
-		return usagef("--test and --all do not apply with --by; give them to occam summary with one group's fit")
+	case view.tests != nil || view.all || view.Derive != nil || view.Exp || view.Interval.Asked():
+		return usagef("--test, --derive, --exp, --prob, --hdi and --all do not apply with --by; give them to occam summary with one group's fit")
 	case a.cluster != nil && part != (shard{}):
 		return usagef("--shard does not apply on a cluster, whose workers share the groups")
 	case a.cluster != nil:

@@ -83,7 +83,7 @@ var (
 	pictureStart = regexp.MustCompile(`^(.PNG\r\n|%PDF-|(<\?xml[^>]*>\s*)?<svg)`)
 	// Predictions end in columns of their own, after any that were kept.
 	resultsStart = regexp.MustCompile(`^(chain,draw[,\n]|panel,series,mark,|(#.*\n)+lp__,|` +
-		`(.*,)?(prediction|prediction\[1\]|pc1)(,(sd|q\d+|lower|upper|pc\d+|log_density|distance|decision|new_group|"?\w+\[.*))*(\n|$))`)
+		`(.*,)?(prediction|prediction\[1\]|pc1)(,(sd|q\d+|lower|upper|mean|pc\d+|log_density|distance|decision|new_group|"?\w+\[.*))*(\n|$))`)
 	// A table has two lines running with a separator, or with a number alone.
 	tableStart  = regexp.MustCompile(`(?m)[,;\t|].*(\n|\r).*[,;\t|]|^.+\r?\n[-+]?[\d.]+\r?$`)
 	packedStart = [][]byte{[]byte("PAR1"), {0x1f, 0x8b}, {0xff, 0xfe}, {0xfe, 0xff}, {0xd0, 0xcf}} // Parquet, gzip, UTF-16, xls

@@ -123,12 +123,15 @@ func (a *app) predict(c *cobra.Command, predictor fit.Predictor, tablePath strin
 		}
 		kept = append(kept, column)
 	}
-	prediction, err := predictor.Predict(c.Context(), t, p.PredictSettings)
+	prediction, err := fit.PredictWithin(c.Context(), predictor, t, p.PredictSettings)
 	if err != nil {
 		return err
 	}
 	if p.Replicates > 0 && prediction.Replicates == nil {
 		return errors.New("--draws does not apply: this fit cannot simulate")
+	}
+	if p.Mean {
+		prediction.LeadWithMedian()
 	}
 	return a.printPrediction(p.output, kept, prediction)
 }
@@ -243,13 +246,19 @@ func (a *app) generate(c *cobra.Command, f *fit.Fit, dataPath string, p predictA
 		return err
 	}
 	s := generated.Summary
-	if p.eachDraw {
+	if p.eachDraw && p.Interval.Asked() {
+		return usagef("--prob and --hdi do not apply with --each-draw")
+	} else if p.eachDraw {
 		a.warn(s.Warnings...)
 		return a.printDraws(p.output, generated.Draws)
 	}
 	var names []string
 	prediction := &fit.Prediction{Warnings: s.Warnings}
-	for _, v := range s.Parameters {
+	for j, v := range s.Parameters {
+		if p.Interval.Asked() {
+			lower, upper := p.Interval.Of(generated.Draws.Column(j))
+			prediction.Lower, prediction.Upper = append(prediction.Lower, lower), append(prediction.Upper, upper)
+		}
 		names, prediction.Value = append(names, v.Name), append(prediction.Value, v.Mean)
 		prediction.SD, prediction.Q50 = append(prediction.SD, v.SD), append(prediction.Q50, v.Q50)
 		prediction.Q5, prediction.Q95 = append(prediction.Q5, v.Q5), append(prediction.Q95, v.Q95)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -11,13 +12,16 @@ import (
 	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/render"
 )
 
 // A display is how a command shows a fit.
 type display struct {
 	all, strict bool
-	tests       []string
+	tests, only []string
+	analysis.Extras
+	format format
 	// saved marks a look at draws made earlier. Their faults are then the
 	// result that was asked for, and no failure of the command.
 	saved bool
@@ -27,6 +31,9 @@ type display struct {
 func (a *app) displayFlags(c *cobra.Command, d *display) {
 	a.verdictFlags(c, d)
 	c.Flags().StringArrayVar(&d.tests, "test", nil, "give the posterior probability of a `statement`, such as 'b[days] > 0'; may be repeated")
+	c.Flags().StringArrayVar(&d.Derive, "derive", nil, "summarise a `quantity`, such as 'ratio = exp(b[dose])'; may be repeated")
+	c.Flags().BoolVar(&d.Exp, "exp", false, "also give the coefficients as odds, rate, time or hazard ratios")
+	intervalFlags(c, &d.Interval)
 }
 
 // verdictFlags adds those that apply to a summary with no draws.
@@ -38,7 +45,14 @@ func (a *app) verdictFlags(c *cobra.Command, d *display) {
 
 // show prints a fit's summary and its warnings.
 func (a *app) show(f *fit.Fit, d display) error {
-	s := &f.Summary
+	s, err := &f.Summary, error(nil)
+	if d.Derive != nil || d.Exp || d.Interval.Asked() {
+		extended, err := analysis.Summarize(context.Background(), f, d.Extras)
+		if err != nil {
+			return err
+		}
+		*s = *extended
+	}
 	for _, statement := range d.tests {
 		test, err := analysis.Test(f, statement)
 		if err != nil {
@@ -46,16 +60,28 @@ func (a *app) show(f *fit.Fit, d display) error {
 		}
 		s.Tests = append(s.Tests, test)
 	}
+	if d.only != nil {
+		if s.Parameters, err = fitting.Named(s.Parameters, d.only); err != nil {
+			return err
+		}
+		d.all = true
+	}
 	for _, w := range s.Warnings {
 		// The verdict is about to say its own problems in the same place.
-		if a.json || !a.oneStream() || !slices.Contains(s.Verdict.Problems, w) {
+		if a.json || d.format != "" || !a.oneStream() || !slices.Contains(s.Verdict.Problems, w) {
 			a.warn(w)
 		}
 	}
-	var err error
-	if a.json {
+	switch {
+	case a.json:
 		err = a.printJSON(s)
-	} else {
+	case d.format != "":
+		rows := render.Tabled(s, d.all, d.Exp)
+		if rows == nil {
+			return fmt.Errorf("--format does not apply: this %s fit has no table of parameters", s.Kind)
+		}
+		err = a.printTable(d.format, render.SummaryGrid(rows, s.Interval), render.SummaryColumns(rows))
+	default:
 		style := a.style(a.stdout)
 		style.All = d.all
 		_, err = io.WriteString(a.stdout, render.Text(f, style))

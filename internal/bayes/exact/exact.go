@@ -28,6 +28,7 @@ type Settings struct {
 	Above, Below *float64
 	Draws        int
 	Seed         uint64
+	Interval     fit.Interval
 }
 
 // A result is a posterior in closed form.
@@ -53,7 +54,10 @@ func (r result) fit(s Settings) (*fit.Fit, error) {
 	summary.Priors = []fit.Prior{{Of: strings.Join(slices.Compact(bases(r.names)), ", "), Distribution: r.prior, Default: s.Prior == ""}}
 	add := func(name string, d conjugate.Distribution, role density.Role) {
 		p := fit.ExactParameter(name, d.Mean(), math.Sqrt(d.Variance()), d.Quantile)
-		p.Role = role
+		if p.Role = role; s.Interval.Asked() {
+			p.Bound(s.Interval.OfQuantiles(d.Quantile))
+			summary.Interval = fit.Interval{Probability: s.Interval.Mass(), HDI: s.Interval.HDI}
+		}
 		summary.Parameters = append(summary.Parameters, p)
 	}
 	for i, d := range r.marginals {

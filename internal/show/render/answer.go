@@ -53,7 +53,8 @@ func AnswerGrid(a *analysis.Answer) Grid {
 	default:
 		header = append(header, "mean", "sd")
 	}
-	if g.Header = append(header, ends(a.Interval)...); positive && a.As == analysis.Difference {
+	low, high := ends(a.Interval)
+	if g.Header = append(header, low, high); positive && a.As == analysis.Difference {
 		g.Header = append(g.Header, "P(> 0)")
 	} else if positive {
 		g.Header = append(g.Header, "P(> 1)")
@@ -75,27 +76,6 @@ func AnswerGrid(a *analysis.Answer) Grid {
 		g.Rows = append(g.Rows, row)
 	}
 	return g
-}
-
-// ends names those of an interval.
-func ends(i fit.Interval) []string {
-	if i.HDI {
-		return []string{i.String() + " from", "to"}
-	}
-	return []string{fit.Percent((1 - i.Mass()) / 2), fit.Percent((1 + i.Mass()) / 2)}
-}
-
-// rounded writes some of a quantity's numbers to two digits of its spread, which is
-// taken from its quantiles, since a skewed one's sd may be far larger.
-func rounded(p fit.Parameter, numbers ...float64) (cells []string) {
-	spread := p.SE / 2
-	if p.Basis != fit.Point {
-		spread = min(p.Q95-p.Q50, p.Q50-p.Q5) / 2
-	}
-	for _, x := range numbers {
-		cells = append(cells, Rounded(x, spread/10))
-	}
-	return cells
 }
 
 // chance writes a share of draws, which cannot show a certainty.
@@ -128,24 +108,4 @@ func AnswerColumns(a *analysis.Answer) (columns []*table.Column) {
 		columns = append(columns, table.Strings(name, labels[k]))
 	}
 	return append(columns, numbers...)
-}
-
-// numberColumns returns the fields that some of the parameters have, under their names in JSON.
-func numberColumns(parameters []fit.Parameter) (columns []*table.Column) {
-	names := []string{"estimate", "se", "mean", "sd", "q5", "q50", "q95", "lower", "upper", "mcse_mean", "ess_bulk", "ess_tail", "rhat"}
-	values := make([][]float64, len(names))
-	for _, p := range parameters {
-		if !p.Bounded {
-			p.Lower, p.Upper = math.NaN(), math.NaN()
-		}
-		for k, x := range []float64{p.Estimate, p.SE, p.Mean, p.SD, p.Q5, p.Q50, p.Q95, p.Lower, p.Upper, p.MCSEMean, p.ESSBulk, p.ESSTail, p.Rhat} {
-			values[k] = append(values[k], x)
-		}
-	}
-	for k, name := range names {
-		if slices.ContainsFunc(values[k], func(x float64) bool { return !math.IsNaN(x) }) {
-			columns = append(columns, table.Numbers(name, values[k]))
-		}
-	}
-	return columns
 }

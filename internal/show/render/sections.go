@@ -53,17 +53,25 @@ func Prior(p fit.Prior) (statement, remark string) {
 
 // Estimates returns a grid for the parameters of each basis. A sampled row is
 // rounded by its Monte Carlo error, and any other by its uncertainty.
-func Estimates(parameters []fit.Parameter) []Grid {
+func Estimates(parameters []fit.Parameter) []Grid { return estimates(parameters, fit.Interval{}) }
+
+// estimates shows the interval of the parameters that are bounded, which is the one given.
+func estimates(parameters []fit.Parameter, interval fit.Interval) []Grid {
+	low, high := ends(interval)
+	bounded := slices.ContainsFunc(parameters, func(p fit.Parameter) bool { return p.Bounded })
 	grids := []Grid{
-		fit.Sampled: {Header: []string{"", "mean", "sd", "5%", "50%", "95%", "ess", "r-hat"}},
-		fit.Exact:   {Header: []string{"", "mean", "sd", "5%", "50%", "95%"}},
+		fit.Sampled: {Header: []string{"", "mean", "sd", low, "50%", high, "ess", "r-hat"}},
+		fit.Exact:   {Header: []string{"", "mean", "sd", low, "50%", high}},
 		fit.Point:   {Header: []string{"", "estimate", "se"}},
 	}
 	anySE := slices.ContainsFunc(parameters, func(p fit.Parameter) bool { return p.Basis == fit.Point && !math.IsNaN(p.SE) })
 	if !anySE {
 		grids[fit.Point].Header = []string{"", "estimate"}
+	} else if bounded {
+		grids[fit.Point].Header = append(grids[fit.Point].Header, low, high)
 	}
 	for _, p := range parameters {
+		p.Q5, p.Q95 = bounds(p)
 		row := []string{p.Name}
 		add := func(err float64, values ...float64) {
 			for _, x := range values {
@@ -74,6 +82,9 @@ func Estimates(parameters []fit.Parameter) []Grid {
 		case p.Basis == fit.Point:
 			if add(p.SE/200, p.Estimate); anySE {
 				add(p.SE/200, p.SE)
+			}
+			if anySE && bounded {
+				add(p.SE/200, p.Q5, p.Q95)
 			}
 		case p.Basis == fit.Exact:
 			add(p.SD/200, p.Mean, p.SD, p.Q5, p.Q50, p.Q95)
@@ -171,7 +182,11 @@ func Facts(s *fit.Summary) []Fact {
 		facts = append(facts, Fact{"loo elpd", describeLOO(l)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Metrics)) {
-		facts = append(facts, Fact{strings.ReplaceAll(name, "_", " "), digits(float64(s.Metrics[name]), 5)})
+		fact := Fact{strings.ReplaceAll(name, "_", " "), digits(float64(s.Metrics[name]), 5)}
+		if i := slices.IndexFunc(s.Shares, func(p fit.Parameter) bool { return p.Name == name }); i >= 0 {
+			fact = Fact{name, describeShare(s.Shares[i], s.Interval)}
+		}
+		facts = append(facts, fact)
 	}
 	for _, t := range s.Tests {
 		text := Fixed(float64(t.Probability), 3)

@@ -64,6 +64,9 @@ func Text(f *fit.Fit, style Style) string {
 	}
 	blocks := [][]string{heading, style.priors(s.Priors)}
 	blocks = append(blocks, style.parameters(f)...)
+	if s.Derived != nil {
+		blocks = append(blocks, Style{Colour: style.Colour, All: true}.Grid(SummaryGrid(s.Derived, s.Interval)))
+	}
 	if s.Calibration != nil {
 		blocks = append(blocks, style.Grid(Calibration(s.Calibration)))
 	}
@@ -121,7 +124,7 @@ func (s Style) parameters(f *fit.Fit) (blocks [][]string) {
 	for _, p := range shown {
 		constant[p.Name] = p.Constant
 	}
-	for _, g := range Estimates(shown) {
+	for _, g := range estimates(shown, f.Summary.Interval) {
 		lines := s.Grid(g)
 		width := runewidth.StringWidth(s.plain().Grid(Grid{Header: g.Header, Rows: g.Rows})[0])
 		for i, row := range g.Rows {
