@@ -27,8 +27,9 @@ type proposal struct {
 }
 
 const (
-	maxFitted = 1000 // draws that a proposal is fitted to
-	maxDense  = 300  // dimensions of a dense one
+	maxFitted = 1000    // draws that a proposal is fitted to
+	maxCells  = 1 << 20 // of those draws
+	maxDense  = 300     // dimensions of a dense one
 )
 
 // fitProposal returns the normal closest in Fisher divergence to some draws, or
@@ -36,6 +37,9 @@ const (
 // draws. Without a gradient it matches the moments.
 func fitProposal(eval *sampling.Evaluator, d *posterior.Draws, draws []int) *proposal {
 	dim, n := d.Dim, min(len(draws), maxFitted)
+	if eval.HasGradient() { // with which few draws do, and in many dimensions they are dear
+		n = min(n, max(maxFitted/4, maxCells/dim))
+	}
 	p := &proposal{scratch: make([]float64, dim), inner: make([]float64, dim)}
 	if p.Scale = slices.Repeat([]float64{1}, dim); len(d.Run.Metrics) > 0 {
 		p.Metric = d.Run.Metrics[0]
