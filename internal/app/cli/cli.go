@@ -17,6 +17,7 @@ import (
 
 	"github.com/occam-bayes/occam"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/app/cmdstan"
 	"github.com/occam-bayes/occam/internal/base/safefile"
 )
 
@@ -84,6 +85,7 @@ unusable, or the checks failed under --strict; 130 interrupted.`,
 		a.drawsCommand(),
 		a.checkCommand(),
 		a.logDensityCommand(),
+		a.cmdstanCommand(),
 		a.versionCommand(),
 	)
 	return root
@@ -99,6 +101,9 @@ func (a *app) main() int {
 		wait = clusterGrace
 	}
 	a.args, a.stdout, a.stderr = os.Args[1:], os.Stdout, os.Stderr
+	if tool := cmdstan.Called(os.Args[0]); tool != nil {
+		return tool.Run(interruptible(wait), cmdstan.Console{Out: a.stdout, Err: a.stderr}, a.args)
+	}
 	return a.run(interruptible(wait))
 }
 
