@@ -26,7 +26,11 @@ func censored(d *formula.Design, i int) bool { return d.Censored != nil && d.Cen
 
 // known returns what a design says of all its rows, beside their response.
 func known(d *formula.Design) family.Known {
-	return family.Known{Trials: d.Trials, SE: d.SE, Exposure: d.Exposure, Lower: d.Lower, Upper: d.Upper, End: d.End}
+	k := family.Known{Trials: d.Trials, SE: d.SE, Exposure: d.Exposure, Lower: d.Lower, Upper: d.Upper, End: d.End}
+	for class := 0; class < len(d.Responses) && len(d.Responses) > 1; class++ {
+		k.Wide = append(k.Wide, d.Responses[class].Values)
+	}
+	return k
 }
 
 // knownOf is [known] of one row.
@@ -36,6 +40,9 @@ func knownOf(d *formula.Design, i int) family.Known {
 		if *column != nil {
 			*column = (*column)[i : i+1]
 		}
+	}
+	for class, column := range k.Wide {
+		k.Wide[class] = column[i : i+1]
 	}
 	return k
 }
@@ -47,10 +54,12 @@ func (m *Model) writeResponse(p *code.Program) {
 	if len(d.Responses) > 0 {
 		name = code.Comment(d.Responses[0].Name)
 	}
-	switch m.family.Outcome {
-	case family.Continuous, family.Logged:
+	switch o := m.family.Outcome; {
+	case m.family.Wide != family.Narrow:
+		m.writeWide(p)
+	case !o.IsDiscrete():
 		p.Datum("vector[N]", "y", p.Reals(m.y), name)
-	case family.Ordered, family.Unordered:
+	case !o.HasMean():
 		p.Datum("array[N] int<lower=1>", "y", code.Ints(m.y, p.Rows, 1), name)
 	default:
 		p.Datum("array[N] int<lower=0>", "y", code.Ints(m.y, p.Rows, 0), name)

@@ -1,6 +1,7 @@
 package regression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,17 +48,27 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 	if m.family, m.link, err = family.Find(s.Family, s.Link); err != nil {
 		return err
 	}
-	if m.family, err = m.family.With(variantOf(d)); err != nil {
+	m.Family, m.Link, m.y = m.family.Name(), m.link.Name, r.Values
+	if m.family.Knotted {
+		m.learnKnots()
+	}
+	if m.family, err = m.family.With(m.Variant); err != nil {
 		return err
+	}
+	if err := cmp.Or(m.checkKnown(t), m.readSimplex()); err != nil {
+		return err
+	}
+	if m.unlabelled() {
+		m.Notes = append(m.Notes, `there is no evidence, since the parts could trade places and the draws keep to one labelling; order = "mu" in mixture() gives one, for parts in the order of their intercepts`)
 	}
 	f := m.family
-	m.Family, m.Link, m.y = f.Name(), m.link.Name, r.Values
-	if err := m.checkKnown(t); err != nil {
-		return err
-	}
 	switch {
+	case f.Components != nil && d.Curve != nil:
+		return errors.New("a mixture takes no non-linear formula")
+	case f.Wide != family.Narrow:
+		return m.readWide(t)
 	case len(d.Responses) > 1:
-		return fmt.Errorf("the %s family takes one response; cbind(successes, failures) is for --family binomial", m.Family)
+		return fmt.Errorf("the %s family takes one response; cbind(successes, failures) is for --family binomial, and more columns for multinomial or dirichlet", m.Family)
 	case d.Trials != nil && f.Outcome != family.Successes:
 		return fmt.Errorf("trials() is for the binomial family, not %s", m.Family)
 	case len(d.Responses) == 0:

@@ -24,7 +24,7 @@ func (m *Model) setScales(ctx context.Context) error {
 	}
 	centre, unit, residual := m.responseScale()
 	m.setScale(centre, unit, residual)
-	if m.design.Truncated() || slices.Contains(m.design.Censored, 0) || slices.Contains(m.design.Censored, formula.Interval) {
+	if m.family.Components == nil && (m.design.Truncated() || slices.Contains(m.design.Censored, 0) || slices.Contains(m.design.Censored, formula.Interval)) {
 		// What was recorded understates the spread, and misplaces the middle.
 		p := newPilot(m)
 		if m.design.Truncated() { // the likelihood may rise for ever as the middle leaves the bounds
@@ -55,7 +55,11 @@ func (m *Model) setScales(ctx context.Context) error {
 	}
 	p, extreme := newPilot(m), false
 	undoing := p.cancelOffset()
-	p.climb(ctx, true, vague)
+	if m.family.Components != nil {
+		p = m.splitPilot(ctx)
+	} else {
+		p.climb(ctx, true, vague)
+	}
 	for part := range m.sums {
 		if t := &m.sums[part]; unbounded(part) {
 			white := p.b[part][1:][:t.Rank]
@@ -141,6 +145,9 @@ func (m *Model) responseScale() (centre, unit, residual float64) {
 	if m.family.Circular {
 		mean = stat.CircularMean(y, w)
 	}
+	if m.family.Typical != nil {
+		mean = m.family.Typical(mean)
+	}
 	if d.SE != nil { // studies may agree by chance
 		sd = max(sd, stat.Mean(d.SE, w))
 	}
@@ -219,7 +226,11 @@ func typicalOffset(x, w []float64, logs bool) float64 {
 func (m *Model) classShares() []float64 {
 	counts := slices.Repeat([]float64{0.5}, len(m.Classes))
 	for i, n := range m.rowCounts() {
-		counts[int(m.y[i])] += n
+		if m.family.Wide == family.Narrow {
+			counts[int(m.y[i])] += n
+		} else if row := wideRow(m.design, i); floats.Sum(row) > 0 {
+			floats.AddScaled(counts, n/floats.Sum(row), row)
+		}
 	}
 	floats.Scale(1/floats.Sum(counts), counts)
 	return counts

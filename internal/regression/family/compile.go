@@ -31,7 +31,7 @@ type cache struct {
 // program returns a form's program for some rows.
 func (f *Family) program(form Form, r *Rows) *lanes.Program {
 	v := key{link: r.Link, held: r.held, form: form, etas: int32(len(r.Eta)), cuts: int32(len(r.Cuts)), class: -1}
-	if f.Outcome.IsClass() && form < mean && len(r.Y) == 1 {
+	if f.Outcome.IsClass() && f.Wide == Narrow && form < mean && len(r.Y) == 1 {
 		v.class = int32(r.Y[0])
 	}
 	c := f.programs
@@ -70,6 +70,12 @@ func (f *Family) source(v key) (source string, values int) {
 	if !f.Outcome.HasMean() {
 		names.Y = "to_int(y + 1)"
 	}
+	switch f.Wide {
+	case Shares:
+		names.Y = "wide"
+	case Counts:
+		names.Y = "to_int(to_array_1d(wide))"
+	}
 	for _, p := range f.Parameters {
 		names.Parameters, declared = append(names.Parameters, p.Name), declared+"real "+p.Name+"; "
 	}
@@ -85,12 +91,20 @@ func (f *Family) source(v key) (source string, values int) {
 	case random:
 		texts = []string{f.Stan.Name + "_rng(" + strings.Join(f.Stan.Args, ", ") + ")"}
 	default:
-		texts = []string{f.Expression(v.form, v.link, names)}
+		texts = []string{f.truncation.everywhere(v.form, f.template(v.form, v.link))}
 	}
 	return fmt.Sprintf(`functions { %s }
-parameters { real y; %svector[%d] eta; vector[%d] cuts; }
+parameters { real y; %svector[%d] eta; vector[%d] cuts; vector[%d] wide; }
 generated quantities { %srow_vector[%d] values = [%s]; }`,
-		f.Definitions(v.link), declared, v.etas, v.cuts, known, len(texts), f.replacer(v.link, names).Replace(strings.Join(texts, ", "))), len(texts)
+		f.Definitions(v.link), declared, v.etas, v.cuts, f.width(v), known, len(texts), f.replacer(v.link, names).Replace(strings.Join(texts, ", "))), len(texts)
+}
+
+// width is the number of columns of a wide response, or 0.
+func (f *Family) width(v key) int {
+	if f.Wide == Narrow {
+		return 0
+	}
+	return int(v.etas) + 1
 }
 
 // must is for the families' own Stan, in which a fault is our bug.
@@ -109,14 +123,14 @@ func (f *Family) compile(v key) *lanes.Program {
 
 	eta := dataColumns + len(f.Parameters)
 	cuts := eta + int(v.etas)
-	columns := b.Inputs(cuts + int(v.cuts))
+	columns := b.Inputs(cuts + int(v.cuts) + f.width(v))
 	if v.class >= 0 {
 		columns[0] = graph.Const(float64(v.class))
 	}
 	draw := must(bound.Run(ctx, b, trace.Request{Point: columns, Constrained: true, Last: syntax.GeneratedQuantitiesBlock})).Draw
 	spec := graph.Spec{Outputs: draw[len(draw)-values:], Guards: checksOf(b, columns[dataColumns:cuts])}
 	return lanes.Compile(b, spec, func(j int) bool {
-		return j >= cuts && v.held&heldCuts != 0 || dataColumns <= j && j < eta && v.held>>(j-dataColumns)&1 != 0
+		return j >= cuts && f.Wide == Narrow && v.held&heldCuts != 0 || dataColumns <= j && j < eta && v.held>>(j-dataColumns)&1 != 0
 	})
 }
 

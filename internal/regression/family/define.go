@@ -8,6 +8,12 @@ import (
 // ownArguments are those of the functions that [Family.define] writes.
 func (f *Family) ownArguments() []string {
 	args := []string{"@mu"}
+	if f.Components != nil {
+		args = nil
+		for k := range f.Components {
+			args = append(args, fmt.Sprint("@mu", k+1))
+		}
+	}
 	if f.Outcome == Successes {
 		args = append(args, "@trials")
 	}
@@ -20,7 +26,7 @@ func (f *Family) ownArguments() []string {
 // define returns a Stan function of the family's call, for one row. In its body the
 // arguments have their bare names, and a family's text may stand too.
 func (f *Family) define(l *Link, suffix, body string) string {
-	v, declared := Variables{Y: "y", Eta: []string{"mu"}}, []string{"real y"}
+	v, declared := Variables{Y: "y"}, []string{"real y"}
 	if suffix == "rng" {
 		declared = nil
 	} else if f.Outcome.IsDiscrete() {
@@ -31,7 +37,9 @@ func (f *Family) define(l *Link, suffix, body string) string {
 		if arg == "@trials" {
 			kind = "int "
 		}
-		declared = append(declared, kind+arg[1:])
+		if declared = append(declared, kind+arg[1:]); len(v.Eta) < max(len(f.Components), 1) {
+			v.Eta = append(v.Eta, arg[1:])
+		}
 	}
 	for _, p := range f.Parameters {
 		v.Parameters = append(v.Parameters, p.Name)

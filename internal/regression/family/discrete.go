@@ -55,7 +55,7 @@ var betaBinomial = func() *Family {
 }()
 
 var categorical = &Family{
-	Names: []string{"categorical", "multinomial"}, Title: "Categorical",
+	Names: []string{"categorical"}, Title: "Categorical",
 	Links: []*Link{Logit}, Outcome: Unordered,
 	Stan: call("categorical_logit", "SCORES"),
 }

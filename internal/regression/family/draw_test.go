@@ -17,7 +17,9 @@ func typical(f *Family, link *Link) *Rows {
 	if f.Outcome == Count {
 		mean = 3
 	}
-	r.Eta = [][]float64{{link.Apply(mean)}}
+	for k := range max(len(f.Components), 1) {
+		r.Eta = append(r.Eta, []float64{link.Apply(mean * float64(k+1))})
+	}
 	for _, p := range f.Parameters {
 		r.Parameters = append(r.Parameters, []float64{1.2 * p.Start})
 	}
@@ -63,8 +65,10 @@ func followed(t *testing.T, label string, f *Family, r *Rows, at float64) {
 	}
 }
 
+var withMixtures = append(slices.Clone(families), mixture([]*Family{Gaussian, student}, false), mixture([]*Family{poisson, negBinomial, poisson}, true))
+
 func TestDrawsFollowTheirFamily(t *testing.T) {
-	for _, f := range families {
+	for _, f := range withMixtures {
 		for _, link := range f.allLinks() {
 			followed(t, link.Name, f, typical(f, link), map[bool]float64{true: 2, false: 0.8}[f.Outcome.IsDiscrete()])
 		}
@@ -102,7 +106,7 @@ func TestDrawsFollowEveryVariant(t *testing.T) {
 
 // The mass between two values is the sum, or the integral, of the likelihood.
 func TestTailsAddUpTheLikelihood(t *testing.T) {
-	for _, f := range families {
+	for _, f := range withMixtures {
 		if !f.Tails {
 			continue
 		}

@@ -33,6 +33,17 @@ type Family struct {
 	// classes' shares. Sorted says that the thresholds must rise.
 	Cut    func(l *Link, shares []float64, k int) float64
 	Sorted bool
+	// Wide says what the response holds, if it is a column for each class.
+	Wide Width
+	// Components are the parts of a mixture, whose levels rise if it is Sorted.
+	// In its Stan they are numbered, as in MEAN1 and @sigma2.
+	Components []*Family
+	// Simplex names the parameters that are a [Share].
+	Simplex string
+	// Knotted says that the family needs [Variant.Knots].
+	Knotted bool
+	// Typical, if set, turns a typical response into a typical MEAN.
+	Typical func(y float64) float64
 
 	Stan Call
 	// Native has faster or more precise forms of the likelihood under some links.
@@ -124,6 +135,7 @@ type Parameter struct {
 	Start        float64
 	Prior        Prior
 	Role         Role
+	Index        int // from 1, if it is shown as an element of the family's simplex
 }
 
 // A Role says how a parameter's start and default prior follow the response.
@@ -136,6 +148,7 @@ const (
 	Multiple             // the start and the median are multiples of the mean response
 	Shift                // below the least response
 	Skew                 // of the sign of the response's skewness
+	Share                // counts in proportion to the sum of all such
 )
 
 // HasUnits reports whether a default prior depends on the response's units.
@@ -154,6 +167,10 @@ func positive(name string, start, meanlog, sdlog float64) Parameter {
 
 func probability(name string, start float64) Parameter {
 	return Parameter{Name: name, Link: Logit, Upper: 1, Start: start, Prior: Prior{"beta", []float64{1, 1}}}
+}
+
+func share(name string, of int) Parameter {
+	return Parameter{Name: name, Link: Log, Upper: math.Inf(1), Start: 1 / float64(of), Role: Share}
 }
 
 func scale(name string) Parameter {

@@ -14,6 +14,7 @@ var families = []*Family{
 	Lognormal,
 	gamma,
 	weibull,
+	cox,
 	exponential,
 	skewNormal,
 	exGaussian,
@@ -42,6 +43,8 @@ var families = []*Family{
 	continuationRatio,
 	adjacent,
 	categorical,
+	multinomial,
+	dirichlet,
 }
 
 var links = []*Link{
@@ -99,6 +102,13 @@ func (f *Family) allLinks() []*Link {
 
 // Find returns a family and its link, which is the default if unnamed.
 func Find(familyName, linkName string) (*Family, *Link, error) {
+	if strings.HasPrefix(strings.TrimSpace(familyName), "mixture") {
+		return findMixture(familyName, linkName)
+	}
+	return findPlain(familyName, linkName)
+}
+
+func findPlain(familyName, linkName string) (*Family, *Link, error) {
 	name := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(familyName))
 	i := slices.IndexFunc(families, func(f *Family) bool { return slices.Contains(f.Names, name) })
 	if i < 0 {

@@ -32,8 +32,9 @@ type Rows struct {
 // Known is what a table says of rows beside their response. A column that the family does not use is nil.
 type Known struct {
 	Trials, SE, Exposure []float64
-	Lower, Upper         []float64 // of a truncation
-	End                  []float64 // of a censoring interval
+	Lower, Upper         []float64   // of a truncation
+	End                  []float64   // of a censoring interval
+	Wide                 [][]float64 // a response of several columns, by class
 }
 
 // KnownNames are the names in Stan of [Known.Columns].
@@ -76,8 +77,10 @@ func (r *Rows) column(j int) []float64 {
 		return r.Parameters[j-dataColumns]
 	case j < eta+len(r.Eta):
 		return r.Eta[j-eta]
-	default:
+	case j < eta+len(r.Eta)+len(r.Cuts):
 		return r.Cuts[j-eta-len(r.Eta)]
+	default:
+		return r.Wide[j-eta-len(r.Eta)-len(r.Cuts)]
 	}
 }
 
@@ -95,9 +98,11 @@ func (f *Family) Cost(r *Rows) float64 { return f.program(LogLik, r).Cost() }
 // Means stores each row's expected response, for an outcome that has one.
 func (f *Family) Means(dst []float64, r *Rows) { f.run(mean, r, nil, math.NaN(), dst) }
 
-// Chances stores each row's probability of a class.
+// Chances stores each row's probability of a class, which is its expected share of a wide response.
 func (f *Family) Chances(dst []float64, class int, r Rows) {
-	r.Y = []float64{float64(class)}
+	if r.Y = []float64{float64(class)}; f.Wide != Narrow {
+		f, r.Parameters = categorical, nil
+	}
 	f.Log(dst, LogLik, &r)
 	simd.Exp(dst, dst)
 }

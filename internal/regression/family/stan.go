@@ -35,6 +35,9 @@ func (f *Family) replacer(l *Link, v Variables) *strings.Replacer {
 	for k, p := range f.Parameters {
 		pairs = append(pairs, "@"+p.Name, v.Parameters[k])
 	}
+	for k := range f.Components {
+		pairs = append(pairs, fmt.Sprint("MEAN", k+1), l.Call(v.Eta[k]), fmt.Sprint("@mu", k+1), v.Eta[k])
+	}
 	for _, name := range KnownNames {
 		pairs = append(pairs, "@"+name, name+v.Row)
 	}
@@ -68,7 +71,7 @@ func (f *Family) template(form Form, l *Link) string {
 }
 
 func (f *Family) density() string {
-	if f.Outcome.IsDiscrete() {
+	if f.IsDiscrete() {
 		return "lpmf"
 	}
 	return "lpdf"

@@ -50,6 +50,22 @@ func (t *truncation) end() string {
 // mass is the log probability of the bounds.
 func (t *truncation) mass() string { return t.whole.between(t.start(), t.end()) }
 
+// everywhere extends a form to responses outside the bounds, if there is a truncation. A program needs none of that.
+func (t *truncation) everywhere(form Form, text string) string {
+	if t == nil || form == LogBetween {
+		return text
+	}
+	const never, always = "negative_infinity()", "0"
+	outside := map[Form][2]string{LogLik: {never, never}, LogBelow: {never, always}, LogAbove: {always, never}}[form]
+	if t.lower {
+		text = fmt.Sprintf("(@y < @lb ? %s : %s)", outside[0], text)
+	}
+	if t.upper {
+		text = fmt.Sprintf("(@y > @ub ? %s : %s)", outside[1], text)
+	}
+	return text
+}
+
 // draw tries the whole distribution a few times, and inverts the truncated one in the rows that are left.
 func (t *truncation) draw(f *Family) func([]float64, *Rows, *rand.Rand) {
 	return func(dst []float64, r *Rows, rng *rand.Rand) {

@@ -14,6 +14,8 @@ type Variant struct {
 	Rate  bool `json:"rate,omitempty"`  // the mean is per unit of exposure
 	Lower bool `json:"lower,omitempty"` // the response is truncated
 	Upper bool `json:"upper,omitempty"`
+	// Knots are the first, middle and last of a baseline hazard.
+	Knots [3]float64 `json:"knots,omitzero"`
 }
 
 // With returns the family in a variant, or says why it has none such.
@@ -32,6 +34,10 @@ func (f *Family) With(v Variant) (*Family, error) {
 		}
 	}
 	switch {
+	case f.Knotted && !(0 <= v.Knots[0] && v.Knots[0] < v.Knots[1] && v.Knots[1] < v.Knots[2]):
+		return nil, fmt.Errorf("the %s family needs times that differ, and over half of them above 0", f.Name())
+	case f.Knotted:
+		f = proportionalHazards(v.Knots)
 	case v.SE && v.Sigma:
 		f = f.rewritten("@sigma", "sqrt(square(@sigma) + square(@se))")
 	case v.SE:

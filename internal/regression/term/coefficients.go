@@ -240,6 +240,15 @@ func (l *Linear) Start(start Start) {
 	}
 }
 
+// StartLevel returns a start for [Linear.SampledLevel] that is close to the rough fit.
+func (l *Linear) StartLevel(start Start) float64 {
+	x := l.RoughLevel() + l.Level.Reach*start.Jitter()/4
+	if l.atZero() && l.Rough != nil {
+		x -= simd.Dot(l.Means, l.Rough[1:])
+	}
+	return x
+}
+
 // DrawPrior implements [Writer].
 func (l *Linear) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
 	coefficients, own := linalg.New(l.X.Cols, prior.SampleSize), l.ownSlots()

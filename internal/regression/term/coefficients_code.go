@@ -65,6 +65,14 @@ func (l *Linear) AtMeans() string {
 	return "centre" + l.at.ID
 }
 
+// SampledLevel returns the Stan of the intercept that has the prior: at the means, or at zero.
+func (l *Linear) SampledLevel() string {
+	if l.atZero() {
+		return "intercept" + l.at.ID
+	}
+	return l.AtMeans()
+}
+
 // Shift returns the Stan of the level less the intercept.
 func (l *Linear) Shift(p *code.Program) string {
 	if l.X.Cols == 0 || !l.HasLevel() || l.Constant != nil {
@@ -125,7 +133,7 @@ func (l *Linear) writeLevel(p *code.Program) {
 	switch {
 	case !l.atZero():
 		const remark = " // the intercept at the means"
-		if l.Level.Given() {
+		if l.Level.Given() || l.Level.Above != "" {
 			prior.Scalar(p, l.AtMeans(), l.Level, remark)
 		} else {
 			p.Parameters.Add("real%s %s;%s", l.measure(p, "1"), l.AtMeans(), remark)
