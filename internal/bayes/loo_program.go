@@ -106,12 +106,16 @@ func (t tracedRows) logLik(dst [][]float64, rows []int) error {
 // takes only 100 draws for each parameter, which keeps the Monte Carlo error of
 // the total near 0.15.
 func (t tracedRows) screen(ctx context.Context, elpd, lpd []float64) error {
-	const affordable, mostBlocks = 2e8, 12 // rows × draws; each block is compiled from the whole recording
+	const (
+		affordable = 2e8  // rows × draws
+		inCache    = 1024 // rows
+		fewBlocks  = 12   // where the rows share much work, which each block repeats
+	)
 	n, within := t.draws.Len(), psis.Even
 	if enough := max(100*t.draws.Dim, 250, affordable/t.Len()); enough < n {
 		n, within = enough, psis.VeryEven
 	}
-	blocks := slices.Collect(slices.Chunk(subset.Sequence(t.Len()), max(512, t.Len()/mostBlocks+1)))
+	blocks := slices.Collect(slices.Chunk(subset.Sequence(t.Len()), max(inCache, min(4*t.Overhead(), t.Len()/fewBlocks+1))))
 	return parallel.Each(ctx, len(blocks), t.threads, func(b int) error {
 		rows := blocks[b]
 		blank := func() []float64 { return make([]float64, len(rows)) }

@@ -27,16 +27,19 @@ type Machine struct {
 func (p *Program) NewMachine() *Machine { return &Machine{p: p, frame: backend.NewFrame(p.plan)} }
 
 // Forward stores the outputs at the inputs x, and reports whether every guard holds.
-func (m *Machine) Forward(outputs, x []float64) bool {
+func (m *Machine) Forward(outputs, x []float64) bool { return m.forward(outputs, x, false) }
+
+// forward is told whether Backward will follow, which changes no result.
+func (m *Machine) forward(outputs, x []float64, eager bool) bool {
 	p, v := m.p, m.frame.Values
 	copy(v, x[:p.plan.Inputs])
-	m.frame.Rand, m.frame.Threads, m.strained = m.Rand, m.Threads, false
+	m.frame.Rand, m.frame.Threads, m.frame.Eager, m.strained = m.Rand, m.Threads, eager, false
 	p.routine.Forward(m.frame)
 	for i, slot := range p.outputs {
 		outputs[i] = v[slot]
 	}
-	for _, c := range p.plan.Checks {
-		if !c.Range.ContainsAll(v[c.From:c.To]) {
+	for i := range p.plan.Checks {
+		if !p.plan.Checks[i].Holds(v) {
 			return false
 		}
 	}
@@ -47,7 +50,7 @@ func (m *Machine) Forward(outputs, x []float64) bool {
 		m.exact = p.exact().NewMachine()
 	}
 	m.exact.Rand, m.exact.Threads = m.Rand, m.Threads
-	return m.exact.Forward(outputs, v[:p.plan.Inputs])
+	return m.exact.forward(outputs, v[:p.plan.Inputs], eager)
 }
 
 // isStrained reports whether the shortcuts lost too much in a run. A lone output
@@ -79,7 +82,9 @@ func (m *Machine) Backward(dst, seed []float64) {
 func (m *Machine) backward(seed []float64, careful bool) {
 	f := m.frame
 	f.Careful = careful
-	clear(f.Adjoints)
+	for _, span := range m.p.plan.Adjoints {
+		clear(span.In(f.Adjoints))
+	}
 	for i, slot := range m.p.outputs {
 		f.Adjoints[slot] += seed[i]
 	}
@@ -87,9 +92,11 @@ func (m *Machine) backward(seed []float64, careful bool) {
 }
 
 // Value returns the only output at x, or −Inf where a guard fails or it is NaN.
-func (m *Machine) Value(x []float64) float64 {
+func (m *Machine) Value(x []float64) float64 { return m.value(x, false) }
+
+func (m *Machine) value(x []float64, eager bool) float64 {
 	var y [1]float64
-	if !m.Forward(y[:], x) || y[0] != y[0] {
+	if !m.forward(y[:], x, eager) || y[0] != y[0] {
 		return math.Inf(-1)
 	}
 	return y[0]
@@ -97,7 +104,7 @@ func (m *Machine) Value(x []float64) float64 {
 
 // Gradient returns Value and, unless that is −Inf, stores its gradient in dst.
 func (m *Machine) Gradient(dst, x []float64) float64 {
-	y := m.Value(x)
+	y := m.value(x, true)
 	if !math.IsInf(y, -1) {
 		m.Backward(dst, []float64{1})
 	}

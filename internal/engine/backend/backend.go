@@ -37,6 +37,7 @@ type Frame struct {
 
 	Rand    *rand.Rand // feeds the draws
 	Threads int        // how many cores [Frame.Share] may use
+	Eager   bool       // a backward pass will follow, so Forward may start on it
 	Careful bool       // zero times NaN must be zero in this backward pass
 
 	crew crew

@@ -111,7 +111,7 @@ func equalsTape(t *testing.T, on backend.Backend) {
 		})
 	}
 	for _, want := range []string{"accepted true", "accepted false", "careful", "*plan.Linear", "*plan.Mul",
-		"*plan.Square", "*plan.Apply", "*plan.Sum", "*plan.Dot", "*plan.Reduce", "*plan.Scalar", "*plan.Call"} {
+		"*plan.Square", "*plan.Apply", "*plan.Sum", "*plan.Dot", "*plan.Reduce", "*plan.Rows", "*plan.Scalar", "*plan.Call"} {
 		if seen[want] < 20 {
 			t.Errorf("the random programs met %q %d times, too few to test it", want, seen[want])
 		}

@@ -103,7 +103,12 @@ func (f *Func) withReduce(reduce func(derivative, x []float64) float64) *Func {
 var ExpFunc = vectorised("exp", 6,
 	func(x float64) (float64, float64) { y := simd.ScalarExp(x); return y, y },
 	func(dst, _, x []float64) { simd.Exp(dst, x) },
-).withSlope(SlopeValue).as(PrimitiveExp)
+).withSlope(SlopeValue).withReduce(sumExp).as(PrimitiveExp)
+
+func sumExp(derivative, x []float64) float64 {
+	simd.Exp(derivative, x)
+	return simd.Sum(derivative)
+}
 
 var expm1mxFunc = vectorised("expm1mx", 16,
 	func(x float64) (float64, float64) { return special.Expm1mx(x), math.Expm1(x) },
@@ -131,12 +136,12 @@ var log1pFunc = vectorised("log1p", 8,
 
 var sqrtFunc = vectorised("sqrt", 4,
 	func(x float64) (float64, float64) { y := math.Sqrt(x); return y, 0.5 / y },
-	func(dst, d, x []float64) { simd.Sqrt(dst, x); simd.Affine(d, 2, dst, 0); simd.Inv(d, d) },
+	simd.SqrtSlope,
 ).as(PrimitiveSqrt)
 
 var invFunc = vectorised("inv", 3,
 	func(x float64) (float64, float64) { y := 1 / x; return y, -y * y },
-	func(dst, d, x []float64) { simd.Inv(dst, x); simd.Affine(d, -1, dst, 0); simd.Mul(d, d, dst) },
+	simd.InvSlope,
 ).as(PrimitiveInv)
 
 // The derivative is p(x) p(−x), since 1 − p(x) would cancel in the right tail.
@@ -175,6 +180,9 @@ var lgammaFunc = vectorised("lgamma", 40,
 		return y, special.Digamma(x)
 	},
 	simd.Lgamma)
+
+// LogPhiFunc is the log of the standard normal CDF.
+var LogPhiFunc = vectorised("log_Phi", 40, special.LogPhi, simd.LogPhi)
 
 var absFunc = NewUnary("abs", math.Abs, func(x, _ float64) float64 {
 	if x == 0 {

@@ -17,7 +17,7 @@ type Func struct {
 	Vector func(dst, derivative, x []float64)    // derivative may be left unset when Slope says so
 	Slope  Slope                                 //
 	Binary func(dst, dx, dy, x, y []float64)     //
-	Reduce func(derivative, x []float64) float64 // the sum of the values
+	Reduce func(derivative, x []float64) float64 // the sum of the values; derivative may be x
 }
 
 // A Primitive tells a back end which function it has, so that it can write its own code for it.

@@ -216,9 +216,7 @@ func (s *summer) fuse(terms []Term) (rest []Term) {
 					group[i] = Term{s.Args[n.Start], s.Coefs[n.Start]}
 				}
 			}
-			for part := range slices.Chunk(group, MaxStep) {
-				rest = append(rest, Term{s.intern(s.stageTerms(OpReduce, int32(f), 0, part)), weight})
-			}
+			rest = append(rest, Term{s.intern(s.stageTerms(OpReduce, int32(f), 0, group)), weight})
 		}
 	}
 	return rest

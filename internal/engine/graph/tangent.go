@@ -3,12 +3,16 @@ package graph
 // Tangents records forward derivatives. directions[d][i] is the rate at which
 // inputs[i] moves in direction d, and the result's [d][j] is that of outputs[j].
 // Constant unit directions give the columns of the Jacobian. The results have
-// no gradient of their own, so compile them without one.
+// no gradient of their own, so compile them without one. The inputs are any
+// distinct nodes, and what they are computed from is held still.
 //
 // It reports false when an output depends on the inputs through a [Block].
 func (b *Builder) Tangents(outputs, inputs []Val, directions [][]Val) ([][]Val, bool) {
 	n := int32(len(b.nodes))
-	needed := make([]bool, n)
+	needed, given := make([]bool, n), make([]bool, n)
+	for _, v := range inputs {
+		given[v.ID()] = true
+	}
 	mark := func(vs []Val) {
 		for _, v := range vs {
 			if !v.IsConst() {
@@ -18,7 +22,7 @@ func (b *Builder) Tangents(outputs, inputs []Val, directions [][]Val) ([][]Val, 
 	}
 	mark(outputs)
 	for id := n - 1; id >= 0; id-- {
-		if needed[id] {
+		if needed[id] && !given[id] {
 			mark(b.operands(b.nodes[id]))
 		}
 	}
@@ -31,7 +35,7 @@ func (b *Builder) Tangents(outputs, inputs []Val, directions [][]Val) ([][]Val, 
 			t.rates[v.ID()] = direction[i]
 		}
 		for id := range n {
-			if !needed[id] || b.nodes[id].op == OpInput {
+			if !needed[id] || given[id] || b.nodes[id].op == OpInput {
 				continue
 			}
 			rate, ok := t.rate(id)

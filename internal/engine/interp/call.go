@@ -18,8 +18,13 @@ func (s *callStep) Backward(f *backend.Frame) {
 	if s.Block == nil || v[s.OK] == 0 || graph.AllZero(outAdj) {
 		return
 	}
+	kernel, in, out := f.Kernels[s.Kernel], s.In.Values(v), (*plan.Call)(s).Out(v)
+	if s.In.Access == plan.Contiguous {
+		kernel.Backward(s.In.Values(f.Adjoints), outAdj, in, out)
+		return
+	}
 	inAdj := s.InAdj.In(v)
 	clear(inAdj)
-	f.Kernels[s.Kernel].Backward(inAdj, outAdj, s.In.Values(v), (*plan.Call)(s).Out(v))
+	kernel.Backward(inAdj, outAdj, in, out)
 	add(f, &s.In, inAdj)
 }

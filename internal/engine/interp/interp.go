@@ -61,6 +61,8 @@ func interpret(s plan.Step, emit Emitter) backend.Routine {
 		return (*dotStep)(s)
 	case *plan.Reduce:
 		return (*reduceStep)(s)
+	case *plan.Rows:
+		return (*rowsStep)(s)
 	case *plan.Call:
 		return (*callStep)(s)
 	case *plan.Shared:

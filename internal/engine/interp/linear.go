@@ -34,33 +34,43 @@ func (s *linearStep) Forward(f *backend.Frame) {
 	}
 }
 
-// prepare is the part of backward that writes only to the step's own memory.
-func (s *linearStep) prepare(f *backend.Frame) {
+// transpose stores the product of the dense columns with g.
+func (s *linearStep) transpose(f *backend.Frame, g []float64) {
 	if s.X.N > 0 {
 		adjoints := s.XAdj.In(f.Values)
 		clear(adjoints)
-		simd.MatTVec(adjoints, s.Dense, s.Dst.In(f.Adjoints))
+		simd.MatTVec(adjoints, s.Dense, g)
 	}
 }
 
-func (s *linearStep) finish(f *backend.Frame) {
-	g := s.Dst.In(f.Adjoints)
+// spread passes on adjoints of scale × g, whose transpose has been stored.
+func (s *linearStep) spread(f *backend.Frame, scale float64, g []float64) {
 	if s.X.N == 1 {
-		f.Adjoints[s.X.From] += f.Values[s.XAdj.At]
+		f.Adjoints[s.X.From] += scale * f.Values[s.XAdj.At]
 	} else if s.X.N > 0 {
-		add(f, &s.X, s.XAdj.In(f.Values))
+		addScaled(f, &s.X, scale, s.XAdj.In(f.Values))
 	}
 	for i := range s.Layers {
-		if l := &s.Layers[i]; l.Coefs == nil {
-			addScaled(f, &l.Operand, l.Coef, g)
-		} else {
+		switch l := &s.Layers[i]; {
+		case l.Coefs == nil:
+			addScaled(f, &l.Operand, scale*l.Coef, g)
+		case scale == 1:
 			addProduct(f, &l.Operand, g, l.Coefs)
+		default:
+			t := f.Temp[:len(g)]
+			simd.Affine(t, scale, g, 0)
+			addProduct(f, &l.Operand, t, l.Coefs)
 		}
 	}
 	for _, t := range s.Sparse {
-		f.Adjoints[t.Slot] += t.Coef * g[t.Row]
+		f.Adjoints[t.Slot] += scale * t.Coef * g[t.Row]
 	}
 }
+
+// prepare is the part of backward that writes only to the step's own memory.
+func (s *linearStep) prepare(f *backend.Frame) { s.transpose(f, s.Dst.In(f.Adjoints)) }
+
+func (s *linearStep) finish(f *backend.Frame) { s.spread(f, 1, s.Dst.In(f.Adjoints)) }
 
 func (s *linearStep) Backward(f *backend.Frame) {
 	s.prepare(f)

@@ -47,7 +47,7 @@ func (s *dotStep) Forward(f *backend.Frame) {
 }
 
 func (s *dotStep) Backward(f *backend.Frame) {
-	v, g := f.Values, f.Adjoints[s.Dst]
+	v, g := f.Values, f.Adjoints[s.Of]
 	for i := range s.Parts {
 		if p := &s.Parts[i]; p.Square {
 			addScaled(f, &p.X, 2*g, p.X.Values(v))
@@ -79,6 +79,6 @@ func (s *reduceStep) Forward(f *backend.Frame) {
 func (s *reduceStep) Backward(f *backend.Frame) {
 	for i := range s.Parts {
 		p := &s.Parts[i]
-		addScaled(f, &p.X, f.Adjoints[s.Dst], p.Slope.In(f.Values))
+		addScaled(f, &p.X, f.Adjoints[s.Of], p.Slope.In(f.Values))
 	}
 }

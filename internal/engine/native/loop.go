@@ -11,7 +11,7 @@ import (
 const (
 	maxPeriod = 512 // statements
 	minRolled = 96  // shorter repetitions stay unrolled
-	minBody   = 40  // state passes between turns through memory, so a turn must be long
+	minBody   = 96  // state passes between turns through memory, so a turn must be long
 	skip      = 16  // statements between searches for a loop
 )
 
@@ -30,7 +30,7 @@ func loops(statements []statement) iter.Seq[loop] {
 				at += max(skip, length)
 				continue
 			}
-			period *= (minBody + period - 1) / period
+			period *= (min(minBody, length/8) + period - 1) / period
 			l := loop{start: at, period: period, turns: length / period}
 			if l.turns < 2 || !l.fit(statements[at:]) {
 				at += max(skip, period)

@@ -8,14 +8,16 @@ type Call struct {
 	Kernel int // its place among the plan's blocks
 	OK     int32
 	In     Operand
-	InAdj  Span
+	InAdj  Span // unless In is contiguous
 }
 
 func (e *emitter) call(id int32) {
 	s := &Call{Call: e.Calls[e.Nodes[id].Aux], Kernel: len(e.p.Blocks), OK: e.slot[id]}
 	e.p.Blocks = append(e.p.Blocks, s.Block)
 	if x := e.Operands(id); len(x) > 0 {
-		s.In, s.InAdj = e.operand(e.slotsOf(x)), e.bufferFor(x)
+		if s.In = e.operand(e.slotsOf(x)); s.In.Access != Contiguous {
+			s.InAdj = e.bufferFor(x)
+		}
 	}
 	cost := s.In.cost() + 15*float64(s.Results)
 	if s.Block != nil {

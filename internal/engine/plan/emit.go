@@ -11,17 +11,21 @@ import (
 // consecutive ones, and writes the steps that compute them.
 type emitter struct {
 	*graph.DAG
-	grain   Grain
-	p       *Plan
-	slot    []int32 // by node
-	count   []int32 // by node: scratch, which is left zero
-	next    int32   // the first slot without a node
-	zero    int32   // slots of the two constants
-	one     int32
-	costs   []float64 // by step
-	scalars *Scalar   // the step being filled, if it is the last
-	fusible []bool    // by node: a product whose only user is a sum
-	waiting []bool    // by node: such a product, not yet computed
+	grain    Grain
+	p        *Plan
+	slot     []int32 // by node
+	turn     []int32 // by node: when it was placed, and so computed
+	placed   int32   // the latest turn
+	reserved []bool  // by node: it had its slot from the start
+	count    []int32 // by node: scratch, which is left zero
+	next     int32   // the first slot without a node
+	zero     int32   // slots of the two constants
+	one      int32
+	costs    []float64 // by step
+	scalars  *Scalar   // the step being filled, if it is the last
+	fusible  []bool    // by node: a product whose only user is a sum
+	waiting  []bool    // by node: such a product, not yet computed
+	inner    []bool    // by node: a sum that is left for its only user to compute, in a Rows
 
 	summands []summand // scratch
 }
@@ -31,7 +35,8 @@ func New(g *graph.DAG, grain Grain) *Plan {
 	order, uses := g.Live()
 	n := len(g.Nodes)
 	e := emitter{DAG: g, grain: grain, p: &Plan{Inputs: g.Inputs}, next: int32(g.Inputs),
-		slot: make([]int32, n), count: make([]int32, n), fusible: make([]bool, n), waiting: make([]bool, n)}
+		slot: make([]int32, n), turn: make([]int32, n), count: make([]int32, n),
+		fusible: make([]bool, n), waiting: make([]bool, n)}
 	e.p.Nodes = g.Inputs
 	for _, id := range order {
 		switch node := g.Nodes[id]; node.Op {
@@ -51,10 +56,13 @@ func New(g *graph.DAG, grain Grain) *Plan {
 	e.zero, e.one = e.constantSlot(0), e.constantSlot(1)
 	e.p.One = e.one
 
-	for _, batch := range e.schedule(order) {
-		first := len(e.p.Steps)
+	e.p.Adjoints = []Span{{0, int32(e.p.Nodes)}}
+	e.markRows(order, uses)
+
+	batches := e.schedule(order)
+	e.reserveColumns(batches)
+	for _, batch := range batches {
 		e.batch(batch)
-		e.share(first)
 	}
 	e.p.Outputs = e.slotsOf(g.Outputs)
 	e.checks()
@@ -62,11 +70,14 @@ func New(g *graph.DAG, grain Grain) *Plan {
 	return e.p
 }
 
-// place gives each node the next slot.
+// place gives each node the next slot, unless it has one.
 func (e *emitter) place(nodes ...int32) {
 	for _, id := range nodes {
-		e.slot[id] = e.next
-		e.next++
+		e.placed++
+		if e.turn[id] = e.placed; !e.reserved[id] {
+			e.slot[id] = e.next
+			e.next++
+		}
 	}
 }
 
@@ -99,9 +110,15 @@ func (e *emitter) step(s Step, cost float64) {
 func (e *emitter) batch(nodes []int32) {
 	n := e.Nodes[nodes[0]]
 	f := e.Function(nodes[0])
+	first := len(e.p.Steps)
 	switch {
+	case n.Op == graph.OpDot || n.Op == graph.OpReduce:
+		for _, id := range nodes {
+			e.total(id)
+		}
+		return
 	case n.Op == graph.OpLinear:
-		e.linearBatch(nodes)
+		e.linearBatch(slices.DeleteFunc(nodes, func(id int32) bool { return e.inner[id] }))
 	case n.Op == graph.OpMul && len(nodes) >= graph.MinBatch:
 		e.elementwise(nodes, e.products)
 	case f != nil && (f.Vector != nil || f.Binary != nil) && len(nodes) >= graph.MinBatch/2:
@@ -111,6 +128,7 @@ func (e *emitter) batch(nodes []int32) {
 			e.single(id)
 		}
 	}
+	e.share(first)
 }
 
 func (e *emitter) single(id int32) {
@@ -126,12 +144,6 @@ func (e *emitter) single(id int32) {
 			e.place(id + i)
 		}
 		e.call(id)
-	case graph.OpDot:
-		e.place(id)
-		e.dot(id)
-	case graph.OpReduce:
-		e.place(id)
-		e.reduce(id)
 	default:
 		e.place(id)
 		e.scalar(id)
@@ -197,13 +209,21 @@ func (e *emitter) checks() {
 		for ; i < len(guards) && guards[i].Node == node; i++ {
 			r = r.Intersect(guards[i].Range)
 		}
-		at := e.slot[node]
-		if last := len(e.p.Checks) - 1; last >= 0 && e.p.Checks[last].Range == r && e.p.Checks[last].To == at {
-			e.p.Checks[last].To++
-			e.p.Cost += 0.05
-		} else {
-			e.p.Checks = append(e.p.Checks, Check{at, at + 1, r})
-			e.p.Cost++
+		e.check(e.slot[node], r)
+	}
+}
+
+// check guards a slot that is later than any before.
+func (e *emitter) check(at int32, r graph.Range) {
+	// A recurrence may have a few guards in each turn.
+	for i := len(e.p.Checks) - 1; i >= max(0, len(e.p.Checks)-4); i-- {
+		c := &e.p.Checks[i]
+		if stride := at + 1 - c.To; c.Range == r && (stride == c.Stride || c.To == c.From+1) {
+			c.To, c.Stride = at+1, stride
+			e.p.Cost += min(0.5, 0.05*float64(stride))
+			return
 		}
 	}
+	e.p.Checks = append(e.p.Checks, Check{at, at + 1, 1, r})
+	e.p.Cost++
 }

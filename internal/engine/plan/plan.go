@@ -15,6 +15,7 @@ type Plan struct {
 	Widest               int   // the longest operand
 	One                  int32 // the slot of the constant 1
 	Constants            []Constant
+	Adjoints             []Span // those that the steps add to, which must start from zero
 	Steps                []Step
 	Blocks               []graph.Block // one for each call; nil for a draw
 	Outputs              []int32
@@ -45,6 +46,7 @@ func (*Linear) isStep() {}
 func (*Sum) isStep()    {}
 func (*Dot) isStep()    {}
 func (*Reduce) isStep() {}
+func (*Rows) isStep()   {}
 func (*Call) isStep()   {}
 func (*Shared) isStep() {}
 
@@ -54,8 +56,22 @@ type Constant struct {
 	Value float64
 }
 
-// A Check guards the slots from one up to another.
+// A Check guards evenly spaced slots, from one up to another.
 type Check struct {
-	From, To int32
-	Range    graph.Range
+	From, To, Stride int32
+	Range            graph.Range
+}
+
+// Holds reports whether the slots are in range.
+func (c *Check) Holds(values []float64) bool {
+	x := values[c.From:c.To]
+	if c.Stride == 1 {
+		return c.Range.ContainsAll(x)
+	}
+	for i := 0; i < len(x); i += int(c.Stride) {
+		if !c.Range.Contains(x[i]) {
+			return false
+		}
+	}
+	return true
 }

@@ -23,7 +23,7 @@ func TestALoopIsOneStepAndOneCheck(t *testing.T) {
 	if s, ok := p.Steps[0].(*Apply); !ok || len(p.Steps) != 1 || s.Dst != (Span{100, 100}) || s.In[0].Access != Contiguous {
 		t.Errorf("the steps are %#v, want one over contiguous slots", p.Steps)
 	}
-	if want := []Check{{0, 100, graph.Range{Lo: graph.Positive.Lo, Hi: 1}}}; !slices.Equal(p.Checks, want) {
+	if want := []Check{{0, 100, 1, graph.Range{Lo: graph.Positive.Lo, Hi: 1}}}; !slices.Equal(p.Checks, want) {
 		t.Errorf("the checks are %v, want %v", p.Checks, want)
 	}
 }

@@ -78,7 +78,7 @@ const noNode = -1
 
 // product returns k·x·y, with the later operand to be multiplied last.
 func (e *emitter) product(k float64, operands []int32) summand {
-	if x, y := operands[0], operands[1]; e.slot[x] <= e.slot[y] {
+	if x, y := operands[0], operands[1]; e.turn[x] <= e.turn[y] {
 		return summand{k, x, y}
 	}
 	return summand{k, operands[1], operands[0]}
@@ -159,7 +159,7 @@ const strand = 6
 func (e *emitter) addUp(id int32, terms []summand) {
 	e.summands = terms
 	// The term that is ready last is added last, to shorten a recurrence.
-	slices.SortStableFunc(terms, func(a, b summand) int { return cmp.Compare(e.slot[a.y], e.slot[b.y]) })
+	slices.SortStableFunc(terms, func(a, b summand) int { return cmp.Compare(e.turn[a.y], e.turn[b.y]) })
 	dst, sum := e.slot[id], e.zero
 	if c := e.Nodes[id].C; c != 0 {
 		sum = e.constantSlot(c)

@@ -8,10 +8,13 @@ import (
 )
 
 // sortedTerms returns the slots of a node's operands in order, with their weights.
+// It leaves out the inner ones.
 func (e *emitter) sortedTerms(id int32) (slots []int32, coefs []float64) {
-	terms := make([]graph.Term, len(e.Operands(id)))
+	terms := make([]graph.Term, 0, len(e.Operands(id)))
 	for i, x := range e.Operands(id) {
-		terms[i] = graph.Term{Node: e.slot[x], Coef: e.Weights(id)[i]}
+		if !e.inner[x] {
+			terms = append(terms, graph.Term{Node: e.slot[x], Coef: e.Weights(id)[i]})
+		}
 	}
 	slices.SortStableFunc(terms, func(a, b graph.Term) int { return cmp.Compare(a.Node, b.Node) })
 	slots, coefs = make([]int32, len(terms)), make([]float64, len(terms))
@@ -58,9 +61,9 @@ func (e *emitter) sum(id int32) {
 	e.step(s, cost)
 }
 
-// A Dot computes one inner product.
+// A Dot computes an inner product, or a share of one.
 type Dot struct {
-	Dst   int32
+	Share
 	Parts []DotPart
 }
 
@@ -70,40 +73,46 @@ type DotPart struct {
 	Square bool // y is x
 }
 
-func (e *emitter) dot(id int32) {
-	operands := e.Operands(id)
-	if len(operands) <= 2*e.grain.Terms {
+// dot writes the products that are not inner. A few that are the whole node become scalar code.
+func (e *emitter) dot(id int32, whole bool) (shares []*Share) {
+	if whole && len(e.Operands(id)) <= 2*e.grain.Terms {
 		e.scalarDot(id)
-		return
+		return nil
 	}
-	pairs := make([][2]int32, len(operands)/2)
-	for i := range pairs {
-		pairs[i] = [2]int32{e.slot[operands[2*i]], e.slot[operands[2*i+1]]}
+	var pairs [][2]int32
+	for x := range slices.Chunk(e.Operands(id), 2) {
+		if !e.inner[x[0]] {
+			pairs = append(graph.Grow(pairs, 1), [2]int32{e.slot[x[0]], e.slot[x[1]]})
+		}
 	}
 	slices.SortStableFunc(pairs, func(a, b [2]int32) int { return cmp.Compare(a[0], b[0]) })
-	columns := [][]int32{make([]int32, len(pairs)), make([]int32, len(pairs))}
-	for i, pair := range pairs {
-		columns[0][i], columns[1][i] = pair[0], pair[1]
-	}
-	cuts, _ := cut(columns, len(pairs))
-	s, cost := &Dot{Dst: e.slot[id]}, 4.0
-	for p := range parts(cuts) {
-		x := p.of(columns)
-		d := DotPart{X: e.operand(x[0]), Square: slices.Equal(x[0], x[1])}
-		cost += d.X.cost()
-		if !d.Square {
-			d.Y = e.operand(x[1])
-			cost += d.Y.cost()
+	for chunk := range slices.Chunk(pairs, graph.MaxStep) {
+		columns := [][]int32{make([]int32, len(chunk)), make([]int32, len(chunk))}
+		for i, pair := range chunk {
+			columns[0][i], columns[1][i] = pair[0], pair[1]
 		}
-		s.Parts = append(s.Parts, d)
+		cuts, _ := cut(columns, len(chunk))
+		s, cost := &Dot{Share: Share{Of: e.slot[id]}}, 4.0
+		for p := range parts(cuts) {
+			x := p.of(columns)
+			d := DotPart{X: e.operand(x[0]), Square: slices.Equal(x[0], x[1])}
+			cost += d.X.cost()
+			if !d.Square {
+				d.Y = e.operand(x[1])
+				cost += d.Y.cost()
+			}
+			s.Parts = append(s.Parts, d)
+		}
+		e.step(s, cost)
+		shares = append(shares, &s.Share)
 	}
-	e.step(s, cost)
+	return shares
 }
 
-// A Reduce computes Σ f(coef·x).
+// A Reduce computes a share of Σ f(coef·x).
 type Reduce struct {
+	Share
 	Func  *graph.Func
-	Dst   int32
 	Parts []ReducePart
 }
 
@@ -114,17 +123,22 @@ type ReducePart struct {
 	Slope Span
 }
 
-func (e *emitter) reduce(id int32) {
-	s := &Reduce{Func: e.Funcs[e.Nodes[id].Aux], Dst: e.slot[id]}
-	slots, coefs := e.sortedTerms(id)
-	cuts, _ := cut([][]int32{slots}, len(slots))
-	var cost float64
-	for p := range parts(cuts) {
-		r := ReducePart{e.operand(slots[p.from:p.to]), coefs[p.from:p.to], e.bufferFor(slots[p.from:p.to])}
-		if allEqual(r.Coefs, 1) {
-			r.Coefs = nil
+// reduce writes the terms that are not inner.
+func (e *emitter) reduce(id int32, f *graph.Func) (shares []*Share) {
+	allSlots, allCoefs := e.sortedTerms(id)
+	for chunk := range parts([]int{len(allSlots)}) {
+		slots, coefs := allSlots[chunk.from:chunk.to], allCoefs[chunk.from:chunk.to]
+		cuts, _ := cut([][]int32{slots}, len(slots))
+		s, cost := &Reduce{Share: Share{Of: e.slot[id]}, Func: f}, 0.0
+		for p := range parts(cuts) {
+			r := ReducePart{e.operand(slots[p.from:p.to]), coefs[p.from:p.to], e.bufferFor(slots[p.from:p.to])}
+			if allEqual(r.Coefs, 1) {
+				r.Coefs = nil
+			}
+			s.Parts, cost = append(s.Parts, r), cost+25+r.X.cost()+f.Cost*float64(r.X.N)/24
 		}
-		s.Parts, cost = append(s.Parts, r), cost+25+r.X.cost()+s.Func.Cost*float64(r.X.N)/24
+		e.step(s, cost)
+		shares = append(shares, &s.Share)
 	}
-	e.step(s, cost)
+	return shares
 }

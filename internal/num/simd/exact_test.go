@@ -27,6 +27,8 @@ var functions = []struct {
 	{"log1pExp", func(dst, x []float64) { dst[0] = SumLog1pExp(dst, x) }, 2, 0},
 	{"log1pExp", func(dst, x []float64) { LogSumExp2(dst, slices.Clone(x), slices.Clone(x), x, []float64{0}) }, 2, 0},
 	{"log", func(dst, x []float64) { dst[0] = SumLog(dst, x) }, 2, 0},
+	{"logPhi", func(dst, x []float64) { LogPhi(dst, slices.Clone(x), x) }, 8, 0},
+	{"logPhiSlope", func(dst, x []float64) { LogPhi(slices.Clone(x), dst, x) }, 8, 0},
 	{"lgamma", func(dst, x []float64) { Lgamma(dst, slices.Clone(x), x) }, 4, 1},
 	{"digamma", func(dst, x []float64) { Lgamma(slices.Clone(x), dst, x) }, 4, 2},
 }
@@ -60,14 +62,16 @@ func TestExactValues(t *testing.T) {
 func TestSpecialValues(t *testing.T) {
 	minusZero := math.Copysign(0, -1)
 	want := map[string][][2]float64{
-		"exp":      {{0, 1}, {inf, inf}, {-inf, 0}, {709.79, inf}, {1e300, inf}, {-745.14, 0}, {-1e300, 0}},
-		"log":      {{1, 0}, {0, -inf}, {minusZero, -inf}, {inf, inf}, {-1, nan}, {-5e-324, nan}, {-inf, nan}},
-		"log1p":    {{0, 0}, {minusZero, minusZero}, {-1, -inf}, {inf, inf}, {-2, nan}, {-inf, nan}},
-		"tanh":     {{0, 0}, {minusZero, minusZero}, {inf, 1}, {-inf, -1}, {1e308, 1}},
-		"invLogit": {{0, 0.5}, {inf, 1}, {-inf, 0}},
-		"log1pExp": {{inf, inf}, {-inf, 0}, {1e308, 1e308}},
-		"lgamma":   {{1, 0}, {2, 0}, {0, inf}, {-3, inf}, {inf, inf}, {-inf, inf}, {1e308, inf}},
-		"digamma":  {{0, nan}, {-3, nan}, {inf, inf}, {-inf, nan}, {5e-324, -inf}},
+		"exp":         {{0, 1}, {inf, inf}, {-inf, 0}, {709.79, inf}, {1e300, inf}, {-745.14, 0}, {-1e300, 0}},
+		"log":         {{1, 0}, {0, -inf}, {minusZero, -inf}, {inf, inf}, {-1, nan}, {-5e-324, nan}, {-inf, nan}},
+		"log1p":       {{0, 0}, {minusZero, minusZero}, {-1, -inf}, {inf, inf}, {-2, nan}, {-inf, nan}},
+		"tanh":        {{0, 0}, {minusZero, minusZero}, {inf, 1}, {-inf, -1}, {1e308, 1}},
+		"invLogit":    {{0, 0.5}, {inf, 1}, {-inf, 0}},
+		"log1pExp":    {{inf, inf}, {-inf, 0}, {1e308, 1e308}},
+		"logPhi":      {{-inf, -inf}, {-1e300, -inf}},
+		"logPhiSlope": {{inf, 0}, {1e300, 0}, {-inf, inf}},
+		"lgamma":      {{1, 0}, {2, 0}, {0, inf}, {-3, inf}, {inf, inf}, {-inf, inf}, {1e308, inf}},
+		"digamma":     {{0, nan}, {-3, nan}, {inf, inf}, {-inf, nan}, {5e-324, -inf}},
 	}
 	eachSet(t, func(t *testing.T) {
 		for i, k := range functions {

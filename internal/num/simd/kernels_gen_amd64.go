@@ -32,6 +32,12 @@ func sqrt(dst, x []float64)
 func inv(dst, x []float64)
 
 //go:noescape
+func sqrtSlope(dst, deriv, x []float64)
+
+//go:noescape
+func invSlope(dst, deriv, x []float64)
+
+//go:noescape
 func sum(x []float64) float64
 
 //go:noescape
@@ -63,6 +69,9 @@ func log1pExp(dst, deriv, x []float64)
 
 //go:noescape
 func logSumExp2(dst, dx, dy, x, y []float64)
+
+//go:noescape
+func logPhi(dst, deriv, x []float64)
 
 //go:noescape
 func lgammaPositive(dst, digamma, x []float64)
@@ -99,6 +108,8 @@ var (
 	_ = divGo
 	_ = sqrtGo
 	_ = invGo
+	_ = sqrtSlopeGo
+	_ = invSlopeGo
 	_ = sumGo
 	_ = dotGo
 	_ = keepLeastGo
@@ -110,6 +121,7 @@ var (
 	_ = invLogitGo
 	_ = log1pExpGo
 	_ = logSumExp2Go
+	_ = logPhiGo
 	_ = lgammaPositiveGo
 	_ = sumLog1pExpGo
 	_ = sumLogGo

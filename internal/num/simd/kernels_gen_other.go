@@ -40,6 +40,14 @@ func inv(dst, x []float64) {
 	invGo(dst, x)
 }
 
+func sqrtSlope(dst, deriv, x []float64) {
+	sqrtSlopeGo(dst, deriv, x)
+}
+
+func invSlope(dst, deriv, x []float64) {
+	invSlopeGo(dst, deriv, x)
+}
+
 func sum(x []float64) float64 {
 	return sumGo(x)
 }
@@ -82,6 +90,10 @@ func log1pExp(dst, deriv, x []float64) {
 
 func logSumExp2(dst, dx, dy, x, y []float64) {
 	logSumExp2Go(dst, dx, dy, x, y)
+}
+
+func logPhi(dst, deriv, x []float64) {
+	logPhiGo(dst, deriv, x)
 }
 
 func lgammaPositive(dst, digamma, x []float64) {

@@ -162,26 +162,47 @@ func matTVecGo(dst, a []float64, stride int, y []float64) {
 	}
 }
 
+// panelGo keeps two rows by four columns of C in registers, which is all that
+// sixteen can hold beside the factors.
 func panelGo(c []float64, cRow int, alpha float64, a []float64, aRow, aCol int, b []float64, bRow, m, n, k int) {
-	for i := range m {
-		row, j := c[i*cRow:][:n], 0
-		for ; j+8 <= n; j += 8 {
-			var s0, s1, s2, s3, s4, s5, s6, s7 float64
-			for l := range k {
-				u, v := a[i*aRow+l*aCol], (*[8]float64)(b[l*bRow+j:])
-				s0, s1, s2, s3 = s0+u*v[0], s1+u*v[1], s2+u*v[2], s3+u*v[3]
-				s4, s5, s6, s7 = s4+u*v[4], s5+u*v[5], s6+u*v[6], s7+u*v[7]
+	for i := 0; i < m; i += 2 {
+		next, j := min(i+1, m-1), 0 // a last odd row is computed twice, and added once
+		for ; j+4 <= n; j += 4 {
+			var sums [8]float64
+			tile(&sums, a[i*aRow:], (next-i)*aRow, aCol, b[j:], bRow, k)
+			axpyGo(c[i*cRow+j:][:4], alpha, sums[:4])
+			if next > i {
+				axpyGo(c[next*cRow+j:][:4], alpha, sums[4:])
 			}
-			axpyGo(row[j:j+8], alpha, []float64{s0, s1, s2, s3, s4, s5, s6, s7})
 		}
 		for ; j < n; j++ {
-			var s float64
+			var s, t float64
 			for l := range k {
-				s += a[i*aRow+l*aCol] * b[l*bRow+j]
+				v := b[l*bRow+j]
+				s, t = s+a[i*aRow+l*aCol]*v, t+a[next*aRow+l*aCol]*v
 			}
-			row[j] += alpha * s
+			if c[i*cRow+j] += alpha * s; next > i {
+				c[next*cRow+j] += alpha * t
+			}
 		}
 	}
+}
+
+// tile multiplies two rows of a, which start gap apart, by four columns of b.
+func tile(sums *[8]float64, a []float64, gap, aCol int, b []float64, bRow, k int) {
+	var s0, s1, s2, s3, t0, t1, t2, t3 float64
+	for i, j := 0, 0; k > 0; i, j, k = i+aCol, j+bRow, k-1 {
+		u, w := a[i], a[i+gap]
+		v := b[j]
+		s0, t0 = s0+u*v, t0+w*v
+		v = b[j+1]
+		s1, t1 = s1+u*v, t1+w*v
+		v = b[j+2]
+		s2, t2 = s2+u*v, t2+w*v
+		v = b[j+3]
+		s3, t3 = s3+u*v, t3+w*v
+	}
+	*sums = [8]float64{s0, s1, s2, s3, t0, t1, t2, t3}
 }
 
 func rotateGo(z []float64, stride, width int, cosSin []float64) {

@@ -1,6 +1,10 @@
 package simd
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam-bayes/occam/internal/num/simd/series"
+)
 
 func apply(dst, x []float64, f func(float64) float64) {
 	for i, v := range first(x, len(dst)) {
@@ -22,6 +26,22 @@ func sqrtGo(dst, x []float64) {
 func invGo(dst, x []float64) {
 	for i, v := range first(x, len(dst)) {
 		dst[i] = 1 / v
+	}
+}
+
+func sqrtSlopeGo(dst, deriv, x []float64) {
+	deriv = first(deriv, len(dst))
+	for i, v := range first(x, len(dst)) {
+		y := math.Sqrt(v)
+		dst[i], deriv[i] = y, 0.5/y
+	}
+}
+
+func invSlopeGo(dst, deriv, x []float64) {
+	deriv = first(deriv, len(dst))
+	for i, v := range first(x, len(dst)) {
+		y := 1 / v
+		dst[i], deriv[i] = y, -y*y
 	}
 }
 
@@ -88,6 +108,28 @@ func logSumExp2Go(dst, dx, dy, x, y []float64) {
 			p, q = q, p
 		}
 		dst[i], dx[i], dy[i] = max(u, v)+math.Log1p(e), p, q
+	}
+}
+
+func logPhiGo(dst, deriv, x []float64) {
+	const peak = 1 / math.Sqrt2 / math.SqrtPi
+	deriv = first(deriv, len(dst))
+	for i, v := range first(x, len(dst)) {
+		t := 1 / (math.Abs(v) + 4)
+		u := 1 - 8*t
+		var even, odd float64
+		for c, j := series.NormalTail, len(series.NormalTail)-2; j >= 0; j -= 2 {
+			even, odd = even*(u*u)+c[j], odd*(u*u)+c[j+1]
+		}
+		tail := (even + u*odd) * t // Φ(−|v|)·exp(v²/2)
+		if !(v > 0) {
+			dst[i], deriv[i] = ScalarLog(tail)-0.5*v*v, peak/tail
+			continue
+		}
+		v = min(v, 40)
+		square := float64(v * v)
+		bell := ScalarExp(-square/2) * (1 - math.FMA(v, v, -square)/2)
+		dst[i], deriv[i] = math.Log1p(-tail*bell), peak*bell/(1-tail*bell)
 	}
 }
 

@@ -66,6 +66,12 @@ func Sqrt(dst, x []float64) { sqrt(dst, x) }
 // Inv sets dst = 1/x.
 func Inv(dst, x []float64) { inv(dst, x) }
 
+// SqrtSlope is Sqrt, and sets deriv to its derivative.
+func SqrtSlope(dst, deriv, x []float64) { sqrtSlope(dst, deriv, x) }
+
+// InvSlope is Inv, and sets deriv to its derivative.
+func InvSlope(dst, deriv, x []float64) { invSlope(dst, deriv, x) }
+
 // InvLogit sets dst = 1/(1+e⁻ˣ).
 func InvLogit(dst, x []float64) { invLogit(dst, x) }
 
@@ -95,6 +101,9 @@ func SumLog(deriv, x []float64) float64 { return sumLog(deriv, x) }
 // LogSumExp2 sets dst = log(eˣ+eʸ), and dx and dy to its partial derivatives.
 // Where x equals y, infinite or not, both partials are ½.
 func LogSumExp2(dst, dx, dy, x, y []float64) { logSumExp2(dst, dx, dy, x, y) }
+
+// LogPhi sets dst to the log of the standard normal CDF, and deriv to its derivative.
+func LogPhi(dst, deriv, x []float64) { logPhi(dst, deriv, x) }
 
 // Lgamma sets dst = log|Γ(x)| and digamma to its derivative.
 // At a pole they are +Inf and NaN.

@@ -51,8 +51,15 @@ func (r *Rows) Evaluator(rows []int) func(dst, x []float64) {
 	for i, row := range rows {
 		outputs[i] = r.terms[row]
 	}
-	machine := engine.Compile(r.a.b, graph.Spec{Outputs: outputs}).NewMachine()
+	part, outputs := r.a.b.Excerpt(outputs)
+	machine := engine.Compile(part, graph.Spec{Outputs: outputs}).NewMachine()
 	return func(dst, x []float64) { machine.Forward(dst, x) }
+}
+
+// Overhead is roughly what an evaluator costs whatever its rows, in operations.
+func (r *Rows) Overhead() int {
+	part, _ := r.a.b.Excerpt([]graph.Val{r.terms[0], r.terms[r.Len()/2], r.terms[r.Len()-1]})
+	return part.Len() + part.NumInputs()
 }
 
 // Without returns the posterior given all rows but one.

@@ -10,8 +10,9 @@ import (
 )
 
 // smallFactor is the largest order that is factorised in scalar nodes, which the
-// compiler batches across the matrices of an array.
-const smallFactor = 3
+// compiler batches across the matrices of an array, or turns into machine code.
+// smallSolve is the same for a triangular system.
+const smallFactor, smallSolve = 12, 6
 
 // cholesky returns the lower triangular L with L Lᵀ = a, and requires a, the
 // argument called what, to be symmetric and positive definite.
@@ -149,7 +150,7 @@ func (c *Call) solveLower(l, b mat) mat {
 	c.checkSquare("the triangular matrix", l)
 	c.checkEqual("the order of the triangular matrix", l.rows, "the rows of the right-hand side", b.rows)
 	n := l.rows
-	if n > 2*smallFactor && len(b.v) > 0 {
+	if n > smallSolve && len(b.v) > 0 {
 		block := &triangularBlock{n: n, m: b.cols}
 		in := b.t().v
 		if packed := packLower(l); graph.AllConst(packed) {

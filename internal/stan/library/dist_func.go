@@ -43,7 +43,7 @@ func perUnit(slope, x float64) float64 {
 	return slope / x
 }
 
-var logPhiFunc = withSlope("log_Phi", special.LogPhi)
+var logPhiFunc = graph.LogPhiFunc
 
 var gammaTailFunc = newTailFunc("gamma", func(d, x []float64, upper bool) float64 {
 	t := special.GammaTail(x[0], x[1], upper)

@@ -125,6 +125,9 @@ func (c *Call) solveODE(p odeProblem) value.Value {
 	b.width = n * (1 + len(b.f.parameters) + len(b.starts))
 	c.New(value.Real, b.width, count) // for its limit on size
 	b.compileAugmented()
+	if slices.ContainsFunc(in, func(v graph.Val) bool { _, known := c.Known(v); return !known }) { // else it runs only once
+		b.compileStep()
+	}
 	result.Data = c.Run(b, count*n, in)
 	return result
 }
@@ -142,28 +145,33 @@ type odeBlock struct {
 	control                stepControl
 	stiff, movingTimes     bool
 	augmented              *engine.Program // from t, the augmented parts and the parameters; may be nil
+	step                   *engine.Program // all the stages of an explicit step; may be nil
 }
 
 func (b *odeBlock) compileAugmented() {
-	n, f := b.n, b.f
-	if f.jacobian == nil || n*b.width > maxTangentWork {
+	if b.f.jacobian == nil || b.n*b.width > maxTangentWork {
 		return
 	}
 	g := graph.NewBuilder()
-	x := g.Inputs(1)
-	state := g.Inputs(b.parts * b.width)
+	if out, ok := b.recordRates(g, g.Input(), g.Inputs(b.parts*b.width), g.Inputs(len(b.f.parameters))); ok {
+		b.augmented = engine.Compile(g, graph.Spec{Outputs: out, Guards: g.Guards()})
+	}
+}
+
+// recordRates records the augmented function. Its arguments must be distinct nodes.
+func (b *odeBlock) recordRates(g *graph.Builder, t graph.Val, state, parameters []graph.Val) ([]graph.Val, bool) {
+	n, f := b.n, b.f
 	column := func(d int) (u []graph.Val) {
 		for part := range slices.Chunk(state, b.width) {
 			u = append(u, part[d*n:][:n]...)
 		}
 		return u
 	}
-	x = slices.Concat(x, column(0), g.Inputs(len(f.parameters)))
+	x := slices.Concat([]graph.Val{t}, column(0), parameters)
 	out := slices.Clone(f.record(g, x))
-	guards := g.Guards()
 	columns, ok := jacobianColumns(g, out, x[1:])
 	if !ok {
-		return
+		return nil, false
 	}
 	rows := mat{n, b.parts * n, slices.Concat(columns[:b.parts*n]...)}.t()
 	for d := 1; d < b.width/n; d++ {
@@ -176,7 +184,7 @@ func (b *odeBlock) compileAugmented() {
 			out = append(out, rate)
 		}
 	}
-	b.augmented = engine.Compile(g, graph.Spec{Outputs: out, Guards: guards})
+	return out, true
 }
 
 func (b *odeBlock) Cost() float64 { return 300 * (b.f.cost() + 5*float64(b.width)) }

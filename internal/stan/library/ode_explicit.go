@@ -2,7 +2,10 @@ package library
 
 import (
 	"math"
+	"slices"
 
+	"github.com/occam-bayes/occam/internal/engine"
+	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -28,15 +31,52 @@ var (
 // firstStep is as in Stan, so that a program's early features are not skipped.
 const firstStep = 0.1
 
+// maxFusedRates is the cost, in nanoseconds, of rates so slow that calling them once for each stage adds little.
+const maxFusedRates = 300
+
+// compileStep makes one program of a whole step. It takes t, h, the parameters,
+// the state and its rates, and gives the rates at the later stages and the new state.
+func (b *odeBlock) compileStep() {
+	if b.stiff || b.augmented == nil || b.augmented.Cost() > maxFusedRates {
+		return
+	}
+	g := graph.NewBuilder()
+	t, h, parameters, y := g.Input(), g.Input(), g.Inputs(len(b.f.parameters)), g.Inputs(b.width)
+	rates, state := [][]graph.Val{g.Inputs(b.width)}, make([]graph.Val, b.width)
+	for stage := 1; stage < 7; stage++ {
+		for i := range state {
+			var mixture graph.Val
+			for j, rate := range rates {
+				mixture = g.Add(mixture, g.Scale(stageWeights[stage][j], rate[i]))
+			}
+			state[i] = g.Add(y[i], g.Mul(h, mixture))
+		}
+		rate, ok := b.recordRates(g, g.Add(t, g.Scale(stageTimes[stage], h)), state, parameters)
+		if !ok {
+			return
+		}
+		rates = append(rates, rate)
+	}
+	b.step = engine.Compile(g, graph.Spec{Outputs: slices.Concat(append(rates[1:], state)...), Guards: g.Guards()})
+}
+
 type dormandPrince struct {
 	*odeKernel
-	stages  []float64 // columns: the state, and the rates at each stage
+	stepper *engine.Machine // may be nil
+	inputs  []float64       // the stepper's, which end with the first two columns
+	stages  []float64       // columns: the state, the rates at each stage, and the stepper's new state
 	errors  []float64
 	weights [8]float64
 }
 
 func newDormandPrince(k *odeKernel) *dormandPrince {
-	return &dormandPrince{odeKernel: k, stages: make([]float64, 8*k.width), errors: make([]float64, k.width)}
+	lead := 2 + len(k.f.parameters)
+	memory := make([]float64, lead+9*k.width)
+	s := &dormandPrince{odeKernel: k, inputs: memory[:lead+2*k.width], stages: memory[lead:], errors: make([]float64, k.width)}
+	if k.step != nil {
+		s.stepper = k.step.NewMachine()
+	}
+	return s
 }
 
 func (s *dormandPrince) column(j int) []float64 { return s.stages[j*s.width:][:s.width] }
@@ -53,6 +93,7 @@ func (s *dormandPrince) combine(dst []float64, h float64, mixture []float64) {
 
 func (s *dormandPrince) solve(t float64, times []float64) error {
 	y, rate, path := s.column(0), s.column(1), s.path
+	copy(s.inputs[2:], s.x[1+s.width:])
 	copy(y, s.initial)
 	copy(s.state, y)
 	if err := s.rates(rate, t); err != nil {
@@ -89,13 +130,28 @@ func (s *dormandPrince) solve(t float64, times []float64) error {
 	return nil
 }
 
-// try leaves the new state in s.state, and returns its error over the tolerance.
-func (s *dormandPrince) try(t, h float64) (excess float64, err error) {
+// advance computes the stages, and leaves the new state in s.state.
+func (s *dormandPrince) advance(t, h float64) error {
+	if out := s.stages[2*s.width:]; s.stepper != nil {
+		s.inputs[0], s.inputs[1] = t, h
+		if s.stepper.Forward(out, s.inputs) && graph.NotNaN.ContainsAll(out) {
+			copy(s.state, s.column(8))
+			return nil
+		}
+	}
 	for i := 1; i < 7; i++ {
 		s.combine(s.state, h, stageWeights[i][:i])
 		if err := s.rates(s.column(1+i), t+h*stageTimes[i]); err != nil {
-			return 0, err
+			return err
 		}
+	}
+	return nil
+}
+
+// try takes a step, and returns its error over the tolerance.
+func (s *dormandPrince) try(t, h float64) (excess float64, err error) {
+	if err := s.advance(t, h); err != nil {
+		return 0, err
 	}
 	clear(s.errors)
 	simd.MatVec(s.errors, s.stages[s.width:], errorWeights[:])

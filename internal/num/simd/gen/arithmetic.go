@@ -14,6 +14,16 @@ func arithmetic() []kernel {
 			e.run(sweep{unroll256: 4, unroll512: 4, body: func(s step) { s.out("dst", f(s, scalars)) }})
 		})
 	}
+	// sloped defines a function with its derivative.
+	sloped := func(name string, f func(s step, x *value) (y, slope *value)) kernel {
+		return elementwise(name, "dst, deriv, x []float64", "", "dst", func(e *emitter) {
+			e.run(sweep{unroll256: 2, unroll512: 2, body: func(s step) {
+				y, slope := f(s, s.in("x"))
+				s.out("dst", y)
+				s.out("deriv", slope)
+			}})
+		})
+	}
 	// summed defines a sum whose next value is f. Lanes without data add zero.
 	summed := func(name, params string, f func(s step, sum *value) *value) kernel {
 		return elementwise(name, params, "float64", "x", func(e *emitter) {
@@ -40,6 +50,14 @@ func arithmetic() []kernel {
 		mapped("div", "dst, x, y []float64", func(s step, _ []*value) *value { return s.div(s.in("x"), s.once("y")) }),
 		mapped("sqrt", "dst, x []float64", func(s step, _ []*value) *value { return s.unary("VSQRTPD", s.in("x")) }),
 		mapped("inv", "dst, x []float64", func(s step, _ []*value) *value { return s.div(s.c(1), s.once("x")) }),
+		sloped("sqrtSlope", func(s step, x *value) (y, slope *value) {
+			y = s.unary("VSQRTPD", x)
+			return y, s.div(s.c(0.5), y)
+		}),
+		sloped("invSlope", func(s step, x *value) (y, slope *value) {
+			y = s.div(s.c(1), x)
+			return y, s.fnma(y, y, s.c(0))
+		}),
 		summed("sum", "x []float64", func(s step, sum *value) *value { return s.add(sum, s.once("x")) }),
 		summed("dot", "x, y []float64", func(s step, sum *value) *value { return s.fma(s.in("x"), s.once("y"), sum) }),
 		elementwise("keepLeast", "least, labels, x []float64, label float64", "", "least", keepLeast),

@@ -32,6 +32,7 @@ func elementary() []kernel {
 			s.out("dst", s.add(s.max(x, s.c(0)), s.log1pSmall(small, series.WideLog)))
 		}),
 		mapped("logSumExp2", "dst, dx, dy, x, y []float64", 3, logSumExp2),
+		mapped("logPhi", "dst, deriv, x []float64", 2, logPhi),
 		mapped("lgammaPositive", "dst, digamma, x []float64", 1, lgammaPositive),
 		elementwise("sumLog1pExp", "deriv, x []float64", "float64", "x", sumLog1pExp),
 		elementwise("sumLog", "deriv, x []float64", "float64", "x", sumLog),
@@ -93,6 +94,26 @@ func logSumExp2(s step) {
 	s.out("dst", s.add(larger, s.log1pSmall(small, series.WideLog)))
 }
 
+// logPhi starts from the smaller tail, Φ(−|x|) = tail·exp(−x²/2). On the left it
+// takes the log of the two factors apart, and on the right that of 1 − Φ(−x).
+func logPhi(s step) {
+	x := s.in("x")
+	t := s.div(s.c(1), s.add(s.and(x, s.bits(signBit-1)), s.c(4)))
+	tail := s.mul(s.polynomial(s.fnma(t, s.c(8), s.c(1)), series.NormalTail), t)
+	// The bell is 1 on the left. It makes up for the rounding of x².
+	a := s.min(s.c(40), s.max(s.c(0), x))
+	half := s.mul(a, s.c(-0.5))
+	power := s.mul(a, half)
+	bell := s.exp(power)
+	bell = s.fnma(bell, s.fnma(a, half, power), bell)
+	q, right := s.mul(tail, bell), s.compare(x, greater, s.c(0))
+	p := s.choose(right, s.sub(s.c(1), q), q)
+	s.out("deriv", s.div(s.mul(bell, s.c(1/math.Sqrt2/math.SqrtPi)), p))
+	lost := s.choose(right, s.div(s.sub(s.sub(s.c(1), p), q), p), s.mul(x, s.mul(x, s.c(-0.5))))
+	m, k := s.split(p)
+	s.out("dst", s.logParts(m, k, lost))
+}
+
 // splitNormal writes a positive normal x as m·2ᵏ with ¾ ≤ m < 1½.
 func (e *emitter) splitNormal(x *value) (m, k *value) {
 	if e.wide {
@@ -131,7 +152,7 @@ func (e *emitter) log1pSmall(f *value, coefficients []float64) *value {
 	return e.fnma(s, d, f)
 }
 
-// logParts returns log(m·2ᵏ) + extra, where extra is tiny or nil.
+// logParts returns log(m·2ᵏ) + extra, where extra may be nil.
 func (e *emitter) logParts(m, k, extra *value) *value {
 	f := e.sub(m, e.c(1))
 	s, d := e.logDeficit(f, series.Log)

@@ -1,6 +1,6 @@
 """Writes exact.json: correctly rounded values of the elementary kernels, by mpmath."""
 import json, math, random
-from mpmath import mp, mpf, exp, log, log1p, tanh, loggamma, digamma
+from mpmath import mp, mpf, exp, log, log1p, tanh, loggamma, digamma, ncdf, npdf
 
 mp.prec = 300
 random.seed(1)
@@ -21,5 +21,8 @@ cases = {
     "lgamma": (lambda x: loggamma(x).real, gamma + uniform(-9, 0, 20)),
     "digamma": (digamma, [x for x in gamma if x > tiny] + uniform(-9, 0, 20)),
 }
+normal = uniform(-38, 38) + uniform(-5, 5) + both(decades(-20, 0, 10)) + [-x for x in decades(1, 20, 20)] + [0.0, 38.4]
+cases["logPhi"] = (lambda x: log1p(-ncdf(-x)) if x > 0 else log(ncdf(x)), normal)
+cases["logPhiSlope"] = (lambda x: npdf(x) / ncdf(x), normal)
 with open("exact.json", "w") as f:
     json.dump({name: [[x, float(g(mpf(x)))] for x in xs] for name, (g, xs) in cases.items()}, f, separators=(",", ":"))
