@@ -20,6 +20,7 @@ type Program struct {
 	plan    *plan.Plan
 	routine backend.Routine
 	outputs []int32 // their slots
+	inOrder bool    // there are several, and they follow one another
 
 	shortcuts int             // how many it takes
 	strain    int32           // the slot of the sum of their sizes
@@ -42,6 +43,10 @@ func New(g *graph.DAG, on backend.Backend) *Program {
 	if exact, last := g.Exact, len(p.outputs)-1; p.shortcuts > 0 {
 		p.outputs, p.strain = p.outputs[:last], p.outputs[last]
 		p.exact = sync.OnceValue(func() *Program { return New(exact(), on) })
+	}
+	p.inOrder = len(p.outputs) > 1
+	for i, slot := range p.outputs {
+		p.inOrder = p.inOrder && slot == p.outputs[0]+int32(i)
 	}
 	return p
 }

@@ -35,8 +35,12 @@ func (m *Machine) forward(outputs, x []float64, eager bool) bool {
 	copy(v, x[:p.plan.Inputs])
 	m.frame.Rand, m.frame.Threads, m.frame.Eager, m.strained = m.Rand, m.Threads, eager, false
 	p.routine.Forward(m.frame)
-	for i, slot := range p.outputs {
-		outputs[i] = v[slot]
+	if p.inOrder {
+		copy(outputs[:len(p.outputs)], v[p.outputs[0]:])
+	} else {
+		for i, slot := range p.outputs {
+			outputs[i] = v[slot]
+		}
 	}
 	for i := range p.plan.Checks {
 		if !p.plan.Checks[i].Holds(v) {

@@ -2,70 +2,87 @@ package graph
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 )
 
-// places holds tables from a node to its copy's number plus 1, which are zero between uses.
-var places = sync.Pool{New: func() any { return new([]int32) }}
+// An excerpter is the working memory of an excerpt.
+type excerpter struct {
+	place        []int32 // by node: its number in the excerpt plus 1; all zero between uses
+	order, stack []int32
+}
+
+var excerpters = sync.Pool{New: func() any { return new(excerpter) }}
 
 // Excerpt returns a recording of only what some values need, with the same inputs
 // and no guards, and those values in it. Its cost follows its own size, so a long
 // recording can be compiled in parts. It only reads b.
 func (b *Builder) Excerpt(values []Val) (*Builder, []Val) {
-	table := places.Get().(*[]int32)
-	if len(*table) < len(b.nodes) {
-		*table = make([]int32, len(b.nodes))
-	}
-	place, part := *table, &Builder{funcs: slices.Clip(b.funcs), funcIDs: map[*Func]int32{}, calls: slices.Clip(b.calls),
-		inputs: b.inputs, path: One, drawn: b.drawn}
-	var stack, copied []int32
-	need := func(values ...Val) {
-		for _, v := range slices.Backward(values) {
-			if !v.IsConst() && place[v.ID()] == 0 {
-				stack = append(stack, v.ID())
-			}
-		}
-	}
-	moved := func(v Val) Val {
-		if v.IsConst() {
-			return v
-		}
-		return nodeVal(place[v.ID()] - 1)
-	}
-	for need(values...); len(stack) > 0; {
-		depth := len(stack)
-		id := stack[depth-1]
-		if place[id] != 0 {
-			stack = stack[:depth-1]
-			continue
-		}
-		n, s := b.nodes[id], b.shortcutAt(id)
-		if need(b.operands(n)...); s != nil {
-			need(s.exact, s.size)
-		}
-		if len(stack) > depth {
-			continue
-		}
-		start := len(part.args)
+	e := excerpters.Get().(*excerpter)
+	args := e.find(b, values)
+	part := &Builder{nodes: make([]node, len(e.order)), args: make([]Val, 0, args), inputs: b.inputs, path: One, drawn: b.drawn,
+		funcs: slices.Clip(b.funcs), funcIDs: maps.Clone(b.funcIDs), calls: slices.Clip(b.calls)}
+	for i, id := range e.order {
+		n, start := b.nodes[id], int32(len(part.args))
 		for _, v := range b.operands(n) {
-			part.args = append(Grow(part.args, 1), moved(v))
+			part.args = append(part.args, e.moved(v))
 		}
-		node := part.finish(n.op, n.aux, start).ID()
-		if s != nil {
-			part.shortcuts = append(part.shortcuts, shortcut{node, moved(s.exact), moved(s.size)})
+		part.nodes[i] = node{n.op, n.aux, start, int32(len(part.args))}
+		if s := b.shortcutAt(id); s != nil {
+			part.shortcuts = append(part.shortcuts, shortcut{int32(i), e.moved(s.exact), e.moved(s.size)})
 		}
-		place[id], copied = node+1, append(Grow(copied, 1), id)
 	}
 	within := make([]Val, len(values))
 	for i, v := range values {
-		within[i] = moved(v)
+		within[i] = e.moved(v)
 	}
-	for _, id := range copied {
-		place[id] = 0
+	for _, id := range e.order {
+		e.place[id] = 0
 	}
-	places.Put(table)
+	excerpters.Put(e)
 	return part, within
+}
+
+// find orders and numbers the nodes that values need, operands first, and counts their operands.
+func (e *excerpter) find(b *Builder, values []Val) (args int) {
+	if e.order = e.order[:0]; len(e.place) < len(b.nodes) {
+		e.place = make([]int32, len(b.nodes))
+	}
+	for e.need(values...); len(e.stack) > 0; {
+		depth := len(e.stack)
+		id := e.stack[depth-1]
+		if e.place[id] == 0 {
+			x := b.operands(b.nodes[id])
+			e.need(x...)
+			if s := b.shortcutAt(id); s != nil {
+				e.need(s.exact, s.size)
+			}
+			if len(e.stack) > depth {
+				continue
+			}
+			e.order, args = append(e.order, id), args+len(x)
+			e.place[id] = int32(len(e.order))
+		}
+		e.stack = e.stack[:depth-1]
+	}
+	return args
+}
+
+// need stacks the nodes that have no number yet, the first on top.
+func (e *excerpter) need(values ...Val) {
+	for i := len(values) - 1; i >= 0; i-- {
+		if v := values[i]; !v.IsConst() && e.place[v.ID()] == 0 {
+			e.stack = append(e.stack, v.ID())
+		}
+	}
+}
+
+func (e *excerpter) moved(v Val) Val {
+	if v.IsConst() {
+		return v
+	}
+	return nodeVal(e.place[v.ID()] - 1)
 }
 
 // shortcutAt returns the shortcut that a node is, or nil.

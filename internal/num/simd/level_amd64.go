@@ -12,5 +12,5 @@ func detect() instructionSet {
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasBMI2:
 		return avx512
 	}
-	return avx2
+	return narrow
 }

@@ -158,7 +158,7 @@ func matTVecGo(dst, a []float64, stride int, y []float64) {
 		return
 	}
 	for j := range dst {
-		dst[j] += dotGo(y, a[j*stride:])
+		dst[j] += dot(y, a[j*stride:])
 	}
 }
 

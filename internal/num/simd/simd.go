@@ -5,9 +5,10 @@
 // output may be the same slice as an input, but must not overlap one otherwise.
 // No kernel allocates, and one given too short an input panics.
 //
-// On amd64 the kernels are AVX-512 or AVX2 assembly, chosen at start-up. Other
-// processors, and the build tag purego, get portable Go. Results do not depend
-// on alignment, but may differ in the last bits from one set to another.
+// On amd64 the kernels are AVX-512 or AVX2 assembly, chosen at start-up, and on
+// arm64 NEON. Other processors, and the build tag purego, get portable Go.
+// Results do not depend on alignment, but may differ in the last bits from one
+// set to another.
 package simd
 
 import "math"
@@ -85,7 +86,7 @@ func Log1pExp(dst, deriv, x []float64) { log1pExp(dst, deriv, x) }
 func SumLog1pExp(deriv, x []float64) float64 {
 	// The kernels take one log of a product of factors up to 2, which must not overflow.
 	chunk := 960
-	if level != portable {
+	if level != portable && !onARM {
 		chunk *= 4 // a product in each lane
 	}
 	var total float64

@@ -82,7 +82,9 @@ func inRange(e *emitter) {
 		ok := s.choose(s.compare(x, greaterEqual, lo), s.totals[0], zero)
 		s.update(0, s.choose(s.compare(x, lessEqual, hi), ok, zero))
 	}})[0]
-	if e.wide {
+	if e.neon {
+		e.ins("VMOV %[1]s.D[0], R3; VMOV %[1]s.D[1], R4; AND R3, R4; LSR $63, R4; MOVB R4, %s", ok, e.arg("ret"))
+	} else if e.wide {
 		e.ins("VPMOVQ2M %s, K2; KORTESTB K2, K2; SETCS %s", ok, e.arg("ret"))
 	} else {
 		e.ins("VMOVMSKPD %s, AX; CMPL AX, $15; SETEQ %s", ok, e.arg("ret"))

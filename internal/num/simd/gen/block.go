@@ -36,7 +36,9 @@ type block struct {
 
 func (e *emitter) takeRegister(mask bool) string {
 	prefix, from, to := "Y", 0, 15 // Y15 and K1 hold the mask of a partial vector
-	if e.wide && mask {
+	if e.neon {
+		prefix, to = "V", neonRegisters
+	} else if e.wide && mask {
 		prefix, from, to = "K", 2, 8
 	} else if e.wide {
 		prefix, to = "Z", 32
@@ -61,7 +63,7 @@ func (e *emitter) zeros(n int) []*value {
 	vs := make([]*value, n)
 	for i := range vs {
 		vs[i] = e.pin()
-		e.ins("VXORPD %[1]s, %[1]s, %[1]s", vs[i].x())
+		e.ins(e.either("VXORPD X%[1]s, X%[1]s, X%[1]s", "VEOR V%[1]s.B16, V%[1]s.B16, V%[1]s.B16"), vs[i].reg[1:])
 	}
 	return vs
 }

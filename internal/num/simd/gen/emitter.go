@@ -11,6 +11,7 @@ type emitter struct {
 	text      strings.Builder
 	constants []uint64
 	labels    int
+	neon      bool // for arm64, or else amd64
 
 	// The function and instruction set being written.
 	params []param
@@ -73,6 +74,14 @@ func (e *emitter) ins(format string, args ...any) {
 	}
 }
 
+// either returns the text for the processor being written.
+func (e *emitter) either(amd64, arm64 string) string {
+	if e.neon {
+		return arm64
+	}
+	return amd64
+}
+
 func (e *emitter) newLabel(purpose string) string {
 	e.labels++
 	return fmt.Sprintf("%s%d", purpose, e.labels)
@@ -84,19 +93,24 @@ func (e *emitter) function(k kernel) {
 	e.labels = 0
 	e.params = parseParams(k.params + ", ret " + k.result)
 	size := e.param("ret").offset + map[string]int{"float64": 8, "int": 8, "bool": 1}[k.result]
-	fmt.Fprintf(&e.text, "\n// %s\n", strings.TrimSpace(fmt.Sprintf("func %s(%s) %s", k.name, k.params, k.result)))
+	fmt.Fprintf(&e.text, "\n// %s\n", k.signature())
 	fmt.Fprintf(&e.text, "TEXT ·%s(SB), NOSPLIT, $0-%d\n", k.name, size)
 	if k.setup != nil {
 		k.setup(e)
 	}
-	e.ins("CMPB ·level(SB), $1; JEQ avx2; JCS portable")
-	for _, e.wide = range []bool{true, false} {
-		if !e.wide {
-			e.label("avx2")
-		}
-		e.block = block{}
+	body := func(wide bool, end string) {
+		e.wide, e.block = wide, block{}
 		k.body(e)
-		e.ins("VZEROUPPER; RET")
+		e.ins("%s", end)
+	}
+	if e.neon {
+		e.ins("MOVBU ·level(SB), R11; CBZ R11, portable")
+		body(false, "RET")
+	} else {
+		e.ins("CMPB ·level(SB), $1; JEQ avx2; JCS portable")
+		body(true, "VZEROUPPER; RET")
+		e.label("avx2")
+		body(false, "VZEROUPPER; RET")
 	}
 	e.label("portable")
 	e.ins("JMP ·%sGo(SB)", k.name)
@@ -106,6 +120,8 @@ func (e *emitter) function(k kernel) {
 func (e *emitter) lanes() int {
 	if e.wide {
 		return 8
+	} else if e.neon {
+		return 2
 	}
 	return 4
 }
@@ -113,7 +129,9 @@ func (e *emitter) lanes() int {
 // setMask makes masked loads and stores cover as many lanes as the register
 // count says, from 1 to all. It overwrites DX and count.
 func (e *emitter) setMask(count string) {
-	if e.wide {
+	if e.neon {
+		e.ins("MOVD $-1, R4; FMOVD R4, F%s", neonMask[1:])
+	} else if e.wide {
 		e.ins("MOVL $-1, DX; BZHIL %s, DX, DX; KMOVW DX, K1", count)
 	} else {
 		e.ins("LEAQ masks<>(SB), DX; NEGQ %[1]s; VMOVUPD 32(DX)(%[1]s*8), Y15", count)
@@ -125,10 +143,12 @@ func (e *emitter) setMask(count string) {
 func (e *emitter) data() string {
 	var s strings.Builder
 	s.WriteString("\n")
-	for i := range 4 {
-		fmt.Fprintf(&s, "DATA masks<>+%d(SB)/8, $-1\n", 8*i)
+	if !e.neon {
+		for i := range 4 {
+			fmt.Fprintf(&s, "DATA masks<>+%d(SB)/8, $-1\n", 8*i)
+		}
+		s.WriteString("GLOBL masks<>(SB), RODATA|NOPTR, $64\n")
 	}
-	s.WriteString("GLOBL masks<>(SB), RODATA|NOPTR, $64\n")
 	if len(e.constants) == 0 {
 		return s.String()
 	}
@@ -145,12 +165,12 @@ func (e *emitter) data() string {
 // from it each time.
 func (e *emitter) stride(count string, step int, body func()) {
 	top, end := e.newLabel("loop"), e.newLabel("end")
-	e.ins("SUBQ $%d, %s; JCS %s", step, count, end)
+	e.ins(e.either("SUBQ $%d, %s; JCS %s", "SUBS $%d, %s; BLO %s"), step, count, end)
 	e.label(top)
 	body()
-	e.ins("SUBQ $%d, %s; JCC %s", step, count, top)
+	e.ins(e.either("SUBQ $%d, %s; JCC %s", "SUBS $%d, %s; BHS %s"), step, count, top)
 	e.label(end)
-	e.ins("ADDQ $%d, %s", step, count)
+	e.ins(e.either("ADDQ $%d, %s", "ADDS $%d, %s"), step, count)
 }
 
 // byVectors branches on how many vectors, up to most, the positive number of

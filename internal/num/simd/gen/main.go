@@ -2,7 +2,8 @@
 // it with go generate in that package.
 //
 // A kernel is written once, as arithmetic on vector values (vector.go). The
-// generator assigns registers (block.go) and emits it for AVX2 and for AVX-512.
+// generator assigns registers (block.go) and emits it for AVX2, for AVX-512
+// and for NEON (neon.go).
 package main
 
 import (
@@ -31,37 +32,53 @@ func main() {
 	}
 }
 
+// A group is the kernels of one assembly file.
+type group struct {
+	name    string
+	kernels []kernel
+}
+
 // files returns the text of each generated file.
 func files() map[string]string {
-	const assembly, portable = "//go:build !purego\n\n", "//go:build purego || !amd64\n\n"
+	const assembly, portable = "//go:build !purego\n\n", "//go:build purego || !(amd64 || arm64)\n\n"
 	out := map[string]string{"tables_gen.go": tables()}
-	declared := banner + assembly + "package simd\n"
 	forwarded := banner + portable + "package simd\n"
-	twins := "\n// The assembly jumps to these, which no Go tool can see.\nvar (\n"
-	for _, group := range []struct {
-		name    string
-		kernels []kernel
-	}{{"arithmetic", arithmetic()}, {"elementary", elementary()}, {"matrix", matrix()}} {
-		e := &emitter{}
-		for _, k := range group.kernels {
-			e.function(k)
-			var names []string
-			for _, p := range parseParams(k.params) {
-				names = append(names, p.name)
+	for arch, matrices := range map[string][]kernel{"amd64": matrix(), "arm64": neonMatrix()} {
+		declared := banner + assembly + "package simd\n"
+		twins := "\n// The assembly jumps to these, which no Go tool can see.\nvar (\n"
+		for _, g := range []group{{"arithmetic", arithmetic()}, {"elementary", elementary()}, {"matrix", matrices}} {
+			e := &emitter{neon: arch == "arm64"}
+			for _, k := range g.kernels {
+				e.function(k)
+				declared += "\n//go:noescape\n" + k.signature() + "\n"
+				twins += "_ = " + k.name + "Go\n"
+				if !e.neon {
+					forwarded += k.forwarder()
+				}
 			}
-			signature := fmt.Sprintf("func %s(%s) %s", k.name, k.params, k.result)
-			call := fmt.Sprintf("%sGo(%s)", k.name, strings.Join(names, ", "))
-			if k.result != "" {
-				call = "return " + call
-			}
-			declared += "\n//go:noescape\n" + signature + "\n"
-			twins += "_ = " + k.name + "Go\n"
-			forwarded += "\n" + signature + " {\n" + call + "\n}\n"
+			out[g.name+"_gen_"+arch+".s"] = banner + assembly + "#include \"textflag.h\"\n" + e.text.String() + e.data()
 		}
-		out[group.name+"_gen_amd64.s"] = banner + assembly + "#include \"textflag.h\"\n" + e.text.String() + e.data()
+		out["kernels_gen_"+arch+".go"] = gofmt(declared + twins + ")\n")
 	}
-	out["kernels_gen_amd64.go"], out["kernels_gen_other.go"] = gofmt(declared+twins+")\n"), gofmt(forwarded)
+	out["kernels_gen_other.go"] = gofmt(forwarded)
 	return out
+}
+
+func (k kernel) signature() string {
+	return strings.TrimSpace(fmt.Sprintf("func %s(%s) %s", k.name, k.params, k.result))
+}
+
+// forwarder returns the kernel as a call of its portable twin.
+func (k kernel) forwarder() string {
+	var names []string
+	for _, p := range parseParams(k.params) {
+		names = append(names, p.name)
+	}
+	call := fmt.Sprintf("%sGo(%s)", k.name, strings.Join(names, ", "))
+	if k.result != "" {
+		call = "return " + call
+	}
+	return "\n" + k.signature() + " {\n" + call + "\n}\n"
 }
 
 func gofmt(source string) string {

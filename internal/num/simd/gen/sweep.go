@@ -10,6 +10,10 @@ var pointers = []string{"DI", "SI", "BX", "R8", "R9", "R10"}
 // named by length.
 func elementwise(name, params, result, length string, body func(*emitter)) kernel {
 	return kernel{name, params, result, func(e *emitter) {
+		if e.neon {
+			e.neonSlices(length)
+			return
+		}
 		e.ins("MOVQ %s, CX", e.length(length))
 		for _, p := range e.params {
 			if p.isSlice() {
@@ -32,7 +36,7 @@ func (e *emitter) pointer(slice string) string {
 			i++
 		}
 	}
-	return pointers[i]
+	return e.either(pointers[i], neonPointers[i])
 }
 
 // A step is one vector's worth of a sweep.
@@ -44,7 +48,7 @@ type step struct {
 }
 
 func (s step) address(slice string) string {
-	return fmt.Sprintf("%d(%s)(AX*1)", 8*s.lanes()*s.copy, s.pointer(slice))
+	return fmt.Sprintf(s.either("%d(%s)(AX*1)", "%d(%s)"), 8*s.lanes()*s.copy, s.pointer(slice))
 }
 
 // in loads from a slice; once is the same for a value that is used once, before
@@ -88,20 +92,27 @@ func (e *emitter) run(w sweep) []*value {
 		return totals
 	}
 	totals := [][]*value{begin()}
+	count := e.either("CX", "R3")
 	loop := func(copies int) {
-		e.stride("CX", copies*e.lanes(), func() {
+		e.stride(count, copies*e.lanes(), func() {
 			e.interleave(copies, func(i int) { w.body(step{e, i, false, totals[i]}) })
-			e.ins("ADDQ $%d, AX", 8*copies*e.lanes())
+			if bytes := 8 * copies * e.lanes(); e.neon {
+				e.neonAdvance(bytes)
+			} else {
+				e.ins("ADDQ $%d, AX", bytes)
+			}
 		})
 	}
 
 	copies := w.unroll256
 	if e.wide {
 		copies = w.unroll512
+	} else if e.neon {
+		copies = max(copies, min(2, w.unroll512))
 	}
 	if copies > 1 {
 		short := e.newLabel("short")
-		e.ins("CMPQ CX, $%d; JCS %s", copies*e.lanes(), short)
+		e.ins(e.either("CMPQ CX, $%d; JCS %s", "CMP $%d, R3; BLO %s"), copies*e.lanes(), short)
 		for len(totals) < copies {
 			totals = append(totals, begin())
 		}
@@ -118,8 +129,8 @@ func (e *emitter) run(w sweep) []*value {
 	loop(1)
 
 	done := e.newLabel("done")
-	e.ins("JEQ %s", done) // on the flags that stride left
-	e.setMask("CX")
+	e.ins(e.either("JEQ %s", "BEQ %s"), done) // on the flags that stride left
+	e.setMask(count)
 	w.body(step{e, 0, true, totals[0]})
 	e.flush()
 	e.label(done)

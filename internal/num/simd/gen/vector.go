@@ -25,6 +25,8 @@ func (e *emitter) c(x float64) *value { return e.bits(math.Float64bits(x)) }
 func (e *emitter) inRegister(v *value) *value {
 	if v.memory == "" {
 		return v
+	} else if e.neon {
+		return e.neonLoad(v.memory, false)
 	}
 	return e.define(func(out *value) {
 		if v.broadcast {
@@ -43,7 +45,11 @@ func (e *emitter) splat(address string) *value {
 // scalar pins an argument in every lane of a register.
 func (e *emitter) scalar(name string) *value {
 	v := e.pin()
-	e.ins("VBROADCASTSD %s, %s", e.arg(name), v)
+	if e.neon {
+		e.ins("FMOVD %s, F%s; VDUP %[3]s.D[0], %[3]s.D2", e.arg(name), v.reg[1:], v)
+	} else {
+		e.ins("VBROADCASTSD %s, %s", e.arg(name), v)
+	}
 	return v
 }
 
@@ -52,6 +58,8 @@ func (e *emitter) scalar(name string) *value {
 func (e *emitter) operand(address string, masked bool) *value {
 	if !masked {
 		return &value{memory: address}
+	} else if e.neon {
+		return e.neonLoad(address, true)
 	}
 	return e.define(func(out *value) {
 		if e.wide {
@@ -70,6 +78,9 @@ func (e *emitter) store(address string, masked bool, v *value) {
 	v = e.inRegister(v)
 	e.pending = append(e.pending, operation{in: []*value{v}, emit: func() {
 		switch {
+		case e.neon:
+			name, r := neonMoves(masked, v)
+			e.ins("%s %s, %s", name, r, address)
 		case !masked:
 			e.ins("VMOVUPD %s, %s", v, address)
 		case e.wide:
@@ -89,11 +100,17 @@ func suffixed(name string, v *value) string {
 }
 
 func (e *emitter) unary(name string, a *value) *value {
+	if e.neon {
+		return e.neonOperate(name, a)
+	}
 	a = e.inRegister(a)
 	return e.define(func(out *value) { e.ins("%s %s, %s", name, a, out) }, a)
 }
 
 func (e *emitter) binary(name string, a, b *value) *value {
+	if e.neon {
+		return e.neonOperate(name, a, b)
+	}
 	a = e.inRegister(a)
 	return e.define(func(out *value) { e.ins("%s %s, %s, %s", suffixed(name, b), b, a, out) }, a, b)
 }
@@ -122,6 +139,9 @@ func (e *emitter) fma(a, b, c *value) *value  { return e.fused("VFMADD", a, b, c
 func (e *emitter) fnma(a, b, c *value) *value { return e.fused("VFNMADD", a, b, c) }
 
 func (e *emitter) fused(name string, a, b, c *value) *value {
+	if e.neon {
+		return e.neonUpdate(neonNames[name], c, a, b)
+	}
 	if a.memory != "" {
 		a, b = b, a
 	}
@@ -165,6 +185,9 @@ const (
 )
 
 func (e *emitter) compare(a *value, p predicate, b *value) *value {
+	if e.neon {
+		return e.neonCompare(a, p, b)
+	}
 	a = e.inRegister(a)
 	m := e.define(func(out *value) { e.ins("%s $%d, %s, %s, %s", suffixed("VCMPPD", b), p, b, a, out) }, a, b)
 	m.mask = e.wide
@@ -173,6 +196,9 @@ func (e *emitter) compare(a *value, p predicate, b *value) *value {
 
 // choose returns yes in the lanes of mask, and no in the others.
 func (e *emitter) choose(mask, yes, no *value) *value {
+	if e.neon {
+		return e.neonUpdate("BSL", mask, yes, no)
+	}
 	no = e.inRegister(no)
 	return e.define(func(out *value) {
 		if e.wide {
@@ -188,7 +214,7 @@ func (e *emitter) partialMask() *value {
 	if e.wide {
 		return &value{reg: "K1", mask: true, pinned: true}
 	}
-	return &value{reg: "Y15", pinned: true}
+	return &value{reg: e.either("Y15", neonMask), pinned: true}
 }
 
 func (e *emitter) polynomial(x *value, coefficients []float64) *value {
@@ -217,6 +243,12 @@ func (e *emitter) foldLanes(name string, v *value) {
 
 // returnSum makes the sum of a pinned register's lanes the kernel's result.
 func (e *emitter) returnSum(v *value) {
+	if e.neon {
+		e.flush()
+		e.word("FADDP", v.reg, v.reg)
+		e.ins("FMOVD F%s, %s", v.reg[1:], e.arg("ret"))
+		return
+	}
 	e.foldLanes("VADDPD", v)
 	e.ins("VMOVSD %s, %s", v.x(), e.arg("ret"))
 }
