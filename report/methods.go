@@ -13,6 +13,7 @@ import (
 // Methods returns a paragraph for a paper: the model, its priors, the sampler, the
 // diagnostics and the version. It is "" for a comparison, and for a summary that holds no model.
 func (r *Report) Methods() string {
+	const mostNotes = 8
 	f := r.fits[0].Fit
 	s := &f.Summary
 	if r.comparison != nil || s.Kind == fit.CrossValidation || s.Kind == fit.Calibration || f.Origin.Version == "" {
@@ -39,6 +40,9 @@ func (r *Report) Methods() string {
 	}
 	if s.Sampler != nil {
 		sentences = append(sentences, sampling(s)...)
+	}
+	if s.Notes != nil { // such as a joint prior, or a sampler's remedy
+		sentences = append(sentences, "Further: "+strings.Join(first(s.Notes, mostNotes), "; ")+".")
 	}
 	if !s.Verdict.OK() {
 		sentences = append(sentences, "The fit failed its diagnostics.")

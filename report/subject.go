@@ -147,7 +147,7 @@ func (s *subject) responses(tasks ...fit.Task) (rows sample, y []float64, err er
 		return rows, nil, err
 	}
 	if s.Data.Censored {
-		return rows, nil, errors.New("a censored response is only a bound, so it is not drawn against predictions")
+		return rows, nil, unsuited("a censored response is only a bound, so it is not drawn against predictions; see the survival plot")
 	}
 	if rows, err = s.rows(); err != nil {
 		return rows, nil, err

@@ -20,8 +20,8 @@ import (
 
 // What the checks look at, so that they take a small part of any fit's time.
 const (
-	checkedDraws   = 24
-	checkedRows    = 3000
+	checkedCells   = 12_000 // rows × draws, but from 10 to 24 draws
+	checkedRows    = 2000
 	checkedColumns = 30
 	checkedLevels  = 12
 	fewestRows     = 8
@@ -51,7 +51,7 @@ func (m *Model) checks(p *Posterior, t *table.Table, coding *formula.Coding, unl
 	c.hasZeros = m.counts() && m.design.Censored == nil && (m.design.Lower == nil || slices.Max(m.design.Lower) <= 0)
 	// Effects at their modes leave residuals that are too small, and a quantile
 	// regression's likelihood does not claim to be the response's distribution.
-	if (p.draws > 1 || !m.HasEffects()) && !m.family.Kinked && c.observe(p.Thinned(checkedDraws)) {
+	if (p.draws > 1 || !m.HasEffects()) && !m.family.Kinked && c.observe(p) {
 		c.table = t.Subset(subset.Pick(m.design.Rows, c.rows))
 		c.readPredictors(coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
 		dispersion, zeros := c.dispersion(), c.countZeros()
@@ -91,7 +91,11 @@ func (c *checker) chooseRows() {
 // observe finds the residuals, and reports whether there are enough.
 func (c *checker) observe(p *Posterior) bool {
 	c.chooseRows()
-	at := newLocator(c.newScorer(p).cursor)
+	if len(c.rows) < fewestRows {
+		return false
+	}
+	p, _ = c.followFitted(p.Thinned(min(24, max(10, checkedCells/len(c.rows)))))
+	at := newLocator(p.newCursor(c.design, 0))
 	for _, i := range c.rows {
 		if !at.locate(i, c.y[i]) {
 			return false
@@ -102,7 +106,7 @@ func (c *checker) observe(p *Posterior) bool {
 			c.zeros.Add(c.y[i] == 0, at.spare)
 		}
 	}
-	return len(c.rows) >= fewestRows
+	return true
 }
 
 // counts reports whether the response is a count that may pass 1.

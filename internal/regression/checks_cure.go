@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/regression/family"
@@ -18,8 +17,7 @@ func (c *checker) wider() (cure string) {
 	switch {
 	case c.family.Outcome == family.Successes:
 		cure = c.familyFlag("beta_binomial")
-	case c.design.SE != nil:
-	case !c.Discrete() && c.family.Support.Rule == family.Positive.Rule:
+	case !c.Discrete() && c.design.SE == nil:
 		cure = c.familyFlag("weibull")
 	case c.Discrete():
 		cure = c.familyFlag(strings.NewReplacer("poisson", "negbinomial", "geometric", "negbinomial").Replace(c.Family))
@@ -40,10 +38,13 @@ func (c *checker) narrower() (cure string) {
 	switch {
 	case c.family.Outcome == family.Count:
 		cure = c.familyFlag("com_poisson", "discrete_weibull", "gaussian")
-	case !c.Discrete() && c.family.Support.Rule == family.Positive.Rule:
+	case !c.Discrete() && c.design.SE == nil:
 		cure = c.familyFlag("weibull")
 	}
-	return cmp.Or(cure, "a family with a scale of its own, such as --family gaussian")
+	if c.design.SE != nil {
+		return "a look at the column in se(): it must hold standard errors, and not variances or standard deviations"
+	}
+	return cmp.Or(cure, "a look at whether the rows were averaged or selected, since no family of this kind is narrower")
 }
 
 // otherZeros says how to allow for more zeros, or fewer.
@@ -65,20 +66,29 @@ func (c *checker) evener(noise string) string {
 	return c.amend.predicting(noise, false, c.names...)
 }
 
-// serial says how to allow for autocorrelation. The time and the group may be "".
-func (c *checker) serial(time, group string) string {
+// serial says how to allow for autocorrelation. The time and the group may be "", and
+// tied says that some rows of a series have one time.
+func (c *checker) serial(time, group string, tied bool) string {
 	var args []string
 	if time != "" {
 		args = append(args, expr.Backtick(time))
 	}
-	if c.table.Has(group) {
+	if group != "" {
 		args = append(args, "gr = "+expr.Backtick(group))
 	}
-	ar := "ar(" + strings.Join(append(args, "p = 1"), ", ") + ")"
+	formulas := c.amend.formulas()
+	plain := (c.family == family.Gaussian || c.family.Name() == "student") && c.link == family.Identity && !formulas[0].Args[0].Is(expr.Binary, "|") && c.design.Censored == nil
+	isSeries := func(n *expr.Node) bool {
+		return n.Kind == expr.Call && slices.Contains([]string{"ar", "ma", "arma"}, n.Text)
+	}
 	if c.Curve != nil {
 		return "another curve in the non-linear formula, since a missed one makes neighbours alike"
-	} else if _, err := formula.Parse("y ~ " + ar); err == nil && c.family.Outcome == family.Continuous && c.family.HasScale() && c.design.Censored == nil {
-		return c.amend.replacing(func(n *expr.Node) bool { return n.Is(expr.Call, "ar") }, ar)
+	} else if plain && !tied && (group == "" || c.table.Has(group)) {
+		call := "ar(" + strings.Join(append(args, "p = 1"), ", ") + ")"
+		if slices.ContainsFunc(summands(formulas[0].Args[1]), isSeries) {
+			call = "arma(" + strings.Join(append(args, "p = 3, q = 1"), ", ") + ")"
+		}
+		return c.amend.replacing(isSeries, call)
 	} else if time != "" {
 		x, _ := c.table.Column(time)
 		levels, _ := x.Levels()

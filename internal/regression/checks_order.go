@@ -96,5 +96,5 @@ func (c *checker) autocorrelation() []fit.Check {
 	if !bad {
 		return passed(fit.Autocorrelation, "%s", found)
 	}
-	return failed(fit.Autocorrelation, found+", so the rows are not independent", c.serial(clocks[which], group.Name))
+	return failed(fit.Autocorrelation, found+", so the rows are not independent", c.serial(clocks[which], group.Name, len(orders[which]) < len(standing)))
 }

@@ -8,12 +8,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/bayes"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/regression"
 	"github.com/occam-bayes/occam/table"
@@ -87,7 +89,7 @@ var scenarios = []scenario{
 	{"no events in an arm", "y ~ x + arm", "bernoulli", 60, fit.Separation, func(c cell) float64 { return (1 - c.arm) * c.binomial(1, c.x/2) }},
 }
 
-func (s scenario) table(t *testing.T, seed uint64) *table.Table {
+func (s scenario) table(t testing.TB, seed uint64) *table.Table {
 	c, columns := cell{Rand: seeded.Rand(seed, 7)}, map[string][]float64{}
 	var arms []string
 	c.drift = c.NormFloat64()
@@ -195,6 +197,24 @@ func TestATableSortedByItsResponseIsNoSeries(t *testing.T) {
 		}
 		if message := failures(t, rows.Subset(order), s.formula, s.family, 0)[fit.Autocorrelation]; message != "" {
 			t.Errorf("%s: %s", s.name, message)
+		}
+	}
+}
+
+// BenchmarkChecks gives their share of a default fit's time, on one thread.
+func BenchmarkChecks(b *testing.B) {
+	for _, s := range scenarios[:12] {
+		for _, s.rows = range []int{s.rows, 3000} {
+			b.Run(s.name+"/"+strconv.Itoa(s.rows), func(b *testing.B) {
+				r, rows, run := regression.Request{Family: s.family}, s.table(b, 0), fitting.Run{Formula: s.formula, Threads: 1}
+				start := time.Now()
+				f := reftest.Must(r.Fit(b.Context(), rows, run))
+				whole, check := time.Since(start), reftest.Must(r.Recheck(b.Context(), f, rows, run))
+				for b.Loop() {
+					check()
+				}
+				b.ReportMetric(100*b.Elapsed().Seconds()/float64(b.N)/whole.Seconds(), "%-of-fit")
+			})
 		}
 	}
 }

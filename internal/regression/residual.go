@@ -94,7 +94,8 @@ func (c *locator) rank(y float64) {
 // Residuals returns a randomised quantile residual, or NaN, for each response y of a
 // design. All are under one draw, so that a true model makes them standard normal.
 func (p *Posterior) Residuals(d *formula.Design, y []float64) []float64 {
-	c, z := newLocator(p.Thinned(1).newCursor(d, 0)), make([]float64, len(y))
+	p, _ = p.Thinned(1).follow(d, passage{y: y})
+	c, z := newLocator(p.newCursor(d, 0)), make([]float64, len(y))
 	for i := range y {
 		if z[i] = math.NaN(); c.locate(i, y[i]) {
 			z[i] = misfit.Score(c.low[0] + c.rng.Float64()*(c.high[0]-c.low[0]))
