@@ -94,8 +94,7 @@ func (c *checker) observe(p *Posterior) bool {
 	if len(c.rows) < fewestRows {
 		return false
 	}
-	p, _ = c.followFitted(p.Thinned(min(24, max(10, checkedCells/len(c.rows)))))
-	at := newLocator(p.newCursor(c.design, 0))
+	at := newLocator(p.Thinned(min(24, max(10, checkedCells/len(c.rows)))).newCursor(c.design, 0))
 	for _, i := range c.rows {
 		if !at.locate(i, c.y[i]) {
 			return false

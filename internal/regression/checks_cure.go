@@ -27,7 +27,7 @@ func (c *checker) wider() (cure string) {
 			continue
 		}
 		if levels, _ := column.Levels(); len(levels) == len(c.y) {
-			cure = c.amend.replacing(func(*expr.Node) bool { return false }, "(1 | "+expr.Backtick(column.Name())+")")
+			cure = c.amend.replacing(none, "(1 | "+expr.Backtick(column.Name())+")")
 		}
 	}
 	return cmp.Or(cure, "a group term such as (1 | id), for a column that numbers the rows")
@@ -143,6 +143,8 @@ func rewrite(f *expr.Node, drop func(*expr.Node) bool, added string) {
 	}
 }
 
+func none(*expr.Node) bool { return false }
+
 func (a amender) replacing(drop func(*expr.Node) bool, added string) string {
 	formulas := a.formulas()
 	rewrite(formulas[0], drop, added)
@@ -157,12 +159,19 @@ func (a amender) curved(column string, values int) string {
 	own := func(n *expr.Node) bool {
 		return slices.Equal(n.Names(), []string{column}) && !n.Is(expr.Call, "offset") && n.Kind != expr.Paren
 	}
+	shared := func(n *expr.Node) bool {
+		return !own(n) && n.Kind != expr.Paren && n.Kind != expr.Call && (slices.Contains(n.Names(), column) || slices.Contains(n.Names(), "."))
+	}
 	x, terms := expr.Backtick(column), summands(a.formulas()[0].Args[1])
 	switch {
 	case slices.ContainsFunc(terms, func(n *expr.Node) bool { return own(n) && n.Is(expr.Call, "s") }):
 		return a.replacing(own, fmt.Sprintf("s(%s, k = %d)", x, min(values, 30)))
-	case !slices.ContainsFunc(terms, own) && values < curveValues:
-		return a.replacing(own, "I("+x+"^2)")
+	case slices.ContainsFunc(terms, shared): // whose straight line a spline would repeat
+		power := 2
+		for strings.Contains(a.formulas()[0].String(), fmt.Sprintf("I(%s^%d)", x, power)) {
+			power++
+		}
+		return a.replacing(none, fmt.Sprintf("I(%s^%d)", x, power))
 	case values < curveValues:
 		return a.replacing(own, "factor("+x+")")
 	}

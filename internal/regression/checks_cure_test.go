@@ -1,0 +1,23 @@
+package regression
+
+import "testing"
+
+func TestACurveIsWrittenIntoTheFormula(t *testing.T) {
+	for _, c := range []struct {
+		formula, column string
+		values          int
+		want            string
+	}{
+		{"y ~ log(x) + z + (x | g); sigma ~ z", "x", 50, "'y ~ s(x) + z + (x | g); sigma ~ z'"},
+		{"y ~ 0 + x + I(x^2) + offset(x)", "x", 50, "'y ~ 0 + s(x) + offset(x)'"},
+		{"y ~ s(x)", "x", 50, "'y ~ s(x, k = 30)'"},
+		{"y ~ dose", "dose", 4, "'y ~ factor(dose)'"},
+		{"y ~ x * g", "x", 50, "'y ~ x * g + I(x^2)'"},
+		{"y ~ . + I(x^2)", "x", 50, "'y ~ . + I(x^2) + I(x^3)'"},
+		{"y ~ `it's`", "it's", 50, "'y ~ s(`it'\\''s`)'"},
+	} {
+		if got := amender(c.formula).curved(c.column, c.values); got != c.want {
+			t.Errorf("%s became %s, want %s", c.formula, got, c.want)
+		}
+	}
+}
