@@ -40,6 +40,8 @@ func (c *locator) locate(i int, y float64) bool {
 		from = max(0, math.Ceil(c.design.Lower[i]))
 	}
 	switch f := c.family; {
+	case f.Wide != family.Narrow:
+		return false
 	case f.Outcome.IsClass(), f.Outcome.IsDiscrete() && (y <= fewTerms || !f.Tails && y <= manyTerms):
 		clear(c.high)
 		for k := from; k <= y; k++ {
