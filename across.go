@@ -19,7 +19,7 @@ func (s Spec) Across(t *table.Table, groups []table.Group) (_ Spec, signature []
 	if err != nil {
 		return s, nil, err
 	}
-	f, err := s.Parsed()
+	f, err := s.Parsed(t)
 	if err != nil {
 		return s, nil, err
 	}
@@ -46,6 +46,9 @@ type sharer interface {
 
 func (m Regression) share(f *formula.Formula, t *table.Table, text string) (*formula.Formula, *table.Table, across.Needs) {
 	needs := across.Needs{Sharing: formula.Sharing{Baselines: true, AllClasses: true}}
+	if f.Several() {
+		return f, t, needs
+	}
 	if named, _, err := family.Find(string(m.Family), ""); err == nil {
 		needs.Classes = named.Outcome >= family.Successes
 	}

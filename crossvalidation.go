@@ -42,7 +42,10 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 		return nil, fitting.Conflict("--group, --time or --stratify", "to "+kind.Name+", whose folds follow the order of the rows")
 	}
 	folds.Ordered = folds.Ordered || kind.Traits.Series
-	f, err := spec.Parsed()
+	f, err := spec.Parsed(t)
+	if err == nil && f.Several() {
+		return nil, errors.New("cv scores one response, and the formula has several; occam fit gives their joint leave-one-out score, or cross-validate each alone")
+	}
 	if _, several := each.Model.(multivariate); err == nil && f.Has(formula.SeveralResponses) && !several {
 		f, err = f.Binomial(t)
 	}

@@ -2,6 +2,8 @@ package occam
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
@@ -29,12 +31,19 @@ type Regression struct {
 	Sampling
 }
 
-// A Family is a distribution of the response.
+// A Family is a distribution of the response. Several responses may each have
+// their own, as in "gaussian; k=poisson".
 type Family string
 
 // Choices lists the families, for help.
 func (Family) Choices() string {
 	return strings.Join(family.Names(), ", ") + " (default: gaussian for numbers)"
+}
+
+// Set adds a flag's value, such as "k=poisson" for one of several responses.
+func (f *Family) Set(text string) error {
+	*f = Family(regression.Choose(string(*f), text))
+	return nil
 }
 
 // The families. The zero value is Gaussian for numbers, Bernoulli for two labels,
@@ -63,6 +72,12 @@ func (Link) Choices() string {
 	return strings.Join(family.LinkNames(), ", ") + " (default: the family's)"
 }
 
+// Set is as [Family.Set].
+func (l *Link) Set(text string) error {
+	*l = Link(regression.Choose(string(*l), text))
+	return nil
+}
+
 // The links. The zero value is the family's usual one.
 const (
 	Identity Link = "identity"
@@ -88,12 +103,23 @@ func (m Regression) request() regression.Request {
 		NonLinear: m.NonLinear, Matrices: m.Matrices, Sampling: m.Sampling}
 }
 
-// Parsed returns the spec's formula, as its model reads it.
-func (s Spec) Parsed() (*formula.Formula, error) {
-	if m, ok := s.Model.(Regression); ok {
-		return formula.Parse(m.request().Written(s.Formula))
+// Parsed returns the spec's formula, as its model reads it beside a table. Of several
+// responses it is the first one's, which knows the others.
+func (s Spec) Parsed(t *table.Table) (*formula.Formula, error) {
+	model, err := s.model()
+	if m, ok := model.(Regression); ok && err == nil {
+		return m.request().Formula(t, s.Formula)
 	}
 	return formula.Parse(s.Formula)
+}
+
+func (m Regression) withoutFolders(bool) Model {
+	m.Matrices = slices.Clone(m.Matrices)
+	for k, given := range m.Matrices {
+		name, path, _ := strings.Cut(given, "=")
+		m.Matrices[k] = name + "=" + filepath.Base(path)
+	}
+	return m
 }
 
 func (m Regression) fit(ctx context.Context, t *table.Table, spec Spec) (*fit.Fit, error) {

@@ -45,4 +45,5 @@ const (
 	Classification Task = "classification" // [Prediction.Label], or a probability as the Value
 	Clustering     Task = "clustering"     // [Prediction.Label]
 	Projection     Task = "projection"     // scores, in [Prediction.Extra]
+	Several        Task = "several"        // those of each response, in [Prediction.Extra]
 )

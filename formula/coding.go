@@ -17,6 +17,7 @@ type Coding struct {
 	formula *Formula
 	models  []*model // one for each side
 	saved   savedCoding
+	joint   []*expr.Node // what all the formulas read that it is learnt together with
 }
 
 // savedCoding is part of the fit file's format: fields may be added, but keep
@@ -71,6 +72,15 @@ func (f *Formula) learn(t *table.Table, everyLevel bool) (*Coding, *Design, erro
 
 // newCoding returns a coding that knows the columns of t, but none of its rows.
 func (f *Formula) newCoding(t *table.Table) (*Coding, error) {
+	c, err := f.ownCoding(t)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.join(t)
+}
+
+// ownCoding is newCoding without regard to other responses' formulas.
+func (f *Formula) ownCoding(t *table.Table) (*Coding, error) {
 	c := &Coding{formula: f, saved: savedCoding{Formula: f.text, Read: map[string]table.Reading{}, Learnt: map[string]*learnt{}}}
 	for _, name := range slices.Sorted(maps.Keys(constants)) {
 		if t.Has(name) {
@@ -174,14 +184,14 @@ func (c *Coding) isConstant(n *expr.Node) bool {
 var errNoRows = errors.New("the table has no rows")
 
 func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error) {
-	used, err := t.Select(c.Columns(use)...)
+	used, err := t.Select(c.columnsOf(c.needs(use, learning))...)
 	if err != nil {
 		return nil, err
 	}
 	if !learning {
 		used = used.Map(c.readAlike)
 	}
-	rows, gaps, err := c.complete(used, c.inputs(use), learning)
+	rows, gaps, err := c.complete(used, c.needs(use, learning), learning)
 	if err == nil && learning {
 		err = checkDropped(t, len(rows), gaps)
 	}
@@ -207,6 +217,9 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	for i, m := range c.models {
 		p, err := e.predictor(m, !use.NoGroups)
 		if err != nil {
+			return nil, err
+		}
+		if p.Imputed, err = e.imputed(m); err != nil {
 			return nil, err
 		}
 		if p.Parameter = c.formula.sides[i].parameter; i == 0 {

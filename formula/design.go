@@ -97,6 +97,7 @@ type Predictor struct {
 	Groups     []Group
 	Structured []Structured
 	Smooths    []Smooth
+	Imputed    []Imputed
 	Specials   []Special
 }
 

@@ -13,6 +13,9 @@ import (
 // As in R, a column stays that only enters other terms, such as log(x) or x:z.
 func (c *Coding) dot(t *table.Table) ([]string, error) {
 	others := c.formula.left()
+	for _, f := range c.formula.together {
+		others = append(others, f.left()...)
+	}
 	for _, s := range c.formula.sides {
 		m, err := s.expand(nil)
 		if err != nil {

@@ -34,6 +34,8 @@ type Formula struct {
 	leftSide
 	sides    []side // the main one first
 	features Features
+	together []*Formula // see [Together]
+	imputed  []string
 	squares  map[string]Square
 	fixed    map[string]float64
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,21 @@ const mostClasses = 1001
 // Share learns from all of t. It builds no design, so t may have more levels and
 // cells than one could hold.
 func (f *Formula) Share(t *table.Table) (*Shared, error) {
+	if !f.Several() {
+		return f.share(t)
+	}
+	all := &Shared{learnt: map[string]*learnt{}}
+	for _, each := range f.together {
+		s, err := each.share(t)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all.learnt, s.learnt)
+	}
+	return all, nil
+}
+
+func (f *Formula) share(t *table.Table) (*Shared, error) {
 	c, err := f.newCoding(t)
 	if err != nil {
 		return nil, err
@@ -203,7 +219,7 @@ func (f *Formula) Columns(t *table.Table) (read, named []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	read = c.Columns(Use{Response: true})
+	read = c.columnsOf(c.needs(Use{Response: true}, true))
 	var all []*expr.Node
 	for _, m := range c.everyModel() {
 		all = append(all, m.variables...)

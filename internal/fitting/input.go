@@ -43,6 +43,9 @@ func WithTable(f *fit.Fit, t *table.Table) (_ *fit.Fit, err error) {
 	if f.Data == nil || f.State == nil {
 		return nil, fmt.Errorf("this %s fit has no use for a table", f.Summary.Kind)
 	}
+	if f.Data.Task == fit.Several {
+		return nil, errors.New("what needs the rows is for one response, and this fit has several; use occam predict, or fit each response alone")
+	}
 	var state struct {
 		Coding *formula.Coding `json:"coding"`
 	}

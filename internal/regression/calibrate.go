@@ -15,15 +15,15 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 	if t == nil || r.PriorOnly {
 		return s, errors.New("calibrating a formula needs a table, and no --prior-only")
 	}
-	m, _, err := r.build(ctx, t, run)
+	m, err := r.author(ctx, t, run)
 	if err != nil {
 		return s, err
 	}
-	if m.design.Weights != nil || m.design.Censored != nil {
-		return s, errors.New("weights() and cens() do not say how data arise, so they cannot be simulated; calibrate the model without them")
+	if err := m.checkSimulable(); err != nil {
+		return s, err
 	}
 	r.PriorOnly = true
-	unfitted, _, err := r.build(ctx, t, run)
+	unfitted, err := r.author(ctx, t, run)
 	if err != nil {
 		return s, err
 	}
@@ -41,11 +41,11 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 	s = bayes.Simulator{Title: m.Title(), Note: "each simulation keeps the table's predictors, and the priors that its own response gave"}
 	s.Next = func(ctx context.Context, i int, rng *rand.Rand) (bayes.Problem, bayes.Truth, error) {
 		at := i * draws.Len() / n
-		y := m.Simulate(m.Posterior(draws.Values), at, rng)
-		if y == nil {
-			return bayes.Problem{}, nil, errors.New("the prior gave a response beyond the family's range")
+		other, err := m.simulated(draws.Values, at, rng)
+		if err != nil {
+			return bayes.Problem{}, nil, err
 		}
-		p, err := m.WithResponse(y).problem(ctx, t, nil, bayes.Chains(r.Sampling), rng.Uint64())
+		p, err := other.problem(ctx, t, nil, bayes.Chains(r.Sampling), rng.Uint64())
 		return p, func(name string) (float64, bool) {
 			if j := draws.Index(name); j >= 0 {
 				return draws.Column(j)[at], true
@@ -54,4 +54,24 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 		}, err
 	}
 	return s, nil
+}
+
+var errBeyondRange = errors.New("the prior gave a response beyond the family's range")
+
+func (m *Model) checkSimulable() error {
+	switch {
+	case m.design.Weights != nil || m.design.Censored != nil:
+		return errors.New("weights() and cens() do not say how data arise, so they cannot be simulated; calibrate the model without them")
+	case m.imputed != nil:
+		return errors.New("mi() does not say which values go missing, so it cannot be simulated; calibrate each response's formula alone")
+	}
+	return nil
+}
+
+func (m *Model) simulated(values []float64, draw int, rng *rand.Rand) (author, error) {
+	y := m.Simulate(m.Posterior(values), draw, rng)
+	if y == nil {
+		return nil, errBeyondRange
+	}
+	return m.WithResponse(y), nil
 }

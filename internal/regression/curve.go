@@ -28,6 +28,8 @@ func (l *Layout) curveParts() (parts []int) {
 	return parts
 }
 
+func (m *Model) curved() bool { return m.Curve != nil }
+
 func (m *Model) layOutCurve() error {
 	c := m.design.Curve
 	if c == nil {
@@ -119,7 +121,7 @@ func (m *Model) startCurve(start term.Start) {
 
 // likelyStart returns the best of some starts, since under most of a vague prior a
 // curve is flat or overflows.
-func (m *Model) likelyStart(program *stan.Model, rng *rand.Rand) (best []float64, _ error) {
+func likelyStart(m author, program *stan.Model, rng *rand.Rand) (best []float64, _ error) {
 	const tries = 40
 	top, eval := math.Inf(-1), program.NewEvaluator()
 	for try := 0; try < tries || best == nil && try < 10*tries; try++ {

@@ -116,18 +116,20 @@ func (m *Model) jointPriors() (notes []string) {
 }
 
 // priorDraws returns a sample of the marginal priors of the leading parameters, for a picture.
-func (m *Model) priorDraws(rng *rand.Rand) *posterior.Draws {
-	drawn := map[string][]float64{}
-	for _, s := range m.freeParameters {
-		drawn[s.Name] = s.Draws(rng)
-	}
-	for part := range m.sums {
-		m.sums[part].DrawPrior(drawn, rng)
-	}
+func priorDraws(models []*Model, rng *rand.Rand) *posterior.Draws {
 	d := &posterior.Draws{Chains: 1, PerChain: prior.SampleSize}
-	for _, v := range m.variables {
-		if x := drawn[v.Name]; x != nil && len(d.Variables) < term.Pictured {
-			d.Variables, d.Values = append(d.Variables, density.Variable{Name: v.Name}), append(d.Values, x...)
+	for _, m := range models {
+		drawn := map[string][]float64{}
+		for _, s := range m.freeParameters {
+			drawn[s.Name] = s.Draws(rng)
+		}
+		for part := range m.sums {
+			m.sums[part].DrawPrior(drawn, rng)
+		}
+		for _, v := range m.variables {
+			if x := drawn[v.Name]; x != nil && len(d.Variables) < term.Pictured {
+				d.Variables, d.Values = append(d.Variables, density.Variable{Name: v.Name}), append(d.Values, x...)
+			}
 		}
 	}
 	return d

@@ -30,8 +30,11 @@ type settings struct {
 	// Unguided writes group effects as standard normals times their scales,
 	// which suits methods that start from the prior.
 	Unguided bool
-	Survival bool   // the response is written as Surv(), and so is a time
-	Response string // as in a [Layout]
+	Survival bool // the response is written as Surv(), and so is a time
+
+	// These place the model among those of several responses: see [joint].
+	Response, Scope string
+	Earlier         []term.Part
 }
 
 // A Model is a regression on one design. It is immutable.
@@ -48,6 +51,7 @@ type Model struct {
 	roughCuts []float64     // the thresholds that go with the parts' rough coefficients, or nil
 	auxPrior  []*prior.Slot // nil where there is a formula
 	unguided  bool
+	imputed   []*gaps // of every response, if it has or reads any
 }
 
 // A sum is a linear predictor that is being fitted, with the guides of its effects.
@@ -59,7 +63,19 @@ type sum struct {
 // newModel returns the model of a design that was learnt from t. One without a
 // response has only a prior.
 func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings) (*Model, error) {
-	var err error
+	m, err := declareModel(d, t, s)
+	if err != nil {
+		return nil, err
+	}
+	term.Join(m.termSums())
+	if err := prior.Assign(m.slots(), s.Priors); err != nil {
+		return nil, err
+	}
+	return m, m.complete(ctx)
+}
+
+// declareModel returns a model whose parameters are ready for the user's priors.
+func declareModel(d *formula.Design, t *table.Table, s settings) (*Model, error) {
 	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, unguided: s.Unguided}
 	maps.Copy(m.Fixed, d.Fixed)
 	m.Variant = variantOf(d)
@@ -73,19 +89,20 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 	if err := afford(d, classes); err != nil {
 		return nil, err
 	}
-	if err := m.layOut(); err != nil {
+	if err := m.layOut(s); err != nil {
 		return nil, err
 	}
 	if err := m.checkSpecials(); err != nil {
 		return nil, err
 	}
 	m.declare()
-	term.Join(m.termSums())
-	if err := prior.Assign(m.slots(), s.Priors); err != nil {
-		return nil, err
-	}
+	return m, nil
+}
+
+// complete gives the other parameters their default priors, and guides the effects.
+func (m *Model) complete(ctx context.Context) (err error) {
 	if err := m.setFrames(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if m.Curve != nil {
 		err = m.setCurveScales()
@@ -93,17 +110,17 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 		err = m.setScales(ctx)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.fillDefaults()
-	if len(d.Responses) == 0 {
+	if len(m.design.Responses) == 0 {
 		if err := m.checkGiven(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	m.checkColumns()
 	m.guide()
-	return m, nil
+	return nil
 }
 
 func (m *Model) termSums() (all []*term.Sum) {
@@ -126,10 +143,11 @@ func (m *Model) WithResponse(y []float64) *Model {
 	return &other
 }
 
-func (m *Model) layOut() error {
+func (m *Model) layOut(s settings) error {
 	d := m.design
 	add := func(p *formula.Predictor, class string) error {
 		part, err := term.NewPart(term.Owner{Response: m.Response, Parameter: p.Parameter, Class: class}, p)
+		part.Scope = s.Scope
 		m.Parts = append(m.Parts, part)
 		return err
 	}
@@ -159,7 +177,7 @@ func (m *Model) layOut() error {
 			return err
 		}
 	}
-	term.Link(nil, m.Parts)
+	term.Link(s.Earlier, m.Parts)
 	m.variables = m.walk(math.MaxInt)
 	if len(m.variables) == 0 {
 		return fmt.Errorf("the model has no parameters; give it an intercept or a predictor")
@@ -254,25 +272,31 @@ func (l *Layout) Discrete() bool { return l.family.Outcome.IsDiscrete() }
 // Present returns the draws of the generated program under the names that users
 // see, in the order of the layout.
 func (m *Model) Present(d *posterior.Draws) (*posterior.Draws, error) {
+	return present(m.variables, d), nil
+}
+
+func present(variables []term.Variable, d *posterior.Draws) *posterior.Draws {
 	place := make(map[string]int, len(d.Variables))
 	for j, v := range d.Variables {
 		place[v.Name] = j
 	}
 	shown := *d
-	shown.Variables, shown.Values = nil, make([]float64, 0, len(m.variables)*d.Len())
-	for _, v := range m.variables {
+	shown.Variables, shown.Values = nil, make([]float64, 0, len(variables)*d.Len())
+	for _, v := range variables {
 		j, ok := place[v.Stan]
 		if !ok {
 			panic("the generated program lacks " + v.Stan)
 		}
 		shown.Variables, shown.Values = append(shown.Variables, density.Variable{Name: v.Name}), append(shown.Values, d.Column(j)...)
 	}
-	return &shown, nil
+	return &shown
 }
 
 // Fold marks the effects among the model's parameters as details.
-func (m *Model) Fold(parameters []fit.Parameter) {
-	for i, v := range m.variables {
+func (m *Model) Fold(parameters []fit.Parameter) { fold(m.variables, parameters) }
+
+func fold(variables []term.Variable, parameters []fit.Parameter) {
+	for i, v := range variables {
 		parameters[i].Folded = v.Folded
 	}
 }

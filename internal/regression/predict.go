@@ -27,7 +27,8 @@ type Predictor struct {
 	*Posterior
 	Coding *formula.Coding
 
-	ends []float64 // where a series left off: see [Posterior.follow]
+	impute func(*cursor) // if the response is one of [Several]
+	ends   []float64     // where a series left off: see [Posterior.follow]
 }
 
 // The random streams of a prediction. Every row reads the first from its start,
@@ -74,6 +75,9 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	p.markNew(out, d, t.Len())
 	err = parallel.For(ctx, len(d.Rows), s.Threads, func() func(int) error {
 		c, buffer := p.newCursor(d, s.Seed), make([]float64, p.draws)
+		if p.impute != nil {
+			p.impute(c)
+		}
 		return func(i int) error {
 			c.move(i)
 			c.predict(out, d.Rows[i], s, buffer)

@@ -11,28 +11,52 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/bayes/mend"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/internal/regression/term"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
 
-func (m *Model) compile(ctx context.Context, rows []int) (*stan.Model, error) {
-	source, data := m.Program(rows)
+// An author is a [Model] or a [joint].
+type author interface {
+	Title() string
+	Program(rows []int) (source string, data stan.Values)
+	Present(*posterior.Draws) (*posterior.Draws, error)
+	slots() []*prior.Slot
+	start(rng *rand.Rand, share float64) stan.Values
+	curved() bool // some mean is non-linear
+	// problem returns the work of fitting some rows of a design that was learnt from t.
+	problem(ctx context.Context, t *table.Table, rows []int, chains int, seed uint64) (bayes.Problem, error)
+	checkSimulable() error
+	// simulated returns the same with the responses that one of some presented draws gives.
+	simulated(values []float64, draw int, rng *rand.Rand) (author, error)
+}
+
+func compile(ctx context.Context, a author, rows []int) (*stan.Model, error) {
+	source, data := a.Program(rows)
 	return stan.Compile(ctx, source, data)
 }
 
-// problem returns the work of fitting some rows of a design that was learnt from t.
-func (m *Model) problem(ctx context.Context, t *table.Table, rows []int, chains int, seed uint64) (p bayes.Problem, err error) {
-	if p.Model, err = m.compile(ctx, rows); err != nil {
+func (m *Model) compile(ctx context.Context, rows []int) (*stan.Model, error) {
+	return compile(ctx, m, rows)
+}
+
+func (m *Model) problem(ctx context.Context, t *table.Table, rows []int, chains int, seed uint64) (bayes.Problem, error) {
+	return pose(ctx, m, generated{m, t}, rows, chains, seed)
+}
+
+func pose(ctx context.Context, m author, g bayes.Generated, rows []int, chains int, seed uint64) (p bayes.Problem, err error) {
+	if p.Model, err = compile(ctx, m, rows); err != nil {
 		return p, err
 	}
-	p.Generated = generated{m, t}
+	p.Generated = g
 	// A start that a bounded link rejects is tried again nearer the response's mean.
 	rng, eval := seeded.Rand(seed, 0x1417), p.Model.NewEvaluator()
 	for range chains {
@@ -48,8 +72,8 @@ func (m *Model) problem(ctx context.Context, t *table.Table, rows []int, chains 
 				break
 			}
 		}
-		if m.Curve != nil {
-			if x, err = m.likelyStart(p.Model, rng); err != nil {
+		if m.curved() {
+			if x, err = likelyStart(m, p.Model, rng); err != nil {
 				return p, err
 			}
 		}
@@ -101,12 +125,19 @@ func (generated) ShownAs(parameter string) string {
 
 func (g generated) Rows(ctx context.Context, model density.Target, d *posterior.Draws, threads int) bayes.Rows {
 	rows := g.Model.Rows(g.Posterior(d.Values))
-	p := bayes.Rows{Number: func(row int) int { return g.table.Row(g.design.Rows[row]) }}
-	p.Pointwise = evidence.Pointwise{Rows: len(g.design.Rows), LogLik: rows.LogLik, Counts: rows.Counts, Lone: rows.Lone(),
-		Screen: func(ctx context.Context, elpd, lpd []float64) error { return rows.Screen(ctx, threads, elpd, lpd) }}
+	p := leaveOut(ctx, g.Model, model, g.table, g.design, evidence.Pointwise{LogLik: rows.LogLik, Counts: rows.Counts, Lone: rows.Lone(),
+		Screen: func(ctx context.Context, elpd, lpd []float64) error { return rows.Screen(ctx, threads, elpd, lpd) }})
+	p.Integrals = rows.Integrals()
+	return p
+}
+
+// leaveOut returns the rows of a design, with the means to fit a model again without one.
+func leaveOut(ctx context.Context, a author, model density.Target, t *table.Table, d *formula.Design, rows evidence.Pointwise) bayes.Rows {
 	const small = 5000 // rows
-	p.Integrals, p.Rebuild = rows.Integrals(), bayes.CompileCost(model.Dim()+min(p.Rows, small))
-	none := sync.OnceValues(func() (*stan.Model, error) { return g.Prior(ctx) })
+	p := bayes.Rows{Number: func(row int) int { return t.Row(d.Rows[row]) }}
+	p.Pointwise = rows
+	p.Rows, p.Rebuild = len(d.Rows), bayes.CompileCost(model.Dim()+min(len(d.Rows), small))
+	none := sync.OnceValues(func() (*stan.Model, error) { return compile(ctx, a, []int{}) })
 	p.Without = func(ctx context.Context, row int, variance float64) (density.Target, error) {
 		count := 1.0
 		if rows.Counts != nil {
@@ -115,13 +146,13 @@ func (g generated) Rows(ctx context.Context, model density.Target, d *posterior.
 		// Subtracting the row's term spares compiling the others again, but that
 		// of a row which rivals them all would leave only rounding.
 		if count == 1 && (p.Rows <= small || variance > float64(p.Rows)/4) {
-			return g.compile(ctx, slices.Delete(subset.Sequence(p.Rows), row, row+1))
+			return compile(ctx, a, slices.Delete(subset.Sequence(p.Rows), row, row+1))
 		}
 		prior, err := none()
 		if err != nil {
 			return nil, err
 		}
-		one, err := g.compile(ctx, []int{row})
+		one, err := compile(ctx, a, []int{row})
 		return mend.Sum{{Weight: 1, Target: model}, {Weight: -1 / count, Target: one}, {Weight: 1 / count, Target: prior}}, err
 	}
 	return p

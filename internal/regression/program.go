@@ -42,7 +42,7 @@ func (m *Model) write(rows []int) *code.Program {
 	}
 	for part := range m.sums { // a [marginal] needs the effects to be declared last
 		if part > 0 || m.Curve == nil {
-			m.writePredictor(p, part, append(summands[part], m.writeEffects(p, part)...))
+			m.writePredictor(p, part, slices.Concat(summands[part], m.writeEffects(p, part), m.writeImputed(p, part)))
 		}
 	}
 	m.writeCurve(p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/formula"
@@ -31,27 +32,57 @@ func (r Request) Written(text string) string {
 	return text
 }
 
-// withMatrices reads the matrices that a formula names.
-func (r Request) withMatrices(f *formula.Formula) (*formula.Formula, error) {
+// giveMatrices replaces formulas with ones that have the matrices which they name.
+func (r Request) giveMatrices(all []*formula.Formula) error {
 	squares := map[string]formula.Square{}
 	for _, given := range r.Matrices {
 		name, path, ok := strings.Cut(given, "=")
-		if _, twice := squares[name]; !ok || twice || !f.Mentions(name) {
-			return nil, fmt.Errorf("--matrix %q: give NAME=FILE, once for each name that the formula has, as in (1 | gr(g, cov = NAME))", given)
+		if _, twice := squares[name]; !ok || twice || !slices.ContainsFunc(all, func(f *formula.Formula) bool { return f.Mentions(name) }) {
+			return fmt.Errorf("--matrix %q: give NAME=FILE, once for each name that the formula has, as in (1 | gr(g, cov = NAME))", given)
 		}
 		t, err := table.ReadFile(path, table.Settings{Header: true})
 		if err == nil {
 			squares[name], err = formula.NewSquare(t)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--matrix %s: %w", given, err)
+			return fmt.Errorf("--matrix %s: %w", given, err)
 		}
 	}
-	return f.WithSquares(squares), nil
+	for k, f := range all {
+		all[k] = f.WithSquares(squares)
+	}
+	return nil
+}
+
+// Formula returns a formula as it is written, or if it has several responses, as [Request.Parse] does.
+func (r Request) Formula(t *table.Table, text string) (*formula.Formula, error) {
+	if s, err := r.split(t, text); err == nil && len(s.Responses) == 1 {
+		return formula.Parse(r.Written(text))
+	}
+	f, _, err := r.Parse(t, text)
+	return f, err
 }
 
 // Parse returns the formula as it is fitted to t, and the columns of t that it may read.
+// Of several responses it returns the first one's, which knows the others.
 func (r Request) Parse(t *table.Table, text string) (*formula.Formula, *table.Table, error) {
+	s, err := r.split(t, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	all := make([]*formula.Formula, 1)
+	if len(s.Responses) > 1 {
+		all, err = r.parseSeveral(t, s)
+	} else if all[0], t, err = r.parseOne(t, text); err == nil {
+		err = r.giveMatrices(all)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return all[0], t, nil
+}
+
+func (r Request) parseOne(t *table.Table, text string) (*formula.Formula, *table.Table, error) {
 	f, err := formula.Parse(r.Written(text))
 	if err != nil {
 		return nil, nil, err
@@ -63,9 +94,6 @@ func (r Request) Parse(t *table.Table, text string) (*formula.Formula, *table.Ta
 		if f, err = f.Binomial(t); err != nil {
 			return nil, nil, err
 		}
-	}
-	if f, err = r.withMatrices(f); err != nil {
-		return nil, nil, err
 	}
 	if r.PriorOnly {
 		return f.WithoutResponse(t)
@@ -85,10 +113,24 @@ func (r Request) build(ctx context.Context, t *table.Table, run fitting.Run) (*M
 	if err := coding.CheckWeights(t, design); err != nil {
 		return nil, nil, err
 	}
-	m, err := newModel(ctx, design, t, settings{
-		Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior || design.Curve != nil,
-	})
+	m, err := newModel(ctx, design, t, r.settings(f, design))
 	return m, coding, err
+}
+
+func (r Request) settings(f *formula.Formula, d *formula.Design) settings {
+	return settings{Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior || d.Curve != nil}
+}
+
+// author returns the model of a formula of any number of responses.
+func (r Request) author(ctx context.Context, t *table.Table, run fitting.Run) (author, error) {
+	switch s, err := r.split(t, run.Formula); {
+	case err != nil:
+		return nil, err
+	case len(s.Responses) > 1:
+		return r.buildJoint(ctx, t, s, run)
+	}
+	m, _, err := r.build(ctx, t, run)
+	return m, err
 }
 
 // method returns the way of fitting. Inference reports a fault in its settings.
@@ -107,7 +149,7 @@ func (r Request) rows() []int {
 
 // Program returns the Stan program that a formula is fitted by, and its data.
 func (r Request) Program(ctx context.Context, t *table.Table, text string) (source string, data stan.Values, err error) {
-	m, _, err := r.build(ctx, t, fitting.Run{Formula: text})
+	m, err := r.author(ctx, t, fitting.Run{Formula: text})
 	if err != nil {
 		return "", nil, err
 	}

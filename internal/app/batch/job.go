@@ -41,7 +41,7 @@ func (j Job) inputs() []string {
 }
 
 func (j Job) columns(t *table.Table) (read, named []string, err error) {
-	f, err := j.Spec.Parsed()
+	f, err := j.Spec.Parsed(t)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -148,21 +148,12 @@ func (g *Group) writer(at Place, rows *formula.Group) *groupWriter {
 		w.sd = append(w.sd, prior.Positive(at.Name("sd", g.Name, effect), at.Name("sd", g.Name), at.All("sd")))
 	}
 	if len(g.Effects) > 1 {
-		w.cor = correlationSlot(at.Name("cor", g.Name), at.All("cor"))
+		w.cor = prior.Correlation(at.Name("cor", g.Name), at.All("cor"))
 		if len(g.Effects) == 2 {
 			w.cor.Classes = []string{g.corName(at, 0, 1), at.All("cor")}
 		}
 	}
 	return w
-}
-
-func correlationSlot(name string, classes ...string) *prior.Slot {
-	return &prior.Slot{Name: name, Classes: classes, Lower: -1, Upper: 1, Dist: prior.New(prior.LKJ, 1)}
-}
-
-func writeCorrelation(p *code.Program, name string, size int, s *prior.Slot) {
-	p.Parameters.Add("cholesky_factor_corr[%d] %s;", size, name)
-	p.Priors.Add("target += lkj_corr_cholesky_lpdf(%s | %s);", name, s.Arguments())
 }
 
 type groupWriter struct {
@@ -229,12 +220,12 @@ func (g *groupWriter) Write(p *code.Program) []string {
 	case g.link != nil:
 		g.writeLinked(p)
 	case g.Undo.Rows > 0:
-		writeCorrelation(p, "L"+id, q, g.cor)
+		prior.Factor(p, "L"+id, q, g.cor)
 		p.Generated.Add("matrix[%d, %[1]d] cov%s = tcrossprod(undo%[2]s * %s);", q, id, e.Factor)
 		p.Generated.Add("vector[%d] sd%s = sqrt(diagonal(cov%[2]s));", q, id)
 		p.Generated.Add("matrix[%d, %[1]d] cor%s = cov%[2]s ./ (sd%[2]s * sd%[2]s');", q, id)
 	case g.cor != nil:
-		writeCorrelation(p, "L"+id, q, g.cor)
+		prior.Factor(p, "L"+id, q, g.cor)
 		p.Generated.Add("matrix[%d, %[1]d] cor%s = multiply_lower_tri_self_transpose(L%[2]s);", q, id)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/prior"
 )
 
 // Groups that share an ID and a grouping, as (x | ID | g) gives, have one correlation
@@ -130,7 +131,7 @@ func Join(sums []*Sum) {
 	}
 	for _, l := range links {
 		if len(l.members) > 1 {
-			cor := correlationSlot("cor["+l.members[0].group.Name+"]", "cor")
+			cor := prior.Correlation("cor["+l.members[0].group.Name+"]", "cor")
 			for _, g := range l.members {
 				g.link, g.cor = l, cor
 			}
@@ -182,7 +183,7 @@ func (g *groupWriter) condition(e *Effects) {
 func (g *groupWriter) writeLinked(p *code.Program) {
 	id, q, root := g.at.ID, len(g.sd), g.linkedFactor(g, ":")
 	if g == g.link.members[0] {
-		writeCorrelation(p, "L"+id, g.link.size, g.cor)
+		prior.Factor(p, "L"+id, g.link.size, g.cor)
 	}
 	if g.Undo.Rows > 0 {
 		root = "undo" + id + " * " + root
