@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
 	"github.com/occam-bayes/occam/posterior"
@@ -78,9 +79,10 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		if p.impute != nil {
 			p.impute(c)
 		}
+		noise := c.newNoise(s.Seed)
 		return func(i int) error {
 			c.move(i)
-			c.predict(out, d.Rows[i], s, buffer)
+			c.predict(out, d.Rows[i], s, buffer, noise)
 			if len(out.Replicates) > 0 {
 				c.replicate(out, d.Rows[i], s, seeded.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i]))))
 			}
@@ -138,7 +140,7 @@ func (p Predictor) markNew(out *fit.Prediction, d *formula.Design, n int) {
 }
 
 // predict fills in one row of out from the cursor's present row.
-func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x []float64) {
+func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x []float64, noise func([]float64)) {
 	f := c.family
 	if !f.Outcome.HasMean() {
 		best := 0
@@ -159,10 +161,11 @@ func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x 
 		return
 	}
 	if !s.Mean {
-		f.Draw(x, &c.rows, seeded.Rand(s.Seed, noiseStream))
+		noise(x)
 	}
 	q := posterior.Quantiles(x, 0.05, 0.5, 0.95)
-	out.SD[row], out.Q5[row], out.Q50[row], out.Q95[row] = stat.StdDev(x, nil), q[0], q[1], q[2]
+	simd.Affine(x, 1, x, -simd.Sum(x)/float64(len(x)))
+	out.SD[row], out.Q5[row], out.Q50[row], out.Q95[row] = math.Sqrt(simd.Dot(x, x)/float64(len(x)-1)), q[0], q[1], q[2]
 }
 
 // replicate fills in one row of out's replicates, from evenly spaced draws.
