@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/occam-bayes/occam/fit"
@@ -58,9 +57,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 	if r.PriorOnly {
 		return f, nil
 	}
-	if r2 := m.R2(p); !math.IsNaN(r2) {
-		fitting.SetMetric(f, "r2", r2)
-	}
+	m.explain(f, p)
 	if written := coding.Formula().String(); written != r.Written(run.Formula) {
 		fitting.Note(f, "the formula is read as %s, so predictions are successes out of each row's trials", written)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -56,9 +55,7 @@ func (r Request) fitJoint(ctx context.Context, t *table.Table, s formula.Several
 		if m.imputed != nil { // its rows hold stand-ins
 			continue
 		}
-		if r2 := m.R2(posteriors[k]); !math.IsNaN(r2) {
-			fitting.SetMetric(f, m.name("r2"), r2)
-		}
+		m.explain(f, posteriors[k])
 		for _, check := range m.vet(f, posteriors[k], j.table, j.codings[k]) {
 			check.Message = "for " + m.Response + ", " + check.Message
 			f.Summary.Checks = append(f.Summary.Checks, check)

@@ -1,18 +1,11 @@
 package regression
 
 import (
-	"cmp"
-	"math"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/base/seeded"
-	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/finite"
-	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
 )
@@ -160,39 +153,4 @@ func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
 		}
 	}
 	return y
-}
-
-// R2 returns the posterior mean of Var(fit) / (Var(fit) + Var(residual)), as in
-// Gelman, Goodrich, Gabry and Vehtari (2019), over a sample of many rows. It is NaN for classes
-// and for a censored response.
-func (m *Model) R2(p *Posterior) float64 {
-	const mostRows, mostCells = 20_000, 1 << 17
-	if !m.family.Outcome.HasMean() || m.design.Censored != nil || len(m.y) < 2 {
-		return math.NaN()
-	}
-	rows := subset.Sequence(len(m.y))
-	if len(rows) > mostRows {
-		rows = seeded.Rand(0, 0).Perm(len(rows))[:mostRows]
-	}
-	p = p.Thinned(min(1000, max(50, mostCells/len(rows))))
-	c, n := p.newCursor(m.design, 0), len(rows)
-	fitted, residual, weights := make([]float64, p.draws*n), make([]float64, n), []float64(nil)
-	means := make([]float64, p.draws)
-	for at, i := range rows {
-		c.move(i)
-		m.family.Means(means, &c.rows)
-		for s, mean := range means {
-			fitted[s*n+at] = mean
-		}
-	}
-	if m.design.Weights != nil {
-		weights = subset.Pick(m.design.Weights, rows)
-	}
-	y, r2 := subset.Pick(m.y, rows), 0.0
-	for mean := range slices.Chunk(fitted, n) {
-		simd.AddScaled(residual, y, -1, mean)
-		explained := stat.PopVariance(mean, weights)
-		r2 += explained / cmp.Or(explained+stat.PopVariance(residual, weights), 1) / float64(p.draws)
-	}
-	return max(r2, 0)
 }

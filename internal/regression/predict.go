@@ -164,6 +164,9 @@ func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x 
 		noise(x)
 	}
 	q := posterior.Quantiles(x, 0.05, 0.5, 0.95)
+	if s.Interval.Asked() {
+		q[0], q[2] = s.Interval.Of(x)
+	}
 	simd.Affine(x, 1, x, -simd.Sum(x)/float64(len(x)))
 	out.SD[row], out.Q5[row], out.Q50[row], out.Q95[row] = math.Sqrt(simd.Dot(x, x)/float64(len(x)-1)), q[0], q[1], q[2]
 }
