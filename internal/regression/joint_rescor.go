@@ -11,7 +11,7 @@ import (
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/family"
-	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // correlate gives the residuals a correlation if the formula asks, or as in brms, if
@@ -29,7 +29,7 @@ func (j *joint) correlate(s formula.Several) error {
 		}
 	}
 	if asked {
-		j.rescor = prior.Correlation("rescor")
+		j.rescor = term.Correlation("rescor")
 	}
 	return nil
 }
@@ -40,7 +40,7 @@ func (j *joint) writeCorrelated(p *code.Program) {
 	}
 	var residuals []string
 	k := len(j.models)
-	prior.Factor(p, "L_rescor", k, j.rescor)
+	term.WriteFactor(p, "L_rescor", k, j.rescor)
 	p.Generated.Add("matrix[%d, %[1]d] rescor = multiply_lower_tri_self_transpose(L_rescor);", k)
 	for k, m := range j.models {
 		scope, logScale := code.Scope(k), "N * log(%ssigma)"

@@ -148,7 +148,7 @@ func (g *Group) writer(at Place, rows *formula.Group) *groupWriter {
 		w.sd = append(w.sd, prior.Positive(at.Name("sd", g.Name, effect), at.Name("sd", g.Name), at.All("sd")))
 	}
 	if len(g.Effects) > 1 {
-		w.cor = prior.Correlation(at.Name("cor", g.Name), at.All("cor"))
+		w.cor = Correlation(at.Name("cor", g.Name), at.All("cor"))
 		if len(g.Effects) == 2 {
 			w.cor.Classes = []string{g.corName(at, 0, 1), at.All("cor")}
 		}
@@ -220,12 +220,12 @@ func (g *groupWriter) Write(p *code.Program) []string {
 	case g.link != nil:
 		g.writeLinked(p)
 	case g.Undo.Rows > 0:
-		prior.Factor(p, "L"+id, q, g.cor)
+		WriteFactor(p, "L"+id, q, g.cor)
 		p.Generated.Add("matrix[%d, %[1]d] cov%s = tcrossprod(undo%[2]s * %s);", q, id, e.Factor)
 		p.Generated.Add("vector[%d] sd%s = sqrt(diagonal(cov%[2]s));", q, id)
 		p.Generated.Add("matrix[%d, %[1]d] cor%s = cov%[2]s ./ (sd%[2]s * sd%[2]s');", q, id)
 	case g.cor != nil:
-		prior.Factor(p, "L"+id, q, g.cor)
+		WriteFactor(p, "L"+id, q, g.cor)
 		p.Generated.Add("matrix[%d, %[1]d] cor%s = multiply_lower_tri_self_transpose(L%[2]s);", q, id)
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/occam-bayes/occam/internal/regression/code"
-	"github.com/occam-bayes/occam/internal/regression/prior"
 )
 
 // Groups that share an ID and a grouping, as (x | ID | g) gives, have one correlation
@@ -131,7 +130,7 @@ func Join(sums []*Sum) {
 	}
 	for _, l := range links {
 		if len(l.members) > 1 {
-			cor := prior.Correlation("cor["+l.members[0].group.Name+"]", "cor")
+			cor := Correlation("cor["+l.members[0].group.Name+"]", "cor")
 			for _, g := range l.members {
 				g.link, g.cor = l, cor
 			}
@@ -183,7 +182,7 @@ func (g *groupWriter) condition(e *Effects) {
 func (g *groupWriter) writeLinked(p *code.Program) {
 	id, q, root := g.at.ID, len(g.sd), g.linkedFactor(g, ":")
 	if g == g.link.members[0] {
-		prior.Factor(p, "L"+id, g.link.size, g.cor)
+		WriteFactor(p, "L"+id, g.link.size, g.cor)
 	}
 	if g.Undo.Rows > 0 {
 		root = "undo" + id + " * " + root
