@@ -53,11 +53,12 @@ func (m *Model) isSparse() bool {
 // gainsByDirect is false where the compiler does as well: it reduces any normal rows to
 // sufficient statistics, merges equal ones, and multiplies by dense columns as fast.
 func (m *Model) gainsByDirect() bool {
+	const traced = 200_000 // rows, beyond which the compiler's memory matters more
 	s := &m.sums[0]
 	switch {
 	case m.isSquares():
 		return true
-	case m.family.Normal, s.blocks == nil && !m.isSparse():
+	case m.family.Normal, s.blocks == nil && len(m.y) < traced && !m.isSparse():
 		return false
 	}
 	// Rows that differ have different sums under random coefficients.

@@ -9,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/posterior"
@@ -100,5 +102,32 @@ func TestADirectTargetThatLacksATermIsRefused(t *testing.T) {
 	m.sums[0].blocks[0].z[0] = m.sums[0].X // as if a term had multipliers that its block does not show
 	if _, ok := m.directProblem(t.Context(), data, 1, 1); ok {
 		t.Error("it was taken")
+	}
+}
+
+func TestADirectFitHasItsProgramsScores(t *testing.T) {
+	data := crossed(400)
+	m, _, err := Request{}.build(t.Context(), data, fitting.Run{Formula: "y ~ x + (1 | g) + (1 | h)"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	infer := func(p bayes.Problem, threads int) fit.Summary {
+		return reftest.Must(bayes.Infer(t.Context(), p, bayes.Sampling{}, fitting.Run{Seed: 1, Threads: threads})).Summary
+	}
+	p, _ := m.directProblem(t.Context(), data, 4, 1)
+	got, want := infer(p, 1), infer(reftest.Must(m.problem(t.Context(), data, nil, 4, 2)), 1)
+	// The others' Monte Carlo errors are about 0.15, 0.15 and 0.01.
+	for name, c := range map[string][3]fit.Number{
+		"evidence":     {got.Evidence.Log, want.Evidence.Log, 4 * (got.Evidence.Error + want.Evidence.Error)},
+		"fit":          {*got.Evidence.Fit, *want.Evidence.Fit, 1},
+		"elpd":         {got.LOO.ELPD, want.LOO.ELPD, 1},
+		"wider priors": {*got.Evidence.Wider, *want.Evidence.Wider, 0.06},
+	} {
+		if !(math.Abs(float64(c[0]-c[1])) < float64(c[2])) {
+			t.Errorf("the %s is %g, and the program's %g", name, c[0], c[1])
+		}
+	}
+	if again := infer(p, 3); again.Evidence.Log != got.Evidence.Log {
+		t.Errorf("threads change the evidence from %g to %g", got.Evidence.Log, again.Evidence.Log)
 	}
 }

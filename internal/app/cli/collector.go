@@ -24,8 +24,8 @@ func tuneCollector() {
 // nothing to scan, so it is given less room to grow than Go's default.
 func pace(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > 256<<20 {
-		debug.SetGCPercent(30)
+	if metrics.Read(live); live[0].Value.Uint64() > 192<<20 {
+		debug.SetGCPercent(20)
 	} else {
 		debug.SetGCPercent(100)
 	}

@@ -32,9 +32,11 @@ type Sparse struct {
 
 const bandRows = 4
 
-// A band is filled out with zeros, in row 0 and column 0.
+// A band has first as many cells of 1 as all its rows have, which need no product.
+// The rest are filled out with zeros, in row 0 and column 0.
 type band struct {
 	rows  [bandRows]int32
+	ones  [][bandRows]int32
 	steps []step
 }
 
@@ -43,27 +45,38 @@ type step struct {
 	columns [bandRows]int32
 }
 
-// NewSparse returns the matrix of some rows.
+// NewSparse returns the matrix of some rows, whose cells it reorders.
 func NewSparse(rows [][]Cell) (s Sparse) {
-	order := subset.Sequence(len(rows))
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(len(rows[j]), len(rows[i])) })
-	length := 0
-	for some := range slices.Chunk(order, bandRows) {
-		length += len(rows[some[0]])
+	order, ones := subset.Sequence(len(rows)), make([]int, len(rows))
+	for i, row := range rows {
+		for k, c := range row {
+			if c.Value == 1 {
+				row[k], row[ones[i]] = row[ones[i]], c
+				ones[i]++
+			}
+		}
 	}
-	steps := make([]step, length)
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Or(ones[j]-ones[i], len(rows[j])-len(rows[i])) })
 	for some := range slices.Chunk(order, bandRows) {
-		var b band
-		b.steps, steps = steps[:len(rows[some[0]])], steps[len(rows[some[0]]):]
+		shared, longest := 0, 0
+		for _, i := range some {
+			longest = max(longest, len(rows[i]))
+		}
+		if len(some) == bandRows {
+			shared = ones[some[bandRows-1]]
+		}
+		b := band{ones: make([][bandRows]int32, shared), steps: make([]step, longest-shared)}
 		for r, i := range some {
 			b.rows[r] = int32(i)
-			for k, c := range rows[i] {
+			for k, c := range rows[i][:shared] {
+				b.ones[k][r] = int32(c.Column)
+			}
+			for k, c := range rows[i][shared:] {
 				b.steps[k].values[r], b.steps[k].columns[r] = c.Value, int32(c.Column)
 			}
 		}
-		s.bands = append(s.bands, b)
+		s.bands, s.cells = append(s.bands, b), s.cells+bandRows*longest
 	}
-	s.cells = bandRows * length
 	return s
 }
 
@@ -72,6 +85,10 @@ func (s *Sparse) addAx(dst []float64, alpha float64, x []float64) {
 	for i := range s.bands {
 		b := &s.bands[i]
 		var y0, y1, y2, y3 float64
+		for k, ones := 0, b.ones; k < len(ones); k++ {
+			c := &ones[k]
+			y0, y1, y2, y3 = y0+x[c[0]], y1+x[c[1]], y2+x[c[2]], y3+x[c[3]]
+		}
 		for k, steps := 0, b.steps; k < len(steps); k++ {
 			t := &steps[k]
 			y0 += t.values[0] * x[t.columns[0]]
@@ -91,6 +108,13 @@ func (s *Sparse) addAtx(dst []float64, alpha float64, y []float64) {
 	for i := range s.bands {
 		b := &s.bands[i]
 		y0, y1, y2, y3 := alpha*y[b.rows[0]], alpha*y[b.rows[1]], alpha*y[b.rows[2]], alpha*y[b.rows[3]]
+		for k, ones := 0, b.ones; k < len(ones); k++ {
+			c := &ones[k]
+			dst[c[0]] += y0
+			dst[c[1]] += y1
+			dst[c[2]] += y2
+			dst[c[3]] += y3
+		}
 		for k, steps := 0, b.steps; k < len(steps); k++ {
 			t := &steps[k]
 			dst[t.columns[0]] += t.values[0] * y0
