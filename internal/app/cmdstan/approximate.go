@@ -69,6 +69,7 @@ func (r *run) variational(ctx context.Context) error {
 		return err
 	}
 	r.judge(a)
+	r.say("Drawing a sample of size %d from the approximate posterior...", draws)
 	err = r.writeSheet(r.paths[0], 0, r.columns("lp__", "log_p__", "log_g__"), func(out *sheet) error {
 		out.comment("Stepsize adaptation complete.", "eta = "+m.part("eta").value)
 		err := out.point(a.Mean, 0, 0, 0)

@@ -29,9 +29,12 @@ type argument struct {
 	parts       []*argument
 	given       bool
 	tunes       bool // it only tunes CmdStan's own algorithm
+	silent      bool // it is a choice that CmdStan does not echo on a line of its own
 }
 
 func group(name string, parts ...*argument) *argument { return &argument{name: name, parts: parts} }
+
+func option(name string) *argument { return &argument{name: name, silent: true} }
 
 func choice(name, value string, parts ...*argument) *argument {
 	return &argument{name: name, value: value, kind: choiceKind, parts: parts}
@@ -177,11 +180,11 @@ func parseArguments(words []string) (root, help *argument, err error) {
 }
 
 // all yields the arguments below a with their depths. Unless every is set, it
-// leaves out the groups that were not chosen, and as CmdStan does, the metric's.
+// leaves out the groups that were not chosen, and the silent ones.
 func (a *argument) all(every bool) iter.Seq2[int, *argument] {
 	return func(yield func(int, *argument) bool) {
 		for _, p := range a.parts {
-			if !every && a.kind == choiceKind && (p.name != a.value || a.name == "metric") {
+			if !every && a.kind == choiceKind && (p.name != a.value || p.silent) {
 				continue
 			}
 			if !yield(0, p) {

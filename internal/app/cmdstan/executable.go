@@ -17,6 +17,9 @@ type executable struct {
 	Name  string        `json:"name"`
 	Flags string        `json:"flags"`
 	Files []syntax.File `json:"files"`
+	// Threads has cmdstanpy run all chains in one process, where they share their warm-up.
+	// It then cannot run several of fixed_param, which is what a program with no parameters is for.
+	Threads bool `json:"threads"`
 }
 
 // The trailer ends the file, and gives the length of the JSON before it.

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/occam-bayes/occam/internal/stan/syntax"
 )
 
 var (
@@ -97,7 +99,7 @@ func build(c Console, target, folder string, v variables) error {
 	if err != nil {
 		return err
 	}
-	e := executable{Name: s.name, Flags: strings.Join(flags, " "), Files: p.Texts()}
+	e := executable{Name: s.name, Flags: strings.Join(flags, " "), Files: p.Texts(), Threads: len(p.Declared(syntax.ParametersBlock)) > 0}
 	if s.shownName != "" {
 		e.Files[0].Name = s.shownName
 	}

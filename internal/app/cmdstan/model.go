@@ -60,7 +60,7 @@ func runModel(ctx context.Context, c Console, args []string) error {
 	}
 	if slices.Equal(args[1:], []string{"info"}) {
 		c.say("%s", strings.Join(versionLines, "\n"))
-		c.say("STAN_THREADS=true\nSTAN_MPI=false\nSTAN_OPENCL=false\nSTAN_NO_RANGE_CHECKS=false")
+		c.say("STAN_THREADS=%t\nSTAN_MPI=false\nSTAN_OPENCL=false\nSTAN_NO_RANGE_CHECKS=false", e.Threads)
 		return nil
 	}
 	root, help, err := parseArguments(args[1:])

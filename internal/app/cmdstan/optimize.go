@@ -113,7 +113,7 @@ func stillRises(eval *sampling.Evaluator, x []float64) bool {
 	grad, probe := make([]float64, len(x)), slices.Clone(x)
 	height := eval.Try(grad, x)
 	for i, slope := range grad {
-		if math.Abs(x[i]) > far || math.Abs(slope) > steep {
+		if math.Abs(x[i]) > far && slope != 0 || math.Abs(slope) > steep {
 			return true
 		}
 		if math.Abs(slope) < level {

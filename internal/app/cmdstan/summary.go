@@ -48,10 +48,15 @@ func runSummary(ctx context.Context, c Console, args []string) error {
 	}
 	table[0] = append(table[0], "ESS_bulk", "ESS_tail", "ESS_bulk/s", "R_hat")
 
-	d, seconds, err := readColumns(flags.Args(), *only)
+	chains, err := stancsv.ReadChains(flags.Args(), func(*stancsv.File) error { return nil })
 	if err != nil {
 		return err
 	}
+	d, seconds, err := joinColumns(chains, *only)
+	if err != nil {
+		return err
+	}
+	c.say("Inference for Stan model: %s\n%d chains, each with %d draws after warm-up\n", chains[0].Config["model"], d.Chains, d.PerChain)
 	summaries, err := d.Summarize(ctx, 0)
 	if err != nil {
 		return err
@@ -87,13 +92,9 @@ func runSummary(ctx context.Context, c Console, args []string) error {
 
 var indexes = regexp.MustCompile(`\d+`)
 
-// readColumns returns the columns after warm-up, the sampler's own among them, and the
+// joinColumns returns the columns, the sampler's own among them, and the
 // seconds that they took. As in CmdStan, the last index of a variable runs fastest.
-func readColumns(paths, only []string) (d *posterior.Draws, seconds float64, err error) {
-	chains, err := stancsv.ReadChains(paths, func(*stancsv.File) error { return nil })
-	if err != nil {
-		return nil, 0, err
-	}
+func joinColumns(chains []*stancsv.File, only []string) (d *posterior.Draws, seconds float64, err error) {
 	type column struct {
 		name, base string
 		j          int
@@ -118,7 +119,7 @@ func readColumns(paths, only []string) (d *posterior.Draws, seconds float64, err
 	}
 	for _, name := range only {
 		if !slices.ContainsFunc(columns, func(c column) bool { return c.name == name || c.base == name }) {
-			return nil, 0, fmt.Errorf("--include_param: %s has no variable %s", paths[0], name)
+			return nil, 0, fmt.Errorf("--include_param: there is no variable %s", name)
 		}
 	}
 	slices.SortStableFunc(columns, func(a, b column) int { return slices.Compare(a.key, b.key) })

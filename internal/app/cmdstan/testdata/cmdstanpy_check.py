@@ -54,7 +54,11 @@ thinned = coin.sample(data, chains=2, iter_warmup=101, iter_sampling=50, thin=3,
 assert thinned.draws(inc_warmup=True).shape == (34 + 17, 2, 9)
 again = coin.sample(data, adapt_engaged=False, iter_warmup=0, step_size=0.5, inv_metric=np.array([0.6]), **quiet)
 assert (again.step_size == 0.5).all() and (again.inv_metric == 0.6).all()
-assert (coin.sample(data, fixed_param=True, inits={"p": 0.5}, **quiet).stan_variable("odds") == 1).all()
+assert (coin.sample(data, fixed_param=True, chains=1, inits={"p": 0.5}, **quiet).stan_variable("odds") == 1).all()
+
+die = build("die", "generated quantities { int side = discrete_range_rng(1, 6); }")
+for fixed in True, False:
+    near(die.sample(fixed_param=fixed, **quiet).stan_variable("side").mean(), 3.5, 0.14)
 
 near(coin.optimize(data, seed=1).stan_variable("p"), 0.2, 1e-7)
 near(np.median(coin.laplace_sample(data, seed=1).stan_variable("p")), 0.25, 0.025)
@@ -67,5 +71,6 @@ near(coin.diagnose(data=data)["error"][0], 0, 1e-6)
 
 fails(lambda: build("typo", "parameters { real x; }\nmodel { y ~ normal(0, 1); }"), "typo.stan:2:", '"y"')
 fails(lambda: coin.sample({"n": -1, "k": 2}, **quiet), "coin.stan:1:", "-1")
-fails(lambda: coin.sample({"n": 1, "k": 2}, **quiet), "coin.stan:3:", "starting point")
+stuck = build("stuck", "parameters { real<upper=0> s; }\nmodel { 1 ~ normal(0, s); }")
+fails(lambda: stuck.sample(**quiet), "stuck.stan:2:", "starting point")
 print("cmdstanpy", cmdstanpy.__version__, "runs on occam")
