@@ -39,7 +39,7 @@ func (m *Model) declare() {
 // freeParameters yields the family's parameters that are sampled as they are, by their names in Stan.
 func (m *Model) freeParameters(yield func(string, *prior.Slot) bool) {
 	for k, a := range m.family.Parameters {
-		if m.auxPrior[k] != nil && !m.isFixed(a.Name) && !yield(a.Name, m.auxPrior[k]) {
+		if m.auxPrior[k] != nil && !m.isFixed(a.Name) && a.Role != family.Share && !yield(a.Name, m.auxPrior[k]) {
 			return
 		}
 	}
@@ -59,7 +59,7 @@ func (m *Model) slots() (all []*prior.Slot) {
 	for k, a := range m.family.Parameters {
 		if part := m.predicted(a); part >= 0 {
 			all = append(all, m.sums[part].Linear.Slots()...)
-		} else if !m.isFixed(a.Name) {
+		} else if !m.isFixed(a.Name) && a.Role != family.Share {
 			all = append(all, m.auxPrior[k])
 		}
 	}

@@ -81,6 +81,7 @@ func infer[T state | jointState](ctx context.Context, r Request, problem bayes.P
 	if r.PriorOnly {
 		s.NoEvidence, s.NoLOO = true, true
 	}
+	s.NoEvidence = s.NoEvidence || slices.ContainsFunc(models, (*Model).unlabelled)
 	if f, err = bayes.Infer(ctx, problem, s, run); err != nil {
 		return nil, nil, err
 	}

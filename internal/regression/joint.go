@@ -3,7 +3,6 @@ package regression
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -129,12 +128,8 @@ func (r Request) buildJoint(ctx context.Context, t *table.Table, s formula.Sever
 		settings := r.of(one).settings(formulas[k], design)
 		settings.Response, settings.Scope, settings.Earlier = one.Name, code.Scope(k), earlier
 		m, err := declareModel(design, j.table, settings)
-		if err == nil && design.Weights != nil {
-			err = errors.New("weights() cannot be used with several responses, since a row's likelihood is joint")
-		} else if err == nil && run.Shared != nil && !m.family.Outcome.HasMean() {
-			err = errors.New("--by cannot keep the classes of one of several responses alike in all groups; fit this one alone")
-		} else if err == nil && (m.series() != nil || m.Conditioned()) {
-			err = errors.New("ar(), ma(), arma() and me() cannot be used with several responses; fit this one alone")
+		if err == nil {
+			err = m.checkJoinable(run.Shared != nil)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", one.Name, err)
@@ -165,6 +160,24 @@ func (r Request) buildJoint(ctx context.Context, t *table.Table, s formula.Sever
 	}
 	j.listVariables()
 	return j, nil
+}
+
+// checkJoinable refuses what cannot be one of several responses. inGroups is for --by.
+func (m *Model) checkJoinable(inGroups bool) error {
+	var what string
+	switch {
+	case m.design.Weights != nil:
+		what = "weights()"
+	case m.series() != nil || m.Conditioned():
+		what = "ar(), ma(), arma() or me()"
+	case m.family.Components != nil || m.family.Wide != family.Narrow:
+		what = "the " + m.Family + " family"
+	case inGroups && !m.family.Outcome.HasMean():
+		what = "classes under --by"
+	default:
+		return nil
+	}
+	return fmt.Errorf("one of several responses cannot have %s; fit this one alone", what)
 }
 
 func (j *joint) listVariables() {

@@ -56,7 +56,7 @@ func (l *Layout) means() int {
 	if l.family.Outcome == family.Unordered {
 		return len(l.Classes) - 1
 	}
-	return 1
+	return max(len(l.family.Components), 1)
 }
 
 func (l *Layout) thresholds() int {
@@ -99,7 +99,7 @@ func (l *Layout) walk(limit int) []term.Variable {
 	l.aux = make([]int, len(l.family.Parameters))
 	for k, a := range l.family.Parameters {
 		if l.aux[k] = w.Next(); l.predicted(a) < 0 && !l.isFixed(a.Name) {
-			w.Add(l.name(a.Name), a.Name)
+			w.Add(l.shown(a), a.Name)
 		}
 	}
 	each(term.Scales)

@@ -113,6 +113,9 @@ func (m *Model) complete(ctx context.Context) (err error) {
 		return err
 	}
 	m.fillDefaults()
+	if err := m.orderParts(); err != nil {
+		return err
+	}
 	if len(m.design.Responses) == 0 {
 		if err := m.checkGiven(); err != nil {
 			return err
@@ -135,7 +138,9 @@ func (m *Model) termSums() (all []*term.Sum) {
 func (m *Model) WithResponse(y []float64) *Model {
 	other := *m
 	other.y, other.sums = y, slices.Clone(m.sums)
-	other.roughCuts = nil
+	if other.roughCuts = nil; m.family.Wide != family.Narrow {
+		other.setWide(y)
+	}
 	for part := range other.sums {
 		other.sums[part].Rough = nil
 	}
@@ -160,6 +165,12 @@ func (m *Model) layOut(s settings) error {
 			return err
 		}
 	}
+	if m.family.Components != nil {
+		var err error
+		if m.Parts, err = m.layOutComponents(); err != nil {
+			return err
+		}
+	}
 	if m.family.Outcome == family.Ordered {
 		if !d.Intercept && d.Curve == nil {
 			return fmt.Errorf("an ordinal model's thresholds are its intercepts, so its formula cannot have 0 or -1")
@@ -170,6 +181,9 @@ func (m *Model) layOut(s settings) error {
 		return err
 	}
 	for i, other := range d.Others {
+		if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return p.Parameter == other.Parameter }) {
+			continue // the mean of a mixture's part
+		}
 		if _, err := m.parameter(other.Parameter); err != nil && !slices.Contains(m.Curve, other.Parameter) {
 			return err
 		}
@@ -267,7 +281,7 @@ func (l *Layout) Task() fit.Task {
 }
 
 // Discrete reports whether the likelihood is a probability, not a density.
-func (l *Layout) Discrete() bool { return l.family.Outcome.IsDiscrete() }
+func (l *Layout) Discrete() bool { return l.family.IsDiscrete() }
 
 // Present returns the draws of the generated program under the names that users
 // see, in the order of the layout.

@@ -146,6 +146,9 @@ func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
 		return m.simulateSeries(one, rng)
 	}
 	c, y := one.newCursor(m.design, 0), make([]float64, len(m.y))
+	if m.family.Wide != family.Narrow {
+		return m.simulateWide(c, rng)
+	}
 	for i := range y {
 		c.move(i)
 		if m.family.Draw(y[i:i+1], &c.rows, rng); !finite.Is(y[i]) || !m.family.Support.Allows(y[i]) {

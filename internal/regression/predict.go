@@ -89,6 +89,7 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 			return nil
 		}
 	})
+	p.addCounts(out, d)
 	if out.SD != nil && slices.ContainsFunc(d.Rows, func(row int) bool { return math.IsNaN(out.SD[row]) }) {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("in some rows the %s link gives a mean that the %s family cannot have, so they have no interval", p.Link, p.Family))
 	}

@@ -95,6 +95,8 @@ func (m *Model) start(rng *rand.Rand, share float64) stan.Values {
 		start.Values["cuts"] = stan.Reals(cuts)
 	}
 	m.startCurve(start)
+	m.startSimplex(start)
+	m.startInOrder(start)
 	for name, s := range m.freeParameters {
 		start.Values[name] = stan.Real(s.Pick(start.Jitter()))
 	}

@@ -34,6 +34,8 @@ func (m *Model) write(rows []int) *code.Program {
 	for name, s := range m.freeParameters {
 		prior.Scalar(p, name, s, "")
 	}
+	m.writeSimplex(p)
+	m.writeOrder(p)
 	summands := make([][]string, len(m.sums))
 	for part := range m.sums {
 		if summands[part] = m.sums[part].Write(p); m.sums[part].Thresholds {
