@@ -103,46 +103,11 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
 	}
 	m.countCensored()
-	return m.checkWithin(t)
+	return cmp.Or(m.checkWithin(t), m.checkDirection())
 }
 
 func isNoTruth(label string) bool {
 	return !strings.EqualFold(label, "true") && !strings.EqualFold(label, "false")
-}
-
-// checkKnown checks the columns beside the response against the family.
-func (m *Model) checkKnown(t *table.Table) error {
-	d := m.design
-	if i := slices.Index(d.SE, 0); i >= 0 && !d.Sigma {
-		return fmt.Errorf("the standard error is 0 at %s, and se() alone leaves no other noise; correct it, or write se(…, sigma = TRUE)", t.Where(d.Rows[i]))
-	}
-	if d.SE != nil && !d.Sigma && slices.ContainsFunc(d.Others, func(p formula.Predictor) bool { return p.Parameter == "sigma" }) {
-		return errors.New("se() alone leaves no sigma to predict; write se(…, sigma = TRUE)")
-	}
-	for _, bounds := range [][]float64{d.Lower, d.Upper, d.End} {
-		for i, x := range bounds {
-			if !m.family.Support.Bounds(x) {
-				return fmt.Errorf("the bound %g at %s does not suit the %s family, whose values are %s; correct it, or leave it out", x, t.Where(d.Rows[i]), m.Family, m.family.Support.Rule)
-			}
-		}
-	}
-	return nil
-}
-
-// checkWithin refuses a response that its truncation makes impossible.
-func (m *Model) checkWithin(t *table.Table) error {
-	d := m.design
-	for i, y := range m.y {
-		top, form := y, form(d, i)
-		if form == family.LogBetween {
-			top = d.End[i]
-		}
-		if d.Lower != nil && (y < d.Lower[i] || y == d.Lower[i] && form == family.LogBelow && !m.Discrete()) ||
-			d.Upper != nil && (top > d.Upper[i] || y == d.Upper[i] && form == family.LogAbove) {
-			return fmt.Errorf("%s is %g at %s, which leaves it outside the bounds of trunc(); those say which values can be in the table at all, and cens() marks values known only to pass a limit", d.Responses[0].Name, y, t.Where(d.Rows[i]))
-		}
-	}
-	return nil
 }
 
 // countCensored notes how many rows are events, so that a coding the wrong way round shows.

@@ -133,7 +133,7 @@ func (m *Model) setScale(centre, unit, residual float64) {
 // offset, a large change in it, and a large residual.
 func (m *Model) responseScale() (centre, unit, residual float64) {
 	d, o := m.design, m.family.Outcome
-	if !o.HasMean() {
+	if !o.HasMean() || m.family.Circular {
 		return 0, 1, 1
 	}
 	y, w := m.linearResponse()
@@ -142,9 +142,6 @@ func (m *Model) responseScale() (centre, unit, residual float64) {
 		n = floats.Dot(m.rowCounts(), d.Exposure)
 	}
 	mean, sd := stat.PopMeanStdDev(y, w)
-	if m.family.Circular {
-		mean = stat.CircularMean(y, w)
-	}
 	if m.family.Typical != nil {
 		mean = m.family.Typical(mean)
 	}

@@ -63,5 +63,5 @@ func (m *Model) roughShift() (shift, least float64) {
 
 // needsClimb reports whether the family's starts are too rough without a pilot fit.
 func (m *Model) needsClimb() bool {
-	return m.family.Kinked || m.family.Wide == family.Shares || slices.ContainsFunc(m.family.Parameters, func(a family.Parameter) bool { return a.Role > family.Scale })
+	return m.family.Kinked || m.family.Circular || m.family.Wide == family.Shares || slices.ContainsFunc(m.family.Parameters, func(a family.Parameter) bool { return a.Role > family.Scale })
 }
