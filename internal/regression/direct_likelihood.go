@@ -37,7 +37,7 @@ func (m *Model) isSquares() bool {
 // isSparse reports whether the columns are cheaper as they are written than whitened.
 func (m *Model) isSparse() bool {
 	x, back := m.design.X, m.sums[0].Back
-	if x == nil || back.Rows == 0 {
+	if x == nil || len(back.Data) == 0 {
 		return false
 	}
 	const dearer = 8 // a sparse cell than a dense one
@@ -157,7 +157,7 @@ func (m *Model) directColumns() direct.Columns {
 	if !m.isSparse() {
 		return direct.Columns{Dense: s.X.Transposed()}
 	}
-	c := direct.Columns{Back: s.Back, Means: s.Means}
+	c := direct.Columns{Back: direct.NewStrips(s.Back), Means: s.Means}
 	if s.Constant != nil { // Back already leaves the level alone
 		c.Means = make([]float64, len(s.Means))
 	}

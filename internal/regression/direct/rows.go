@@ -29,7 +29,7 @@ type Columns struct {
 	Dense linalg.Matrix // a row for each column
 
 	Written []Sparse // of each chunk, or nil
-	Back    linalg.Matrix
+	Back    Strips
 	Means   []float64
 }
 
@@ -43,7 +43,7 @@ type Group struct {
 // Cost implements [Likelihood].
 func (r *Rows) Cost() float64 {
 	c := r.Columns
-	cost := denseCost * float64(len(c.Dense.Data)+len(c.Back.Data))
+	cost := denseCost * float64(len(c.Dense.Data)+c.Back.cells)
 	for _, x := range c.Written {
 		cost += sparseCost * float64(x.cells)
 	}
@@ -65,7 +65,7 @@ type rowScorer struct {
 
 // NewScorer implements [Likelihood].
 func (r *Rows) NewScorer() Scorer {
-	n, k := r.Chunks[0].Dim(), r.Columns.Back.Rows
+	n, k := r.Chunks[0].Dim(), r.Columns.Back.rows
 	s := &rowScorer{Rows: r, point: make([]float64, n), slope: make([]float64, n), spare: make([]float64, n), b: make([]float64, k), db: make([]float64, k)}
 	for _, chunk := range r.Chunks {
 		s.chunks = append(s.chunks, chunk.NewEvaluator().(density.Gradienter))
@@ -75,12 +75,12 @@ func (r *Rows) NewScorer() Scorer {
 
 func (s *rowScorer) score(grad, x []float64) (sum float64, err error) {
 	a, columns := s.Auxiliaries, &s.Columns
-	k := columns.Dense.Rows + columns.Back.Cols
+	k := columns.Dense.Rows + columns.Back.cols
 	level, c, effects := x[a], x[a+1:][:k], x[a+1+k:]
 	if columns.Written != nil {
 		clear(s.b)
 		clear(s.db)
-		linalg.AddAx(s.b, columns.Back, c)
+		columns.Back.addAx(s.b, c)
 		level -= simd.Dot(columns.Means, c)
 	}
 	copy(s.point, x[:a])
@@ -104,7 +104,7 @@ func (s *rowScorer) score(grad, x []float64) (sum float64, err error) {
 	}
 	if grad != nil {
 		if grad[a] += dLevel; columns.Written != nil {
-			linalg.AddAtx(grad[a+1:][:k], columns.Back, s.db)
+			columns.Back.addAtx(grad[a+1:][:k], s.db)
 			simd.Axpy(grad[a+1:][:k], -dLevel, columns.Means)
 		}
 	}
