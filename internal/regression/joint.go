@@ -196,7 +196,7 @@ func (j *joint) listVariables() {
 		if g != nil {
 			g.first = len(j.variables)
 			for at, i := range g.rows {
-				name := fmt.Sprintf("%s[%d]", j.models[k].name("imputed"), j.table.Row(j.models[k].design.Rows[i])+1)
+				name := fmt.Sprintf("%s[%d]", j.models[k].name("imputed"), j.table.Row(j.models[k].design.Rows[i]))
 				j.variables = append(j.variables, term.Variable{Name: name, Stan: code.Indexed(code.Scope(k)+"imputed", at), Folded: true})
 			}
 		}

@@ -41,7 +41,7 @@ func (p *Posterior) Thinned(n int) *Posterior {
 	if n >= p.draws {
 		return p
 	}
-	thin := &Posterior{Layout: p.Layout, draws: n}
+	thin := &Posterior{Layout: p.Layout, draws: n, values: make([]float64, 0, len(p.values)/p.draws*n)}
 	for column := range slices.Chunk(p.values, p.draws) {
 		for s := range n {
 			thin.values = append(thin.values, column[s*p.draws/n])
