@@ -2,6 +2,7 @@ package formula
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -17,7 +18,9 @@ type special struct {
 	groupings, settings string
 	spans               bool // as a function's
 	terms               bool // its one argument is a right-hand side
-	positional          int  // if it is set, only so many arguments may lack their names
+	// idle lists the parameters whose columns have no effect of their own to report.
+	idle       string
+	positional int // if it is set, only so many arguments may lack their names
 
 	// finish, if set, checks the evaluated call and fills in what it learns. It returns
 	// the terms that the call stands for.
@@ -47,6 +50,10 @@ type Special struct {
 	Calls    []Special
 	Products []Product
 	Column   []float64 // what stands for such a call in X
+	// AsTrue means that measurements are to be taken as the true values.
+	AsTrue bool
+
+	node *expr.Node
 }
 
 // An Argument is numbers, labels or a setting.
@@ -75,14 +82,18 @@ func (s special) feature() Features {
 func among(name, list string) bool { return slices.Contains(strings.Fields(list), name) }
 
 // reads returns the parts of an expression in which names are columns.
-func reads(n *expr.Node) (parts []*expr.Node) {
-	s, ok := specialOf(n)
-	if !ok {
-		return []*expr.Node{n}
+func reads(n *expr.Node) []*expr.Node {
+	if s, ok := specialOf(n); ok {
+		return s.given(n, s.settings)
 	}
+	return []*expr.Node{n}
+}
+
+// given returns a call's arguments, but for those of some parameters.
+func (s special) given(n *expr.Node, but string) (parts []*expr.Node) {
 	args, _ := arguments(n, s.parameters) // coding the call reports a misuse
 	for i, arg := range args {
-		if arg != nil && !among(parameterNames(s.parameters)[i], s.settings) {
+		if arg != nil && !among(parameterNames(s.parameters)[i], but) {
 			parts = append(parts, arg)
 		}
 	}
@@ -120,8 +131,10 @@ func (e *coder) special(p *Predictor, n *expr.Node, s special) ([]column, error)
 	return nil, nil
 }
 
+func compact(n *expr.Node) string { return strings.ReplaceAll(n.String(), ", ", ",") }
+
 func (e *coder) evaluate(n *expr.Node, s special) (Special, error) {
-	out := Special{Function: n.Text, Name: strings.ReplaceAll(n.String(), ", ", ","), Arguments: map[string]Argument{}, Fitted: e.learning}
+	out := Special{Function: n.Text, Name: compact(n), Arguments: map[string]Argument{}, Fitted: e.learning, node: n}
 	args, err := arguments(n, s.parameters)
 	if err != nil {
 		return out, err
@@ -148,6 +161,27 @@ func (e *coder) evaluate(n *expr.Node, s special) (Special, error) {
 		}
 	}
 	return out, err
+}
+
+// inWhole evaluates a call in all the complete rows that a fold was taken from.
+func (e *coder) inWhole(s Special) (*coder, Special, error) {
+	c := *e.coding
+	c.saved.Learnt, c.saved.Read = map[string]*learnt{}, maps.Clone(c.saved.Read)
+	rows, _, err := c.complete(e.table.Whole(), c.inputs(Use{Response: true}), true)
+	if err != nil {
+		return nil, s, err
+	}
+	whole := &coder{coding: &c, table: e.table.Whole().Subset(rows), learning: true, notes: new([]string)}
+	s, err = whole.evaluate(s.node, specials[s.Function])
+	return whole, s, err
+}
+
+// predicting returns the parts of a term whose columns have effects to report.
+func predicting(n *expr.Node) []*expr.Node {
+	if s, ok := specialOf(n); ok {
+		return s.given(n, s.settings+" "+s.idle)
+	}
+	return []*expr.Node{n}
 }
 
 // Number returns a setting that is one number, and NaN if it is anything else. A truth is 0 or 1.

@@ -12,7 +12,7 @@ import (
 const maxAreas = 2000
 
 func init() {
-	specials["car"] = special{parameters: "M gr type?", groupings: "gr", settings: "M type", finish: (*coder).areas}
+	specials["car"] = special{parameters: "M gr type?", groupings: "gr", settings: "M type", idle: "gr", finish: (*coder).areas}
 }
 
 // areas makes the matrix's labels the levels of gr. In the fitted rows, M has its cells as Values.

@@ -3,7 +3,7 @@ package formula
 import "fmt"
 
 func init() {
-	specials["me"] = special{parameters: "x sdx gr?", groupings: "gr", spans: true, column: (*coder).measurement}
+	specials["me"] = special{parameters: "x sdx gr?", groupings: "gr", idle: "sdx gr", spans: true, column: (*coder).measurement}
 }
 
 // measurement returns the measured values, which must be one for each level of any grouping.
@@ -26,4 +26,13 @@ func (e *coder) measurement(s *Special) ([]float64, error) {
 		}
 	}
 	return x.Values, nil
+}
+
+// TakeAsTrue makes the design's measurements its true values, as a question of their effect needs.
+func (d *Design) TakeAsTrue() {
+	for _, p := range append([]Predictor{d.Predictor}, d.Others...) {
+		for k := range p.Specials {
+			p.Specials[k].AsTrue = true
+		}
+	}
 }

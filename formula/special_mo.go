@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+
+	"github.com/occam-bayes/occam/internal/base/expr"
 )
 
 // maxSteps is the most steps of a monotonic effect.
@@ -34,6 +37,9 @@ func (e *coder) steps(s *Special) (steps []float64, err error) {
 	s.Learnt, err = e.recallNumbers(s.Name, 2, func() ([]float64, error) {
 		if a.Levels != nil {
 			return []float64{0, float64(len(a.Levels) - 1)}, nil
+		} else if e.table.IsPart() { // a fold may lack the lowest or the highest
+			_, whole, err := e.inWhole(*s)
+			return whole.Learnt, err
 		}
 		return []float64{slices.Min(x), slices.Max(x)}, nil
 	})
@@ -53,4 +59,19 @@ func (e *coder) steps(s *Special) (steps []float64, err error) {
 		}
 	}
 	return steps, nil
+}
+
+// stepLabels returns the levels of a call of mo() on a column of numbers, or nil for any other term.
+func (c *Coding) stepLabels(n *expr.Node) (labels []string) {
+	l := c.saved.Learnt[compact(n)]
+	if !n.Is(expr.Call, "mo") || l == nil || len(l.Numbers) != 2 || !(l.Numbers[1]-l.Numbers[0] <= maxSteps) {
+		return nil
+	}
+	if x := reads(n)[0]; x.Kind != expr.Name || c.saved.Learnt[levelsKey(x)] != nil {
+		return nil
+	}
+	for k := range int(l.Numbers[1]-l.Numbers[0]) + 1 {
+		labels = append(labels, strconv.FormatFloat(l.Numbers[0]+float64(k), 'f', -1, 64))
+	}
+	return labels
 }

@@ -14,22 +14,28 @@ const maxLags = 60
 
 func init() {
 	for name, orders := range map[string]string{"ar": "p?", "ma": "q?", "arma": "p? q?"} {
-		specials[name] = special{parameters: "time? gr? " + orders + " cov?", groupings: "gr", settings: "p q cov", finish: (*coder).series}
+		specials[name] = special{parameters: "time? gr? " + orders + " cov?", groupings: "gr", settings: "p q cov", idle: "time gr", finish: (*coder).series}
 	}
 }
 
-// series gives a call every row's time and group, and learns the distinct times. A
-// time that is left out has no Text, and is the row's number.
 func (e *coder) series(s Special) ([]Special, error) {
 	if err := cmp.Or(s.checkWhole(0, maxLags, "p", "q"), s.checkWhole(0, 1, "cov")); err != nil {
 		return nil, err
 	} else if s.Number("cov", 0) == 1 {
 		return nil, errors.New("occam lacks cov = TRUE; without it the model differs in that each series starts from a residual of 0")
 	}
-	time, g := s.Arguments["time"], s.Arguments["gr"]
-	if time.Levels != nil && !time.Ordered {
+	if time := s.Arguments["time"]; time.Levels != nil && !time.Ordered {
 		return nil, fmt.Errorf("the labels of %s have no order in time; give numbers or dates, or an order with --levels", time.Text)
 	}
+	if e.fillTimes(s); !e.learning {
+		return []Special{s}, nil
+	}
+	return []Special{s}, e.checkSeries(s)
+}
+
+// fillTimes gives every row a time and a group. A time that is left out has no Text, and is the row's number.
+func (e *coder) fillTimes(s Special) {
+	time, g := s.Arguments["time"], s.Arguments["gr"]
 	for i := len(time.Values); i < e.table.Len(); i++ {
 		if time.Levels == nil {
 			time.Values = append(time.Values, float64(e.table.Row(i)))
@@ -41,10 +47,6 @@ func (e *coder) series(s Special) ([]Special, error) {
 		g = Argument{Levels: []string{""}, Index: make([]int, e.table.Len())}
 	}
 	s.Arguments["time"], s.Arguments["gr"] = time, g
-	if !e.learning {
-		return []Special{s}, nil
-	}
-	return []Special{s}, e.checkSeries(s)
 }
 
 // InTime returns the rows of a series in order, by group and then by time.
@@ -58,21 +60,31 @@ func (s Special) InTime() []int {
 // checkSeries refuses rows that have no one order, and a fold that makes neighbours of rows that are not.
 func (e *coder) checkSeries(s Special) error {
 	time, group, order := s.Arguments["time"].Values, s.Arguments["gr"].Index, s.InTime()
-	var steps []float64
-	for k := 1; k < len(order); k++ {
-		if i, j := order[k-1], order[k]; group[i] == group[j] {
-			if steps = append(steps, time[j]-time[i]); time[i] == time[j] {
-				return fmt.Errorf("%s and %s have the same time; name the column that tells their series apart, as in %s(time, g)", e.table.Where(i), e.table.Where(j), s.Function)
-			}
+	ranks := map[int]int{} // of the table's rows, in the whole that a fold is from
+	if e.table.IsPart() {
+		whole, call, err := e.inWhole(s)
+		if err != nil {
+			return err
+		}
+		whole.fillTimes(call)
+		for rank, i := range call.InTime() {
+			ranks[whole.table.Row(i)] = rank
 		}
 	}
-	if steps == nil {
+	pairs := 0
+	for k, j := range order[1:] {
+		switch i := order[k]; {
+		case group[i] != group[j]:
+		case time[i] == time[j]:
+			return fmt.Errorf("%s and %s have the same time; name the column that tells their series apart, as in %s(time, g)", e.table.Where(i), e.table.Where(j), s.Function)
+		case ranks[e.table.Row(j)] > ranks[e.table.Row(i)]+1:
+			return errors.New("these folds cut holes in the series; hold out its later rows with --time or whole series with --group, or compare by the fit's own leave-one-out")
+		default:
+			pairs++
+		}
+	}
+	if pairs == 0 {
 		return errors.New("no series has two rows")
 	}
-	// Folds share what was learnt from all the rows.
-	whole, err := e.recallNumbers(s.Name, 2, func() ([]float64, error) { return []float64{slices.Max(steps), mean(steps)}, nil })
-	if err == nil && e.table.IsPart() && (slices.Max(steps) > whole[0] || mean(steps) > 1.05*whole[1]) {
-		return errors.New("these folds cut holes in the series; hold out whole series or its end, or compare by the fit's own leave-one-out")
-	}
-	return err
+	return nil
 }

@@ -27,6 +27,7 @@ type Table struct {
 	notes   []string
 	source  Source
 	part    bool
+	whole   *Table
 	mayDrop bool
 }
 
@@ -171,12 +172,15 @@ func (t *Table) Subset(rows []int) *Table {
 // held against a part.
 func (t *Table) Part(rows []int) *Table {
 	s := t.Subset(rows)
-	s.part = true
+	s.part, s.whole = true, t
 	return s
 }
 
 // IsPart reports whether t, or a table that it was taken from, came from [Table.Part].
 func (t *Table) IsPart() bool { return t.part }
+
+// Whole returns the table that [Table.Part] took t from, or nil.
+func (t *Table) Whole() *Table { return t.whole }
 
 // Select returns a table of the named columns, which shares their cells.
 func (t *Table) Select(names ...string) (*Table, error) {

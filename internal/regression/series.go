@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -34,7 +33,7 @@ func (m *Model) checkSeries() error {
 	switch {
 	case m.Family != "gaussian" && m.Family != "student" || m.link != family.Identity:
 		err = errors.New("needs the gaussian or student family with the identity link, whose residuals it carries on; for any other, let the predictor drift with gp(time) or s(time)")
-	case !reflect.DeepEqual(d.Left, formula.Left{Responses: d.Responses}):
+	case !m.plain():
 		err = errors.New("needs every row's residual, so the response can have nothing after a |")
 	case m.Response != "":
 		err = errors.New("is for a model of one response")
@@ -67,7 +66,9 @@ func (m *Model) scoring(rows []int) *Model {
 	return &other
 }
 
+// writeSeries writes what needs both the predictors and the response: a series, or the true values of me().
 func (m *Model) writeSeries(p *code.Program) {
+	m.writeTrueValues(p)
 	if s := m.series(); s != nil {
 		s.Apply(p, s.Call(&m.design.Predictor), "mu", "y")
 	}

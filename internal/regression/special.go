@@ -4,14 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/evidence"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/bayes/mend"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
+	"github.com/occam-bayes/occam/mcmc"
+	"github.com/occam-bayes/occam/stan"
 )
 
 // checkSpecials refuses special terms where they would not mean what they say.
@@ -37,6 +44,53 @@ func (l *Layout) Conditioned() bool {
 	return slices.ContainsFunc(l.Parts, func(p term.Part) bool { return p.Measured() != nil })
 }
 
+// writeTrueValues declares those of me(), which a plain normal response guides.
+func (m *Model) writeTrueValues(p *code.Program) {
+	for k := range m.sums {
+		var y []float64
+		if m.family.Normal && m.family.Outcome == family.Continuous && m.link == family.Identity && len(m.sums) == 1 && m.plain() && m.design.Offset == nil && !m.unguided {
+			y = m.y
+		}
+		m.sums[k].WriteTrueValues(p, y)
+	}
+}
+
+// plain reports whether nothing stands beside the response.
+func (m *Model) plain() bool {
+	return reflect.DeepEqual(m.design.Left, formula.Left{Responses: m.design.Responses})
+}
+
+// PriorMass returns the log integral of the prior, which is the evidence of any measurements under me().
+// Without it, a fit's evidence could not be compared with that of a model which takes them as given.
+func (g generated) PriorMass(ctx context.Context, s evidence.Settings) (float64, error) {
+	if !g.Conditioned() {
+		return 0, nil
+	}
+	p, start := code.New(nil), term.Start{Values: stan.Values{}, Share: 1, Rand: seeded.Rand(s.Seed, 0x3e)}
+	for k := range g.sums {
+		g.sums[k].WriteMeasurements(p, start)
+	}
+	model, err := stan.Compile(ctx, p.Source("Measurements"), p.Values)
+	if err != nil {
+		return 0, err
+	}
+	x := make([]float64, model.Dim())
+	if err := model.Unconstrain(x, start.Values); err != nil {
+		return 0, err
+	} else if len(x) == 0 {
+		return model.NewEvaluator().LogDensity(x)
+	}
+	d, err := mcmc.Sample(ctx, model, mcmc.Settings{Chains: 2, Draws: 1500, Thin: 1, Init: [][]float64{x, x}, Seed: s.Seed + 1, Threads: s.Threads})
+	if err != nil {
+		return 0, err
+	}
+	mass, err := evidence.Bridge(ctx, model, d, s)
+	if err == nil && !(mass.Error < 0.05) {
+		err = errors.New("that of the measurements under me() could not be found")
+	}
+	return mass.Log, err
+}
+
 // HasEffects counts the true values of measured predictors as effects.
 func (g generated) HasEffects() bool {
 	return g.Model.HasEffects() || g.Conditioned() || g.checkIntegrable() != nil
@@ -51,7 +105,7 @@ func (g generated) Marginal(ctx context.Context, priors bool, start []float64) (
 	var names []string
 	for k := range m.Parts {
 		for _, e := range m.sums[k].Effects() {
-			if e.Measure != nil && e.Index != nil {
+			if e.Measure != nil {
 				names = append(names, e.Label)
 			}
 		}

@@ -177,7 +177,9 @@ func (m *measured) bind(s formula.Special, d Draws) (truth, error) {
 		for k, call := range calls {
 			of[call] = func(row int) []float64 {
 				u := unit(s.Calls[call], row)
-				if u < set.Units && (s.Fitted || u < len(s.Calls[call].Arguments["gr"].Levels)) {
+				if s.AsTrue {
+					return slices.Repeat(s.Calls[call].Column[row:row+1], d.Len)
+				} else if u < set.Units && (s.Fitted || u < len(s.Calls[call].Arguments["gr"].Levels)) {
 					return d.Column(set.values + k*set.Units + u)
 				} else if u != latest {
 					latest, drawn = u, set.fresh(s, d, row)

@@ -1,21 +1,26 @@
 package term
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/stan"
 )
 
 const trueValues = `// Rows of true values that are multi_normal(centre, covariance), and are seen with normal noise.
-// They are measured from their distribution given what was seen, so z is standard normal.
-matrix true_values_lp(matrix z, matrix seen, matrix noise, vector centre, matrix covariance) {
+// They are measured from their distribution given what was seen, so z is standard normal. If
+// there is a residual, which is normal(slopes · (true − seen), sigma), that guides them too.
+matrix true_values_lp(matrix z, matrix seen, matrix noise, vector centre, matrix covariance,
+                      vector residual, matrix slopes, real sigma) {
   int U = rows(z);
   int M = cols(z);
   matrix[U, M] x = rep_matrix(centre', U);
@@ -35,6 +40,17 @@ matrix true_values_lp(matrix z, matrix seen, matrix noise, vector centre, matrix
       C[k, a] = C[a, k];
     }
   }
+  if (rows(residual) > 0) {
+    matrix[U, M] tie = rep_matrix(0, U, M);
+    for (a in 1:M) for (b in 1:M) tie[:, a] += C[a, b] .* slopes[:, b];
+    vector[U] total = rows_dot_product(tie, slopes) + square(sigma);
+    vector[U] gap = residual - rows_dot_product(slopes, x - seen);
+    target += normal_lpdf(gap | 0, sqrt(total));
+    for (a in 1:M) {
+      x[:, a] += tie[:, a] ./ total .* gap;
+      for (b in 1:M) C[a, b] -= tie[:, a] ./ total .* tie[:, b];
+    }
+  }
   for (k in 1:M) {
     x[:, k] += sqrt(C[k, k]) .* z[:, k];
     for (a in (k + 1):M) {
@@ -43,6 +59,7 @@ matrix true_values_lp(matrix z, matrix seen, matrix noise, vector centre, matrix
     }
   }
   target += std_normal_lpdf(to_vector(z));
+  if (rows(residual) > 0) target += -normal_lpdf(residual | rows_dot_product(slopes, x - seen), sigma);
   return x;
 }`
 
@@ -107,21 +124,72 @@ func (w *setWriter) Write(p *code.Program) []string {
 	size, id := len(w.Names), w.id
 	prior.Vector(p, "meanme"+id, w.means, code.Comment(w.Names...))
 	prior.Vector(p, "sdme"+id, w.sds, "")
-	covariance := fmt.Sprintf("diag_matrix(square(sdme%s))", id)
 	if size > 1 {
 		p.Parameters.Add("cholesky_factor_corr[%d] Lme%s;", size, id)
 		p.Priors.Add("target += lkj_corr_cholesky_lpdf(Lme%s | %s);", id, w.slots[2*size].Arguments())
 		p.Generated.Add("matrix[%d, %[1]d] corme%s = multiply_lower_tri_self_transpose(Lme%[2]s);", size, id)
+	}
+	return nil
+}
+
+// call returns the Stan of the true values. guide is "", or the function's last three arguments.
+func (w *setWriter) call(p *code.Program, z, guide string) string {
+	size, id := len(w.Names), w.id
+	covariance := fmt.Sprintf("diag_matrix(square(sdme%s))", id)
+	if size > 1 {
 		covariance = fmt.Sprintf("multiply_lower_tri_self_transpose(diag_pre_multiply(sdme%s, Lme%[1]s))", id)
 	}
-	shape := fmt.Sprintf("matrix[%d, %d]", w.Units, size)
-	datum := func(name string, x []float64) string {
-		return p.Datum(fmt.Sprintf("matrix[%d, %d]", size, w.Units), name+id, stan.Reals(x, size, w.Units), "") + "'"
-	}
 	p.Define(trueValues)
-	p.Parameters.Add("%s zme%s;", shape, id)
-	p.Transformed.Add("%s Xme%s = true_values_lp(zme%[2]s, %s, %s, meanme%[2]s,\n  %[5]s);", shape, id, datum("seen", w.seen), datum("noise", w.noise), covariance)
-	return nil
+	return fmt.Sprintf("true_values_lp(%s, %s', %s', meanme%s,\n  %s,\n  %s)", z, p.Constants("seen"+id, linalg.Wrap(size, w.Units, w.seen), ""),
+		p.Constants("noise"+id, linalg.Wrap(size, w.Units, w.noise), ""), id, covariance, cmp.Or(guide, "rep_vector(0, 0), rep_matrix(0, 0, 0), 1"))
+}
+
+// measured returns the sum's products, and the writers of its calls of me().
+func (s *Sum) measured() (t *productsWriter, sets []*setWriter) {
+	for _, other := range s.others {
+		if w, ok := other.(*productsWriter); ok {
+			for _, u := range w.writers {
+				if m, ok := u.(measuredWriter); ok {
+					for _, set := range m.writers {
+						t, sets = w, append(sets, set.(*setWriter))
+					}
+				}
+			}
+		}
+	}
+	return t, sets
+}
+
+// WriteTrueValues declares those of me(), after the coefficients. y is nil, or all the rows of a response
+// that is normal about the sum and nothing else, with the scale sigma. Where a row fixes its true values more
+// closely than its measurements do, they would otherwise make a funnel with sigma.
+func (s *Sum) WriteTrueValues(p *code.Program, y []float64) {
+	t, sets := s.measured()
+	for _, w := range sets {
+		guide := ""
+		if y != nil && len(s.others) == 2 && w.By == "" && len(w.members) == len(t.s.Calls) && s.X.Cols > 0 && // the other is the offset
+			!slices.ContainsFunc(t.s.Products, func(p formula.Product) bool { return len(p.Calls) > 1 }) {
+			slopes := slices.Repeat([]string{fmt.Sprintf("rep_vector(0, %d)", w.Units)}, len(w.members))
+			for k, product := range t.s.Products {
+				slopes[product.Calls[0]] += fmt.Sprintf(" + b[%d] * %s", product.Place+1, p.Numbers(fmt.Sprintf("all_times_%d", k+1), product.Rest, ""))
+			}
+			guide = fmt.Sprintf("%s - %s - %s * %s,\n  [(%s)']', sigma", p.Numbers("all_y", y, GuideRemark), s.AtMeans(), p.Constants("all_X", s.X, ""), s.Sampled(), strings.Join(slopes, ")', ("))
+		}
+		shape := fmt.Sprintf("matrix[%d, %d]", w.Units, len(w.Names))
+		p.Parameters.Add("%s zme%s;", shape, w.id)
+		p.Transformed.Add("%s Xme%s = %s;", shape, w.id, w.call(p, "zme"+w.id, guide))
+	}
+}
+
+// WriteMeasurements writes the model of the measurements alone, and gives it starting values.
+func (s *Sum) WriteMeasurements(p *code.Program, start Start) {
+	_, sets := s.measured()
+	for _, w := range sets {
+		w.Write(p)
+		w.Start(start)
+		zeros := fmt.Sprintf("rep_matrix(0, %d, %d)", w.Units, len(w.Names))
+		p.Priors.Add("matrix[%d, %d] Xme%s = %s;\ntarget += -std_normal_lpdf(to_vector(%s));", w.Units, len(w.Names), w.id, w.call(p, zeros, ""), zeros)
+	}
 }
 
 func (w *setWriter) Start(start Start) {
