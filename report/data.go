@@ -30,7 +30,7 @@ func (r *Report) DataError() error {
 
 // withData returns the fit with its data.
 func (r *Report) withData(ctx context.Context) (*fit.Fit, error) {
-	s := r.data
+	s := &r.data
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.found != nil || s.err != nil {

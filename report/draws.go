@@ -35,7 +35,7 @@ func histograms(s *subject) (Plot, error) {
 func (s *subject) chainLayers(line func(from, to int) chart.Layer) (layers []chart.Layer) {
 	for c := range min(s.Draws.Chains, chart.Hues) {
 		l := line(c*s.Draws.PerChain, (c+1)*s.Draws.PerChain)
-		l.Name, l.Colour = fmt.Sprint("chain ", c+1), chart.Faded(chart.Hue(c), 0.8)
+		l.Name, l.Colour, l.Style = fmt.Sprint("chain ", c+1), chart.Faded(chart.Hue(c), 0.8), c
 		layers = append(layers, l)
 	}
 	return layers

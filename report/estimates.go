@@ -18,20 +18,15 @@ type interval struct {
 	low, centre, high float64
 }
 
-func (s *subject) intervalOf(p fit.Parameter) interval {
-	within := s.report.interval
+func intervalOf(p fit.Parameter) interval {
+	row := interval{p.Name, p.Q5, p.Q50, p.Q95}
 	if p.Basis == fit.Point {
-		reach := within.Reach(math.Inf(1)) * p.SE
-		return interval{p.Name, p.Estimate - reach, p.Estimate, p.Estimate + reach}
-	} else if !within.Asked() {
-		return interval{p.Name, p.Q5, p.Q50, p.Q95}
+		row = interval{p.Name, p.Estimate - 1.645*p.SE, p.Estimate, p.Estimate + 1.645*p.SE}
 	}
-	var draws []float64
-	if s.Draws != nil {
-		draws = s.Draws.Of(p.Name)
+	if p.Bounded {
+		row.low, row.high = p.Lower, p.Upper
 	}
-	low, high := within.Of(draws)
-	return interval{p.Name, low, p.Q50, high}
+	return row
 }
 
 // intervals draws rows from the top down, and marks zero if they lie about it.
@@ -61,14 +56,11 @@ func forest(s *subject) (Plot, error) {
 	const families = 12
 	p := Plot{Reading: "Each dot is a median, and its line is the " + s.report.interval.String() + ". Each variable has a scale of its own.", figure: chart.Figure{Columns: 1, Joined: true}}
 	var groups [][]interval
-	for _, v := range s.parameters(func(v fit.Parameter) bool { return drawable(s.intervalOf(v).centre) && !v.Constant }) {
-		if v.Basis == fit.Exact && s.report.interval.Asked() && s.Draws == nil {
-			return p, unsuited("a closed form is drawn only with its 90% interval")
-		}
+	for _, v := range s.parameters(func(v fit.Parameter) bool { return drawable(intervalOf(v).centre) && !v.Constant }) {
 		if n := len(groups); n == 0 || spell.Base(groups[n-1][0].name) != spell.Base(v.Name) {
 			groups = append(groups, nil)
 		}
-		if groups[len(groups)-1] = append(groups[len(groups)-1], s.intervalOf(v)); v.Basis == fit.Point {
+		if groups[len(groups)-1] = append(groups[len(groups)-1], intervalOf(v)); v.Basis == fit.Point {
 			p.Reading = "Each dot is a point estimate. A line, where there is one, is a " + s.report.interval.String() + " from its standard error."
 		}
 	}
@@ -109,9 +101,8 @@ func groups(s *subject) (Plot, error) {
 		for _, f := range longest {
 			rest, starts := strings.CutPrefix(v.Name, "r["+f.grouping+"=")
 			if level, ends := strings.CutSuffix(rest, ":"+f.effect+"]"); starts && ends {
-				row := s.intervalOf(v)
-				row.name = level
-				f.rows = append(f.rows, row)
+				v.Name = level
+				f.rows = append(f.rows, intervalOf(v))
 				break
 			}
 		}

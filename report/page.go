@@ -126,15 +126,19 @@ func (r *Report) effects(ctx context.Context) (*analysis.Answer, error) {
 	if f.Data == nil || len(f.Data.Inputs) == len(f.Data.Groups) || f.Summary.Unusable() != "" {
 		return nil, nil
 	}
+	if _, ok := f.Predictor.(fitting.Expecter); !ok {
+		return nil, nil
+	}
+	draws := 500 // what coding a row costs
+	if f.Draws != nil {
+		draws += f.Draws.Len()
+	}
+	if float64(f.Data.Rows)*float64(draws)*float64(len(f.Data.Inputs)) > mostWork || len(f.Data.Inputs) > pageParameters {
+		return nil, errors.New("they would take a while; occam effects gives them")
+	}
 	rows, err := analysis.FittedRows(f)
 	if err != nil {
 		return nil, nil //nolint:nilerr // the pictures say why
-	}
-	if _, err := analysis.Inputs(f, rows); err != nil {
-		return nil, nil //nolint:nilerr // its kind has no effects
-	}
-	if f.Draws != nil && float64(rows.Len())*float64(f.Draws.Len())*float64(len(f.Data.Inputs)) > mostWork || len(f.Data.Inputs) > pageParameters {
-		return nil, errors.New("they would take a while; occam effects gives them")
 	}
 	a, err := analysis.Effects(ctx, f, analysis.Question{Rows: rows, Interval: r.interval}, analysis.Changes{})
 	if err != nil { // which may quote a cell
@@ -184,7 +188,7 @@ func describe(name string, f *fit.Fit) model {
 	s := &f.Summary
 	shown := fitting.Leading(s.Parameters, pageParameters)
 	m := model{Name: name, Title: render.Title(s), Formula: s.Formula, Setting: render.Setting(s), Verdict: render.Verdict(s),
-		Facts: render.Facts(s), Estimates: render.Estimates(shown), Notes: first(s.Notes, pageMessages),
+		Facts: render.Facts(s), Estimates: grids(shown, s.Interval), Notes: first(s.Notes, pageMessages),
 		Rules: strings.Join(first(s.Rules, pageLines), "\n"), Source: f.Source, Spec: string(f.Origin.Spec)}
 	if len(m.Source) > pageProgram {
 		m.Source = strings.ToValidUTF8(m.Source[:pageProgram], "") + "\n…"
@@ -199,7 +203,7 @@ func describe(name string, f *fit.Fit) model {
 			details = append(details, p)
 		}
 	}
-	m.Details, m.Omitted = render.Estimates(details), render.Omitted(s.Parameters, shown)
+	m.Details, m.Omitted = grids(details, s.Interval), render.Omitted(s.Parameters, shown)
 	if left := len(s.Parameters) - len(shown) - len(details); left > 0 {
 		m.Details[len(m.Details)-1].Footer = spell.Count(left, "parameter")
 	}
@@ -216,6 +220,13 @@ func describe(name string, f *fit.Fit) model {
 		m.Origin = fmt.Sprintf("Made by occam %s with %s kernels. The same version, kernels, data and seed give the same numbers.", o.Version, cmp.Or(o.Kernels, "its"))
 	}
 	return m
+}
+
+func grids(parameters []fit.Parameter, within fit.Interval) []render.Grid {
+	if within.Asked() && len(parameters) > 0 {
+		return []render.Grid{render.SummaryGrid(parameters, within)}
+	}
+	return render.Estimates(parameters)
 }
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -77,7 +77,7 @@ func TestARootogramHangsEachCount(t *testing.T) {
 
 func TestAMetaAnalysisShowsItsStudies(t *testing.T) {
 	f := quick(t, "y | se(s) ~ 1", occam.Gaussian, "y,s 1,1 2,1 4,0.5")
-	p := must(must(report.Of(f).WithInterval(fit.Interval{Probability: 0.95})).Plot(t.Context(), "meta"))
+	p := must(must(report.Of(f).WithInterval(t.Context(), fit.Interval{Probability: 0.95})).Plot(t.Context(), "meta"))
 	near(t, "the studies' lower ends", drawn(p, "observed: interval", "x"), []float64{-0.96, 0.04, 3.02}, 1e-3)
 	mean, sd := 19.0/6, 1/math.Sqrt(6)
 	near(t, "the diamond", drawn(p, "pooled: diamond", "x"), []float64{mean - 1.96*sd, mean, mean + 1.96*sd}, 0.3*sd)

@@ -25,7 +25,7 @@ func priorAndPosterior(s *subject) (Plot, error) {
 			from, to := bulk(draws)
 			reach := 1.5 * (high - low)
 			before := smooth(draws, max(min(from, low), low-reach), min(max(to, high), high+reach))
-			before.Name, before.Colour, before.Size = "prior", chart.Hue(1), 1.8
+			before.Name, before.Colour, before.Size = "prior", chart.Ink, 1.2
 			p.Add(before)
 		}
 		return p

@@ -18,7 +18,7 @@ import (
 type Report struct {
 	fits       []analysis.Candidate
 	comparison *fit.Comparison
-	data       *search
+	data       search
 	interval   fit.Interval
 }
 
@@ -26,7 +26,7 @@ type Report struct {
 // needs data that the fit lacks, they are read from the file that it refers to;
 // [occam.WithTable] and [occam.WithStanData] take them from elsewhere.
 func Of(f *fit.Fit) *Report {
-	return &Report{fits: []analysis.Candidate{{Fit: f.Force()}}, data: new(search)}
+	return &Report{fits: []analysis.Candidate{{Fit: f.Force()}}}
 }
 
 // Comparing returns the report of several fits, which [analysis.Compare] must accept.
@@ -35,15 +35,26 @@ func Comparing(fits ...analysis.Candidate) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Report{fits: fits, comparison: c, data: new(search)}, nil
+	return &Report{fits: fits, comparison: c}, nil
 }
 
-// WithInterval returns the report with another interval than the central 90% in its
-// table of effects and in the plots forest, groups and meta. [Report.Plot] refuses the others.
-func (r *Report) WithInterval(i fit.Interval) (*Report, error) {
-	other := *r
+// WithInterval returns the report of a fit with another interval than the central 90%, in
+// its tables and in the plots forest, groups and meta. [Report.Plot] refuses the others.
+func (r *Report) WithInterval(ctx context.Context, i fit.Interval) (*Report, error) {
+	if !i.Asked() {
+		return r, nil
+	} else if r.comparison != nil {
+		return nil, errors.New("--prob and --hdi apply to one fit; a comparison shows standard errors")
+	}
+	f := *r.fits[0].Fit
+	bounded, err := analysis.Summarize(ctx, &f, analysis.Extras{Interval: i})
+	if err != nil {
+		return nil, err
+	}
+	f.Summary = *bounded
+	other := Of(&f)
 	other.interval = i
-	return &other, i.Check()
+	return other, nil
 }
 
 // A recipe makes one kind of plot, or returns an [unsuited] error.

@@ -215,7 +215,7 @@ func distinct(x []float64) int { return len(slices.Compact(slices.Sorted(slices.
 
 // spread is for a continuous family whose first parameter sets its noise.
 func (c *checker) spread() []fit.Check {
-	if c.Discrete() || len(c.family.Parameters) == 0 {
+	if c.Discrete() || len(c.family.Parameters) == 0 || c.family.Parameters[0].Role == family.Share || c.family.Components != nil {
 		return nil
 	}
 	noise := c.family.Parameters[0].Name

@@ -135,7 +135,7 @@ func (m *Model) checkSpread() error {
 	}
 	noise, slots := m.family.Parameters[0], m.auxPrior[:1]
 	if part := m.predicted(noise); part >= 0 {
-		slots = m.sums[part].Linear.Slots()
+		slots = m.sums[part].Slots()
 	}
 	if slices.ContainsFunc(slots, (*prior.Slot).Given) {
 		return nil

@@ -100,7 +100,7 @@ func (a *app) loadReport(ctx context.Context, paths []string, source reportArgs,
 	if reason := f.Summary.Unusable(); reason != "" {
 		a.warn("the draws are unusable, so the pictures show the sampler's failure and not the posterior: " + reason)
 	}
-	return report.Of(f).WithInterval(source.interval)
+	return report.Of(f).WithInterval(ctx, source.interval)
 }
 
 // withData gives a fit the data that --data names.
