@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
@@ -49,10 +50,12 @@ func (r *Report) Methods() string {
 	}
 	var passed, failed []string
 	for _, c := range s.Checks {
-		if c.OK {
-			passed = append(passed, string(c.Name))
-		} else {
-			failed = append(failed, string(c.Name))
+		list := &passed // of several responses, all must pass
+		if slices.ContainsFunc(s.Checks, func(other fit.Check) bool { return other.Name == c.Name && !other.OK }) {
+			list = &failed
+		}
+		if !slices.Contains(*list, string(c.Name)) {
+			*list = append(*list, string(c.Name))
 		}
 	}
 	if passed != nil {

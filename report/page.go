@@ -126,8 +126,8 @@ func (r *Report) effects(ctx context.Context) (*analysis.Answer, error) {
 	if f.Data == nil || len(f.Data.Inputs) == len(f.Data.Groups) || f.Summary.Unusable() != "" {
 		return nil, nil
 	}
-	if _, ok := f.Predictor.(fitting.Expecter); !ok {
-		return nil, nil
+	if _, ok, err := fitting.Ability[fitting.Expecter](f); !ok {
+		return nil, err
 	}
 	draws := 500 // what coding a row costs
 	if f.Draws != nil {

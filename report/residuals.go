@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -8,7 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/regression"
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/chart"
 )
 
@@ -26,13 +28,11 @@ func (s *subject) quantileResiduals() (rows simulated, z []float64, err error) {
 	if rows, err = s.simulated(); err != nil {
 		return rows, nil, err
 	}
-	predictor, err := regression.Revive(s.Fit)
-	if err != nil {
-		return rows, nil, err
-	}
-	model, ok := predictor.(regression.Predictor)
+	model, ok, err := fitting.Ability[interface {
+		Residuals(d *formula.Design, y []float64) []float64
+	}](s.Fit)
 	if !ok {
-		return rows, nil, unsuited("it has no single response")
+		return rows, nil, cmp.Or[error](err, unsuited("it has no single response"))
 	}
 	return rows, model.Residuals(rows.Design, rows.y), nil
 }

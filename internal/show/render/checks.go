@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
@@ -12,7 +13,10 @@ import (
 func Checks(checks []fit.Check) (sentence string, failures []string) {
 	var names []string
 	for _, c := range checks {
-		if names = append(names, string(c.Name)); !c.OK {
+		if !slices.Contains(names, string(c.Name)) { // each of several responses has its own
+			names = append(names, string(c.Name))
+		}
+		if !c.OK {
 			failures = append(failures, string(c.Name)+": "+c.Message)
 		}
 	}
