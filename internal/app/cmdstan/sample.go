@@ -102,42 +102,28 @@ func (s *chainRun) nuts(ctx context.Context) error {
 		if err := sampling.AffordDraws(plan.Chains, s.progress.warmup/s.thin+plan.Draws, 3*s.model.Dim()+s.model.NumVariables(), 1); err != nil {
 			return err
 		}
-		settings.Watch = s.watcher(saved)
 	}
 	began := time.Now()
-	warmed := began
 	if plan.Chains == 1 && plan.Init == nil && settings.StepSize == 0 && s.progress.warmup >= 3*scoutWarmup && s.model.Dim() > 0 {
 		if plan.Init, err = s.scout(ctx); err != nil {
 			return err
 		}
 	}
-	settings.Warmed = func() { warmed = time.Now() }
-	s.draws, err = sampling.Run(ctx, "nuts", s.model, plan, func(j *sampling.Job) error { return hamilton.Sample(j, settings) })
+	warmed := began
+	err = s.drawWhereTheMassIs(ctx, plan.Init, func(starts [][]float64) (moved bool, err error) {
+		if plan.Init = starts; saved || s.diagnostics != nil {
+			settings.Watch = s.watcher(saved)
+		}
+		settings.Warmed = func(some bool) { warmed, moved = time.Now(), some }
+		s.draws, err = sampling.Run(ctx, "nuts", s.model, plan, func(j *sampling.Job) error { return hamilton.Sample(j, settings) })
+		return moved, err
+	})
 	if err != nil {
 		return err
 	}
 	s.times = elapsed(" ", phase{"Warm-up", warmed.Sub(began)}, phase{"Sampling", time.Since(warmed)})
 	s.tell(plan, settings)
 	return parallel.Each(ctx, plan.Chains, s.threads, s.writeChain)
-}
-
-const scoutWarmup = 150
-
-// scout returns a start for a chain that runs alone, as under cmdstanr, and so has no
-// others to take it from a mode of no mass. It is the end of the first of a few short
-// chains that is not far below the others, so that chains still find separate modes that matter.
-func (s *chainRun) scout(ctx context.Context) ([][]float64, error) {
-	const depth = 7
-	plan := sampling.Plan{Chains: 4, Draws: 1, Warmup: scoutWarmup, Thin: 1, Threads: s.threads, Seed: s.stream(startStream, 0).Uint64()}
-	d, err := sampling.Run(ctx, "nuts", s.model, plan, func(j *sampling.Job) error {
-		return hamilton.Sample(j, hamilton.Settings{TargetAccept: 0.8, MaxDepth: depth})
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.remarks = append(s.remarks, "occam started this chain where a short run of four ended, in place of the default init")
-	low := slices.Max(d.LogDensity) - 20 - float64(d.Dim)/2
-	return [][]float64{d.Point(slices.IndexFunc(d.LogDensity, func(lp float64) bool { return lp >= low }))}, nil
 }
 
 func (s *chainRun) settings() (h hamilton.Settings, err error) {
@@ -204,7 +190,7 @@ func (s *chainRun) tell(plan sampling.Plan, h hamilton.Settings) {
 		s.say("Note: %s", note)
 	}
 	if did.Improper {
-		s.say("Warning: the chains drifted without bound, so the posterior is improper and these draws mean nothing; give every parameter a proper prior")
+		s.alarm("the chains drifted without bound, so the posterior is improper and these draws mean nothing; give every parameter a proper prior")
 	}
 	for _, warning := range did.Warnings {
 		s.say("Warning: %s", warning)

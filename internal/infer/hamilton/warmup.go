@@ -33,6 +33,7 @@ type warmup struct {
 	fixed          bool // the number of iterations is the user's
 	halvings       int  // that the chains sample with
 	moved          bool // a chain has been taken from a mode
+	followed       bool // or from anywhere
 	divided        int  // rounds in a row that found separate modes
 }
 
@@ -209,6 +210,7 @@ func (w *warmup) pool() (settled bool) {
 	w.share(active)
 	for i, c := range lost {
 		c.follow(active[i%len(active)])
+		w.followed = true
 	}
 	return settled && apart < 0.3 || w.divided == 3
 }
