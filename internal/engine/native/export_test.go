@@ -13,8 +13,11 @@ func Watched(see func(code []byte) error) backend.Backend {
 		mapped, err := mapCode(code)
 		LastMapped = mapped
 		return mapped, err
-	}}
+	}, maxCode}
 }
+
+// Limited returns the back end with room for only so many bytes of code.
+func Limited(bytes int) backend.Backend { return compiler{mapCode, bytes} }
 
 // LastMapped is the executable memory that a Watched back end made last.
 var LastMapped []byte

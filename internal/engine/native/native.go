@@ -30,12 +30,13 @@ var Best = sync.OnceValue(func() backend.Backend {
 		return interp.Backend{}
 	}
 	unmapCode(probe)
-	return compiler{mapCode}
+	return compiler{mapCode, maxCode}
 })
 
-// A compiler is the back end. Its function puts code into executable memory.
+// A compiler is the back end.
 type compiler struct {
-	mapCode func([]byte) ([]byte, error)
+	mapCode func([]byte) ([]byte, error) // into executable memory
+	maxCode int
 }
 
 // Grain implements [backend.Backend].
@@ -55,10 +56,10 @@ func (c compiler) Load(p *plan.Plan) backend.Routine {
 	if p.Slots+p.Nodes > maxSlots {
 		return interp.Backend{}.Load(p)
 	}
-	im, w := &image{slots: p.Slots + p.Nodes}, &writer{pool: []float64{0}, pooled: map[uint64]int32{0: 0}}
+	im, w := &image{slots: p.Slots + p.Nodes}, &writer{maxCode: c.maxCode, pool: []float64{0}, pooled: map[uint64]int32{0: 0}}
 	all := interp.Around(p.Steps, func(steps []plan.Step) (backend.Routine, int) {
 		s, ok := steps[0].(*plan.Scalar)
-		if !ok || len(w.code) > maxCode {
+		if !ok || w.isFull() {
 			return nil, 0
 		}
 		return &routine{im, w.forward(p, s), w.backward(p, s), interpreted(s)}, 1
@@ -123,10 +124,13 @@ func (r *routine) Backward(f *backend.Frame) {
 // A writer compiles the steps of one plan.
 type writer struct {
 	assembler
-	pool   []float64
-	pooled map[uint64]int32 // the place in pool of each constant's bits
-	block  block
+	pool    []float64
+	pooled  map[uint64]int32 // the place in pool of each constant's bits
+	block   block
+	maxCode int
 }
+
+func (w *writer) isFull() bool { return len(w.code) > w.maxCode }
 
 // forward compiles each run of instructions that have machine code.
 func (w *writer) forward(p *plan.Plan, s *plan.Scalar) (parts []part) {
@@ -137,7 +141,7 @@ func (w *writer) forward(p *plan.Plan, s *plan.Scalar) (parts []part) {
 		}
 	}
 	var run []statement
-	for at := 0; at < len(s.Code) && len(w.code) <= maxCode; at += max(1, len(run)) {
+	for at := 0; at < len(s.Code) && !w.isFull(); at += max(1, len(run)) {
 		run = run[:0]
 		for _, in := range s.Code[at:min(at+maxCall, len(s.Code))] {
 			st, ok := statementOf(p, s, in)
@@ -158,7 +162,7 @@ func (w *writer) forward(p *plan.Plan, s *plan.Scalar) (parts []part) {
 func (w *writer) backward(p *plan.Plan, s *plan.Scalar) (parts []part) {
 	rest := len(s.Edges)
 	for run := range slices.Chunk(reverse(p, s.Edges), maxCall) {
-		if len(w.code) > maxCode {
+		if w.isFull() {
 			// The edges that remain read adjoints that the code has stored.
 			return append(parts, part{interpreted: interpreted(&plan.Scalar{Edges: s.Edges[:rest]})})
 		}

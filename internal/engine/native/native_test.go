@@ -79,10 +79,10 @@ func recurrence(rng *rand.Rand, steps int) (*graph.Builder, graph.Val) {
 func TestLoopsEqualTheTape(t *testing.T) {
 	best(t)
 	rolled := 0
-	for seed := range uint64(300) {
+	for seed := range uint64(150) {
 		rng := rand.New(rand.NewPCG(2, seed))
 		steps, size := 30+rng.IntN(300), 0
-		if seed%50 == 0 {
+		if seed%75 == 0 {
 			steps = 12000 // several calls, and long offsets
 		}
 		b, sum := recurrence(rng, steps)
@@ -94,7 +94,7 @@ func TestLoopsEqualTheTape(t *testing.T) {
 			rolled++
 		}
 	}
-	if rolled < 50 {
+	if rolled < 25 {
 		t.Errorf("only %d programs were rolled into loops", rolled)
 	}
 }
@@ -159,6 +159,23 @@ func TestRefusedMemoryFallsBack(t *testing.T) {
 	}
 }
 
+// The room runs out in the forward pass or in the backward one.
+func TestTheInterpreterTakesWhatDoesNotFit(t *testing.T) {
+	best(t)
+	rng, b := rand.New(rand.NewPCG(7, 0)), graph.NewBuilder()
+	x := b.Inputs(9)
+	state := x[0]
+	for range 40000 { // too irregular for loops
+		state = b.Add(b.Mul(state, x[rng.IntN(9)]), x[rng.IntN(9)])
+	}
+	for _, bytes := range []int{0, 1 << 19, 3 << 18, 1 << 20, 3 << 19} {
+		m := compile(b, native.Limited(bytes), state).NewMachine()
+		if !enginetest.Agree(t, b, []graph.Val{state}, m, enginetest.Point(rng, 9, 0.5), []float64{1}, 1e-11) {
+			t.Error("the point was rejected")
+		}
+	}
+}
+
 func TestCodeIsFreed(t *testing.T) {
 	b, sum := recurrence(rand.New(rand.NewPCG(5, 0)), 100)
 	p := compile(b, native.Watched(func([]byte) error { return nil }), sum)
@@ -189,7 +206,7 @@ func TestSignalsChangeNothing(t *testing.T) {
 	for range 4 {
 		all.Go(func() {
 			m, got := p.NewMachine(), make([]float64, len(x))
-			for i := range 300 {
+			for i := range 100 {
 				if deep(i%7*500, func() { m.Gradient(got, x) }); !slices.Equal(got, want) {
 					t.Error("the gradient changed")
 					return

@@ -19,6 +19,11 @@ func AddABt(c Matrix, alpha float64, a, b Matrix) {
 	product{c: c, alpha: alpha, a: a, b: b, bT: true}.add()
 }
 
+// AddABtUpper is AddABt for the upper triangle of a square C. It may spoil the lower.
+func AddABtUpper(c Matrix, alpha float64, a, b Matrix) {
+	product{c: c, alpha: alpha, a: a, b: b, bT: true, upper: true}.add()
+}
+
 // AddAtA adds alpha·Aᵀ·A to the symmetric C, of which it reads the upper
 // triangle and writes both. It does half the work of AddAtB.
 func AddAtA(c Matrix, alpha float64, a Matrix) {
@@ -28,7 +33,7 @@ func AddAtA(c Matrix, alpha float64, a Matrix) {
 
 // AddAAt is AddAtA for A·Aᵀ.
 func AddAAt(c Matrix, alpha float64, a Matrix) {
-	product{c: c, alpha: alpha, a: a, b: a, bT: true, upper: true}.add()
+	AddABtUpper(c, alpha, a, a)
 	Mirror(c)
 }
 

@@ -127,7 +127,7 @@ func (k *choleskyKernel) undo(g, u linalg.Matrix) {
 	linalg.AddAB(g12, -1, u12, g22)
 	scaleDiagonal(g22, 0.5)
 	linalg.SolveU(u11, g12)
-	linalg.AddABt(g11, -1, u12, g12)
+	linalg.AddABtUpper(g11, -1, u12, g12)
 	k.undo(g11, u11)
 }
 
@@ -225,7 +225,7 @@ func (k *triangularKernel) Backward(inAdj, outAdj, _, out []float64) {
 	default:
 		outer := linalg.Wrap(n, n, sized(&k.outer, n*n))
 		outer.Zero()
-		linalg.AddABt(outer, -1, linalg.Wrap(n, m, out), adj)
+		linalg.AddABtUpper(outer, -1, linalg.Wrap(n, m, out), adj)
 		addLower(packed, outer.Data, n)
 	}
 }
