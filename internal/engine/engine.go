@@ -27,13 +27,11 @@ type Program struct {
 	exact     func() *Program // without them
 }
 
-var best = native.Best
-
 // Compile simplifies and schedules what spec needs of a recording, for the best
 // back end. It changes nothing in b, which may go on recording. The Program keeps
 // a hold on the recording only if it takes a [graph.Builder.Shortcut].
 func Compile(b *graph.Builder, spec graph.Spec) *Program {
-	return New(b.Simplify(spec), best())
+	return New(b.Simplify(spec), native.Best())
 }
 
 // New schedules a graph for a given back end.

@@ -40,9 +40,7 @@ type compiler struct {
 }
 
 // Grain implements [backend.Backend].
-func (compiler) Grain() plan.Grain { return grain }
-
-var grain = plan.Grain{Batch: 24, Gather: 96, Terms: 32, Cost: 0.5}
+func (compiler) Grain() plan.Grain { return plan.Grain{Batch: 24, Gather: 96, Terms: 32, Cost: 0.5} }
 
 // An image is the code and constants of one plan. Its routines keep it mapped.
 type image struct {
