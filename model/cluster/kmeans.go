@@ -80,36 +80,46 @@ type lloyd struct {
 	points, centres, sums linalg.Matrix
 	tiles                 []linalg.Matrix
 	labels                []int
-	counts, least, trial  []float64 // least is each row's squared distance from its centre
+	counts, least         []float64   // least is each row's squared distance from its centre
+	trials                [][]float64 // what least would be with each candidate for a centre
 }
 
 func newLloyd(points linalg.Matrix, tiles []linalg.Matrix, k int) *lloyd {
 	n := points.Rows
-	return &lloyd{points, linalg.New(k, points.Cols), linalg.New(k, points.Cols), tiles, make([]int, n), make([]float64, k), make([]float64, n), make([]float64, n)}
+	return &lloyd{points, linalg.New(k, points.Cols), linalg.New(k, points.Cols), tiles, make([]int, n), make([]float64, k), make([]float64, n),
+		slices.Collect(slices.Chunk(make([]float64, trialsOf(k)*n), n))}
 }
+
+func trialsOf(k int) int { return 2 + int(math.Log(float64(k))) }
 
 // seed picks each centre as the best of a few rows drawn in proportion to their squared distance.
 func (l *lloyd) seed(rng *rand.Rand) bool {
-	cumulative, best := make([]float64, len(l.least)), make([]float64, len(l.least))
-	copy(l.centres.Row(0), l.points.Row(rng.IntN(l.points.Rows)))
+	n, trials := len(l.least), trialsOf(l.centres.Rows)
+	cumulative, rows, sums := make([]float64, n), make([]int, trials), make([]float64, trials)
+	var squares, unused [linalg.TileSize]float64
+	copy(l.centres.Row(0), l.points.Row(rng.IntN(n)))
 	linalg.AllDistances(l.least, l.tiles, l.centres.Row(0))
 	for c := 1; c < l.centres.Rows; c++ {
-		total, lowest := floats.CumSum(cumulative, l.least)[len(cumulative)-1], math.Inf(1)
+		total := floats.CumSum(cumulative, l.least)[n-1]
 		if total == 0 {
 			return false
 		}
-		for range 2 + int(math.Log(float64(l.centres.Rows))) {
-			row, _ := slices.BinarySearch(cumulative, total*(1-rng.Float64()))
-			linalg.AllDistances(l.trial, l.tiles, l.points.Row(row))
-			for i, d := range l.least {
-				l.trial[i] = min(l.trial[i], d)
-			}
-			if sum := simd.Sum(l.trial); sum < lowest {
-				lowest, best, l.trial = sum, l.trial, best
-				copy(l.centres.Row(c), l.points.Row(row))
+		for k := range rows {
+			rows[k], _ = slices.BinarySearch(cumulative, total*(1-rng.Float64()))
+		}
+		for t, tile := range l.tiles { // all the trials, while it is in cache
+			for k, row := range rows {
+				least := l.trials[k][t*linalg.TileSize:][:tile.Cols]
+				copy(least, l.least[t*linalg.TileSize:])
+				simd.KeepLeast(least, unused[:tile.Cols], linalg.Distances(squares[:], tile, l.points.Row(row)), 0)
 			}
 		}
-		l.least, best = best, l.least
+		for k, trial := range l.trials {
+			sums[k] = simd.Sum(trial)
+		}
+		best := floats.MinIdx(sums)
+		copy(l.centres.Row(c), l.points.Row(rows[best]))
+		l.least, l.trials[best] = l.trials[best], l.least
 	}
 	return true
 }
