@@ -182,7 +182,7 @@ func TestOptimizeTellsNoMaximumFromAKink(t *testing.T) {
 		"parameters { vector[2] b; } model { b ~ double_exponential(0, 1); [0.3, 4] ~ normal(b, 1); }":               0,
 	} {
 		built(t, program)
-		if status, out, _ := call(t, runner, modelLine("optimize")); status != want || strings.Contains(out, "terminated normally") != (want == 0) {
+		if status, out, _ := call(t, runner, modelLine("optimize")); status != want || strings.Contains(out, "Optimization terminated") != (want == 0) {
 			t.Errorf("%s: status %d, want %d", program, status, want)
 		}
 	}
