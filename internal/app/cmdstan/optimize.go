@@ -28,7 +28,7 @@ var (
 	smallGain   = ending{20, "Convergence detected: absolute change in objective function was below tolerance"}
 	converged   = ending{21, "Convergence detected: relative change in objective function was below tolerance"}
 	outOfSteps  = ending{40, "Maximum number of iterations hit, may not be at an optimum"}
-	withoutPeak = ending{-1, "optimization failed: the density rises without bound, as that of many hierarchical models does; tighten the priors, or sample"}
+	withoutPeak = ending{-1, "Line search failed: the density rises without bound, as that of many hierarchical models does; tighten the priors, or sample"}
 )
 
 // optimize runs L-BFGS whatever the algorithm, since all have the same end.
@@ -83,7 +83,8 @@ func (r *run) optimize(ctx context.Context) error {
 		return err
 	}
 	if r.sayNotes(); end == withoutPeak {
-		// cmdstanr takes "Optimization terminated with error" on standard output for success.
+		// cmdstanr takes "Optimization terminated with error" on standard output for success,
+		// and cmdstanpy's require_converged looks for "Line search failed".
 		return errors.New(end.text)
 	}
 	r.say("Optimization terminated normally: \n  %s", end.text)
