@@ -45,10 +45,13 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 	if a.Direct != nil {
 		return &anatomy.Prior{Target: a.Direct.Prior}, parts, err
 	}
-	if given, ok := a.Generated.(interface{ Conditioned() bool }); ok && given.Conditioned() {
-		return anatomy.Unnormalised(model), parts, err // so that the evidence is given the predictors, as other fits' is
+	prior := &anatomy.Prior{Target: model}
+	if given, ok := a.Generated.(interface {
+		PriorMass(context.Context, evidence.Settings) (float64, error)
+	}); ok && err == nil {
+		prior.LogMass, err = given.PriorMass(ctx, a.evidenceSettings())
 	}
-	return &anatomy.Prior{Target: model}, parts, err
+	return prior, parts, err
 }
 
 func (a *assessment) evidenceSettings() evidence.Settings {
