@@ -255,7 +255,7 @@ func (p *pilot) temper(part int, w, change []float64) {
 	const reach = 3 // standard errors
 	trust := slices.Repeat([]float64{1}, len(w))
 	for _, b := range p.sums[part].blocks {
-		if b.index == nil {
+		if b.index == nil || b.members[0].Measure != nil { // whose levels pool their information
 			continue
 		}
 		information, score, heights := make([]float64, b.levels), make([]float64, b.levels), make([][3]float64, b.levels)
