@@ -125,7 +125,7 @@ func (r Request) buildJoint(ctx context.Context, t *table.Table, s formula.Sever
 		if err != nil {
 			return nil, err
 		}
-		settings := r.of(one).settings(formulas[k], design)
+		settings := r.of(one).settings(formulas[k])
 		settings.Response, settings.Scope, settings.Earlier = one.Name, code.Scope(k), earlier
 		m, err := declareModel(design, j.table, settings)
 		if err == nil {

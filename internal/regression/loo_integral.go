@@ -27,11 +27,13 @@ func (r *Rows) groupings() (all []*grouping) {
 	for k := range r.posterior.Parts {
 		part := &r.posterior.Parts[k]
 		for n := range part.Groups {
-			if slices.Contains(r.model.Curve, part.Parameter) || part.Groups[n].Link != "" {
-				continue // a line follows neither a curve nor another formula's effects
+			if slices.Contains(r.model.Curve, part.Parameter) {
+				continue // a line cannot follow the curve
 			}
 			d := &part.Of(r.model.design).Groups[n]
-			at := slices.IndexFunc(all, func(g *grouping) bool { return g.part == k && slices.Equal(g.designs[0].Index, d.Index) })
+			at := slices.IndexFunc(all, func(g *grouping) bool {
+				return g.part == k && d.Link+g.designs[0].Link == "" && slices.Equal(g.designs[0].Index, d.Index)
+			})
 			if at < 0 {
 				members := make([][]int, len(d.Levels))
 				for i, level := range d.Index {
@@ -173,7 +175,7 @@ func (l line) logLik() draws {
 		}
 	}
 	// e is Σ⁻¹d. It solves (Σ + ΣAΣ) e = Σz, which needs no inverse of Σ.
-	sigma := l.covariance(l.posterior, len(z))
+	sigma, u := l.conditional(l.posterior, l.row)
 	system, e, d := zeros(len(z), len(z), n), make([]draws, len(z)), make([]draws, len(z))
 	for a := range z {
 		pull := make([]draws, len(z))
@@ -189,7 +191,7 @@ func (l line) logLik() draws {
 	for a := range z {
 		d[a] = dot(sigma[a], e)
 	}
-	prior := parabola{slope: dot(e, l.effects(l.posterior, l.row)), precision: dot(e, d)}
+	prior := parabola{slope: dot(e, u), precision: dot(e, d)}
 	simd.Affine(prior.slope, -1, prior.slope, 0)
 	for _, m := range members {
 		m.slope = combine(l.z(m.i), d)

@@ -122,6 +122,10 @@ func (m *Model) complete(ctx context.Context) (err error) {
 		}
 	}
 	m.checkColumns()
+	if m.curved() {
+		m.guideCurve(ctx)
+		return ctx.Err()
+	}
 	m.guide()
 	return nil
 }
@@ -144,6 +148,7 @@ func (m *Model) WithResponse(y []float64) *Model {
 	for part := range other.sums {
 		other.sums[part].Rough = nil
 	}
+	other.unguided = m.unguided || m.curved()
 	other.guide()
 	return &other
 }

@@ -113,12 +113,12 @@ func (r Request) build(ctx context.Context, t *table.Table, run fitting.Run) (*M
 	if err := coding.CheckWeights(t, design); err != nil {
 		return nil, nil, err
 	}
-	m, err := newModel(ctx, design, t, r.settings(f, design))
+	m, err := newModel(ctx, design, t, r.settings(f))
 	return m, coding, err
 }
 
-func (r Request) settings(f *formula.Formula, d *formula.Design) settings {
-	return settings{Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior || d.Curve != nil}
+func (r Request) settings(f *formula.Formula) settings {
+	return settings{Family: r.Family, Link: r.Link, Priors: r.Priors, Survival: f.Survival(), Unguided: r.PriorOnly || r.method().FromPrior}
 }
 
 // author returns the model of a formula of any number of responses.

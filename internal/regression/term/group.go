@@ -112,7 +112,7 @@ func (g *Group) newEffects(d Draws, label string) []float64 {
 	for _, each := range append(slices.Clone(g.kin), g) {
 		rng := seeded.Rand(d.Seed^key.Sum64(), uint64(each.SD))
 		for k := range each.Effects {
-			rngs, correlations = append(rngs, rng), append(correlations, each.correlations(k))
+			rngs, correlations = append(rngs, rng), append(correlations, each.Correlations(k))
 		}
 	}
 	all, q := len(rngs), len(g.Effects)

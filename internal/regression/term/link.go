@@ -18,7 +18,8 @@ type Partner struct {
 	Effects []string `json:"effects"`
 }
 
-func (g *Group) linkedTo(other *Group) bool {
+// LinkedTo reports whether two groups share an ID and a grouping.
+func (g *Group) LinkedTo(other *Group) bool {
 	return g.Link != "" && g.Link == other.Link && g.Name == other.Name
 }
 
@@ -39,7 +40,7 @@ func Link(earlier, parts []Part) {
 		done := false
 		for _, some := range [][]Part{earlier, parts} {
 			linked(some, func(p *Part, other *Group) {
-				if done = done || other == g; !done && g.linkedTo(other) {
+				if done = done || other == g; !done && g.LinkedTo(other) {
 					g.Partners = append(g.Partners, Partner{p.Owner, other.Effects})
 				}
 			})
@@ -52,7 +53,7 @@ func Relink(parts []Part) (sound bool) {
 	var seen []*Group
 	sound = true
 	linked(parts, func(_ *Part, g *Group) {
-		g.kin = slices.DeleteFunc(slices.Clone(seen), func(other *Group) bool { return !g.linkedTo(other) })
+		g.kin = slices.DeleteFunc(slices.Clone(seen), func(other *Group) bool { return !g.LinkedTo(other) })
 		seen = append(seen, g)
 		sound = sound && len(g.kin) <= len(g.Partners) &&
 			slices.EqualFunc(g.kin, g.Partners[len(g.Partners)-len(g.kin):], func(a *Group, b Partner) bool { return len(a.Effects) == len(b.Effects) })
@@ -90,9 +91,9 @@ func (o Owner) label(effect string) string {
 	return o.All(effect)
 }
 
-// correlations returns the positions of the correlations of effect k with each
+// Correlations returns the positions of the correlations of effect k with each
 // earlier one: those of its kin, and then its own.
-func (g *Group) correlations(k int) (at []int) {
+func (g *Group) Correlations(k int) (at []int) {
 	own := 0
 	for _, other := range g.kin {
 		own += len(other.Effects)
@@ -121,7 +122,7 @@ func Join(sums []*Sum) {
 			if !ok || g.group.Link == "" {
 				continue
 			}
-			at := slices.IndexFunc(links, func(l *link) bool { return l.members[0].group.linkedTo(g.group) })
+			at := slices.IndexFunc(links, func(l *link) bool { return l.members[0].group.LinkedTo(g.group) })
 			if at < 0 {
 				at, links = len(links), append(links, &link{})
 			}
