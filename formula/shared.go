@@ -72,7 +72,9 @@ func (f *Formula) share(t *table.Table) (*Shared, error) {
 	}
 	for _, m := range c.everyModel() {
 		for _, n := range m.inputs(false) {
-			if call, ok := specialOf(n); ok {
+			if call, ok := specialOf(n); call.finish != nil && ok {
+				continue // each part has its own series, points and areas
+			} else if ok {
 				_, err = e.special(new(Predictor), n, call)
 			} else {
 				_, err = e.variable(n)

@@ -52,13 +52,8 @@ func WithTable(f *fit.Fit, t *table.Table) (_ *fit.Fit, err error) {
 	if err := ReadState(f, &state, &state.Coding); err != nil {
 		return nil, err
 	}
-	if g := f.Origin.Group; g != nil && t.Has(g.Column) {
-		groups, _ := t.GroupBy(g.Column)
-		at := slices.IndexFunc(groups, func(group table.Group) bool { return group.Key == g.Key })
-		if at < 0 {
-			return nil, ErrOtherData
-		}
-		t = t.Subset(groups[at].Rows)
+	if t, err = ownGroup(f, t); err != nil {
+		return nil, err
 	}
 	t = fittedRows(f.Data, t)
 	design, err := state.Coding.Design(t, formula.Use{Response: f.Data.Response != ""})
@@ -74,6 +69,20 @@ func WithTable(f *fit.Fit, t *table.Table) (_ *fit.Fit, err error) {
 		return nil, ErrOtherData
 	}
 	return f.WithRows(data), nil
+}
+
+// ownGroup returns the rows of the group that f is of, if it is one of the fits of --by.
+func ownGroup(f *fit.Fit, t *table.Table) (*table.Table, error) {
+	g := f.Origin.Group
+	if g == nil || !t.Has(g.Column) {
+		return t, nil
+	}
+	groups, _ := t.GroupBy(g.Column)
+	at := slices.IndexFunc(groups, func(group table.Group) bool { return group.Key == g.Key })
+	if at < 0 {
+		return nil, ErrOtherData
+	}
+	return t.Subset(groups[at].Rows), nil
 }
 
 // Locate returns the path of the data, or says why there is none. Its errors, and

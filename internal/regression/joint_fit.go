@@ -97,7 +97,11 @@ func (j *joint) observe() (*fit.Data, error) {
 		all.Inputs, all.Groups, all.Outcome = appendNew(all.Inputs, d.Inputs...), appendNew(all.Groups, d.Groups...), appendNew(all.Outcome, d.Outcome...)
 		all.Censored, all.Discrete = all.Censored || d.Censored, all.Discrete && d.Discrete
 	}
-	return &all, nil
+	used, err := j.table.Select(slices.Concat(all.Inputs, all.Outcome)...)
+	if err == nil {
+		all.Sample = used.Subset(j.models[0].design.Rows)
+	}
+	return &all, err
 }
 
 func (j *joint) problem(ctx context.Context, _ *table.Table, rows []int, chains int, seed uint64) (bayes.Problem, error) {

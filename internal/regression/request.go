@@ -57,7 +57,11 @@ func (r Request) giveMatrices(all []*formula.Formula) error {
 // Formula returns a formula as it is written, or if it has several responses, as [Request.Parse] does.
 func (r Request) Formula(t *table.Table, text string) (*formula.Formula, error) {
 	if s, err := r.split(t, text); err == nil && len(s.Responses) == 1 {
-		return formula.Parse(r.Written(text))
+		all := make([]*formula.Formula, 1)
+		if all[0], err = formula.Parse(r.Written(text)); err == nil {
+			err = r.giveMatrices(all)
+		}
+		return all[0], err
 	}
 	f, _, err := r.Parse(t, text)
 	return f, err
