@@ -230,6 +230,16 @@ func TestSpecialTermsDoNotDependOnUnits(t *testing.T) {
 	}
 }
 
+func TestFoldsKeepASeriesWholeAndEveryStep(t *testing.T) {
+	rows, quick := termRows(), occam.Regression{Sampling: occam.Sampling{Chains: 1, Draws: 200}}
+	_, err := must(occam.CrossValidation(rows, occam.Spec{Formula: "yar ~ ar(t, g)", Model: quick}, occam.Folds{})).Run(t.Context())
+	reftest.Refused(t, err, "holes")
+	rare := table.Numbers("m", append(termColumn(rows, "m")[:71:71], 6))
+	if rmse := crossValidated(t, replaced(rows, rare), "yar ~ z + mo(m) + ar(t, g)", quick, occam.Folds{Group: "g", Count: 3})["rmse"]; !(rmse < 0.8) {
+		t.Errorf("the rmse is %g, and the innovations' sd 0.7", rmse)
+	}
+}
+
 func TestSpecialTermsAreRefusedWhereTheyMakeNoSense(t *testing.T) {
 	mle := occam.Regression{Sampling: occam.Sampling{Sampler: "mle"}}
 	for _, c := range []struct {

@@ -13,7 +13,7 @@ import (
 )
 
 // The most distinct points of an exact Gaussian process, and basis functions of an approximate one.
-const maxPoints, maxWaves = 500, 2000
+const maxPoints, maxWaves = 300, 2000
 
 const processColumns = "x x2? x3? x4? x5? x6? x7? x8?"
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -41,6 +42,10 @@ func (m *Model) checkSeries() error {
 	if err != nil {
 		return fmt.Errorf("%s %w", call.Name, err)
 	}
+	const usualDraws = 4000
+	if err := affordSeries(len(m.y), usualDraws); err != nil {
+		return err
+	}
 	var before, after []float64
 	order, group := call.InTime(), call.Arguments["gr"].Index
 	for k, i := range order[1:] {
@@ -54,6 +59,10 @@ func (m *Model) checkSeries() error {
 		m.Notes = append(m.Notes, fmt.Sprintf("%s is unevenly spaced, and as in brms only its order counts; for a correlation that fades with the time between rows, write gp(%[1]s, cov = \"exponential\")", call.Arguments["time"].Text))
 	}
 	return nil
+}
+
+func affordSeries(rows, draws int) error {
+	return memory.Afford(2*float64(rows)*float64(draws), fmt.Sprintf("a series of %d rows under %d draws", rows, draws), "take fewer rows at a time")
 }
 
 // scoring returns the model with all its rows, of which only some count. A series needs the others too.
@@ -179,6 +188,9 @@ func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use,
 	if p.series() == nil {
 		return func(*fit.Prediction) {}, nil
 	}
+	if err := affordSeries(len(d.Rows), p.draws); err != nil {
+		return nil, err
+	}
 	y := slices.Repeat([]float64{math.NaN()}, len(d.Rows))
 	if use.Response = true; ends != nil && !slices.ContainsFunc(p.Coding.Columns(use), func(name string) bool { return !t.Has(name) }) {
 		seen, err := p.Coding.Design(t, use)
@@ -190,7 +202,7 @@ func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use,
 			y[i] = seen.Responses[0].Values[k]
 		}
 	}
-	rng, paths := seeded.Rand(s.Seed, noiseStream-1), map[int][]float64{}
+	rng, paths, replicates := seeded.Rand(s.Seed, noiseStream-1), map[int][]float64{}, min(s.Replicates, max(p.draws, 100))
 	p.Posterior, _ = p.follow(d, passage{y: y, ends: ends, seed: s.Seed, unknown: func(dst []float64, c *cursor, row int) {
 		if s.Mean || p.draws == 1 {
 			copy(dst, c.eta[0])
@@ -201,8 +213,8 @@ func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use,
 			dst[k] = c.eta[0][k] - math.Copysign(dst[k]-c.eta[0][k], dst[k-1]-c.eta[0][k-1])
 		}
 		if paths[row] = nil; math.IsNaN(y[row]) {
-			for r := range min(s.Replicates, max(p.draws, 100)) {
-				paths[row] = append(paths[row], dst[r*p.draws/min(s.Replicates, max(p.draws, 100))])
+			for r := range replicates {
+				paths[row] = append(paths[row], dst[r*p.draws/replicates])
 			}
 		}
 	}})

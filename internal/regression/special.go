@@ -29,6 +29,7 @@ func (m *Model) checkSpecials() error {
 		if err := part.CheckSeries(part.Of(m.design), k == 0); err != nil {
 			return err
 		}
+		m.Notes = append(m.Notes, part.Slow()...)
 		for _, name := range part.Measured() {
 			if slices.Contains(measured, name) {
 				return fmt.Errorf("me(%s) has one true value in a row, so it can enter only one linear predictor: not a second formula too, nor each class of a categorical response", name)

@@ -109,6 +109,17 @@ func spreadOut(points [][]float64) (ordered [][]float64) {
 	return ordered
 }
 
+// Slow returns advice on each of the part's exact processes that has many points.
+func (p *Part) Slow() (notes []string) {
+	const many = 60
+	for _, s := range p.Specials {
+		if g, ok := s.Term.(*process); ok && len(g.Points) > many {
+			notes = append(notes, fmt.Sprintf("%s is exact at %d points, and its time grows as their cube; an approximation, as in gp(x, k = 30), is far quicker", g.Name, len(g.Points)))
+		}
+	}
+	return notes
+}
+
 func (g *process) size() int { return g.Waves + len(g.Points) }
 
 // Variables implements [Term].
