@@ -194,7 +194,7 @@ func newAwkward(l law, n int, r *rand.Rand) *awkward {
 		money := fill(n, func(i int) float64 { return math.Exp(1.3 * normal[i]) })
 		number("income", 0, 3e4, money)
 		beta := 4 * effect() / slices.Max(money)
-		if slices.Contains([]occam.Family{occam.Bernoulli, occam.Binomial, occam.Ordinal}, l.family) {
+		if slices.Contains([]occam.Family{occam.Bernoulli, occam.Binomial, occam.Ordinal, "acat", "sratio"}, l.family) {
 			beta = 2 * effect() // the rich are all alike
 		}
 		a.add(money, beta, "income", 1/3e4)

@@ -83,7 +83,7 @@ func (a *awkward) maximum() (beta []float64, covariance *mat.Dense) {
 }
 
 func TestDefaultsAgreeWithMaximumLikelihood(t *testing.T) {
-	for i, l := range laws {
+	for i, l := range contractLaws() {
 		t.Run(string(l.family), func(t *testing.T) {
 			t.Parallel()
 			r := seeded.Rand(uint64(i), 15)
@@ -134,7 +134,7 @@ func sameFit(t *testing.T, what string, a, b *fit.Fit, rowsA, rowsB *table.Table
 
 func TestOneLikelihoodGivesOneAnswer(t *testing.T) {
 	const n = 50
-	for i, l := range laws {
+	for i, l := range contractLaws() {
 		t.Run(string(l.family), func(t *testing.T) {
 			t.Parallel()
 			r := seeded.Rand(uint64(i), 16)

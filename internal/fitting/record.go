@@ -30,7 +30,11 @@ func Observe(t *table.Table, coding *formula.Coding, d *formula.Design, task fit
 	for i, side := range d.Censored {
 		censored[i] = float64(side)
 	}
-	qualify(data, d.Trials, d.Weights, censored)
+	qualifiers := [][]float64{d.Trials, d.Weights, censored, d.End}
+	for k := 1; k < len(d.Responses) && task == fit.Classification; k++ { // a column for each class
+		qualifiers = append(qualifiers, d.Responses[k].Values)
+	}
+	qualify(data, qualifiers...)
 	predictors := coding.Columns(formula.Use{})
 	data.Outcome = without(coding.Columns(formula.Use{Response: response != nil}), predictors)
 	return data, Describe(data, t, d.Rows, response, slices.Concat(predictors, data.Outcome)...)

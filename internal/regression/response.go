@@ -23,9 +23,16 @@ func takesTrials(name string) bool {
 	return err == nil && f.Outcome == family.Successes
 }
 
-// variantOf returns what a design's left side adds to a family.
+// hasFormula reports whether a design predicts a parameter.
+func hasFormula(d *formula.Design, parameter string) bool {
+	return slices.ContainsFunc(d.Others, func(p formula.Predictor) bool { return p.Parameter == parameter })
+}
+
+// variantOf returns what a design adds to a family.
 func variantOf(d *formula.Design) family.Variant {
-	return family.Variant{SE: d.SE != nil, Sigma: d.Sigma, Rate: d.Exposure != nil, Lower: d.Lower != nil, Upper: d.Upper != nil}
+	_, disc := d.Fixed["disc"]
+	return family.Variant{Disc: disc || hasFormula(d, "disc") && d.Curve == nil,
+		SE: d.SE != nil, Sigma: d.Sigma, Rate: d.Exposure != nil, Lower: d.Lower != nil, Upper: d.Upper != nil}
 }
 
 // readResponse chooses the family, and checks the response against it.
@@ -57,6 +64,9 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 	}
 	if err := cmp.Or(m.checkKnown(t), m.readSimplex()); err != nil {
 		return err
+	}
+	if m.family.Outcome == family.Ordered && slices.ContainsFunc(d.Others, func(p formula.Predictor) bool { return p.Parameter == "disc" && p.Intercept }) {
+		m.Warnings = append(m.Warnings, "the data cannot tell the intercept of disc from the size of the thresholds and coefficients, so only the priors fix those; leave it out, as in disc ~ 0 + I(as.numeric(g == \"b\"))")
 	}
 	if m.unlabelled() {
 		m.Notes = append(m.Notes, `there is no evidence, since the parts could trade places and the draws keep to one labelling; order = "mu" in mixture() gives one, for parts in the order of their intercepts`)

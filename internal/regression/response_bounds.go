@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/table"
 )
@@ -19,7 +18,7 @@ func (m *Model) checkKnown(t *table.Table) error {
 	if i := slices.Index(d.SE, 0); i >= 0 && !d.Sigma {
 		return fmt.Errorf("the standard error is 0 at %s, and se() alone leaves no other noise; correct it, or write se(…, sigma = TRUE)", t.Where(d.Rows[i]))
 	}
-	if d.SE != nil && !d.Sigma && slices.ContainsFunc(d.Others, func(p formula.Predictor) bool { return p.Parameter == "sigma" }) {
+	if d.SE != nil && !d.Sigma && hasFormula(d, "sigma") {
 		return errors.New("se() alone leaves no sigma to predict; write se(…, sigma = TRUE)")
 	}
 	for _, bounds := range [][]float64{d.Lower, d.Upper, d.End} {
@@ -64,4 +63,12 @@ func (m *Model) checkDirection() error {
 		return fmt.Errorf("the mean direction of %s is %.3g, too near pi, which the %s link cannot cross; turn the circle by half, as in I(ifelse(%[1]s > 0, %[1]s - pi, %[1]s + pi))", m.design.Responses[0].Name, mean, m.Link)
 	}
 	return nil
+}
+
+// edge returns advice for trajectories that diverge under a link which bounds the predictor, or "".
+func (m *Model) edge() string {
+	if !m.link.Reciprocal || m.family.Support.Rule == "" {
+		return ""
+	}
+	return fmt.Sprintf("the %s link needs a predictor above 0 in every row, and trajectories diverge where they meet that edge; use --link log, which has none", m.Link)
 }

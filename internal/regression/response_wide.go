@@ -101,7 +101,11 @@ func (m *Model) simulateWide(c *cursor, rng *rand.Rand) []float64 {
 }
 
 // addCounts gives a prediction the expected count of each class, if rows have trials.
+// A row of a wide response is no one class, so it has no replicates.
 func (l *Layout) addCounts(out *fit.Prediction, d *formula.Design) {
+	if l.family.Wide != family.Narrow {
+		out.Replicates = nil
+	}
 	if l.family.Wide != family.Counts || d.Trials == nil {
 		return
 	}

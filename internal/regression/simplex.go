@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
@@ -23,7 +22,7 @@ func (m *Model) readSimplex() error {
 			continue
 		}
 		all = append(all, a.Name)
-		if !m.isFixed(a.Name) && !slices.ContainsFunc(m.design.Others, func(p formula.Predictor) bool { return p.Parameter == a.Name }) {
+		if !m.isFixed(a.Name) && !hasFormula(m.design, a.Name) {
 			free = append(free, a.Name)
 		}
 	}

@@ -2,6 +2,7 @@ package family_test
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ func simulated(t *testing.T) *table.Table {
 }
 
 func fitBriefly(t *testing.T, rows *table.Table, formula string, m occam.Regression) (*fit.Fit, error) {
-	m.Sampling.Chains, m.Sampling.Draws = 2, 600
+	m.Chains, m.Draws = 2, 600
 	return occam.Fit(t.Context(), rows, occam.Spec{Formula: formula, Model: m})
 }
 
@@ -79,14 +80,18 @@ func logIntegral(logF func(x []float64) float64, n int, box ...[2]float64) float
 
 func TestEvidenceAgreesWithQuadrature(t *testing.T) {
 	rows := simulated(t).Subset([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11})
-	cell := func(name string, i int) float64 { return reftest.Must(reftest.Must(rows.Column(name)).Numbers())[i] }
+	columns := map[string][]float64{}
+	for _, c := range rows.Columns() {
+		columns[c.Name()], _ = c.Numbers()
+	}
+	cell := func(name string, i int) float64 { return columns[name][i] }
 	normal := func(x, mean, sd float64) float64 { return distuv.Normal{Mu: mean, Sigma: sd}.LogProb(x) }
 	poisson := func(y, eta float64) float64 { return distuv.Poisson{Lambda: math.Exp(eta)}.Prob(y) }
 	logistic := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	mixed := func(x []float64, i int) float64 {
 		return x[2]*poisson(cell("twok", i), x[0]) + (1-x[2])*poisson(cell("twok", i), x[1])
 	}
-	line, share := [2]float64{-3, 4}, [2]float64{0, 1}
+	line, share := [2]float64{-5, 5}, [2]float64{0, 1}
 	for _, c := range []struct {
 		formula string
 		family  occam.Family
@@ -110,7 +115,7 @@ func TestEvidenceAgreesWithQuadrature(t *testing.T) {
 				return x[1]
 			}},
 		// The thresholds have no order, so their prior has no factor for one.
-		{"pmin(grade, 3) ~ 1", "sratio", []string{"threshold ~ normal(0, 1)"}, [][2]float64{{-5, 5}, {-5, 5}},
+		{"pmin(grade, 3) ~ 1", "sratio", []string{"threshold ~ normal(0, 1)"}, [][2]float64{line, line},
 			func(x []float64) float64 { return normal(x[0], 0, 1) + normal(x[1], 0, 1) },
 			func(x []float64, i int) float64 {
 				return []float64{logistic(x[0]), logistic(-x[0]) * logistic(x[1]), logistic(-x[0]) * logistic(-x[1])}[min(int(cell("grade", i)), 3)-1]
@@ -118,9 +123,10 @@ func TestEvidenceAgreesWithQuadrature(t *testing.T) {
 		// This integral has no order, and so takes in both labellings.
 		{"twok ~ 1", "mixture(poisson, poisson)", []string{"intercept_mu1 ~ normal(1, 2)", "intercept_mu2 ~ normal(1, 2)"}, [][2]float64{line, line, share},
 			func(x []float64) float64 { return normal(x[0], 1, 2) + normal(x[1], 1, 2) }, mixed},
-		{"twok ~ 1", "mixture(poisson, poisson)", []string{"intercept_mu1 ~ normal(1, 2)", "intercept_mu2 ~ normal(3, 1)"}, [][2]float64{{-2, 2}, {2, 4}, share},
+		{"twok ~ 1", "mixture(poisson, poisson)", []string{"intercept_mu1 ~ normal(1, 2)", "intercept_mu2 ~ normal(3, 1)"}, [][2]float64{line, line, share},
 			func(x []float64) float64 {
-				return normal(x[0], 1, 2) + normal(x[1], 3, 1) - math.Log(distuv.UnitNormal.CDF(2/math.Sqrt(5)))
+				rising := (1 + float64(cmp.Compare(x[1], x[0]))) / 2
+				return normal(x[0], 1, 2) + normal(x[1], 3, 1) + math.Log(rising/distuv.UnitNormal.CDF(2/math.Sqrt(5)))
 			}, mixed},
 	} {
 		f := reftest.Must(fitBriefly(t, rows, c.formula, occam.Regression{Family: c.family, Priors: c.priors}))
@@ -174,6 +180,7 @@ func TestResponsesThatAreTheSame(t *testing.T) {
 	for _, c := range [][3]string{
 		{"poisson", "I(some == 1) ~ x", "I(ifelse(some == 1, 1, 0)) ~ x"},
 		{"gaussian", "I(some > 0 & x > 0) ~ s", "I(ifelse(x > 0, 1, 0)) ~ s"},
+		{"cumulative", "grade ~ x; disc = 2", "grade ~ x"},
 		{"poisson", "count | rate(t) ~ x", "count ~ x + offset(log(t))"},
 	} {
 		var logLik []float64

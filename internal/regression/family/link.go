@@ -17,6 +17,8 @@ type Link struct {
 	Inverse func(eta float64) float64
 	// Slope is the size of Apply's derivative, for a link whose predictor depends on the response's units.
 	Slope func(mean float64) float64
+	// Reciprocal says that the mean is infinite at a predictor of 0.
+	Reciprocal bool
 	// CDF says that the inverse rises from 0 to 1, so that any predictor gives a probability.
 	CDF bool
 }

@@ -5,10 +5,10 @@ import "math"
 var (
 	cauchit = &Link{Name: "cauchit", Stan: "(0.5 + atan(%s) / pi())", CDF: true,
 		Apply: func(p float64) float64 { return math.Tan(math.Pi * (p - 0.5)) }}
-	inverse = &Link{Name: "inverse", Stan: "inv(%s)",
+	inverse = &Link{Name: "inverse", Stan: "inv(%s)", Reciprocal: true,
 		Apply: func(mean float64) float64 { return 1 / mean },
 		Slope: func(mean float64) float64 { return 1 / (mean * mean) }}
-	inverseSquare = &Link{Name: "1/mu^2", Stan: "inv_sqrt(%s)",
+	inverseSquare = &Link{Name: "1/mu^2", Stan: "inv_sqrt(%s)", Reciprocal: true,
 		Apply: func(mean float64) float64 { return 1 / (mean * mean) },
 		Slope: func(mean float64) float64 { return 2 / (mean * mean * mean) }}
 	// A root is not negative. Were its sign free, the posterior would have a mirror image.

@@ -104,5 +104,5 @@ func (f *Family) Definitions(l *Link) string {
 
 // Vectorised reports whether one expression serves a vector of rows.
 func (f *Family) Vectorised(l *Link) bool {
-	return f.Definitions(l) == "" && f.Outcome != Unordered && f.truncation == nil
+	return f.Definitions(l) == "" && f.truncation == nil && (f.Outcome.HasMean() || f.Outcome == Ordered && f.Parameters == nil)
 }

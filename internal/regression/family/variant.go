@@ -7,13 +7,14 @@ import (
 	"strings"
 )
 
-// A Variant is what a formula's left side adds to a family. A saved fit holds it as JSON.
+// A Variant is what a formula adds to a family. A saved fit holds it as JSON.
 type Variant struct {
 	SE    bool `json:"se,omitempty"`    // each row has a known error,
 	Sigma bool `json:"sigma,omitempty"` // beside the family's own
 	Rate  bool `json:"rate,omitempty"`  // the mean is per unit of exposure
 	Lower bool `json:"lower,omitempty"` // the response is truncated
 	Upper bool `json:"upper,omitempty"`
+	Disc  bool `json:"disc,omitempty"` // an ordinal response has a discrimination
 	// Knots are the first, middle and last of a baseline hazard.
 	Knots [3]float64 `json:"knots,omitzero"`
 }
@@ -44,6 +45,9 @@ func (f *Family) With(v Variant) (*Family, error) {
 		f = f.rewritten("@sigma", "@se")
 		f.Parameters = f.Parameters[1:]
 		f.draw = f.drawMeasured
+	case v.Disc && f.Outcome == Ordered:
+		f = f.rewritten("@mu", "@disc * @mu", "@cuts", "@disc * (@cuts)")
+		f.Parameters = []Parameter{positive("disc", 1, 0, 1)}
 	case v.Rate:
 		// As in brms, the count is a sum over units of exposure, so a shape grows with it too.
 		f = f.rewritten("MEAN", "(MEAN .* @exposure)", "@mu", "@mu + log(@exposure)", "@shape", "(@shape .* @exposure)", unitShape, "@exposure")
