@@ -22,7 +22,7 @@ import (
 var update = flag.Bool("update", false, "write the generated pages of the manual")
 
 func generated(t *testing.T, page, text string) {
-	path := filepath.Join("..", "..", "docs", page)
+	path := filepath.Join("..", "..", "..", "docs", page)
 	text = "<!-- Written by: go test ./internal/app/cli -run Page -update -->\n\n" + text
 	if *update {
 		reftest.Must(0, os.WriteFile(path, []byte(text), 0o666))
