@@ -103,7 +103,7 @@ func Effects(ctx context.Context, f *fit.Fit, q Question, c Changes) (_ *Answer,
 		}
 	}
 	lead := map[Measure]string{Difference: "The change in the ", Ratio: "The ratio of the ", OddsRatio: "The odds ratio of the "}[c.As] + s.quantity()
-	a := s.answer(lead)
+	a := s.answer(lead, 1)
 	a.As = c.As
 	a.Effects, err = s.summarise(a, lines)
 	return a, err
@@ -182,7 +182,7 @@ func (s *study) change(setting Setting, c Changes, written []writtenContrast) (c
 	}
 	cure := fmt.Sprintf("give two values, as --of '%s=FROM,TO'", ch.Name)
 	switch slope := ch.values == nil; {
-	case slope && (ch.Steps || ch.Groups):
+	case slope && (ch.Steps || ch.Groups && !ch.Predicts):
 		return ch, fmt.Errorf("%s has no slope, since the model jumps between its values; %s", ch.Name, cure)
 	case slope && c.As.isRatio():
 		return ch, fmt.Errorf("%s is a number, and a slope is no ratio; %s", ch.Name, cure)
@@ -250,15 +250,15 @@ func (s *study) effects(c change, rows population) (effects [][]uncertain, _ err
 func (in input) nudged(rows population, side float64) population {
 	column, _ := rows.Column(in.Name) // a slope was refused without it
 	x, _ := column.Numbers()
-	spread, positive := 0.0, slices.Min(x) > 0
+	spread := 0.0
 	if all := in.numbers(); len(all) > 1 {
 		spread = stat.StdDev(all, nil)
 	}
 	moved, weights := make([]float64, len(x)), make([]float64, len(x))
 	for i, at := range x {
 		step := 2e-5 * cmp.Or(spread, math.Abs(at), 1)
-		if positive { // its logarithm may be what the model uses
-			step = max(min(step, 1e-4*at), min(1e-4*step, at/2))
+		if in.Pole && at != 0 {
+			step = min(step, 1e-4*math.Abs(at))
 		}
 		step = max(step, 1e-13*math.Abs(at))
 		moved[i], weights[i] = at+side*step, rows.weights[i]/((at+step)-(at-step))

@@ -115,7 +115,7 @@ func (in input) values(texts []string) (values []value, err error) {
 
 // sequence reads FROM:TO:STEP, or range. It returns nil for any other text.
 func (in input) sequence(text string) (values []value, _ error) {
-	if in.Levels != nil || in.Groups || in.column != nil && len(in.numbers()) == 0 {
+	if in.Levels != nil || in.Groups && !in.Predicts || in.column != nil && len(in.numbers()) == 0 {
 		return nil, nil
 	}
 	var ends []float64
@@ -175,7 +175,7 @@ func (in input) value(text string) (v value, err error) {
 		v.Number = x[0]
 	}
 	known := in.Levels
-	if known == nil && (isText || in.Groups) {
+	if known == nil && (isText || in.Groups && !in.Predicts) {
 		known = labels
 	}
 	if _, unseen := v.cell.Match(known, false); known != nil && (text == "" || len(unseen) > 0) && !in.isTruth(v.cell) && !slices.Contains(labels, text) {

@@ -35,7 +35,7 @@ func Means(ctx context.Context, f *fit.Fit, q Question) (_ *Answer, err error) {
 		}
 		lines = append(lines, s.lines(c, Line{}, means)...)
 	}
-	a := s.answer("The " + s.quantity())
+	a := s.answer("The "+s.quantity(), 0)
 	a.Means, err = s.summarise(a, lines)
 	return a, err
 }
@@ -123,7 +123,7 @@ func (s *study) afford(means int) error {
 func (s *study) sum(p population) ([]uncertain, error) {
 	for _, in := range s.inputs {
 		if s.Groups == AverageGroups && !slices.Contains(s.needed, in.Name) { // any group will do
-			p = p.set(table.Numbers(in.Name, []float64{1}))
+			p = p.set(table.Strings(in.Name, []string{"(new)"}))
 		}
 	}
 	p = p.merged(s.needed)
@@ -215,8 +215,8 @@ func (s *study) quantity() string {
 	return s.Quantity
 }
 
-func (s *study) answer(lead string) *Answer {
-	a := &Answer{Quantity: s.quantity(), About: s.about(lead), Groups: s.Groups, Rows: s.Rows, Warnings: []string{},
+func (s *study) answer(lead string, changed int) *Answer {
+	a := &Answer{Quantity: s.quantity(), About: s.about(lead, changed), Groups: s.Groups, Rows: s.Rows, Warnings: []string{},
 		Interval: fit.Interval{Probability: s.Interval.Mass(), HDI: s.Interval.HDI}}
 	if s.SurvivalAt == nil && s.RestrictedMean == 0 {
 		a.Response = s.Response

@@ -44,11 +44,10 @@ func readFitted(f *fit.Fit) (*table.Table, error) {
 
 // fittedIn returns the fitted rows of t with all their columns, if t is the fitted table.
 func fittedIn(f *fit.Fit, t *table.Table) (*table.Table, error) {
-	whole, err := fitting.WithTable(f, t)
+	sample, err := fitting.FittedSample(f, t)
 	if err != nil {
 		return nil, err
 	}
-	sample := whole.Data.Sample
 	if sample.Len() == t.Len() || len(sample.Names()) == 0 {
 		return t, nil
 	}

@@ -78,9 +78,10 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 	if err != nil {
 		return nil, err
 	} else if !ok {
-		return nil, fmt.Errorf("means and effects are for Bayesian formula models, ols and glm, and cannot serve this fit (%s)", cmp.Or(f.Summary.Title, f.Summary.Kind))
+		return nil, fmt.Errorf("means and effects cannot serve this fit (%s); they are for Bayesian formulas, ols and glm", cmp.Or(f.Summary.Title, f.Summary.Kind))
 	}
-	if err := errors.Join(f.Usable(), q.check()); err != nil {
+	inputs, err := model.Inputs()
+	if err := cmp.Or(err, f.Usable(), q.check()); err != nil {
 		return nil, err
 	}
 	s := &study{Question: q, ctx: ctx, fit: f}
@@ -88,7 +89,7 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 	if err := s.findRows(); err != nil {
 		return nil, err
 	}
-	for _, in := range model.Inputs() {
+	for _, in := range inputs {
 		column, _ := s.rows.Column(in.Name) // if it is needed, its lack is reported below
 		s.inputs = append(s.inputs, input{in, column})
 	}
@@ -204,7 +205,7 @@ func (s *study) chooseGroups() error {
 		s.Groups = FittedGroups
 	}
 	for _, in := range s.inputs {
-		if !in.InGroups || s.Groups == FittedGroups || s.Groups == AverageGroups && in.Predicts {
+		if !in.InGroups || s.Groups == FittedGroups || s.Groups == AverageGroups && (in.Predicts || !in.Groups) {
 			s.needed = append(s.needed, in.Name)
 		}
 	}
@@ -250,19 +251,22 @@ func (s *study) prepareRows(changed []string) (err error) {
 	return nil
 }
 
-// about says what was averaged, and what was held.
-func (s *study) about(lead string) string {
+// about says what was averaged, and what was held while so many columns changed.
+func (s *study) about(lead string, changed int) string {
 	text := lead + ", averaged over " + s.over
 	if len(s.By) > 0 {
 		text += ", within each " + strings.Join(s.By, " and ")
 	}
-	var held []string
+	var held, set []string
 	for _, at := range s.At {
-		held = append(held, at.Column+" set in every row")
+		set = append(set, at.Column)
+	}
+	if set != nil {
+		held = append(held, strings.Join(set, " and ")+" set in every row")
 	}
 	if s.held != nil {
 		held = append(held, "numbers at their means ("+strings.Join(s.held, ", ")+")")
-	} else if !s.Balanced && len(s.needed) > len(s.At) {
+	} else if altered := len(set) + changed; !s.Balanced && altered > 0 && len(s.needed) > altered {
 		held = append(held, "other columns as they are")
 	}
 	if words := map[Groups]string{FittedGroups: "each row's own group effects", ZeroGroups: "group effects of zero (the typical group)",

@@ -13,6 +13,8 @@ type Input struct {
 	Levels []string
 	// Steps means that the model jumps at some of its values, as with I(x > 5).
 	Steps bool
+	// Pole means that the model's slope is infinite where it is 0, as with log(x).
+	Pole bool
 	// Predicts is false if it only gives offsets, exposures or bounds, or labels groups.
 	Predicts bool
 	// Groups means that it labels groups, and InGroups that only group terms read it.
@@ -45,20 +47,24 @@ func (c *Coding) Inputs() []Input {
 	ungrouped.NoGroups = true
 	each(c.inputs(ungrouped), func(in *Input) { in.InGroups = false })
 	for _, m := range c.models {
-		groupings := map[*expr.Node]int{}
+		aside := map[*expr.Node]bool{}
 		for _, b := range m.bars {
 			each(b.by, func(in *Input) { in.Groups = true })
-			for _, n := range b.by {
-				groupings[n]++
+			for _, n := range b.labels() {
+				aside[n] = true
 			}
 		}
 		for _, root := range m.inputs(true) {
-			if groupings[root] > 0 || slices.Contains(m.offsets, root) {
+			if aside[root] || slices.Contains(m.offsets, root) {
 				continue
 			}
-			each([]*expr.Node{root}, func(in *Input) { in.Predicts = true })
+			each(predicting(root), func(in *Input) { in.Predicts = true })
+			if labels := c.stepLabels(root); labels != nil {
+				each(reads(root), func(in *Input) { in.Levels = labels })
+			}
 			root.Walk(func(n *expr.Node) {
-				l := c.saved.Learnt["levels "+n.String()]
+				each(poles(n), func(in *Input) { in.Pole = true })
+				l := c.saved.Learnt[levelsKey(n)]
 				switch column := relabelled(n); {
 				case l != nil && column != nil:
 					each([]*expr.Node{column}, func(in *Input) {
@@ -73,6 +79,24 @@ func (c *Coding) Inputs() []Input {
 		}
 	}
 	return inputs
+}
+
+// poles returns the operand at whose zero n has no slope, unless that is a sum.
+func poles(n *expr.Node) (operands []*expr.Node) {
+	switch {
+	case n.Kind == expr.Call && among(n.Text, "log log2 log10 sqrt") && len(n.Args) > 0:
+		operands = n.Args[:1]
+	case n.Is(expr.Binary, "/"):
+		operands = n.Args[1:]
+	case n.Is(expr.Binary, "^"):
+		if power, known := n.Args[1].Constant(); !known || power < 1 {
+			operands = n.Args[:1]
+		}
+	}
+	if operands != nil && (operands[0].Bare().Is(expr.Binary, "+") || operands[0].Bare().Is(expr.Binary, "-")) {
+		return nil
+	}
+	return operands
 }
 
 // relabelled returns the column whose own labels an expression has, or nil.

@@ -78,7 +78,7 @@ func expecting[M any](restored fit.Predictor, err error, equations func(*M) syst
 	return expecter{p, equations(p.model), &p.Coder, func(columns int) bool { return p.fits(p.model, columns, len(p.Classes)) }}, nil
 }
 
-func (p expecter) Inputs() []formula.Input { return p.coder.Coding.Inputs() }
+func (p expecter) Inputs() ([]formula.Input, error) { return p.coder.Coding.Inputs(), nil }
 
 func (p expecter) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	coding := p.coder.Coding

@@ -16,7 +16,7 @@ import (
 // An Expecter is a predictor that can add up what it expects of rows, and keep the
 // uncertainty of the sum. Means and effects need nothing else of a model.
 type Expecter interface {
-	Inputs() []formula.Input
+	Inputs() ([]formula.Input, error)
 	Expect(Query) (*Expectation, error)
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 // Inputs implements [fitting.Expecter].
-func (p Predictor) Inputs() []formula.Input { return p.Coding.Inputs() }
+func (p Predictor) Inputs() ([]formula.Input, error) { return p.Coding.Inputs(), nil }
 
 // An expectation computes one quantity from a cursor.
 type expectation struct {
@@ -33,6 +33,10 @@ func (p Predictor) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	f, e := p.family, &expectation{Predictor: p, Query: q}
 	e.Expectation, e.back = fitting.NewExpectation(p.Coding, q, p.Classes, f.Outcome == family.Binary || f.Outcome == family.Successes)
 	switch {
+	case q.Groups == fitting.AverageGroups && slices.ContainsFunc(p.Parts, entangled):
+		return nil, errors.New("--groups average cannot serve mm(), gr(cov = …), or effects that (x | ID | g) correlates across formulas; use --groups fitted or zero")
+	case q.Link && f.Outcome != family.Unordered && p.means() > 1:
+		return nil, errors.New("a mixture has a linear predictor for each part; leave out --scale link")
 	case q.Link && f.Outcome == family.Unordered:
 		e.Outcomes = fitting.ClassOutcomes(p.Classes[1:])
 	case q.Link:
@@ -42,6 +46,8 @@ func (p Predictor) Expect(q fitting.Query) (*fitting.Expectation, error) {
 		return nil, errors.New("successes under trunc() have no one probability; use --scale link, or occam predict --mean")
 	case q.Survival && (!f.Tails || f.Outcome.IsDiscrete()):
 		return nil, fmt.Errorf("survival is of a continuous time, and this fit's family is %s; fit Surv(time, event) ~ …", p.Family)
+	case p.series() != nil && (q.Survival || e.back != nil && e.back.Bend != formula.NoBend):
+		return nil, errors.New("under autocorrelation occam averages only the response as it is modelled; use --scale link")
 	case q.Survival && (e.Response == "" || e.back != nil && e.back.Inner.Slope*e.back.Outer.Slope < 0):
 		return nil, errors.New("survival needs a response that is a time, or rises with one as its logarithm does")
 	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && f != family.Gaussian:
@@ -99,7 +105,7 @@ func (e *expectation) design(t *table.Table) (*formula.Design, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(d.Rows) < t.Len() {
+	if d.TakeAsTrue(); len(d.Rows) < t.Len() {
 		return nil, errors.New(d.Notes[0])
 	}
 	if _, err := e.bind(d, 0); err != nil {

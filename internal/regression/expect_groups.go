@@ -7,10 +7,18 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // maxVarying is the most linear predictors that are integrated over new groups at once.
 const maxVarying = 3
+
+// entangled reports whether a part's new effects are other than a normal of its own.
+func entangled(p term.Part) bool {
+	return len(p.Structured) > 0 || slices.ContainsFunc(p.Groups, func(g term.Group) bool {
+		return slices.ContainsFunc(g.Partners, func(other term.Partner) bool { return other.Response == p.Response })
+	})
+}
 
 // A varying is a part that new groups move: in the present row it is normal.
 type varying struct {

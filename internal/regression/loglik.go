@@ -15,6 +15,11 @@ func (p Predictor) LogLik(ctx context.Context, t *table.Table) ([]float64, error
 	if err != nil {
 		return nil, err
 	}
+	for _, predictor := range append([]formula.Predictor{d.Predictor}, d.Others...) {
+		for k := range predictor.Specials {
+			predictor.Specials[k].Fitted = true // so that a row has its own latent values
+		}
+	}
 	m := &Model{design: d}
 	if err := m.readResponse(t, settings{Family: p.Family, Link: p.Link}); err != nil {
 		return nil, err
@@ -23,9 +28,10 @@ func (p Predictor) LogLik(ctx context.Context, t *table.Table) ([]float64, error
 		return nil, fit.ErrDamaged
 	}
 	m.Layout = p.Layout
+	followed, _ := m.followFitted(p.Posterior)
 	values := make([]float64, len(d.Rows)*p.draws)
 	return values, parallel.For(ctx, len(d.Rows), 0, func() func(int) error {
-		c := m.newScorer(p.Posterior)
+		c := m.newScorer(followed)
 		return func(i int) error {
 			weight := 1.0
 			if d.Weights != nil {

@@ -17,10 +17,13 @@ var sorts = map[family.Outcome]fitting.Sort{family.Count: fitting.Events, family
 // The hazard goes as the mean to minus the parameter named, or to −1.
 var hazardPowers = map[string]string{"weibull": "shape", "exponential": ""}
 
+// cox is the family whose linear predictor is the log of the hazard.
+const cox = "cox"
+
 // Ratios implements [fitting.Ratioer].
 func (p Predictor) Ratios() ([]fitting.Ratios, error) {
-	if p.Curve != nil {
-		return nil, errors.New("the coefficients of a non-linear formula are no ratios; use --derive, or occam effects --as ratio")
+	if p.Curve != nil || p.means() > 1 && p.family.Outcome != family.Unordered {
+		return nil, errors.New("the coefficients of a non-linear formula or a mixture are no ratios; use --derive, or occam effects --as ratio")
 	}
 	sort, f := sorts[p.family.Outcome], p.Coding.Formula()
 	if sort == fitting.Amount && f.Has(formula.Censoring) && (f.Survival() || p.family.Support.Rule == family.Positive.Rule) {
@@ -40,14 +43,19 @@ func (p Predictor) Ratios() ([]fitting.Ratios, error) {
 	}
 	mean, err := fitting.MeanRatios(p.Coding, sort, p.Link, p.family.Outcome == family.Logged)
 	if f.Has(formula.StandardErrors) && p.link == family.Identity && err != nil {
-		err = errors.New("occam cannot tell whether the response is the logarithm of a ratio; if it is, use --derive 'ratio = exp(intercept)'")
+		const proviso = ", if the response is a log ratio" // as a meta-analysis often has
+		mean, err = fitting.Ratios{Meaning: "ratio of ratios" + proviso, Factor: 1}, nil
+		all = append(all, fitting.Ratios{Class: p.Parts[0].All("intercept"), Meaning: "pooled ratio" + proviso, Factor: 1})
+	}
+	if p.Family == cox {
+		mean.Meaning = "hazard ratio"
 	}
 	if err == nil {
 		if p.family.Apart != nil || f.Has(formula.Truncation) {
 			mean.Meaning += " of the underlying distribution"
 		}
 		add(mean, p.Parts[0])
-		if power, ok := hazardPowers[p.Family]; ok && len(p.Parts) == 1 && p.Fixed == nil && !f.Has(formula.Truncation) {
+		if power, ok := hazardPowers[p.Family]; ok && len(p.Parts) == 1 && len(p.Fixed) == 0 && !f.Has(formula.Truncation) {
 			if power != "" {
 				power = p.name(power)
 			}

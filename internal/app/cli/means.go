@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/safefile"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/fitting/tablefile"
 	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
@@ -205,7 +206,7 @@ func drawsOf(answer *analysis.Answer) *posterior.Draws {
 func (a *app) readRows(f *fit.Fit, path string, args tableArgs) (*table.Table, error) {
 	if saved := f.Input.File; args.given == "" && path != "-" && !safefile.Stream(path) {
 		if t, err := tablefile.Read(path, tablefile.Settings{Sheet: saved.Sheet, Settings: saved.Settings}); err == nil {
-			if _, err := occam.WithTable(f, t); err == nil {
+			if _, err := fitting.FittedSample(f, t); err == nil {
 				return t, nil
 			}
 		}

@@ -56,6 +56,7 @@ generated quantities. So do a program and CmdStan's draws of it.`,
 	flags.IntVar(&p.Replicates, "draws", 0, "add `N` columns of simulated responses or, with --mean, of draws of the function")
 	flags.Uint64Var(&p.Seed, "seed", 1, "seed `N` of the random numbers")
 	flags.StringVar(&p.weighting, "weights", "", "average several fits by this `measure`: evidence or stacking (default: evidence if all have it)")
+	intervalFlags(c, &p.Interval)
 	oddsFlag(c, &p.odds)
 	forceFlag(c, &p.force)
 	threadsFlag(c, &p.Threads)

@@ -38,7 +38,11 @@ func rounded(p fit.Parameter, numbers ...float64) (cells []string) {
 	if spread < 1e-9*math.Abs(numbers[0]) { // only rounding
 		spread = 0
 	}
+	lower, upper := bounds(p)
 	for _, x := range numbers {
+		if lower > 0 && upper > 20*lower { // each has a size of its own
+			spread = math.Abs(x)
+		}
 		cells = append(cells, Rounded(x, spread/20))
 	}
 	return cells

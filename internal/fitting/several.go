@@ -1,0 +1,36 @@
+package fitting
+
+import (
+	"slices"
+
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/table"
+)
+
+// FittedSample returns the rows of t that f was fitted to, in the columns that its model
+// uses, or [ErrOtherData]. Unlike [WithTable] it serves several responses, if none is imputed.
+func FittedSample(f *fit.Fit, t *table.Table) (*table.Table, error) {
+	if f.Data == nil || f.Data.Task != fit.Several {
+		whole, err := WithTable(f, t)
+		if err != nil {
+			return nil, err
+		}
+		return whole.Data.Sample, nil
+	}
+	t, err := ownGroup(f, t)
+	if err == nil {
+		t, err = t.Select(slices.Concat(f.Data.Inputs, f.Data.Outcome)...)
+	}
+	if err != nil {
+		return nil, ErrOtherData
+	}
+	rows, data := subset.Sequence(t.Len()), *f.Data
+	for _, c := range t.Columns() {
+		rows = slices.DeleteFunc(rows, c.Missing)
+	}
+	if data.Sample = t.Subset(rows); hashRows(&data) != f.Input.Hash {
+		return nil, ErrOtherData
+	}
+	return data.Sample, nil
+}
