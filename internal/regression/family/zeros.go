@@ -67,6 +67,8 @@ func gated(base *Family, prefix, title, gate string, cut bool) *Family {
 		for k, row := range r.pending(len(dst)).Pick {
 			if rng.Float64() < at(r.Parameters[last], row) {
 				dst[k] = 0
+			} else if !whole && dst[k] == 0 { // rounding is no zero
+				dst[k] = 1e-300
 			}
 		}
 	}
@@ -86,7 +88,7 @@ var zeroOneInflatedBeta = func() *Family {
 		return f.define(l, "lpdf", `if (y == 0) return log(zoi) + log1m(coi);
   if (y == 1) return log(zoi) + log(coi);
   return log1m(zoi) + beta_proportion_lpdf(y | MEAN, phi);`) +
-			f.define(l, "rng", "return bernoulli_rng(zoi) ? bernoulli_rng(coi) : beta_proportion_rng(MEAN, phi);") +
+			f.define(l, "rng", "return bernoulli_rng(zoi) ? bernoulli_rng(coi) : fmin(fmax(beta_proportion_rng(MEAN, phi), 1e-300), 1 - 1e-16);") +
 			f.defineTails(l, "y < 1 ? log_sum_exp(log(zoi * coi), log1m(zoi) + beta_proportion_lccdf(y | MEAN, phi)) : negative_infinity()")
 	}
 	return f
