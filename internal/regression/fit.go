@@ -122,6 +122,9 @@ func (m *Model) vet(f *fit.Fit, p *Posterior, t *table.Table, coding *formula.Co
 			f.Summary.Fail(cause)
 			f.Summary.Verdict.Unusable = cause
 		}
+		if s := f.Summary.Sampler; s != nil && s.Divergences > 0 && m.edge() != "" {
+			fitting.Warn(f, "%s", m.edge())
+		}
 		if f.Usable() != nil {
 			return nil
 		}
