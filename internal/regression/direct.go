@@ -17,12 +17,12 @@ import (
 	"github.com/occam-bayes/occam/table"
 )
 
-// directRows is the fewest rows that repay a [direct.Target].
-const directRows = 5000
+// leastDirect is the fewest rows that repay a [direct.Target].
+const leastDirect = 5000
 
 // quickest is [Model.problem], by a [direct.Target] where that serves and is cheaper.
 func (m *Model) quickest(ctx context.Context, t *table.Table, rows []int, s bayes.Sampling, seed uint64) (bayes.Problem, error) {
-	if rows == nil && len(m.y) >= directRows && bayes.TakesDirect(s) && m.isIndexed() && m.gainsByDirect() {
+	if rows == nil && len(m.y) >= leastDirect && bayes.TakesDirect(s) && m.isIndexed() && m.gainsByDirect() {
 		if p, ok := m.directProblem(ctx, t, bayes.Chains(s), seed); ok {
 			return p, nil
 		}

@@ -87,7 +87,8 @@ func (s *rowScorer) score(grad, x []float64) (sum float64, err error) {
 	dLevel := 0.0
 	for i, chunk := range s.chunks {
 		n := s.Chunks[i].Dim()
-		point, slope, logLik := s.point[:n], s.slope[:n], 0.0
+		point, slope := s.point[:n], s.slope[:n]
+		var logLik float64
 		if s.predict(point[a:], i, level, c, effects); grad == nil {
 			logLik, err = chunk.LogDensity(point)
 		} else {
