@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/occam-bayes/occam/fit"
@@ -79,7 +80,7 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 		}
 		visit := func(i int, weight float64, add func(float64)) error { c.move(i); add(weight); return nil }
 		if e.Groups == fitting.AverageGroups {
-			visit = c.overNewGroups()
+			visit = c.overNewGroups(e.tilt())
 		}
 		for i := stripe * len(d.Rows) / n; i < (stripe+1)*len(d.Rows)/n; i++ {
 			if err := errors.Join(ctx.Err(), visit(i, weights[d.Rows[i]], add)); err != nil {
@@ -95,6 +96,19 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 		simd.Axpy(partial[0], 1, sums)
 	}
 	return slices.Collect(slices.Chunk(partial[0], e.draws)), nil
+}
+
+// tilt is as [cursor.overNewGroups] takes it.
+func (e *expectation) tilt() float64 {
+	plain := !e.Survival && e.back == nil && e.family.Outcome.HasMean() && e.family.Mean == ""
+	switch {
+	case e.Curve != nil || e.means() > 1:
+	case e.Query.Link, plain && e.link == family.Identity:
+		return 0
+	case plain && e.link == family.Log:
+		return 0.5
+	}
+	return math.NaN()
 }
 
 // design codes the rows, each as one trial.

@@ -2,6 +2,7 @@ package regression
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/occam-bayes/occam/formula"
@@ -30,13 +31,23 @@ type varying struct {
 // overNewGroups returns what moves the cursor through the nodes of a row's integral
 // over the effects of new groups, and calls add with the weight of each. The effects
 // of a part sum to one normal, so there is a dimension for each part that has any.
-func (c *cursor) overNewGroups() func(row int, weight float64, add func(weight float64)) error {
+//
+// Where the quantity is linear in the first part, or its exponential, the integral is the
+// value at the mean plus tilt times the variance. Otherwise tilt is NaN.
+func (c *cursor) overNewGroups(tilt float64) func(row int, weight float64, add func(weight float64)) error {
 	bare := withoutGroups(c.design)
 	fixed, _ := c.bind(bare, 1) // the cursor's own design did bind
 	var parts []*varying
 	for k := range c.Parts {
 		v := &varying{fixed: fixed[k], variance: c.Parts[k].Variance(c.design, c.seeded(0))}
-		if v.variance != nil {
+		if v.variance != nil && k == 0 && !math.IsNaN(tilt) {
+			variance := make([]float64, c.draws)
+			c.parts[k] = func(eta []float64, row int) {
+				v.fixed(eta, row)
+				v.variance(variance, row)
+				simd.Axpy(eta, tilt, variance)
+			}
+		} else if v.variance != nil {
 			v.mean, v.sd, parts = make([]float64, c.draws), make([]float64, c.draws), append(parts, v)
 			c.parts[k] = func(eta []float64, _ int) { simd.AddScaled(eta, v.mean, v.z, v.sd) }
 		}
