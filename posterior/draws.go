@@ -76,6 +76,8 @@ type Run struct {
 	Notes []string `json:"notes,omitempty"`
 	// Tempered is set by samplers that weigh separate modes by tempering.
 	Tempered bool `json:"tempered,omitempty"`
+	// Pooled is set if warm-up moved some chain to another. Their agreement then says less about other modes.
+	Pooled bool `json:"pooled,omitempty"`
 	// Improper is set if the chains ran off with nothing to pull them back, so
 	// that the sampler gave up.
 	Improper bool `json:"improper,omitempty"`

@@ -102,3 +102,14 @@ func TestAProgramsPriorIsDrawn(t *testing.T) {
 	near(t, "the mean", mean, 0, bound)
 	near(t, "the sd", sd, 1, bound)
 }
+
+// Chains start near the modes at ±1, and warm-up pools them in the greater. All but
+// e^-10 of the mass is at 6, and there is no evidence whose search would find it.
+func TestPooledChainsDoNotHideAGreaterMode(t *testing.T) {
+	const source = `parameters { real x; }
+		model { target += log_sum_exp([0, -80, 10] - 0.5 * square((x - [-1, 1, 6]) / 0.05)); }`
+	for _, s := range []Sampling{{Chains: 8}, {Chains: 8, NoEvidence: true}} {
+		f := reftest.Must(Program{Sampling: s, Source: source}.Fit(t.Context(), fitting.Run{Seed: 1, Threads: 1}, true))
+		near(t, "x", f.Summary.Parameters[0].Mean, 6, 0.01)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/internal/bayes/peaks"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
@@ -42,16 +43,43 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 		}
 	}
 	m, err := s.Run(ctx, a.Target(), d, *whole)
-	if m.Missed == nil || err != nil {
+	if a.searched = true; m.Missed == nil || err != nil {
 		if m.Total != nil && whole.Error > roughError { // one normal fits several modes badly
 			*whole = *m.Total
 		}
 		return false, err
 	}
+	if a.heed(m); a.move != nil || m.Total == nil {
+		return true, errMissed
+	}
+	*whole = *m.Total
+	fitting.Note(a.fit, "the evidence is that of all the modes, and not only of the one that the draws are from")
+	return true, nil
+}
+
+// searchPooled looks for missed mass where the evidence has not. Chains that
+// warm-up moved together agree even in a lesser mode, so R-hat cannot show it.
+func (a *assessment) searchPooled(ctx context.Context) error {
+	if _, err := unmixed(&a.fit.Summary); a.searched || err != nil {
+		return nil //nolint:nilerr // the verdict has already failed such draws
+	}
+	seen, err := evidence.Bridge(ctx, a.Target(), a.fit.Draws, a.evidenceSettings())
+	if err != nil {
+		return err
+	}
+	m, err := peaks.Search{Settings: a.evidenceSettings()}.Run(ctx, a.Target(), a.fit.Draws, seen)
+	if err == nil && m.Missed != nil {
+		a.heed(m)
+	}
+	return err
+}
+
+// heed plans a move to the mass that the draws missed, or else fails the fit.
+func (a *assessment) heed(m peaks.Finding) {
 	if m.Dominant && a.mayMove {
 		chainless := !a.method.takes("warmup") && !a.method.Approximate()
 		a.move = &move{m.Missed, chainless, "settled in a mode with under 1% of the posterior, as when the prior conflicts with the data"}
-		return true, errMissed
+		return
 	}
 	cure := "use --sampler tempering or, if the modes differ only in their labels, order the components"
 	if a.Generated != nil {
@@ -59,12 +87,6 @@ func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *an
 	}
 	a.fit.Summary.Fail(fmt.Sprintf("the chains agree, but lack about %.0f%% of the posterior, which has another mode at %s; %s",
 		100*m.Share, sampling.Describe(a.Target(), m.Missed), cure))
-	if m.Total == nil {
-		return true, errMissed
-	}
-	*whole = *m.Total
-	fitting.Note(a.fit, "the evidence is that of all the modes, and not only of the one that the draws are from")
-	return true, nil
 }
 
 var errMissed = errors.New("the draws lack part of the posterior")

@@ -87,8 +87,9 @@ type assessment struct {
 	fit     *fit.Fit
 	anatomy func() (*anatomy.Anatomy, error)
 
-	mayMove bool
-	move    *move // if the draws are found wanting
+	searched bool // for mass that the draws missed
+	mayMove  bool
+	move     *move // if the draws are found wanting
 }
 
 func (a *assessment) add(ctx context.Context) {
@@ -99,6 +100,7 @@ func (a *assessment) add(ctx context.Context) {
 		do   func(context.Context) error
 	}{
 		{"evidence", a.NoEvidence || a.method.Approximate() && a.method.evidence == "", a.weigh},
+		{"search for other modes", a.Generated != nil || !a.fit.Draws.Run.Pooled || a.fit.Draws.Run.Improper, a.searchPooled},
 		{"BIC", !a.BIC, a.addBIC},
 		{"leave-one-out cross-validation", a.NoLOO || a.method.Approximate() || !hasData && a.declaredRows() == nil, a.crossValidate},
 	} {

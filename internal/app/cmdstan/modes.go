@@ -33,9 +33,9 @@ func (s *chainRun) scout(ctx context.Context) ([][]float64, error) {
 // drawWhereTheMassIs calls draw, and once more if the draws missed nearly all of the
 // mass. Chains that warm-up has moved together agree even in a lesser mode, so the
 // clients' R-hat would not show that.
-func (s *chainRun) drawWhereTheMassIs(ctx context.Context, starts [][]float64, draw func(starts [][]float64) (moved bool, err error)) error {
-	moved, err := draw(starts)
-	if err != nil || !moved || s.draws.Run.Improper {
+func (s *chainRun) drawWhereTheMassIs(ctx context.Context, starts [][]float64, draw func(starts [][]float64) error) error {
+	err := draw(starts)
+	if err != nil || !s.draws.Run.Pooled || s.draws.Run.Improper {
 		return err
 	}
 	search := peaks.Search{Settings: evidence.Settings{Seed: s.seed, Threads: s.threads}}
@@ -50,8 +50,7 @@ func (s *chainRun) drawWhereTheMassIs(ctx context.Context, starts [][]float64, d
 	case found.Missed == nil:
 	case found.Dominant && starts == nil:
 		s.say("Note: the chains settled in a mode with next to no mass, so occam drew again from a greater one")
-		_, err = draw([][]float64{found.Missed})
-		return err
+		return draw([][]float64{found.Missed})
 	default:
 		s.alarm(fmt.Sprintf("the draws lack about %.0f%% of the posterior, which lies near %s; give other inits, or priors that choose one mode",
 			100*found.Share, sampling.Describe(s.model, found.Missed)))

@@ -110,13 +110,13 @@ func (s *chainRun) nuts(ctx context.Context) error {
 		}
 	}
 	warmed := began
-	err = s.drawWhereTheMassIs(ctx, plan.Init, func(starts [][]float64) (moved bool, err error) {
+	err = s.drawWhereTheMassIs(ctx, plan.Init, func(starts [][]float64) (err error) {
 		if plan.Init = starts; saved || s.diagnostics != nil {
 			settings.Watch = s.watcher(saved)
 		}
-		settings.Warmed = func(some bool) { warmed, moved = time.Now(), some }
+		settings.Warmed = func() { warmed = time.Now() }
 		s.draws, err = sampling.Run(ctx, "nuts", s.model, plan, func(j *sampling.Job) error { return hamilton.Sample(j, settings) })
-		return moved, err
+		return err
 	})
 	if err != nil {
 		return err

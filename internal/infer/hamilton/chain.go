@@ -27,8 +27,8 @@ type Settings struct {
 
 	// Watch, if set, sees each iteration of warm-up and each draw kept, on its chain's goroutine.
 	Watch func(chain int, it Iteration)
-	// Warmed, if set, is called as warm-up ends, with whether any chain was moved to another.
-	Warmed func(moved bool)
+	// Warmed, if set, is called as warm-up ends.
+	Warmed func()
 }
 
 const (
@@ -72,8 +72,8 @@ func Sample(j *sampling.Job, s Settings) error {
 	if err := w.run(); err != nil {
 		return err
 	}
-	if s.Warmed != nil {
-		s.Warmed(w.followed)
+	if j.Out.Run.Pooled = w.followed; s.Warmed != nil {
+		s.Warmed()
 	}
 	n, stats := j.Out.Len(), &j.Out.Stats
 	stats.Accept, stats.StepSize, stats.Energy = make([]float64, n), make([]float64, n), make([]float64, n)
