@@ -203,9 +203,14 @@ func (d Draws) Column(j int) []float64 { return d.Values[j*d.Len:][:d.Len] }
 
 // AddProduct adds to eta the variables from position first on, times x.
 func (d Draws) AddProduct(eta []float64, first int, x []float64) {
-	for j, v := range x {
-		if v != 0 {
-			simd.Axpy(eta, v, d.Column(first+j))
+	for from := 0; from < len(x); from++ { // each run between zeros is one pass over eta
+		to := from
+		for to < len(x) && x[to] != 0 {
+			to++
 		}
+		if to > from {
+			simd.MatVec(eta[:d.Len], d.Values[(first+from)*d.Len:(first+to)*d.Len], x[from:to])
+		}
+		from = to
 	}
 }
