@@ -122,7 +122,8 @@ func (p *Posterior) follow(d *formula.Design, known passage) (*Posterior, []floa
 	}
 	before := -1
 	for _, i := range call.InTime() {
-		group, skipped := g.Index[i], 0
+		var skipped int
+		group := g.Index[i]
 		switch {
 		case before < 0 || g.Index[before] != group:
 			past, skipped = s.Resume(group, time[i], known.ends, n)

@@ -86,13 +86,14 @@ func (m *measured) Variables(at Place, w *Walk) {
 			}
 			return first
 		}
-		if w.Stage == Scales {
+		switch w.Stage {
+		case Scales:
 			set.mean, set.sd = each("meanme"), each("sdme")
 			set.cor = w.Next()
 			for k, name := range set.Names {
 				w.Each(k, func(j int) { w.Add(at.Name("corme", set.Names[j]+","+name), code.Indexed("corme"+id, j, k)) })
 			}
-		} else if w.Stage == Details {
+		case Details:
 			set.values = w.Next()
 			for k, name := range set.Names {
 				w.Each(set.Units, func(u int) { w.Add(at.Name("Xme", name, strconv.Itoa(u+1)), code.Indexed("Xme"+id, u, k)) })
@@ -126,7 +127,8 @@ func (m *measuredSet) believe(s formula.Special, d Draws, row int) belief {
 	for k, call := range m.calls(s) {
 		c := s.Calls[call]
 		simd.Affine(gap, -1, b.mean[k], c.Column[row])
-		b.observe(k, gap, math.Pow(c.Arguments["sdx"].Values[row], 2))
+		sd := c.Arguments["sdx"].Values[row]
+		b.observe(k, gap, sd*sd)
 	}
 	return b
 }

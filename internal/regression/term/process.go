@@ -124,13 +124,14 @@ func (g *process) size() int { return g.Waves + len(g.Points) }
 
 // Variables implements [Term].
 func (g *process) Variables(at Place, w *Walk) {
-	if w.Stage == Scales {
+	switch w.Stage {
+	case Scales:
 		g.sd = w.Next()
 		w.Add(at.Name("sdgp", g.Name), "sdgp"+at.ID)
 		for j, of := range g.Lengths {
 			w.Add(at.Name("lscale", of), code.Indexed("lscale"+at.ID, j))
 		}
-	} else if w.Stage == Details {
+	case Details:
 		g.first = w.Next()
 		w.Each(g.size(), func(k int) {
 			name := code.Indexed("gp"+at.ID, k)
@@ -153,7 +154,9 @@ func frequencies(call formula.Special) (all [][]float64) {
 		all = append(all, f)
 	}
 	slices.SortStableFunc(all, func(a, b []float64) int { // by whole numbers, which no rounding reorders
-		square := func(f []float64) float64 { return math.Round(floats.Dot(f, f) * math.Pow(2*reach/math.Pi, 2)) }
+		square := func(f []float64) float64 {
+			return math.Round(floats.Dot(f, f) * 4 * reach * reach / (math.Pi * math.Pi))
+		}
 		return cmp.Compare(square(a), square(b))
 	})
 	return all

@@ -120,12 +120,13 @@ func (s *spatial) decomposeIntrinsic(graph linalg.Matrix, degrees []float64, sca
 
 // Variables implements [Term].
 func (s *spatial) Variables(at Place, w *Walk) {
-	if w.Stage == Scales {
+	switch w.Stage {
+	case Scales:
 		w.Add(at.Name("sdcar", s.By), "sdcar"+at.ID)
 		if share := spatialTypes[s.Type].share; share != "" {
 			w.Add(at.Name(share, s.By), share+at.ID)
 		}
-	} else if w.Stage == Details {
+	case Details:
 		s.first = w.Next()
 		w.Each(s.Areas, func(j int) {
 			area := s.By + "="

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
-	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
 	"github.com/occam-bayes/occam/internal/num/finite"
@@ -320,9 +319,4 @@ func (p *proof) improper(c int) error {
 		cure = "a sum_to_zero_vector with a normal prior of scale s needs target += log(s)"
 	}
 	return fmt.Errorf("the prior as written has no finite integral over %s, so it is improper; %s", p.variableAt(c).Name, cure)
-}
-
-// Unnormalised returns a prior of which the whole integral is still to be found.
-func Unnormalised(target density.Target) *Prior {
-	return &Prior{Target: target, Remainder: &Remainder{subset.Sequence(target.Dim()), target}}
 }
