@@ -65,3 +65,15 @@ func (m *Model) roughShift() (shift, least float64) {
 func (m *Model) needsClimb() bool {
 	return m.family.Kinked || m.family.Circular || m.family.Wide == family.Shares || slices.ContainsFunc(m.family.Parameters, func(a family.Parameter) bool { return a.Role > family.Scale })
 }
+
+// restartShift moves the start of a shift below a new response.
+func (m *Model) restartShift() {
+	m.auxPrior = slices.Clone(m.auxPrior)
+	for k, a := range m.family.Parameters {
+		if s := m.auxPrior[k]; a.Role == family.Shift && s != nil {
+			moved := *s
+			moved.Start, _ = m.roughShift()
+			m.auxPrior[k] = &moved
+		}
+	}
+}
