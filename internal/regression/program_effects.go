@@ -105,7 +105,8 @@ func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earli
 		})
 	}
 
-	value, mean := "", b.writeMean(p, id)
+	var value string
+	mean := b.writeMean(p, id)
 	switch {
 	case !m.unguided:
 		value = m.guided(p, part, id, b, z, scale, earlier, mean)
