@@ -108,7 +108,7 @@ func (t tracedRows) logLik(dst [][]float64, rows []int) error {
 func (t tracedRows) screen(ctx context.Context, elpd, lpd []float64) error {
 	const (
 		affordable = 2e8  // rows × draws
-		inCache    = 1024 // rows
+		inCache    = 512 // rows
 		fewBlocks  = 12   // where the rows share much work, which each block repeats
 	)
 	n, within := t.draws.Len(), psis.Even
@@ -123,12 +123,7 @@ func (t tracedRows) screen(ctx context.Context, elpd, lpd []float64) error {
 		evaluate(base, t.draws.Point(0))
 		for s := 0; s < n && ctx.Err() == nil; s++ {
 			evaluate(w, t.draws.Point(s*t.draws.Len()/n))
-			simd.AddScaled(w, base, -1, w)
-			simd.Exp(w, w)
-			simd.Axpy(ratios, 1, w)
-			simd.MulAdd(squares, w, w, squares)
-			simd.Inv(w, w)
-			simd.Axpy(inverses, 1, w)
+			simd.AddRatios(ratios, squares, inverses, base, w)
 		}
 		for i, row := range rows {
 			if score, even := (psis.Sums{Draws: n, Base: base[i], Ratios: ratios[i], Squares: squares[i], Inverses: inverses[i]}).Score(within); even {

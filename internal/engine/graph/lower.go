@@ -99,7 +99,7 @@ func (l *lowering) reserve() {
 		}
 	}
 	l.Nodes, l.Args, l.Coefs = make([]Expr, 0, nodes), make([]int32, 0, args), make([]float64, 0, args)
-	l.table, l.sum.place = make([]uint64, 1<<bits.Len(uint(nodes))), make([]int32, nodes)
+	l.table, l.sum.place = make([]uint64, 2<<bits.Len(uint(nodes))), make([]int32, nodes)
 }
 
 func (l *lowering) isAffine(n node) bool {

@@ -74,6 +74,9 @@ func logSumExp2(dst, dx, dy, x, y []float64)
 func logPhi(dst, deriv, x []float64)
 
 //go:noescape
+func addRatios(sums, squares, inverses, x, y []float64)
+
+//go:noescape
 func lgammaPositive(dst, digamma, x []float64)
 
 //go:noescape
@@ -122,6 +125,7 @@ var (
 	_ = log1pExpGo
 	_ = logSumExp2Go
 	_ = logPhiGo
+	_ = addRatiosGo
 	_ = lgammaPositiveGo
 	_ = sumLog1pExpGo
 	_ = sumLogGo

@@ -96,6 +96,10 @@ func logPhi(dst, deriv, x []float64) {
 	logPhiGo(dst, deriv, x)
 }
 
+func addRatios(sums, squares, inverses, x, y []float64) {
+	addRatiosGo(sums, squares, inverses, x, y)
+}
+
 func lgammaPositive(dst, digamma, x []float64) {
 	lgammaPositiveGo(dst, digamma, x)
 }

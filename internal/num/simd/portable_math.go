@@ -111,6 +111,14 @@ func logSumExp2Go(dst, dx, dy, x, y []float64) {
 	}
 }
 
+func addRatiosGo(sums, squares, inverses, x, y []float64) {
+	squares, inverses, y = first(squares, len(sums)), first(inverses, len(sums)), first(y, len(sums))
+	for i, v := range first(x, len(sums)) {
+		w := ScalarExp(v - y[i])
+		sums[i], squares[i], inverses[i] = sums[i]+w, squares[i]+w*w, inverses[i]+1/w
+	}
+}
+
 func logPhiGo(dst, deriv, x []float64) {
 	const peak = 1 / math.Sqrt2 / math.SqrtPi
 	deriv = first(deriv, len(dst))

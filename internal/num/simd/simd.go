@@ -103,6 +103,9 @@ func SumLog(deriv, x []float64) float64 { return sumLog(deriv, x) }
 // Where x equals y, infinite or not, both partials are ½.
 func LogSumExp2(dst, dx, dy, x, y []float64) { logSumExp2(dst, dx, dy, x, y) }
 
+// AddRatios adds w = eˣ/eʸ to sums, w² to squares and 1/w to inverses.
+func AddRatios(sums, squares, inverses, x, y []float64) { addRatios(sums, squares, inverses, x, y) }
+
 // LogPhi sets dst to the log of the standard normal CDF, and deriv to its derivative.
 func LogPhi(dst, deriv, x []float64) { logPhi(dst, deriv, x) }
 

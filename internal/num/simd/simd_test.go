@@ -46,6 +46,7 @@ var calls = []call{
 	mapping("Log1pExp", 2, 3, func(v [][]float64) { Log1pExp(v[0], v[1], v[2]) }),
 	mapping("SqrtSlope", 2, 3, func(v [][]float64) { SqrtSlope(v[0], v[1], v[2]) }),
 	mapping("InvSlope", 2, 3, func(v [][]float64) { InvSlope(v[0], v[1], v[2]) }),
+	mapping("AddRatios", 3, 5, func(v [][]float64) { AddRatios(v[0], v[1], v[2], v[3], v[4]) }),
 	mapping("LogPhi", 2, 3, func(v [][]float64) { LogPhi(v[0], v[1], v[2]) }),
 	mapping("Lgamma", 2, 3, func(v [][]float64) { Lgamma(v[0], v[1], v[2]) }),
 	mapping("LogSumExp2", 3, 5, func(v [][]float64) { LogSumExp2(v[0], v[1], v[2], v[3], v[4]) }),

@@ -33,6 +33,7 @@ func elementary() []kernel {
 		}),
 		mapped("logSumExp2", "dst, dx, dy, x, y []float64", 3, logSumExp2),
 		mapped("logPhi", "dst, deriv, x []float64", 2, logPhi),
+		elementwise("addRatios", "sums, squares, inverses, x, y []float64", "", "sums", addRatios),
 		mapped("lgammaPositive", "dst, digamma, x []float64", 1, lgammaPositive),
 		elementwise("sumLog1pExp", "deriv, x []float64", "float64", "x", sumLog1pExp),
 		elementwise("sumLog", "deriv, x []float64", "float64", "x", sumLog),
@@ -92,6 +93,15 @@ func logSumExp2(s step) {
 	s.out("dx", s.choose(swap, q, p))
 	s.out("dy", s.choose(swap, p, q))
 	s.out("dst", s.add(larger, s.log1pSmall(small, series.WideLog)))
+}
+
+func addRatios(e *emitter) {
+	e.run(sweep{unroll256: 1, unroll512: 3, body: func(s step) {
+		w := s.exp(s.min(s.c(710), s.sub(s.in("x"), s.once("y"))))
+		s.out("sums", s.add(w, s.once("sums")))
+		s.out("squares", s.fma(w, w, s.once("squares")))
+		s.out("inverses", s.add(s.div(s.c(1), w), s.once("inverses")))
+	}})
 }
 
 // logPhi starts from the smaller tail, Φ(−|x|) = tail·exp(−x²/2). On the left it
