@@ -212,7 +212,7 @@ func (g *DAG) node(t Term) int32 {
 // Live returns the nodes that the outputs and guards need, operands first, and
 // how many times each node is used. A square uses its operand once.
 func (g *DAG) Live() (order, uses []int32) {
-	uses = make([]int32, len(g.Nodes))
+	order, uses = make([]int32, 0, len(g.Nodes)), make([]int32, len(g.Nodes))
 	type frame struct{ node, next int32 }
 	var stack []frame
 	use := func(id int32) {
@@ -231,7 +231,7 @@ func (g *DAG) Live() (order, uses []int32) {
 				top.next++
 				use(g.Args[top.next-1])
 			} else {
-				order, stack = append(Grow(order, 1), top.node), stack[:len(stack)-1]
+				order, stack = append(order, top.node), stack[:len(stack)-1]
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func (e *emitter) linearBatch(nodes []int32) {
 			e.scalar(id)
 		} else {
 			n = min(n, maxLayers+1)
-			classes[n] = append(classes[n], id)
+			classes[n] = append(graph.Grow(classes[n], 1), id)
 		}
 	}
 	var groups [][]int32
@@ -135,6 +135,9 @@ func (e *emitter) linearRows(rows []int32) {
 	}
 	s := &Linear{Dst: e.spanOf(rows), Offset: make([]float64, n), Dense: make([]float64, n*len(dense))}
 	columns, coefs := make([][]int32, depth), make([][]float64, depth)
+	for k := range depth {
+		columns[k], coefs[k] = make([]int32, 0, n), make([]float64, 0, n)
+	}
 	for i, id := range rows {
 		s.Offset[i] = e.Nodes[id].C
 		k := 0

@@ -87,6 +87,7 @@ type Anatomy struct {
 	latent   *latent  // once it is needed
 	verified *verdict // likewise
 	counted  *census  // likewise
+	scored   *Rows    // likewise
 	tangled  mask     // the priors whose constants were not found in closed form
 }
 

@@ -147,6 +147,9 @@ func (a *Anatomy) repeats(c *census) string {
 // Rows returns the pointwise log likelihood, if each observation has one term,
 // and is an argument of none.
 func (a *Anatomy) Rows() (*Rows, error) {
+	if a.scored != nil {
+		return a.scored, nil
+	}
 	c, err := a.safeCensus()
 	if err != nil {
 		return nil, err
@@ -192,6 +195,8 @@ func (a *Anatomy) Rows() (*Rows, error) {
 			rows.terms = append(rows.terms, a.b.Scale(o.weight, o.term))
 		}
 	}
+	// The census is full of pointers, which the collector would scan for as long as the rows live.
+	a.scored, a.counted = rows, nil
 	return rows, nil
 }
 
