@@ -70,7 +70,9 @@ func AnswerGrid(a *analysis.Answer) Grid {
 		} else if a.ByMedian() {
 			numbers = []float64{l.Q50}
 		}
-		if row = append(row, rounded(l.Parameter, append(numbers, l.Lower, l.Upper)...)...); positive {
+		if row = append(row, rounded(l.Parameter, append(numbers, l.Lower, l.Upper)...)...); positive && l.Constant { // as where a response lacks the column
+			row = append(row, absent)
+		} else if positive {
 			row = append(row, chance(l.Positive))
 		}
 		g.Rows = append(g.Rows, row)
