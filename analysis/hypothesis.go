@@ -39,7 +39,7 @@ func truths(f *fit.Fit, statement string) ([]float64, error) {
 		return nil, err
 	}
 	root := unchain(nodes[0]).Bare()
-	if len(nodes) > 1 || !(root.Kind == expr.Binary && expr.Operators[root.Text].Logical || root.Is(expr.Unary, "!")) {
+	if len(nodes) > 1 || !isStatement(root) {
 		return nil, errors.New("give one comparison, such as b[x] > 0")
 	}
 	root.Walk(func(n *expr.Node) {
@@ -51,6 +51,10 @@ func truths(f *fit.Fit, statement string) ([]float64, error) {
 		return nil, err
 	}
 	return evaluate(f, root)
+}
+
+func isStatement(n *expr.Node) bool {
+	return n.Kind == expr.Binary && expr.Operators[n.Text].Logical || n.Is(expr.Unary, "!")
 }
 
 // unchain reads every a < b < c within n as a < b & b < c.
@@ -65,7 +69,7 @@ func unchain(n *expr.Node) *expr.Node {
 // meaningful refuses an operation whose probability would be a number, and yet no answer.
 func meaningful(f *fit.Fit, n *expr.Node) error {
 	equality := n.Is(expr.Binary, "==") || n.Is(expr.Binary, "!=")
-	if !equality && (n.Compares() || !n.Is(expr.Unary, "!") && !(n.Kind == expr.Binary && expr.Operators[n.Text].Logical)) {
+	if !equality && (n.Compares() || !isStatement(n)) {
 		return nil
 	}
 	for _, arg := range n.Args {

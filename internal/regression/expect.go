@@ -103,7 +103,7 @@ func (e *expectation) tilt() float64 {
 	plain := !e.Survival && e.back == nil && e.family.Outcome.HasMean() && e.family.Mean == ""
 	switch {
 	case e.Curve != nil || e.means() > 1:
-	case e.Query.Link, plain && e.link == family.Identity:
+	case e.Link, plain && e.link == family.Identity:
 		return 0
 	case plain && e.link == family.Log:
 		return 0.5
@@ -138,7 +138,7 @@ func (e *expectation) design(t *table.Table) (*formula.Design, error) {
 // value stores the k-th outcome of the cursor's row, or its survival to the k-th time.
 func (e *expectation) value(x []float64, c *cursor, k int, times []float64) {
 	switch f := e.family; {
-	case e.Query.Link:
+	case e.Link:
 		copy(x, c.rows.Eta[k])
 	case e.Survival:
 		rows := c.rows

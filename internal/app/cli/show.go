@@ -44,8 +44,8 @@ func (a *app) verdictFlags(c *cobra.Command, d *display) {
 }
 
 // show prints a fit's summary and its warnings.
-func (a *app) show(f *fit.Fit, d display) error {
-	s, err := &f.Summary, error(nil)
+func (a *app) show(f *fit.Fit, d display) (err error) {
+	s := &f.Summary
 	if d.Derive != nil || d.Exp || d.Interval.Asked() {
 		extended, err := analysis.Summarize(context.Background(), f, d.Extras)
 		if err != nil {
