@@ -107,9 +107,9 @@ func (t tracedRows) logLik(dst [][]float64, rows []int) error {
 // the total near 0.15.
 func (t tracedRows) screen(ctx context.Context, elpd, lpd []float64) error {
 	const (
-		affordable = 2e8  // rows × draws
+		affordable = 2e8 // rows × draws
 		inCache    = 512 // rows
-		fewBlocks  = 12   // where the rows share much work, which each block repeats
+		fewBlocks  = 12  // where the rows share much work, which each block repeats
 	)
 	n, within := t.draws.Len(), psis.Even
 	if enough := max(100*t.draws.Dim, 250, affordable/t.Len()); enough < n {
