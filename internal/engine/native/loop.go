@@ -96,9 +96,10 @@ func (l *loop) fit(s []statement) bool {
 				l.strides = append(l.strides, t.stride)
 			}
 			all = append(all, t)
-			if role == result {
+			switch role {
+			case result:
 				written = append(written, t)
-			} else if role == slopes {
+			case slopes:
 				written = append(written, t, track{t.slot + 1, t.stride})
 			}
 		}
