@@ -13,12 +13,13 @@ func TestChainsMovedIntoALesserModeDrawAgain(t *testing.T) {
 	p := reftest.Must(compiled.Parse("m.stan", `parameters { real x; }
 		model { target += log_sum_exp(normal_lpdf(x | -1, 0.05) - 30, normal_lpdf(x | 1, 0.05)); }`))
 	s := &chainRun{run: &run{Console: Console{Out: io.Discard}, model: reftest.Must(p.Bind(t.Context(), nil, compiled.Settings{})), threads: 1}}
-	err := s.drawWhereTheMassIs(t.Context(), nil, func(starts [][]float64) (moved bool, err error) {
+	err := s.drawWhereTheMassIs(t.Context(), nil, func(starts [][]float64) error {
 		if starts == nil {
 			starts = [][]float64{{-1}}
 		}
-		s.draws, err = mcmc.Sample(t.Context(), s.model, mcmc.Settings{Init: starts, Draws: 200})
-		return true, err
+		s.draws = reftest.Must(mcmc.Sample(t.Context(), s.model, mcmc.Settings{Init: starts, Draws: 200}))
+		s.draws.Run.Pooled = true
+		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
