@@ -1,6 +1,7 @@
 package regression
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -66,14 +67,29 @@ func (m *Model) needsClimb() bool {
 	return m.family.Kinked || m.family.Circular || m.family.Wide == family.Shares || slices.ContainsFunc(m.family.Parameters, func(a family.Parameter) bool { return a.Role > family.Scale })
 }
 
-// restartShift moves the start of a shift below a new response.
+// restartShift finds starts for a new response, where those of the old one would not do:
+// a shift must lie below it, and a mixture's parts must split it.
 func (m *Model) restartShift() {
+	var p *pilot
+	if m.family.Components != nil {
+		for part := range m.sums {
+			m.sums[part].blocks = nil // a pilot would alter them, and they are guided anew
+		}
+		p = m.splitPilot(context.Background())
+		for part := range m.sums {
+			m.sums[part].Rough = p.b[part]
+		}
+	}
 	m.auxPrior = slices.Clone(m.auxPrior)
-	for k, a := range m.family.Parameters {
-		if s := m.auxPrior[k]; a.Role == family.Shift && s != nil {
-			moved := *s
+	for k, s := range m.auxPrior {
+		if s == nil {
+			continue
+		}
+		moved := *s
+		if m.auxPrior[k] = &moved; p != nil {
+			moved.Start = s.Within(p.aux[k])
+		} else if m.family.Parameters[k].Role == family.Shift {
 			moved.Start, _ = m.roughShift()
-			m.auxPrior[k] = &moved
 		}
 	}
 }
