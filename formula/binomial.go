@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/table"
@@ -75,9 +74,5 @@ func grouped(n *expr.Node) string {
 }
 
 func (f *Formula) withLeft(left string) (*Formula, error) {
-	var parts []string
-	for _, s := range f.sides {
-		parts = append(parts, s.parameter+" ~ "+s.node.String())
-	}
-	return Parse(left + strings.Join(parts, "; "))
+	return Parse(left + f.right())
 }
