@@ -134,3 +134,11 @@ func TestStructuresThatMeanNothingAreRefused(t *testing.T) {
 		reftest.Refused(t, err, phrase)
 	}
 }
+
+func TestABinomialPairKeepsItsCurveAndFixedValues(t *testing.T) {
+	r := Request{Family: "beta_binomial", NonLinear: true, Priors: []string{"a ~ normal(0, 1)"}}
+	m, _, err := r.build(t.Context(), structureRows(t), fitting.Run{Formula: "cbind(k, 20 - k) ~ a * x; a ~ 1; phi = 5"})
+	if err != nil || len(m.variables) != 1 || m.variables[0].Name != "intercept_a" {
+		t.Errorf("the model is not of intercept_a alone: %v", err)
+	}
+}
