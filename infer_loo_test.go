@@ -78,7 +78,8 @@ func exactLine(x, y []float64) (scores []float64) {
 	line := func(x, y []float64) (a, b, squares float64) {
 		a, b = stat.LinearRegression(x, y, nil, false)
 		for i := range x {
-			squares += math.Pow(y[i]-a-b*x[i], 2)
+			residual := y[i] - a - b*x[i]
+			squares += residual * residual
 		}
 		return a, b, squares
 	}

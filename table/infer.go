@@ -54,7 +54,7 @@ func finish(builders []*builder, s Settings, from source, o *origin) []*Column {
 	columns, quotesTell := make([]*Column, len(drafts)), from.bare
 	for j, d := range drafts {
 		switch numbers := !d.labelled && d.mostlyNumbers(); {
-		case numbers && !(from.sheet && from.bare && d.textIsLabels()):
+		case numbers && (!from.sheet || !from.bare || !d.textIsLabels()):
 			d.asNumbers(s, from, shown, len(drafts) == 1)
 		case numbers || d.labelled || !d.asBools() && !d.asDates(s):
 			d.label()

@@ -67,7 +67,8 @@ func TestEveryMethodFindsAConjugatePosterior(t *testing.T) {
 	logEvidence := -1.5*math.Log(2*math.Pi) - math.Log(4)/2 - (14-36.0/4)/2
 	elpd := 0.0
 	for _, y := range []float64{1, 2, 3} {
-		elpd += -math.Log(2*math.Pi*4/3)/2 - math.Pow(y-(6-y)/3, 2)*3/8
+		miss := y - (6-y)/3
+		elpd += -math.Log(2*math.Pi*4/3)/2 - miss*miss*3/8
 	}
 	for _, method := range methods {
 		m := method(Sampling{})

@@ -18,7 +18,7 @@ import (
 // reports so and puts the integral over all modes in whole, or else it is an error.
 func (a *assessment) search(ctx context.Context, prior *anatomy.Prior, parts *anatomy.Anatomy, whole *posterior.Evidence) (missed bool, err error) {
 	d := a.fit.Draws
-	s := peaks.Search{Settings: a.evidenceSettings(), Prior: prior.Target, Brief: a.Generated != nil || a.method.Approximate()}
+	s := peaks.Search{Settings: a.evidenceSettings(), Prior: prior.Target, Brief: a.Generated != nil && !a.Rugged || a.method.Approximate()}
 	if a.Generated == nil {
 		bound := (*compiled.Model)(a.Model).Bound()
 		for _, v := range bound.Variables {

@@ -20,6 +20,7 @@ type Problem struct {
 	Data      *fit.Data   // nil if there is no table
 	Generated Generated   // nil if a user wrote it
 	Direct    *Direct     // nil if Model is the whole program
+	Rugged    bool        // a generated program may have several modes
 }
 
 // Direct is the density of a generated program by quicker means. The problem's Model,

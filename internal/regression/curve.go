@@ -56,7 +56,7 @@ func (m *Model) declareCurve() {
 		if t.Level != nil && len(t.B) == 0 {
 			t.Level.Classes = append(t.Level.Classes, owner.All("b"))
 		}
-		for _, s := range t.Linear.Slots() {
+		for _, s := range t.Slots() {
 			s.Classes = append(s.Classes, m.name(owner.Parameter))
 		}
 	}
@@ -73,7 +73,7 @@ func (m *Model) setCurveScales() error {
 	var lacking []string
 	for _, part := range m.curveParts() {
 		t, owner := &m.sums[part], m.Parts[part].Owner
-		if len(t.Linear.Slots()) == 0 {
+		if len(t.Slots()) == 0 {
 			return fmt.Errorf("the formula of %s has no intercept and no columns, so nothing gives it a scale; begin it with 1 +", owner.Parameter)
 		}
 		anchors, class := t.B, owner.All("b")

@@ -51,14 +51,14 @@ func (m *Model) slots() (all []*prior.Slot) {
 		all = append(all, m.cutPrior)
 	}
 	for part := range m.means() {
-		all = append(all, m.sums[part].Linear.Slots()...)
+		all = append(all, m.sums[part].Slots()...)
 	}
 	for _, part := range m.curveParts() {
-		all = append(all, m.sums[part].Linear.Slots()...)
+		all = append(all, m.sums[part].Slots()...)
 	}
 	for k, a := range m.family.Parameters {
 		if part := m.predicted(a); part >= 0 {
-			all = append(all, m.sums[part].Linear.Slots()...)
+			all = append(all, m.sums[part].Slots()...)
 		} else if !m.isFixed(a.Name) && a.Role != family.Share {
 			all = append(all, m.auxPrior[k])
 		}

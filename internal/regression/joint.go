@@ -260,6 +260,8 @@ func (j *joint) start(rng *rand.Rand, share float64) stan.Values {
 
 func (j *joint) curved() bool { return slices.ContainsFunc(j.models, (*Model).curved) }
 
+func (j *joint) mixed() bool { return slices.ContainsFunc(j.models, (*Model).mixed) }
+
 // posteriors returns each model with its own among the joint's draws.
 func (j *joint) posteriors(values []float64) (all []*Posterior) {
 	draws := len(values) / len(j.variables)

@@ -258,7 +258,7 @@ func (l line) at(m *member, dst []float64, from int, eta draws, weight float64) 
 			place[s] = link.Inverse(x)
 		}
 	}
-	m.scorer.logLik(dst, from, m.i, weight)
+	m.logLik(dst, from, m.i, weight)
 }
 
 // A parabola is slope·t − precision·t²/2, for each draw.
@@ -287,7 +287,7 @@ func (m *member) weightWithout() float64 { return m.kept }
 
 func (l line) exactly(prior parabola, members []*member) draws {
 	dst, own := make(draws, l.posterior.draws), members[slices.Index(l.members, l.row)]
-	own.scorer.logLik(dst, 0, l.row, own.all-own.kept)
+	own.logLik(dst, 0, l.row, own.all-own.kept)
 	for sign, p := range []parabola{prior.with(members, true, (*member).weightWith), prior.with(members, true, (*member).weightWithout)} {
 		// The log integral is (slope²/precision − log precision)/2, and a constant.
 		simd.Mul(p.slope, p.slope, p.slope)

@@ -168,3 +168,5 @@ func (m *Model) layOutComponents() (parts []term.Part, err error) {
 	}
 	return parts, nil
 }
+
+func (m *Model) mixed() bool { return m.family.Components != nil }

@@ -32,6 +32,7 @@ type author interface {
 	slots() []*prior.Slot
 	start(rng *rand.Rand, share float64) stan.Values
 	curved() bool // some mean is non-linear
+	mixed() bool  // the family is a mixture
 	// problem returns the work of fitting some rows of a design that was learnt from t.
 	problem(ctx context.Context, t *table.Table, rows []int, chains int, seed uint64) (bayes.Problem, error)
 	checkSimulable() error
@@ -56,7 +57,7 @@ func pose(ctx context.Context, m author, g bayes.Generated, rows []int, chains i
 	if p.Model, err = compile(ctx, m, rows); err != nil {
 		return p, err
 	}
-	p.Generated = g
+	p.Generated, p.Rugged = g, m.curved() || m.mixed()
 	// A start that a bounded link rejects is tried again nearer the response's mean.
 	rng, eval := seeded.Rand(seed, 0x1417), p.Model.NewEvaluator()
 	for range chains {

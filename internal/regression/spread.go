@@ -43,7 +43,8 @@ func (p *pilot) setSpread(part int, w, y []float64) {
 		for effect := range b.size() {
 			variance := b.variances[effect/b.levels]
 			if b.index != nil { // a pilot often puts it at 0, and a posterior never
-				variance = max(variance, math.Pow(b.scales[effect/b.levels].Start/2, 2))
+				least := b.scales[effect/b.levels].Start / 2
+				variance = max(variance, least*least)
 			}
 			precisions[at+effect] = 1 / variance
 		}

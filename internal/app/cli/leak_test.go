@@ -33,7 +33,7 @@ func plant(t *testing.T, folder string) {
 	t.Helper()
 	must(0, os.MkdirAll(folder, 0o777))
 	for _, name := range caseInputs {
-		text := string(must(os.ReadFile(reftest.Path(t, "fits/1/cases/"+name))))
+		text := string(caseInput(t, name))
 		switch name {
 		case "rows.csv", "narrow.csv":
 			rows := must(csv.NewReader(strings.NewReader(text)).ReadAll())
@@ -83,6 +83,8 @@ func TestOutputsHoldNoRowsOrFolders(t *testing.T) {
 		for i, arg := range args {
 			if slices.Contains(caseInputs, arg) {
 				args[i] = filepath.Join(data, arg)
+			} else if i > 0 && args[i-1] == "--matrix" {
+				args[i] = strings.Replace(arg, "=", "="+data+string(filepath.Separator), 1)
 			} else if i > 0 && args[i-1] == "-o" {
 				args[i] = filepath.Join(out, arg)
 			}

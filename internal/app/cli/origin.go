@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/occam-bayes/occam/fit"
 )
@@ -22,6 +23,9 @@ func (a *app) commandOf(f *fit.Fit, output string) []string {
 	}
 	for _, arg := range a.args {
 		flag := joinedFlag.FindString(arg)
+		if flag == "--matrix=" || command[len(command)-1] == "--matrix" { // whose file follows a name
+			flag = arg[:len(flag)+strings.Index(arg[len(flag):], "=")+1]
+		}
 		value := arg[len(flag):]
 		folder, name := filepath.Split(value)
 		switch info, err := os.Stat(value); {

@@ -62,7 +62,7 @@ func TestSavedFitsKnowTheirData(t *testing.T) {
 	for _, pattern := range []string{"fits/*/cases/*.occam", "fits/*/cases/*/*.occam"} {
 		for _, path := range must(filepath.Glob(reftest.Path(t, pattern))) {
 			f := must(occam.Load(path))
-			if f.Input.Keep != fit.KeepPath {
+			if f.Input.Keep != fit.KeepPath || f.Data != nil && f.Data.Task == fit.Several { // nothing reads the rows of those
 				continue
 			}
 			file, err := fitting.Locate(f.Input)
@@ -186,17 +186,23 @@ func (c savedCase) fits(folder string) []string {
 	return append(must(filepath.Glob(filepath.Join(folder, c.name+".occam"))), must(filepath.Glob(filepath.Join(folder, c.name, "*.occam")))...)
 }
 
-var caseInputs = []string{"rows.csv", "narrow.csv", "new.csv", "model.stan", "data.json", "new.json"}
+var caseInputs = []string{"rows.csv", "narrow.csv", "new.csv", "model.stan", "data.json", "new.json", "relation.csv", "neighbours.csv"}
+
+// caseInput reads an input from the first format that has it.
+func caseInput(t *testing.T, name string) []byte {
+	t.Helper()
+	return must(os.ReadFile(must(filepath.Glob(filepath.Join(reftest.Path(t, "fits"), "*", "cases", name)))[0]))
+}
 
 // With -update this saves the cases that the current format lacks. Never remove
 // one that a release has saved.
 func TestEveryCaseIsSaved(t *testing.T) {
-	cases, first := savedCases(t), reftest.Path(t, "fits/1/cases")
+	cases := savedCases(t)
 	folder := reftest.Path(t, fmt.Sprintf("fits/%d/cases", fit.Format))
 	if *update {
 		must(0, os.MkdirAll(folder, 0o777))
 		for _, name := range caseInputs {
-			must(0, os.WriteFile(filepath.Join(folder, name), must(os.ReadFile(filepath.Join(first, name))), 0o666))
+			must(0, os.WriteFile(filepath.Join(folder, name), caseInput(t, name), 0o666))
 		}
 	}
 	t.Chdir(folder)

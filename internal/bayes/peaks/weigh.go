@@ -84,7 +84,8 @@ func (r *searcher) unvisited(peak *sampling.Peak) float64 {
 	}
 	expected, sd := stat.MeanStdDev(fresh, nil)
 	found, err := meanAndError(own, d.Chains)
-	return max(0, expected-found-5*math.Sqrt(sd*sd/float64(len(fresh))+err*err+math.Pow(found*r.seen.Error, 2)))
+	scaled := found * r.seen.Error
+	return max(0, expected-found-5*math.Sqrt(sd*sd/float64(len(fresh))+err*err+scaled*scaled))
 }
 
 // weighPeaks integrates a target by importance sampling, from a mixture of t

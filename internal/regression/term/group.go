@@ -44,7 +44,8 @@ func newGroup(rows formula.Group) Group {
 
 // Variables implements [Term].
 func (g *Group) Variables(at Place, w *Walk) {
-	if w.Stage == Scales {
+	switch w.Stage {
+	case Scales:
 		g.SD = w.Next()
 		for k, effect := range g.Effects {
 			w.Add(at.Name("sd", g.Name, effect), code.Indexed("sd"+at.ID, k))
@@ -54,7 +55,7 @@ func (g *Group) Variables(at Place, w *Walk) {
 			w.Each(k, func(j int) { w.Add(g.corName(at, j, k), code.Indexed("cor"+at.ID, j, k)) })
 		}
 		g.crossVariables(at, w)
-	} else if w.Stage == Details {
+	case Details:
 		g.R = w.Next()
 		for k, effect := range g.Effects {
 			w.Each(g.Levels, func(j int) {

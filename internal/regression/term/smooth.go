@@ -21,9 +21,10 @@ type Smooth struct {
 
 // Variables implements [Term].
 func (s *Smooth) Variables(at Place, w *Walk) {
-	if w.Stage == Scales {
+	switch w.Stage {
+	case Scales:
 		w.Add(at.Name("sds", s.Name), "sds"+at.ID)
-	} else if w.Stage == Details {
+	case Details:
 		s.first = w.Next()
 		w.Each(s.Size, func(k int) { w.Add(at.Name("s", s.Name, strconv.Itoa(k+1)), code.Indexed("s"+at.ID, k)) })
 	}
