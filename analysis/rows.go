@@ -28,13 +28,9 @@ func FittedRows(f *fit.Fit) (*table.Table, error) {
 }
 
 func readFitted(f *fit.Fit) (*table.Table, error) {
-	path, err := fitting.Locate(f.Input)
+	t, err := tablefile.Fitted(f.Input)
 	if err != nil {
 		return nil, err
-	}
-	t, err := tablefile.Read(path, tablefile.Settings{Sheet: f.Input.File.Sheet, Settings: f.Input.File.Settings})
-	if err != nil {
-		return nil, fitting.Unreadable(f.Input)
 	}
 	if t, err = fittedIn(f, t); errors.Is(err, fitting.ErrOtherData) {
 		err = fitting.Changed(f.Input)

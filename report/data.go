@@ -55,14 +55,9 @@ func findData(ctx context.Context, f *fit.Fit) (*fit.Fit, error) {
 	case f.Data != nil && f.Data.Sample != nil:
 		return f, nil
 	}
-	path, err := fitting.Locate(f.Input)
+	t, err := tablefile.Fitted(f.Input)
 	if err != nil {
 		return nil, err
-	}
-	// The errors of reading and coding quote cells and folders, which a page must not show.
-	t, err := tablefile.Read(path, tablefile.Settings{Sheet: f.Input.File.Sheet, Settings: f.Input.File.Settings})
-	if err != nil {
-		return nil, fitting.Unreadable(f.Input)
 	}
 	whole, err := occam.WithTable(f, t)
 	if errors.Is(err, occam.ErrOtherData) {

@@ -178,10 +178,7 @@ func (m *Model) guided(p *code.Program, part int, id string, b *block, z, scale,
 		p.Define(informed)
 		score += fmt.Sprintf(" - informed(%s, information%s)", mean, id)
 	}
-	weight := "1"
-	if m.scaledGuide(part) {
-		weight = "inv_square(sigma)"
-	}
+	weight := m.guideWeight(part)
 	if b.members[0].Measure != nil {
 		return b.measured(p, id, term.Guide{Z: z, Weight: weight, Information: "information" + id, Score: score})
 	}
