@@ -149,7 +149,7 @@ func (m *Model) WithResponse(y []float64) *Model {
 		other.sums[part].Rough = nil
 	}
 	other.unguided = m.unguided || m.curved()
-	other.restartShift()
+	other.renewStarts()
 	other.guide()
 	return &other
 }

@@ -48,7 +48,7 @@ func (m *Model) write(rows []int) *code.Program {
 		}
 	}
 	m.writeCurve(p)
-	m.writeSeries(p)
+	m.writeHidden(p)
 	m.writeLikelihood(p)
 	return p
 }

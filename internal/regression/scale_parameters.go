@@ -67,9 +67,9 @@ func (m *Model) needsClimb() bool {
 	return m.family.Kinked || m.family.Circular || m.family.Wide == family.Shares || slices.ContainsFunc(m.family.Parameters, func(a family.Parameter) bool { return a.Role > family.Scale })
 }
 
-// restartShift finds starts for a new response, where those of the old one would not do:
+// renewStarts finds starts for a new response, where those of the old one would not do:
 // a shift must lie below it, and a mixture's parts must split it.
-func (m *Model) restartShift() {
+func (m *Model) renewStarts() {
 	var p *pilot
 	if m.family.Components != nil {
 		for part := range m.sums {

@@ -75,8 +75,8 @@ func (m *Model) scoring(rows []int) *Model {
 	return &other
 }
 
-// writeSeries writes what needs both the predictors and the response: a series, or the true values of me().
-func (m *Model) writeSeries(p *code.Program) {
+// writeHidden writes what needs both the predictors and the response: a series, or the true values of me().
+func (m *Model) writeHidden(p *code.Program) {
 	m.writeTrueValues(p)
 	if s := m.series(); s != nil {
 		s.Apply(p, s.Call(&m.design.Predictor), "mu", "y")
