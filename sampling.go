@@ -20,6 +20,7 @@ type Sampler = bayes.Sampler
 const (
 	NUTS       Sampler = "nuts"
 	HMC        Sampler = "hmc"
+	Mirror     Sampler = "mirror"
 	Metropolis Sampler = "metropolis"
 	Slice      Sampler = "slice"
 	Gibbs      Sampler = "gibbs"

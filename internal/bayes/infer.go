@@ -15,7 +15,7 @@ import (
 
 // Infer is the one road from a bound program to a finished fit.
 func Infer(ctx context.Context, p Problem, s Sampling, run fitting.Run) (*fit.Fit, error) {
-	method, err := Choose(s)
+	method, err := p.choose(s)
 	if err != nil {
 		return nil, err
 	}

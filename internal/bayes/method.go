@@ -16,7 +16,7 @@ import (
 
 // methods lists every method of inference, each as a function of the settings.
 var methods = []func(Sampling) Method{
-	nuts, hmc, metropolis, slice, gibbs, ensemble, tempering, smc,
+	nuts, hmc, mirrored, metropolis, slice, gibbs, ensemble, tempering, smc,
 	grid, inverse, importance, rejection, laplace, pathfinder, advi,
 	posteriorMode, maximumLikelihood, sgd, anneal,
 }
@@ -60,7 +60,7 @@ type Sampler string
 // Choices lists the methods, for help.
 func (Sampler) Choices() string {
 	draws := names(Method.Draws)
-	draws[slices.Index(draws, string(fallback))] += " (default)"
+	draws[slices.Index(draws, string(fallback))] += " (default, but a formula first tries mirror)"
 	return strings.Join(draws, ", ") + "; or a point by " + strings.Join(names(func(m Method) bool { return !m.Draws() }), ", ")
 }
 
