@@ -164,12 +164,32 @@ func BenchmarkContrast(b *testing.B) {
 	for name, levels := range map[string]int{"y": 2, "arm": 2, "g": 20} {
 		add(name, func() float64 { return float64(rng.IntN(levels)) })
 	}
+	add("time", rng.ExpFloat64)
 	for j := range 10 {
 		add(fmt.Sprint("x", j), rng.NormFloat64)
 	}
 	rows := reftest.Must(table.New(columns...))
-	f := brief(b, "y ~ . - g + (1 | g)", rows.Subset(rng.Perm(400)), occam.Regression{Family: "bernoulli"}, 4000)
-	for b.Loop() {
-		reftest.Must(analysis.Effects(b.Context(), f, analysis.Question{Rows: rows, Threads: 1}, analysis.Changes{Of: of("arm")}))
+	for _, c := range []struct {
+		name, formula string
+		family        occam.Family
+		of            string
+		analysis.Question
+	}{
+		{"logit", "y ~ . - g + (1 | g)", "bernoulli", "arm", analysis.Question{}},
+		{"slope", "y ~ . - g + (1 | g)", "bernoulli", "x0", analysis.Question{}},
+		{"new groups", "y ~ . - g + (1 | g)", "bernoulli", "arm", analysis.Question{Groups: analysis.AverageGroups}},
+		{"new slopes", "y ~ . - g + (x0 | g)", "bernoulli", "arm", analysis.Question{Groups: analysis.AverageGroups}},
+		{"counts", "g ~ .", "negbinomial", "arm", analysis.Question{}},
+		{"ordinal", "I(g %% 5) ~ .", "ordinal", "arm", analysis.Question{}},
+		{"categorical", "I(g %% 3) ~ .", "categorical", "arm", analysis.Question{}},
+		{"survival", "Surv(time, y) ~ .", "weibull", "arm", analysis.Question{SurvivalAt: []float64{1}}},
+		{"restricted mean", "Surv(time, y) ~ .", "weibull", "arm", analysis.Question{RestrictedMean: 3}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			f := brief(b, c.formula, rows.Subset(rng.Perm(400)), occam.Regression{Family: c.family}, 4000)
+			for c.Rows, c.Threads = rows, 1; b.Loop(); {
+				reftest.Must(analysis.Effects(b.Context(), f, c.Question, analysis.Changes{Of: of(c.of)}))
+			}
+		})
 	}
 }

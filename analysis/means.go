@@ -57,7 +57,7 @@ func (c cell) rows() population {
 
 func (s *study) cells() ([]cell, error) {
 	rows, _ := s.rows.Select(slices.DeleteFunc(s.rows.Names(), func(name string) bool {
-		return !slices.Contains(s.needed, name) && !slices.Contains(s.By, name) && name != s.rows.Names()[0]
+		return !slices.Contains(slices.Concat(s.needed, s.By, s.gaps, s.groupings()), name) && name != s.rows.Names()[0]
 	})...)
 	if rows == nil { // its first column is spoilt
 		rows = s.rows.Table
@@ -119,14 +119,20 @@ func (s *study) afford(means int) error {
 	return memory.Afford(3*float64(lines)*float64(s.fit.Draws.Len()), fmt.Sprintf("a table of %d lines", lines), "ask for fewer")
 }
 
-// sum returns the weighted sum of the question's quantity, for each outcome or time.
-func (s *study) sum(p population) ([]uncertain, error) {
+// groupings lists the columns that stand for new groups.
+func (s *study) groupings() (names []string) {
 	for _, in := range s.inputs {
-		if s.Groups == AverageGroups && !slices.Contains(s.needed, in.Name) { // any group will do
-			p = p.set(table.Strings(in.Name, []string{"(new)"}))
+		if s.Groups == AverageGroups && !slices.Contains(s.needed, in.Name) {
+			names = append(names, in.Name)
 		}
 	}
-	p = p.merged(s.needed)
+	return names
+}
+
+// sum returns the weighted sum of the question's quantity, for each outcome or time.
+func (s *study) sum(p population) ([]uncertain, error) {
+	p = p.inNewGroups(s.groupings())
+	p = p.merged(slices.Concat(s.needed, s.groupings(), slices.DeleteFunc(slices.Clone(s.gaps), func(name string) bool { return !p.Has(name) })))
 	at := func(times []float64) ([][]float64, error) { return s.Sum(s.ctx, p.Table, p.weights, times) }
 	if s.RestrictedMean > 0 {
 		area, err := integrate(at, s.RestrictedMean)

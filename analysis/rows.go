@@ -83,7 +83,30 @@ func (p population) with(c *table.Column) population {
 
 // set gives a column the value of a single cell in every row.
 func (p population) set(cell *table.Column) population {
+	if gaps := fitting.GapsOf(cell.Name()); p.Has(gaps) {
+		p = p.with(table.Numbers(gaps, make([]float64, len(p.weights))))
+	}
 	return p.with(pick(cell, make([]int, len(p.weights))))
+}
+
+// inNewGroups gives some columns labels that were not fitted. Any will do, so most rows
+// become alike; but a row's equal labels stay equal, since mm() adds them up.
+func (p population) inNewGroups(names []string) population {
+	old := p
+	for k, name := range names {
+		labels := slices.Repeat([]string{"(new) " + name}, len(p.weights))
+		own, absent := old.Column(name)
+		for _, earlier := range slices.Backward(names[:k]) {
+			other, err := old.Column(earlier)
+			for i := 0; i < len(labels) && absent == nil && err == nil; i++ {
+				if own.Label(i) == other.Label(i) {
+					labels[i] = "(new) " + earlier
+				}
+			}
+		}
+		p = p.with(table.Strings(name, labels))
+	}
+	return p
 }
 
 func pick(c *table.Column, rows []int) *table.Column {

@@ -63,14 +63,16 @@ const maxLines = 10_000
 type study struct {
 	Question
 	*fitting.Expectation
-	ctx    context.Context //nolint:containedctx // a study lasts for one call
-	fit    *fit.Fit
-	inputs []input
-	needed []string // the columns that the model reads under the question's Groups
-	rows   population
-	at     [][]value
-	over   string   // the rows, in words
-	held   []string // what Balanced holds at its mean
+	ctx      context.Context //nolint:containedctx // a study lasts for one call
+	fit      *fit.Fit
+	inputs   []input
+	needed   []string // the columns that the model reads under the question's Groups
+	rows     population
+	gaps     []string     // the columns that mark imputed cells
+	unfilled *table.Table // the rows without them, if there are any
+	at       [][]value
+	over     string   // the rows, in words
+	held     []string // what Balanced holds at its mean
 }
 
 func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*study, error) {
@@ -86,7 +88,7 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 	}
 	s := &study{Question: q, ctx: ctx, fit: f}
 	s.By = slices.DeleteFunc(slices.Clone(q.By), s.isSet)
-	if err := s.findRows(); err != nil {
+	if err := s.findRows(model); err != nil {
 		return nil, err
 	}
 	for _, in := range inputs {
@@ -96,7 +98,7 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 	if err := s.chooseGroups(); err != nil {
 		return nil, err
 	}
-	s.Expectation, err = model.Expect(fitting.Query{Groups: s.Groups, Link: q.Link, Survival: q.SurvivalAt != nil || q.RestrictedMean != 0, Threads: q.Threads})
+	s.Expectation, err = model.Expect(fitting.Query{Groups: s.Groups, Link: q.Link, Survival: q.SurvivalAt != nil || q.RestrictedMean != 0, Threads: q.Threads, Draws: f.Draws})
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +169,7 @@ func (s *study) read(setting Setting) ([]value, error) {
 }
 
 // findRows leaves s.Rows nil if they are the fitted ones.
-func (s *study) findRows() (err error) {
+func (s *study) findRows(model fitting.Expecter) (err error) {
 	t := s.Rows
 	if t == nil {
 		t, err = FittedRows(s.fit)
@@ -179,6 +181,16 @@ func (s *study) findRows() (err error) {
 	}
 	if t.Len() == 0 {
 		return errors.New("the table has no rows to average")
+	}
+	if filler, ok := model.(fitting.Filler); ok && s.Rows == nil && s.fit.Draws != nil {
+		filled, err := filler.Fill(s.fit.Draws, t)
+		if err != nil {
+			return err
+		}
+		// A stand-in cannot label a line, or weight a row.
+		if !slices.ContainsFunc(append([]string{s.RowWeights}, s.By...), func(name string) bool { return filled.Has(fitting.GapsOf(name)) }) {
+			s.unfilled, s.gaps, t = t, filled.Names()[len(t.Names()):], filled
+		}
 	}
 	s.rows = population{t, slices.Repeat([]float64{1}, t.Len())}
 	if s.RowWeights != "" {
@@ -244,7 +256,7 @@ func (s *study) prepareRows(changed []string) (err error) {
 	case s.Weighted && s.Rows == nil && !s.Balanced:
 		s.over += ", each counted once whatever its weight or trials (see --row-weights)"
 	}
-	s.Rows = s.rows.Table
+	s.Rows = cmp.Or(s.unfilled, s.rows.Table)
 	if s.Balanced {
 		return s.balance(wanted, changed)
 	}
@@ -268,6 +280,9 @@ func (s *study) about(lead string, changed int) string {
 		held = append(held, "numbers at their means ("+strings.Join(s.held, ", ")+")")
 	} else if altered := len(set) + changed; !s.Balanced && altered > 0 && len(s.needed) > altered {
 		held = append(held, "other columns as they are")
+	}
+	if s.gaps != nil && !s.Balanced {
+		held = append(held, "missing cells as each draw imputes them")
 	}
 	if words := map[Groups]string{FittedGroups: "each row's own group effects", ZeroGroups: "group effects of zero (the typical group)",
 		AverageGroups: "group effects averaged over new groups"}[s.Groups]; words != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -19,6 +20,16 @@ type Expecter interface {
 	Inputs() ([]formula.Input, error)
 	Expect(Query) (*Expectation, error)
 }
+
+// A Filler is an [Expecter] that imputed some cells.
+type Filler interface {
+	// Fill returns the fitted rows with a stand-in in each such cell. Each column that
+	// has any gains one named by [GapsOf], which is 0 where a cell is to be taken as it is.
+	Fill(d *posterior.Draws, fitted *table.Table) (*table.Table, error)
+}
+
+// GapsOf returns a name that no table has.
+func GapsOf(column string) string { return "\x00" + column }
 
 // Ability returns the predictor that a fit's kind made, if it is a T.
 func Ability[T any](f *fit.Fit) (able T, ok bool, err error) {
@@ -45,6 +56,7 @@ type Query struct {
 	Groups         Groups
 	Link, Survival bool
 	Threads        int
+	Draws          *posterior.Draws // the fit's, for a [Filler]
 }
 
 // An Expectation is a quantity that a model has in every row.
@@ -103,9 +115,13 @@ func ClassOutcomes(classes []string) (outcomes []Outcome) {
 	return outcomes
 }
 
-// NotNormal is the refusal to take back a response whose noise is of another sort.
-func NotNormal(c *formula.Coding) error {
-	return fmt.Errorf("%s can be taken back to its column only under Gaussian noise with no se(), trunc() or weights of precision; use --scale link, or model the column itself", c.Formula().ResponseNames()[0])
+// KeepScale leaves a transformed response as it is modelled, for want of the plain
+// Gaussian noise that the way back needs. It returns that way: none.
+func (e *Expectation) KeepScale(c *formula.Coding) *formula.Transform {
+	name := c.Formula().ResponseNames()[0]
+	e.Warnings = append(e.Warnings, fmt.Sprintf("%s is taken back to %s only under independent Gaussian noise with no se(), trunc() or weights of precision, so the results are on its own scale", name, e.Response))
+	e.Quantity, e.Response = "expected "+name, ""
+	return nil
 }
 
 // TakeBack replaces each mean of a transformed response by that of its column, under
@@ -129,7 +145,7 @@ func TakeBack(t *formula.Transform, mean, sd []float64) {
 		for _, s := range sd {
 			widest = max(widest, s*math.Abs(t.Inner.Slope))
 		}
-		z, weights := NormalRule(widest)
+		z, weights := NormalRule(min(widest, 30), widest)
 		sum, x := make([]float64, len(mean)), make([]float64, len(mean))
 		for k, w := range weights {
 			simd.AddScaled(x, mean, z[k]*t.Inner.Slope, sd)
@@ -143,18 +159,23 @@ func TakeBack(t *formula.Transform, mean, sd []float64) {
 
 // NormalRule returns nodes and weights for the mean of f(sd·z) over a standard normal z,
 // where f is an inverse link. It is the trapezoid rule, whose error falls as
-// exp(−2π²/(step·sd)) for the logistic curve, and whose reach allows for exp(sd·z) to
-// move the mass to z = sd. Both leave about 1e-7.
-func NormalRule(sd float64) (z, weights []float64) {
-	const widest = 30 // past which exp overflows, and a probability is a step
-	if !(sd <= widest) {
-		sd = widest
+// exp(−2π²/(step·sd)) for the logistic curve, and whose reach allows for exp(growth·z) to
+// move the mass to z = growth. Both leave about 1e-7.
+func NormalRule(sd, growth float64) (z, weights []float64) {
+	const widest = 30 // past which exp overflows
+	if !(growth <= widest && sd >= 0) {
+		sd, growth = widest, widest
 	}
 	step := 1 / math.Hypot(1, sd)
-	half := math.Ceil((5 + sd) / step)
+	half := math.Ceil((5.3 + growth) / step)
 	for k := -half; k <= half; k++ {
 		z, weights = append(z, k*step), append(weights, math.Exp(-k*k*step*step/2))
 	}
 	simd.Affine(weights, 1/simd.Sum(weights), weights, 0)
 	return z, weights
+}
+
+// NotNormal is the refusal to take back a response whose noise is of another sort.
+func NotNormal(c *formula.Coding) error {
+	return fmt.Errorf("%s can be taken back to its column only under Gaussian noise with no weights of precision; use --scale link, or model the column itself", c.Formula().ResponseNames()[0])
 }

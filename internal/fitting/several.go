@@ -4,12 +4,11 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/table"
 )
 
 // FittedSample returns the rows of t that f was fitted to, in the columns that its model
-// uses, or [ErrOtherData]. Unlike [WithTable] it serves several responses, if none is imputed.
+// uses, or [ErrOtherData]. Unlike [WithTable] it serves several responses.
 func FittedSample(f *fit.Fit, t *table.Table) (*table.Table, error) {
 	if f.Data == nil || f.Data.Task != fit.Several {
 		whole, err := WithTable(f, t)
@@ -25,11 +24,8 @@ func FittedSample(f *fit.Fit, t *table.Table) (*table.Table, error) {
 	if err != nil {
 		return nil, ErrOtherData
 	}
-	rows, data := subset.Sequence(t.Len()), *f.Data
-	for _, c := range t.Columns() {
-		rows = slices.DeleteFunc(rows, c.Missing)
-	}
-	if data.Sample = t.Subset(rows); hashRows(&data) != f.Input.Hash {
+	data := *f.Data
+	if data.Sample = fittedRows(f.Data, t); hashRows(&data) != f.Input.Hash {
 		return nil, ErrOtherData
 	}
 	return data.Sample, nil

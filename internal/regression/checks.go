@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -15,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/misfit"
+	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -24,6 +26,7 @@ const (
 	checkedRows    = 2000
 	checkedColumns = 30
 	checkedLevels  = 12
+	checkedClasses = 6
 	fewestRows     = 8
 )
 
@@ -31,7 +34,9 @@ const (
 // name columns and give totals, but never a cell, since a saved fit keeps them.
 type checker struct {
 	*Model
-	amend amender
+	amend   amender
+	oneDraw bool // the table was completed by the first draw, and so goes with no other
+	class   int  // that is looked at, of a response with a column for each
 
 	rows      []int        // of the design; one that counts several observations comes as often
 	table     *table.Table // those rows
@@ -40,32 +45,67 @@ type checker struct {
 	zeros     misfit.Zeros
 	fitted    []float64 // the linear predictor
 
+	used    []string // the columns that the formula reads, beside the response
 	names   []string // of the predictors
 	columns []misfit.Column
 }
 
 // checks returns those that apply to the model. unlimited names the coefficients that
 // only their default prior limits.
-func (m *Model) checks(p *Posterior, t *table.Table, coding *formula.Coding, unlimited []string) (all []fit.Check) {
-	c := &checker{Model: m, amend: amender(coding.Formula().String())}
-	c.hasZeros = m.counts() && m.design.Censored == nil && (m.design.Lower == nil || slices.Max(m.design.Lower) <= 0)
-	// Effects at their modes leave residuals that are too small, and a quantile
-	// regression's likelihood does not claim to be the response's distribution.
-	if (p.draws > 1 || !m.HasEffects()) && !m.family.Kinked && c.observe(p) {
-		c.table = t.Subset(subset.Pick(m.design.Rows, c.rows))
-		c.readPredictors(coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
-		dispersion, zeros := c.dispersion(), c.countZeros()
-		shape := c.shape() // first, since it takes the curve that it finds out of the residuals
-		all = slices.Concat(dispersion, zeros, c.autocorrelation(), shape, c.spread())
+func (m *Model) checks(p *Posterior, t *table.Table, coding *formula.Coding, unlimited []string) []fit.Check {
+	return checker{Model: m, amend: amender{own: coding.Formula().String()}}.run(p, t, coding, unlimited)
+}
+
+func (c checker) run(p *Posterior, t *table.Table, coding *formula.Coding, unlimited []string) (all []fit.Check) {
+	switch {
+	case p.draws == 1 && c.HasEffects(): // effects at their modes leave residuals that are too small
+	case c.family.Wide == family.Narrow:
+		all = c.residualChecks(p, t, coding)
+	default:
+		all = c.classChecks(p, t, coding)
 	}
-	if p.draws > 1 && m.separable() {
+	if p.draws > 1 && c.separable() {
 		all = append(all, c.separation(unlimited)...)
 	}
 	return all
 }
 
+func (c checker) residualChecks(p *Posterior, t *table.Table, coding *formula.Coding) []fit.Check {
+	d := c.design
+	c.hasZeros = c.counts() && c.family.Wide == family.Narrow && d.Censored == nil && (d.Lower == nil || slices.Max(d.Lower) <= 0)
+	if !c.observe(p) {
+		return nil
+	}
+	c.table = t.Subset(subset.Pick(d.Rows, c.rows))
+	c.used = coding.Columns(formula.Use{})
+	c.readPredictors(coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
+	dispersion, zeros := c.dispersion(), c.countZeros()
+	shape := c.shape() // first, since it takes the curve that it finds out of the residuals
+	return slices.Concat(dispersion, zeros, c.autocorrelation(), shape, c.spread())
+}
+
+// classChecks sets each of some classes against the rest, and keeps each check's first failure.
+func (c checker) classChecks(p *Posterior, t *table.Table, coding *formula.Coding) (all []fit.Check) {
+	classes := spaced(len(c.Classes), checkedClasses)
+	if len(classes) == 2 { // the other mirrors it
+		classes = classes[1:]
+	}
+	c.residuals.Siblings = len(classes) - 1
+	for _, c.class = range classes {
+		for _, check := range c.residualChecks(p, t, coding) {
+			check.Message = "for " + c.Classes[c.class] + ", " + check.Message
+			if at := slices.IndexFunc(all, func(other fit.Check) bool { return other.Name == check.Name }); at < 0 {
+				all = append(all, check)
+			} else if all[at].OK && !check.OK {
+				all[at] = check
+			}
+		}
+	}
+	return all
+}
+
 // chooseRows takes all the observations, or runs of them, which keep their neighbours.
-// It takes none if the weights are not counts, since a row then has no distribution.
+// Weights that are no counts are chances of being taken, which undoes a survey's design.
 func (c *checker) chooseRows() {
 	const run = 50
 	n, weights := len(c.y), c.design.Weights
@@ -85,6 +125,13 @@ func (c *checker) chooseRows() {
 		}
 		// Copies that stood together would pass for a series.
 		seeded.Rand(0, 0).Shuffle(len(c.rows), func(a, b int) { c.rows[a], c.rows[b] = c.rows[b], c.rows[a] })
+	default:
+		rng, sure := seeded.Rand(0, 0), max(posterior.Quantiles(slices.Clone(weights), 0.9)[0], floats.Sum(weights)/checkedRows)
+		for i, w := range weights {
+			if rng.Float64()*sure < w {
+				c.rows = append(c.rows, i)
+			}
+		}
 	}
 }
 
@@ -94,12 +141,20 @@ func (c *checker) observe(p *Posterior) bool {
 	if len(c.rows) < fewestRows {
 		return false
 	}
-	at := newLocator(p.Thinned(min(24, max(10, checkedCells/len(c.rows)))).newCursor(c.design, 0))
+	if p = p.Thinned(min(24, max(10, checkedCells/len(c.rows)))); c.oneDraw {
+		p = p.Thinned(1)
+	}
+	at := newLocator(p.newCursor(c.design, 0))
+	at.class = c.class
 	for _, i := range c.rows {
 		if !at.locate(i, c.y[i]) {
 			return false
 		}
-		c.residuals.Add(at.low, at.high)
+		if quantile, only := c.quantile(); only {
+			c.residuals.AddSide(at.low, quantile)
+		} else {
+			c.residuals.Add(at.low, at.high)
+		}
 		if c.fitted = append(c.fitted, stat.Mean(at.eta[0], nil)); c.hasZeros {
 			at.chance(at.spare, family.LogLik, 0)
 			c.zeros.Add(c.y[i] == 0, at.spare)
@@ -108,9 +163,19 @@ func (c *checker) observe(p *Posterior) bool {
 	return true
 }
 
+// quantile returns that of a quantile regression, whose likelihood claims no more of the
+// response than the share of it that is below the fit.
+func (m *Model) quantile() (share float64, fixed bool) {
+	if !m.family.Kinked || m.design.Censored != nil || m.design.Truncated() {
+		return 0, false
+	}
+	share, fixed = m.Fixed[m.family.Parameters[1].Name]
+	return share, fixed
+}
+
 // counts reports whether the response is a count that may pass 1.
 func (m *Model) counts() bool {
-	return m.family.Outcome == family.Count || m.family.Outcome == family.Successes && slices.Max(m.design.Trials) > 1
+	return m.family.Outcome == family.Count || m.family.Wide == family.Counts || m.family.Outcome == family.Successes && slices.Max(m.design.Trials) > 1
 }
 
 func (c *checker) readPredictors(names []string) {
@@ -148,10 +213,18 @@ func failed(name fit.CheckName, found, cure string) []fit.Check {
 func (c *checker) familyFlag(names ...string) string {
 	for _, name := range names {
 		if f, _, err := family.Find(name, ""); err == nil && f != c.family {
-			return "--family " + name
+			return "--family " + c.whose(name)
 		}
 	}
 	return ""
+}
+
+// whose returns a family as --family takes it for this response.
+func (c *checker) whose(name string) string {
+	if c.Response == "" {
+		return name
+	}
+	return spell.Quote(c.Response + "=" + name)
 }
 
 // dispersion is for counts, and for a continuous family that cannot choose its spread.
@@ -204,7 +277,7 @@ func (c *checker) shape() []fit.Check {
 		return passed(fit.Shape, "the residuals show no curve along any predictor")
 	}
 	c.residuals.Remove(curve.Fitted)
-	name, cure := c.names[curve.Column], "another curve in the non-linear formula"
+	name, cure := c.names[curve.Column], c.amend.unbent(c.names[curve.Column], distinct(c.columns[curve.Column].Values))
 	if c.Curve == nil {
 		cure = c.amend.curved(name, distinct(c.columns[curve.Column].Values))
 	}
@@ -243,6 +316,10 @@ func (c *checker) separation(unlimited []string) []fit.Check {
 	if unlimited == nil {
 		return passed(fit.Separation, "no coefficient is limited only by its default prior")
 	}
-	return failed(fit.Separation, "some rows are predicted perfectly, or nearly, so only the default prior limits "+spell.List(unlimited),
-		"a prior of your own, in the predictor's units, such as --prior "+spell.Quote(unlimited[0]+" ~ normal(0, 2.5)"))
+	var priors []string
+	for _, name := range unlimited[:min(len(unlimited), 5)] {
+		priors = append(priors, "--prior "+spell.Quote(name+" ~ normal(0, 2.5)"))
+	}
+	return failed(fit.Separation, "some rows are predicted perfectly, or nearly, so only the default prior limits "+spell.List(unlimited)+
+		", and yours should, in each predictor's units", strings.Join(priors, " "))
 }

@@ -3,6 +3,7 @@ package regression
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,14 +24,19 @@ func (c *checker) wider() (cure string) {
 		cure = c.familyFlag(strings.NewReplacer("poisson", "negbinomial", "geometric", "negbinomial").Replace(c.Family))
 	}
 	for _, column := range c.table.Columns() {
-		if cure != "" || c.Curve != nil || column.Kind() != table.Text {
+		x, err := column.Numbers()
+		if cure != "" || c.Curve != nil || slices.Contains(c.used, column.Name()) || c.amend.responds(column.Name()) ||
+			err == nil && (column.Kind() != table.Number || slices.ContainsFunc(x, func(x float64) bool { return x != math.Trunc(x) })) {
 			continue
 		}
-		if levels, _ := column.Levels(); len(levels) == len(c.y) {
+		if levels, _ := column.Levels(); len(levels) == c.table.Len() {
 			cure = c.amend.replacing(none, "(1 | "+expr.Backtick(column.Name())+")")
 		}
 	}
-	return cmp.Or(cure, "a group term such as (1 | id), for a column that numbers the rows")
+	if cure == "" && c.design.SE != nil {
+		cure = c.amend.withSigma()
+	}
+	return cmp.Or(cure, "a column id that numbers the rows, with "+c.amend.replacing(none, "(1 | id)"))
 }
 
 // narrower says how to allow for underdispersion.
@@ -59,7 +65,7 @@ func (c *checker) otherZeros(more bool) (cure string) {
 // evener says how to allow for noise that follows the mean.
 func (c *checker) evener(noise string) string {
 	if c.family == family.Gaussian && slices.Min(c.y) > 0 {
-		return "--family lognormal"
+		return "--family " + c.whose("lognormal")
 	} else if len(c.names) == 0 {
 		return "a formula for " + noise + ", with the same groups as the mean's"
 	}
@@ -77,11 +83,13 @@ func (c *checker) serial(time, group string, tied bool) string {
 		args = append(args, "gr = "+expr.Backtick(group))
 	}
 	formulas := c.amend.formulas()
-	plain := (c.family == family.Gaussian || c.family.Name() == "student") && c.link == family.Identity && !formulas[0].Args[0].Is(expr.Binary, "|") && c.design.Censored == nil
+	plain := (c.family == family.Gaussian || c.family.Name() == "student") && c.link == family.Identity && !formulas[0].Args[0].Is(expr.Binary, "|") && c.design.Censored == nil && c.Response == ""
 	isSeries := func(n *expr.Node) bool {
 		return n.Kind == expr.Call && slices.Contains([]string{"ar", "ma", "arma"}, n.Text)
 	}
-	if c.Curve != nil {
+	if c.Curve != nil && time != "" {
+		return c.amend.unbent(time, curveValues)
+	} else if c.Curve != nil {
 		return "another curve in the non-linear formula, since a missed one makes neighbours alike"
 	} else if plain && !tied && (group == "" || c.table.Has(group)) {
 		call := "ar(" + strings.Join(append(args, "p = 1"), ", ") + ")"
@@ -94,26 +102,29 @@ func (c *checker) serial(time, group string, tied bool) string {
 		levels, _ := x.Levels()
 		return c.amend.curved(time, len(levels))
 	}
-	return "a group term such as (1 | batch) for what neighbouring rows share, or s(time) for a column that orders them"
+	return "a column time that orders the rows, with " + c.amend.replacing(none, "s(time)")
 }
 
 // An amender is a formula that has been fitted. It writes others like it, quoted for a shell.
-type amender string
+type amender struct {
+	own           string
+	before, after []string // those of other responses
+}
 
 func (a amender) formulas() []*expr.Node {
-	nodes, _ := expr.Parse(string(a), expr.Plain)
+	nodes, _ := expr.Parse(a.own, expr.Plain)
 	if len(nodes) == 1 && nodes[0].Is(expr.Call, "bf") {
 		return nodes[0].Args
 	}
 	return nodes
 }
 
-func quoted(formulas []*expr.Node) string {
+func (a amender) quoted(formulas []*expr.Node) string {
 	var texts []string
 	for _, f := range formulas {
-		texts = append(texts, f.String())
+		texts = append(texts, strings.TrimPrefix(f.Key+" = ", " = ")+f.String())
 	}
-	return spell.Quote(strings.Join(texts, "; "))
+	return spell.Quote(strings.Join(slices.Concat(a.before, texts, a.after), "; "))
 }
 
 // responds reports whether a column stands before the first ~.
@@ -148,7 +159,24 @@ func none(*expr.Node) bool { return false }
 func (a amender) replacing(drop func(*expr.Node) bool, added string) string {
 	formulas := a.formulas()
 	rewrite(formulas[0], drop, added)
-	return quoted(formulas)
+	return a.quoted(formulas)
+}
+
+// withSigma lets the rows vary by more than their se().
+func (a amender) withSigma() string {
+	formulas := a.formulas()
+	formulas[0].Args[0].Walk(func(n *expr.Node) {
+		if n.Is(expr.Call, "se") {
+			n.Args = append(n.Args[:1], &expr.Node{Kind: expr.Name, Text: "TRUE", Key: "sigma"})
+		}
+	})
+	return a.quoted(formulas)
+}
+
+// unbent puts a free curve along a column in place of a non-linear formula.
+func (a amender) unbent(column string, values int) string {
+	a.own = a.formulas()[0].Args[0].String() + " ~ " + expr.Backtick(column)
+	return a.curved(column, values) + " without --nonlinear or its priors, to see what curve the formula needs"
 }
 
 // curveValues is how many distinct values a spline needs.
@@ -181,8 +209,11 @@ func (a amender) curved(column string, values int) string {
 // predicting gives a parameter a formula with some columns. Each is a curve if
 // it is bent, or is there already.
 func (a amender) predicting(parameter string, bent bool, columns ...string) string {
-	formulas := a.formulas()
-	at := slices.IndexFunc(formulas, func(f *expr.Node) bool { return f.Args[0].Is(expr.Name, parameter) })
+	sets := func(f *expr.Node) bool { return f.Is(expr.Binary, "~") && f.Args[0].Is(expr.Name, parameter) }
+	formulas := slices.DeleteFunc(a.formulas(), func(f *expr.Node) bool {
+		return f.Key == parameter || f.Is(expr.Call, "nlf") && slices.ContainsFunc(f.Args, sets)
+	})
+	at := slices.IndexFunc(formulas, sets)
 	if at < 0 {
 		fresh, _ := expr.Parse(parameter+" ~ 1", expr.Plain)
 		at, formulas = len(formulas), append(formulas, fresh...)
@@ -194,5 +225,5 @@ func (a amender) predicting(parameter string, bent bool, columns ...string) stri
 		}
 		rewrite(formulas[at], func(n *expr.Node) bool { return n.Is(expr.Name, column) || n.Kind == expr.Number && n.Value == 1 }, added)
 	}
-	return quoted(formulas)
+	return a.quoted(formulas)
 }

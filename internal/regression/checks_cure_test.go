@@ -16,8 +16,22 @@ func TestACurveIsWrittenIntoTheFormula(t *testing.T) {
 		{"y ~ . + I(x^2)", "x", 50, "'y ~ . + I(x^2) + I(x^3)'"},
 		{"y ~ `it's`", "it's", 50, "'y ~ s(`it'\\''s`)'"},
 	} {
-		if got := amender(c.formula).curved(c.column, c.values); got != c.want {
+		if got := (amender{own: c.formula}).curved(c.column, c.values); got != c.want {
 			t.Errorf("%s became %s, want %s", c.formula, got, c.want)
+		}
+	}
+}
+
+func TestAParameterIsFreedAmongOtherFormulas(t *testing.T) {
+	for _, c := range []struct {
+		amender
+		want string
+	}{
+		{amender{own: "y ~ x; sigma = 1; nu = 4"}, "'y ~ x; nu = 4; sigma ~ x'"},
+		{amender{"v ~ x", []string{"u ~ x"}, []string{"rescor = TRUE"}}, "'u ~ x; v ~ x; sigma ~ x; rescor = TRUE'"},
+	} {
+		if got := c.predicting("sigma", false, "x"); got != c.want {
+			t.Errorf("%s became %s, want %s", c.own, got, c.want)
 		}
 	}
 }

@@ -10,15 +10,18 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/misfit"
 	"github.com/occam-bayes/occam/table"
 )
 
 var timeName = regexp.MustCompile(`(?i)^t$|(^|[^a-z])(time|timestamp|date|year|quarter|month|week|day|hour|minute|visit|wave|period|occasion|session)s?($|[^a-z])`)
 
-// clock returns the first column of dates, or with a name like time, that is not part of the response.
+// clock returns a column of dates, or with a name like time, that is not part of the
+// response: the first that the formula uses, or else the table's first.
 func (c *checker) clock() (name string, times []float64) {
-	for _, column := range c.table.Columns() {
+	used, _ := c.table.Select(c.used...) // it has them all
+	for _, column := range slices.Concat(used.Columns(), c.table.Columns()) {
 		if column.Kind() != table.Date && !timeName.MatchString(column.Name()) || c.amend.responds(column.Name()) {
 			continue
 		}
@@ -58,7 +61,7 @@ func sorted(x []float64, pairs []misfit.Pair) bool {
 // autocorrelation follows the rows in time and as they stand, within the levels of
 // the finest grouping that has neighbours.
 func (c *checker) autocorrelation() []fit.Check {
-	if c.design.Weights != nil {
+	if c.Counted() && slices.Max(c.design.Weights) > 1 {
 		return nil
 	}
 	order, series := subset.Sequence(len(c.rows)), make([]int, len(c.rows))
@@ -80,7 +83,7 @@ func (c *checker) autocorrelation() []fit.Check {
 		}
 	}
 	// A table that was sorted by its response has alike neighbours under any model.
-	byResponse := sorted(subset.Pick(c.y, c.rows), standing) &&
+	byResponse := sorted(subset.Pick(c.y, c.rows), standing) && c.family.Wide == family.Narrow &&
 		!slices.ContainsFunc(c.columns, func(x misfit.Column) bool { return sorted(x.Values, standing) && 2*distinct(x.Values) > len(x.Values) })
 	if len(standing) >= misfit.FewestPairs && !byResponse && (orders == nil || len(orders[0]) != len(standing) || !slices.IsSortedFunc(order, cmp.Compare) && group.Name == "") {
 		orders, clocks = append(orders, standing), append(clocks, "")
@@ -89,12 +92,13 @@ func (c *checker) autocorrelation() []fit.Check {
 		return nil
 	}
 	which, r, bad := c.residuals.Serial(orders)
-	found := fmt.Sprintf("each residual has a correlation of %.2f with the next in the order of %s", r, cmp.Or(clocks[which], "the rows"))
+	within := ""
 	if group.Name != "" {
-		found += ", within " + group.Name
+		within = ", within " + group.Name
 	}
-	if !bad {
-		return passed(fit.Autocorrelation, "%s", found)
+	if !bad { // whose words must not rest on a column that the formula lacks
+		return passed(fit.Autocorrelation, "no residual goes plainly with the next%s", within)
 	}
+	found := fmt.Sprintf("each residual has a correlation of %.2f with the next in the order of %s%s", r, cmp.Or(clocks[which], "the rows"), within)
 	return failed(fit.Autocorrelation, found+", so the rows are not independent", c.serial(clocks[which], group.Name, len(orders[which]) < len(standing)))
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
@@ -26,9 +27,10 @@ var simulations = flag.Int("simulations", 0, "measure the checks' false alarms a
 // A cell is what a simulated response may depend on.
 type cell struct {
 	*rand.Rand
-	x, z     float64 // uniform on (−2, 2), and normal
-	arm      float64 // 0 or 1
-	u, drift float64 // the group's effect, and an AR(1) series with ρ = 0.6
+	x, z     float64            // uniform on (−2, 2), and normal
+	arm      float64            // 0 or 1
+	u, drift float64            // the group's effect, and an AR(1) series with ρ = 0.6
+	more     map[string]float64 // other columns of the row
 }
 
 func (c cell) poisson(logMean float64) float64 {
@@ -54,6 +56,29 @@ func (c cell) class(eta float64) float64 {
 	return float64(k + 1)
 }
 
+// classes returns the first of three counts, or shares. Those of a precision above 0 come from a Dirichlet.
+func (c cell) classes(logit, precision float64, counted bool) float64 {
+	p := []float64{math.Exp(logit), 1, 2}
+	for k := 0; k < len(p) && precision > 0; k++ {
+		p[k] = distuv.Gamma{Alpha: precision * p[k] / (3 + math.Exp(logit)), Beta: 1, Src: c}.Rand()
+	}
+	if floats.Scale(1/floats.Sum(p), p); counted {
+		p[0], p[1] = c.binomial(40, math.Log(p[0]/(1-p[0]))), math.Log(p[1]/p[2])
+		p[1] = c.binomial(40-int(p[0]), p[1])
+		p[2] = 40 - p[0] - p[1]
+	}
+	c.more["b"], c.more["c"] = p[1], p[2]
+	return p[0]
+}
+
+// hidden returns y, and leaves x missing in most rows where y is large.
+func (c cell) hidden(y float64) float64 {
+	if c.more["holes"] = c.z + c.x/4; y > 1 && c.Float64() < 0.6 {
+		c.more["holes"] = math.NaN()
+	}
+	return y
+}
+
 type scenario struct {
 	name, formula, family string
 	rows                  int
@@ -74,6 +99,10 @@ var scenarios = []scenario{
 	{"bernoulli", "y ~ x + z + arm", "bernoulli", 100, "", func(c cell) float64 { return c.binomial(1, c.x+c.arm-1) }},
 	{"binomial", "y | trials(n) ~ x", "binomial", 60, "", func(c cell) float64 { return c.binomial(200, c.x/2) }},
 	{"ordinal", "y ~ x + z", "ordinal", 80, "", func(c cell) float64 { return c.class(c.x) }},
+	{"quantile", "y ~ x + z; quantile = 0.25", "asym_laplace", 100, "", func(c cell) float64 { return c.x + c.ExpFloat64() }},
+	{"survey weights", "y | weights(exp(z / 2)) ~ x", "poisson", 100, "", func(c cell) float64 { return c.poisson(1 + c.x/2) }},
+	{"multinomial", "cbind(y, b, c) ~ x", "multinomial", 40, "", func(c cell) float64 { return c.classes(c.x/2, 0, true) }},
+	{"dirichlet", "cbind(y, b, c) ~ x", "dirichlet", 40, "", func(c cell) float64 { return c.classes(c.x/2, 30, false) }},
 
 	{"overdispersed", "y ~ x", "poisson", 100, fit.Dispersion, func(c cell) float64 { return c.negBinomial(1+c.x/2, 2) }},
 	{"overdispersed trials", "y | trials(n) ~ x", "binomial", 50, fit.Dispersion, func(c cell) float64 { return c.binomial(200, c.x/2+c.z/4) }},
@@ -85,12 +114,16 @@ var scenarios = []scenario{
 	{"parabola in odds", "y ~ x", "bernoulli", 200, fit.Shape, func(c cell) float64 { return c.binomial(1, c.x*c.x-1) }},
 	{"fan", "y ~ x + z", "gaussian", 100, fit.Spread, func(c cell) float64 { return c.x + math.Exp(c.x/2)*c.NormFloat64() }},
 	{"unequal arms", "y ~ x + arm", "gaussian", 100, fit.Spread, func(c cell) float64 { return c.x + (1+2*c.arm)*c.NormFloat64() }},
+	{"overdispersed classes", "cbind(y, b, c) ~ x", "multinomial", 40, fit.Dispersion, func(c cell) float64 { return c.classes(c.x/2, 15, true) }},
+	{"parabola in shares", "cbind(y, b, c) ~ x", "dirichlet", 60, fit.Shape, func(c cell) float64 { return c.classes(c.x*c.x/2, 30, false) }},
+	{"parabola in a quantile", "y ~ x; quantile = 0.25", "asym_laplace", 100, fit.Shape, func(c cell) float64 { return c.x*c.x + c.ExpFloat64() }},
+	{"overdispersed survey", "y | weights(exp(z / 2)) ~ x", "poisson", 150, fit.Dispersion, func(c cell) float64 { return c.negBinomial(1+c.x/2, 2) }},
 	{"split", "y ~ x + z", "bernoulli", 50, fit.Separation, func(c cell) float64 { return max(0, math.Copysign(1, c.x)) }},
 	{"no events in an arm", "y ~ x + arm", "bernoulli", 60, fit.Separation, func(c cell) float64 { return (1 - c.arm) * c.binomial(1, c.x/2) }},
 }
 
 func (s scenario) table(t testing.TB, seed uint64) *table.Table {
-	c, columns := cell{Rand: seeded.Rand(seed, 7)}, map[string][]float64{}
+	c, columns := cell{Rand: seeded.Rand(seed, 7), more: map[string]float64{}}, map[string][]float64{}
 	var arms []string
 	c.drift = c.NormFloat64()
 	for i := range s.rows {
@@ -100,6 +133,9 @@ func (s scenario) table(t testing.TB, seed uint64) *table.Table {
 		c.x, c.z, c.arm, c.drift = 4*c.Float64()-2, c.NormFloat64(), float64(c.IntN(2)), 0.6*c.drift+0.8*c.NormFloat64()
 		arms = append(arms, "arm"+strconv.Itoa(int(c.arm)))
 		for name, x := range map[string]float64{"y": s.y(c), "x": c.x, "z": c.z, "n": 200, "g": float64(i / 5), "day": float64(i % 5)} {
+			columns[name] = append(columns[name], x)
+		}
+		for name, x := range c.more {
 			columns[name] = append(columns[name], x)
 		}
 	}
@@ -155,8 +191,8 @@ func TestChecksHaveTheirErrorRates(t *testing.T) {
 			}
 		})
 	}
-	// At the rates promised, more than these in 24 tries have a chance under 3%.
-	if *simulations == 0 && (wrong[true] > 3 || wrong[false] > 5) {
+	// At the rates promised, more than these in 34 tries have a chance under 3%.
+	if *simulations == 0 && (wrong[true] > 4 || wrong[false] > 6) {
 		t.Errorf("%d false alarms and %d misses", wrong[true], wrong[false])
 	}
 }
@@ -203,7 +239,7 @@ func TestATableSortedByItsResponseIsNoSeries(t *testing.T) {
 
 // BenchmarkChecks gives their share of a default fit's time, on one thread.
 func BenchmarkChecks(b *testing.B) {
-	for _, s := range scenarios[:12] {
+	for _, s := range scenarios[:17] {
 		for _, s.rows = range []int{s.rows, 3000} {
 			b.Run(s.name+"/"+strconv.Itoa(s.rows), func(b *testing.B) {
 				r, rows, run := regression.Request{Family: s.family}, s.table(b, 0), fitting.Run{Formula: s.formula, Threads: 1}

@@ -1,15 +1,11 @@
 package regression
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/base/parallel"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -27,88 +23,47 @@ type expectation struct {
 	fitting.Query
 	*fitting.Expectation
 	back *formula.Transform
+	// fill, if it is set, gives a cursor of some draws the imputed values of a table.
+	fill func(c *cursor, t *table.Table, draws []int)
+
+	moved      []int // see [expectation.chooseMoved]
+	dimensions int
+	tilt       float64
+
+	slabs  []slab
+	few    slab
+	latest *summation
 }
 
 // Expect implements [fitting.Expecter].
-func (p Predictor) Expect(q fitting.Query) (*fitting.Expectation, error) {
-	f, e := p.family, &expectation{Predictor: p, Query: q}
+func (p Predictor) Expect(q fitting.Query) (*fitting.Expectation, error) { return p.expect(q, nil) }
+
+func (p Predictor) expect(q fitting.Query, fill func(*cursor, *table.Table, []int)) (*fitting.Expectation, error) {
+	f, e := p.family, &expectation{Predictor: p, Query: q, fill: fill}
 	e.Expectation, e.back = fitting.NewExpectation(p.Coding, q, p.Classes, f.Outcome == family.Binary || f.Outcome == family.Successes)
 	switch {
-	case q.Groups == fitting.AverageGroups && slices.ContainsFunc(p.Parts, entangled):
-		return nil, errors.New("--groups average cannot serve mm(), gr(cov = …), or effects that (x | ID | g) correlates across formulas; use --groups fitted or zero")
-	case q.Link && f.Outcome != family.Unordered && p.means() > 1:
-		return nil, errors.New("a mixture has a linear predictor for each part; leave out --scale link")
 	case q.Link && f.Outcome == family.Unordered:
 		e.Outcomes = fitting.ClassOutcomes(p.Classes[1:])
+	case q.Link && p.means() > 1:
+		e.Outcomes = nil
+		for k := range p.means() {
+			e.Outcomes = append(e.Outcomes, fitting.Outcome{Class: fmt.Sprint("mu", k+1)})
+		}
 	case q.Link:
 	case f.Circular:
-		return nil, fmt.Errorf("the %s family is of angles, which cannot be averaged as numbers; use --scale link, or occam predict", p.Family)
-	case f.Outcome == family.Successes && p.Coding.Formula().Has(formula.Truncation):
-		return nil, errors.New("successes under trunc() have no one probability; use --scale link, or occam predict --mean")
+		e.Warnings = append(e.Warnings, "the rows' mean directions are averaged as numbers from -pi to pi, which misleads if they lie on both sides of pi")
 	case q.Survival && (!f.Tails || f.Outcome.IsDiscrete()):
 		return nil, fmt.Errorf("survival is of a continuous time, and this fit's family is %s; fit Surv(time, event) ~ …", p.Family)
-	case p.series() != nil && (q.Survival || e.back != nil && e.back.Bend != formula.NoBend):
-		return nil, errors.New("under autocorrelation occam averages only the response as it is modelled; use --scale link")
+	case q.Survival && p.series() != nil:
+		return nil, errors.New("under autocorrelation a row has no survival curve of its own; leave out the ar(), ma() or arma()")
 	case q.Survival && (e.Response == "" || e.back != nil && e.back.Inner.Slope*e.back.Outer.Slope < 0):
 		return nil, errors.New("survival needs a response that is a time, or rises with one as its logarithm does")
-	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && f != family.Gaussian:
-		return nil, fitting.NotNormal(p.Coding)
+	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && (f != family.Gaussian || p.series() != nil):
+		e.back = e.KeepScale(p.Coding)
 	}
+	e.chooseMoved()
 	e.Sum = e.sum
 	return e.Expectation, nil
-}
-
-// stripes is how many partial sums the rows are split into, whatever the threads.
-const stripes = 16
-
-func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error) {
-	d, err := e.design(t)
-	if err != nil {
-		return nil, err
-	}
-	n := min(stripes, 1+len(d.Rows)/64)
-	partial := make([][]float64, n)
-	err = parallel.Each(ctx, n, e.Threads, func(stripe int) error {
-		sums, x := make([]float64, max(len(e.Outcomes), len(times))*e.draws), make([]float64, e.draws)
-		partial[stripe] = sums
-		c := e.newCursor(d, 1)
-		add := func(weight float64) {
-			for k := range len(sums) / e.draws {
-				e.value(x, c, k, times)
-				simd.Axpy(sums[k*e.draws:][:e.draws], weight, x)
-			}
-		}
-		visit := func(i int, weight float64, add func(float64)) error { c.move(i); add(weight); return nil }
-		if e.Groups == fitting.AverageGroups {
-			visit = c.overNewGroups(e.tilt())
-		}
-		for i := stripe * len(d.Rows) / n; i < (stripe+1)*len(d.Rows)/n; i++ {
-			if err := errors.Join(ctx.Err(), visit(i, weights[d.Rows[i]], add)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, sums := range partial[1:] {
-		simd.Axpy(partial[0], 1, sums)
-	}
-	return slices.Collect(slices.Chunk(partial[0], e.draws)), nil
-}
-
-// tilt is as [cursor.overNewGroups] takes it.
-func (e *expectation) tilt() float64 {
-	plain := !e.Survival && e.back == nil && e.family.Outcome.HasMean() && e.family.Mean == ""
-	switch {
-	case e.Curve != nil || e.means() > 1:
-	case e.Link, plain && e.link == family.Identity:
-		return 0
-	case plain && e.link == family.Log:
-		return 0.5
-	}
-	return math.NaN()
 }
 
 // design codes the rows, each as one trial.
@@ -135,11 +90,13 @@ func (e *expectation) design(t *table.Table) (*formula.Design, error) {
 	return d, nil
 }
 
-// value stores the k-th outcome of the cursor's row, or its survival to the k-th time.
-func (e *expectation) value(x []float64, c *cursor, k int, times []float64) {
+// value returns the k-th outcome of the cursor's row, or its survival to the k-th time. They
+// must be asked for in order, and each lasts until the next.
+func (w *walker) value(k int) []float64 {
+	e, c, x, times := w.expectation, w.cursor, w.x, w.times
 	switch f := e.family; {
 	case e.Link:
-		copy(x, c.rows.Eta[k])
+		return c.rows.Eta[k]
 	case e.Survival:
 		rows := c.rows
 		if rows.Y = times[k : k+1]; e.back != nil {
@@ -147,10 +104,15 @@ func (e *expectation) value(x []float64, c *cursor, k int, times []float64) {
 		}
 		f.Log(x, family.LogAbove, &rows)
 		simd.Exp(x, x)
+	case f.Outcome == family.Unordered && w.share(k):
 	case !f.Outcome.HasMean():
 		f.Chances(x, k, c.rows)
+	case e.link == family.Logit && (f == family.Bernoulli || f == family.Binomial): // the commonest, without a program's copies
+		simd.InvLogit(x, c.rows.Eta[0])
 	default:
-		f.Means(x, &c.rows)
+		if f.Means(x, &c.rows); f.Outcome == family.Successes && c.rows.Trials[0] > 1 {
+			simd.Affine(x, 1/c.rows.Trials[0], x, 0)
+		}
 		if e.back != nil {
 			var sd []float64
 			if f.HasScale() {
@@ -159,4 +121,25 @@ func (e *expectation) value(x []float64, c *cursor, k int, times []float64) {
 			fitting.TakeBack(e.back, x, sd)
 		}
 	}
+	return x
+}
+
+// share stores the softmax of class k, with each exponential found once. It reports false if one overflows.
+func (w *walker) share(k int) bool {
+	if w.odds == nil {
+		w.odds = zeros(1, len(w.Outcomes), len(w.x))[0]
+	}
+	first := w.odds[0] // the first class's chance; the rest are odds against it
+	if k == 0 {
+		simd.Fill(first, 1)
+		for class, eta := range w.rows.Eta {
+			simd.Exp(w.odds[class+1], eta)
+			simd.Axpy(first, 1, w.odds[class+1])
+		}
+		simd.Inv(first, first)
+		copy(w.x, first)
+	} else {
+		simd.Mul(w.x, w.odds[k], first)
+	}
+	return simd.InRange(first, 1e-300, 1)
 }

@@ -1,92 +1,191 @@
 package regression
 
 import (
-	"fmt"
 	"math"
+	"math/big"
 	"slices"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
-// maxVarying is the most linear predictors that are integrated over new groups at once.
-const maxVarying = 3
+// In a row, the effects of new groups add a multivariate normal to the linear predictors.
+// The average over new groups is an integral with a dimension for each.
 
-// entangled reports whether a part's new effects are other than a normal of its own.
-func entangled(p term.Part) bool {
-	return len(p.Structured) > 0 || slices.ContainsFunc(p.Groups, func(g term.Group) bool {
-		return slices.ContainsFunc(g.Partners, func(other term.Partner) bool { return other.Response == p.Response })
-	})
-}
-
-// A varying is a part that new groups move: in the present row it is normal.
-type varying struct {
-	fixed, variance func(dst []float64, row int)
-	mean, sd        []float64 // by draw
-	z               float64   // the present node
-}
-
-// overNewGroups returns what moves the cursor through the nodes of a row's integral
-// over the effects of new groups, and calls add with the weight of each. The effects
-// of a part sum to one normal, so there is a dimension for each part that has any.
-//
-// Where the quantity is linear in the first part, or its exponential, the integral is the
-// value at the mean plus tilt times the variance. Otherwise tilt is NaN.
-func (c *cursor) overNewGroups(tilt float64) func(row int, weight float64, add func(weight float64)) error {
-	bare := withoutGroups(c.design)
-	fixed, _ := c.bind(bare, 1) // the cursor's own design did bind
-	var parts []*varying
-	for k := range c.Parts {
-		v := &varying{fixed: fixed[k], variance: c.Parts[k].Variance(c.design, c.seeded(0))}
-		if v.variance != nil && k == 0 && !math.IsNaN(tilt) {
-			variance := make([]float64, c.draws)
-			c.parts[k] = func(eta []float64, row int) {
-				v.fixed(eta, row)
-				v.variance(variance, row)
-				simd.Axpy(eta, tilt, variance)
-			}
-		} else if v.variance != nil {
-			v.mean, v.sd, parts = make([]float64, c.draws), make([]float64, c.draws), append(parts, v)
-			c.parts[k] = func(eta []float64, _ int) { simd.AddScaled(eta, v.mean, v.z, v.sd) }
+// chooseMoved lists the parts whose new groups move the quantity, the mean's last. Where
+// the quantity is that part, or its exponential, its integral is the value at the mean
+// plus tilt times the variance, and takes no dimension.
+func (e *expectation) chooseMoved() {
+	if e.Groups != fitting.AverageGroups || e.Link && e.Curve == nil {
+		return
+	}
+	meanAlone := e.Link || !e.Survival && e.back == nil && e.family.Outcome.HasMean() && e.family.Mean == ""
+	for k, p := range slices.Backward(e.Parts) {
+		if len(p.Groups)+len(p.Structured) > 0 && (!meanAlone || k == 0 || slices.Contains(e.Curve, p.Parameter)) {
+			e.moved = append(e.moved, k)
 		}
 	}
-	return func(row int, weight float64, add func(float64)) error {
-		if len(parts) > maxVarying {
-			return fmt.Errorf("--groups average integrates over at most %d linear predictors with group effects, and this model has %d; use --groups fitted or zero", maxVarying, len(parts))
+	tilt, closed := map[*family.Link]float64{family.Identity: 0, family.Log: 0.5}[e.link]
+	if e.dimensions = len(e.moved); meanAlone && closed && slices.Contains(e.moved, 0) {
+		e.dimensions, e.tilt = e.dimensions-1, tilt
+	}
+}
+
+// A normal is the distribution of the moved parts in one row, under each draw.
+type normal struct {
+	covariance [][]func(dst []float64, row int) // the lower triangle
+	mean       []draws
+	root       [][]draws // the lower Cholesky factor
+	z          []float64 // the present node
+}
+
+// overNewGroups makes the moved parts those of a node of the normal. d has the groups that the cursor's design lacks.
+func (w *walker) overNewGroups(d *formula.Design) {
+	n := len(w.moved)
+	w.normal = normal{mean: zeros(1, n, w.cursor.draws)[0], root: zeros(n, n, w.cursor.draws), z: make([]float64, n)}
+	for a, part := range w.moved {
+		w.covariance = append(w.covariance, nil)
+		for _, other := range w.moved[:a+1] {
+			w.covariance[a] = append(w.covariance[a], term.Covariance(&w.Parts[part], &w.Parts[other], d, w.cursor.seeded(0)))
 		}
-		for _, v := range parts {
-			v.fixed(v.mean, row)
-			v.variance(v.sd, row)
-			for s, variance := range v.sd {
-				v.sd[s] = max(variance, 0)
-			}
-			simd.Sqrt(v.sd, v.sd)
-		}
-		var nest func(k int, weight float64)
-		nest = func(k int, weight float64) {
-			if k == len(parts) {
-				c.move(row)
-				add(weight)
-				return
-			}
-			nodes, weights := fitting.NormalRule(slices.Max(parts[k].sd))
-			for j, z := range nodes {
-				parts[k].z = z
-				nest(k+1, weight*weights[j])
+		w.parts[part] = func(eta []float64, _ int) {
+			simd.AddScaled(eta, w.mean[a], w.z[0], w.root[a][0])
+			for b := 1; b <= a; b++ {
+				simd.Axpy(eta, w.z[b], w.root[a][b])
 			}
 		}
-		nest(0, weight)
+	}
+}
+
+// centre finds the normal of a row.
+func (w *walker) centre(row int) {
+	for a, part := range w.moved {
+		w.fixed[part](w.mean[a], row)
+		for b, x := range w.root[a][:a+1] {
+			w.covariance[a][b](x, row)
+			for k := range b {
+				simd.Mul(w.x, w.root[a][k], w.root[b][k])
+				simd.Axpy(x, -1, w.x)
+			}
+			if b < a {
+				simd.Div(x, x, w.root[b][b])
+			}
+		}
+		variance := w.root[a][a]
+		if a == w.dimensions {
+			simd.Axpy(w.mean[a], w.tilt, variance)
+		}
+		if !simd.InRange(variance, 1e-200, math.Inf(1)) { // as where a slope's column is 0
+			for s, v := range variance {
+				variance[s] = max(v, 1e-200)
+			}
+		}
+		simd.Sqrt(variance, variance)
+	}
+}
+
+// integrate adds the present row over the nodes of a product rule, from dimension a on.
+func (w *walker) integrate(row, a int, weight float64, add func(weight float64)) {
+	if a == w.dimensions {
+		w.move(row)
+		add(weight)
+		return
+	}
+	var sd float64
+	for b := a; b < len(w.moved); b++ {
+		for _, x := range w.root[b][a] {
+			sd = max(sd, math.Abs(x))
+		}
+	}
+	if w.Curve != nil || w.link == family.Identity && w.family.Outcome != family.Logged && w.back == nil {
+		sd = 1 // it has units, so its size says nothing of the curve's
+	}
+	growth := sd
+	if w.Probability {
+		growth = min(sd, 3)
+	}
+	nodes, weights := fitting.NormalRule(w.sharpness*min(sd, 30), growth)
+	for j, z := range nodes {
+		w.z[a] = z
+		w.integrate(row, a+1, weight*weights[j], add)
+	}
+}
+
+// scatter adds the present row at some opposite pairs of nodes. They are a run of
+// Halton's sequence, so that the errors of all the rows cancel.
+func (w *walker) scatter(row, from, to int, weight float64, add func(weight float64)) {
+	for n := int64(2); len(w.primes) < w.dimensions; n++ {
+		if big.NewInt(n).ProbablyPrime(0) {
+			w.primes = append(w.primes, int(n))
+		}
+	}
+	for k := from; k < to; k++ {
+		for a, prime := range w.primes {
+			u := 0.0 // the digits of k + 1, mirrored in the point
+			for rest, place := k+1, 1.0; rest > 0; rest /= prime {
+				place /= float64(prime)
+				u += place * float64(rest%prime)
+			}
+			w.z[a] = special.InvPhi(u)
+		}
+		for range 2 {
+			simd.Affine(w.z, -1, w.z, 0)
+			w.move(row)
+			add(weight / float64(2*(to-from)))
+		}
+	}
+}
+
+// shareNodes returns where each row's run of nodes starts, in proportion to the rows'
+// weights, or nil if a product rule for every row is affordable.
+func (s *summation) shareNodes(rows []int) (starts []int) {
+	const nodes, affordable = 25, 1 << 18
+	if s.dimensions == 0 || s.dimensions <= 2 && float64(len(rows)*len(s.Outcomes))*math.Pow(nodes, float64(s.dimensions)) <= affordable {
 		return nil
+	}
+	var total float64
+	for _, i := range rows {
+		total += s.weights[i]
+	}
+	pairs, starts := float64(min(max(16*len(rows), 1<<12), 1<<16)), []int{0}
+	for k, i := range rows {
+		starts = append(starts, starts[k]+max(1, int(pairs*s.weights[i]/total+0.49)))
+	}
+	return starts
+}
+
+// sharpen makes the product rule finer until some rows' sum settles, since a survival
+// curve or a non-linear formula may be far steeper than an inverse link.
+func (s *summation) sharpen(times []float64) {
+	if s.dimensions == 0 || s.dimensions > 2 {
+		return
+	}
+	w, rows := s.newWalker(s.probe(), times), spaced(len(s.design.Rows), 8)
+	for coarse := w.sum(rows, nil); ; {
+		s.sharpness *= 2
+		fine := w.sum(rows, nil)
+		if agree(coarse, fine, 1e-7) {
+			s.sharpness /= 2
+			return
+		} else if s.sharpness >= math.Pow(64, 1/float64(s.dimensions)) {
+			if !agree(coarse, fine, 1e-3) {
+				s.Warnings = append(s.Warnings, "the average over new groups does not settle, as where some groups would have an infinite mean; prefer --groups fitted or zero")
+			}
+			return
+		}
+		coarse = fine
 	}
 }
 
 func withoutGroups(d *formula.Design) *formula.Design {
 	bare := *d
-	bare.Groups, bare.Others = nil, slices.Clone(d.Others)
+	bare.Groups, bare.Structured, bare.Others = nil, nil, slices.Clone(d.Others)
 	for i := range bare.Others {
-		bare.Others[i].Groups = nil
+		bare.Others[i].Groups, bare.Others[i].Structured = nil, nil
 	}
 	return &bare
 }

@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/table"
 )
 
 // Inputs implements [fitting.Expecter].
 func (s Several) Inputs() (all []formula.Input, _ error) {
-	if slices.ContainsFunc(s.gaps, func(g *gaps) bool { return g != nil }) {
-		return nil, errors.New("means and effects cannot serve a model with mi(); use occam predict")
-	}
 	for _, p := range s.Responses {
 		for _, in := range p.Coding.Inputs() {
 			at := slices.IndexFunc(all, func(other formula.Input) bool { return other.Name == in.Name })
@@ -46,13 +46,14 @@ func (s Several) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	var each []*fitting.Expectation
 	var quantities []string
 	for _, p := range s.Responses {
-		e, err := p.Expect(q)
+		e, err := p.expect(q, s.filler(q.Draws))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Response, err)
 		}
 		for _, o := range e.Outcomes {
 			all.Outcomes = append(all.Outcomes, fitting.Outcome{Response: cmp.Or(e.Response, p.Response), Class: o.Class})
 		}
+		all.Warnings = appendNew(all.Warnings, e.Warnings...)
 		all.Probability, all.Weighted = all.Probability && e.Probability, all.Weighted || e.Weighted
 		each, quantities = append(each, e), append(quantities, e.Quantity)
 	}
@@ -68,6 +69,58 @@ func (s Several) Expect(q fitting.Query) (*fitting.Expectation, error) {
 		return sums, nil
 	}
 	return all, nil
+}
+
+// Fill implements [fitting.Filler]. A gap is marked by its position among the variables.
+func (s Several) Fill(d *posterior.Draws, t *table.Table) (*table.Table, error) {
+	for k, g := range s.gaps {
+		if g == nil || !t.Has(g.Column) {
+			continue
+		}
+		column, _ := t.Column(g.Column)
+		x, err := column.Numbers()
+		if err == nil {
+			g, t, err = g.filled(t, x)
+		}
+		if err != nil {
+			return nil, err
+		}
+		isGap := func(v density.Variable) bool { return strings.HasPrefix(v.Name, s.Responses[k].name("imputed")+"[") }
+		next, marks := slices.IndexFunc(d.Variables, isGap), make([]float64, len(x))
+		for i, missing := range g.missing {
+			if !missing {
+				continue
+			} else if next < 1 || next >= len(d.Variables) || !isGap(d.Variables[next]) {
+				return nil, fitting.ErrOtherData
+			}
+			marks[i], next = float64(next), next+1
+		}
+		if t, err = table.New(append(slices.Clone(t.Columns()), table.Numbers(fitting.GapsOf(g.Column), marks))...); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// filler returns what makes a cursor of some draws read the gaps that [Several.Fill] marked.
+func (s Several) filler(d *posterior.Draws) func(*cursor, *table.Table, []int) {
+	return func(c *cursor, t *table.Table, which []int) {
+		truths := make([]truth, len(s.gaps))
+		for k, g := range s.gaps {
+			var marks []float64
+			if g != nil && t.Has(fitting.GapsOf(g.Column)) {
+				column, _ := t.Column(fitting.GapsOf(g.Column))
+				marks, _ = column.Numbers()
+			}
+			truths[k] = func(row int) []float64 {
+				if marks == nil || marks[row] == 0 {
+					return nil
+				}
+				return subset.Pick(d.Column(int(marks[row])), which)
+			}
+		}
+		c.impute(s.gaps, truths)
+	}
 }
 
 // Ratios implements [fitting.Ratioer], for the responses that have any.

@@ -14,7 +14,7 @@ func (r *Residuals) Dispersion() (ratio float64, failed bool) {
 	ratio = r.squares / n
 	freedom := 2 * n / max(2-r.blur/n, 0.7)
 	below := distuv.ChiSquared{K: freedom}.CDF(ratio * freedom)
-	return ratio, 2*min(below, 1-below) < level && math.Abs(math.Log(ratio)) > math.Log(1.15)
+	return ratio, 2*min(below, 1-below) < r.level() && math.Abs(math.Log(ratio)) > math.Log(1.15)
 }
 
 // Zeros counts a response's zeros, and those that each draw expects.

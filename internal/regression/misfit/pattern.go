@@ -29,7 +29,7 @@ type Pattern struct {
 // that the columns of the design do not. It reports false if there is none to look along.
 func (r *Residuals) Curve(columns []Column, design [][]float64) (Pattern, bool) {
 	known := extend(nil, append([][]float64{constant(r.Len())}, design...))
-	p, ok := strongest(r.mean, known, columns, func(c Column) (bends [][]float64) {
+	p, ok := r.strongest(r.mean, known, columns, func(c Column) (bends [][]float64) {
 		if c.Levels > 0 {
 			return nil
 		}
@@ -50,7 +50,7 @@ func (r *Residuals) Curve(columns []Column, design [][]float64) (Pattern, bool) 
 // Spread looks for a size of the residuals that changes along a column. It also returns
 // how many times larger they are at one extreme than at the other.
 func (r *Residuals) Spread(columns []Column) (p Pattern, ratio float64, ok bool) {
-	p, ok = strongest(r.size, extend(nil, [][]float64{constant(r.Len())}), columns, func(c Column) (basis [][]float64) {
+	p, ok = r.strongest(r.size, extend(nil, [][]float64{constant(r.Len())}), columns, func(c Column) (basis [][]float64) {
 		if c.Levels > 0 {
 			for range c.Levels {
 				basis = append(basis, make([]float64, len(c.Values)))
@@ -86,7 +86,7 @@ func (r *Residuals) Spread(columns []Column) (p Pattern, ratio float64, ok bool)
 }
 
 // strongest regresses y on each column's basis in turn, beside orthonormal known columns.
-func strongest(y []float64, known [][]float64, columns []Column, basis func(Column) [][]float64) (best Pattern, ok bool) {
+func (r *Residuals) strongest(y []float64, known [][]float64, columns []Column, basis func(Column) [][]float64) (best Pattern, ok bool) {
 	y = slices.Clone(y)
 	project(y, known)
 	least, tests := math.Inf(1), 0.0
@@ -101,7 +101,7 @@ func strongest(y []float64, known [][]float64, columns []Column, basis func(Colu
 			best, least = Pattern{Column: j, Fitted: fitted}, p
 		}
 	}
-	best.Failed = least*tests < level
+	best.Failed = least*tests < r.level()
 	return best, best.Fitted != nil
 }
 

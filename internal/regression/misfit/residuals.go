@@ -19,11 +19,16 @@ const level = 0.005
 // Residuals are randomised quantile residuals (Dunn and Smyth 1996), with the
 // randomisation integrated out. The zero value has no rows.
 type Residuals struct {
+	// Siblings is how many other sets of residuals are tested for the same faults.
+	Siblings int
+
 	each       [][]float64 // E z, by row and draw
 	mean, size []float64   // E z and E |z| of each row, over the draws
 	squares    float64     // the sum over the rows of E z²
 	blur       float64     // and of the variance of z² that is the randomisation's
 }
+
+func (r *Residuals) level() float64 { return level / float64(1+r.Siblings) }
 
 // Len returns the number of rows.
 func (r *Residuals) Len() int { return len(r.mean) }
@@ -39,6 +44,20 @@ func (r *Residuals) Add(low, high []float64) {
 		r.blur += (m.fourth - m.second*m.second) / k
 	}
 	r.each, r.mean, r.size = append(r.each, each), append(r.mean, mean), append(r.size, size)
+}
+
+// AddSide adds a row of a quantile regression, which says only that a share of the
+// responses is below the fit. Its place under each draw gives its side, and its size.
+func (r *Residuals) AddSide(places []float64, share float64) {
+	low, high, size := make([]float64, len(places)), make([]float64, len(places)), 0.0
+	for s, place := range places {
+		if low[s], high[s] = 0, share; place > share {
+			low[s], high[s] = share, 1
+		}
+		size += math.Abs(Score(place)-Score(share)) / float64(len(places))
+	}
+	r.Add(low, high)
+	r.size[len(r.size)-1] = size
 }
 
 // Remove takes a curve that [Residuals.Curve] found out of the residuals, so that

@@ -31,5 +31,5 @@ func (r *Residuals) Serial(orders [][]Pair) (which int, correlation float64, fai
 			which, correlation, least = k, sum/scale, p
 		}
 	}
-	return which, correlation, least*float64(len(orders)) < level && math.Abs(correlation) > 0.1
+	return which, correlation, least*float64(len(orders)) < r.level() && math.Abs(correlation) > 0.1
 }

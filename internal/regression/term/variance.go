@@ -9,39 +9,81 @@ import (
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
-// addVariance adds, in each draw, the sum of the covariances of every two effects j
-// and k times moment(j, k). It overwrites product.
-func (g *Group) addVariance(variance, product []float64, d Draws, moment func(j, k int) float64) {
-	cor := g.Cor
+// A pair is two effects of a new group that covary.
+type pair struct {
+	covariance []float64             // under each draw
+	moment     func(row int) float64 // what multiplies it in a row
+}
+
+// pairs lists those of an effect of g and one of h, which is g or one of its kin. Each
+// has its columns. Those of one group come once, and so count twice.
+func (g *Group) pairs(h *Group, zg, zh *mat.Dense, d Draws) (all []pair) {
+	first := 0
+	for _, other := range g.kin {
+		if other == h {
+			break
+		}
+		first += len(other.Effects)
+	}
 	for k := range g.Effects {
-		simd.Mul(product, d.Column(g.SD+k), d.Column(g.SD+k))
-		simd.Axpy(variance, moment(k, k), product)
-		for j := range k {
-			simd.Mul(product, d.Column(g.SD+j), d.Column(g.SD+k))
-			simd.Mul(product, product, d.Column(cor))
-			simd.Axpy(variance, 2*moment(j, k), product)
-			cor++
+		for j := 0; j < len(h.Effects) && (g != h || j <= k); j++ {
+			x := make([]float64, d.Len)
+			if simd.Mul(x, d.Column(g.SD+k), d.Column(h.SD+j)); g != h || j < k {
+				simd.Mul(x, x, d.Column(g.Correlations(k)[first+j]))
+			}
+			if g == h && j < k {
+				simd.Affine(x, 2, x, 0)
+			}
+			all = append(all, pair{x, func(i int) float64 { return zg.At(i, k) * zh.At(i, j) }})
+		}
+	}
+	return all
+}
+
+// pairs lists those of a row's new levels. Its memberships of one level add up, and the others are independent.
+func (s *Structured) pairs(rows formula.Structured, d Draws) []pair {
+	all := s.Group.pairs(&s.Group, rows.Z, rows.Z, d)
+	for k, one := range all {
+		all[k].moment = func(i int) (sum float64) {
+			for _, a := range rows.Members {
+				for _, b := range rows.Members {
+					if a.Index[i] == b.Index[i] {
+						sum += a.Weights[i] * b.Weights[i]
+					}
+				}
+			}
+			return sum * s.Size * s.Size * one.moment(i)
+		}
+	}
+	return all
+}
+
+// Covariance returns what stores the covariance that new groups give two parts in a row
+// of a design, under each draw. They may be the same part.
+func Covariance(a, b *Part, design *formula.Design, d Draws) func(dst []float64, row int) {
+	var all []pair
+	for m := range a.Groups {
+		for n := range b.Groups {
+			g, h, zg, zh := &a.Groups[m], &b.Groups[n], a.Of(design).Groups[m].Z, b.Of(design).Groups[n].Z
+			if g == h || slices.Contains(g.kin, h) {
+				all = append(all, g.pairs(h, zg, zh, d)...)
+			} else if slices.Contains(h.kin, g) {
+				all = append(all, h.pairs(g, zh, zg, d)...)
+			}
+		}
+	}
+	for n := 0; n < len(a.Structured) && a == b; n++ {
+		all = append(all, a.Structured[n].pairs(a.Of(design).Structured[n], d)...)
+	}
+	return func(dst []float64, row int) {
+		clear(dst)
+		for _, p := range all {
+			simd.Axpy(dst, p.moment(row), p.covariance)
 		}
 	}
 }
 
-// Variance returns what stores the variance that new groups would add to the part in
-// a row of a design, under each draw. It is nil if the part has no groups.
-func (p *Part) Variance(design *formula.Design, d Draws) func(variance []float64, row int) {
-	if len(p.Groups) == 0 {
-		return nil
-	}
-	rows, product := p.Of(design).Groups, make([]float64, d.Len)
-	return func(variance []float64, i int) {
-		clear(variance)
-		for n := range p.Groups {
-			z := rows[n].Z.RawRowView(i)
-			p.Groups[n].addVariance(variance, product, d, func(j, k int) float64 { return z[j] * z[k] })
-		}
-	}
-}
-
-// MeanVariances returns each grouping's share of [Part.Variance], averaged over the
+// MeanVariances returns each grouping's share of the part's variance, averaged over the
 // rows, as in Johnson (2014).
 func (p *Part) MeanVariances(design *formula.Design, d Draws) (names []string, variances [][]float64) {
 	for n, rows := range p.Of(design).Groups {
@@ -49,9 +91,13 @@ func (p *Part) MeanVariances(design *formula.Design, d Draws) (names []string, v
 		if at < 0 {
 			at, names, variances = len(names), append(names, rows.Name), append(variances, make([]float64, d.Len))
 		}
-		p.Groups[n].addVariance(variances[at], make([]float64, d.Len), d, func(j, k int) float64 {
-			return mat.Dot(rows.Z.ColView(j), rows.Z.ColView(k)) / float64(len(design.Rows))
-		})
+		for _, pair := range p.Groups[n].pairs(&p.Groups[n], rows.Z, rows.Z, d) {
+			var sum float64
+			for i := range design.Rows {
+				sum += pair.moment(i)
+			}
+			simd.Axpy(variances[at], sum/float64(len(design.Rows)), pair.covariance)
+		}
 	}
 	return names, variances
 }

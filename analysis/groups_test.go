@@ -1,0 +1,132 @@
+package analysis_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
+	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/table"
+)
+
+// noise is a table in which nothing predicts anything.
+func noise(n int) *table.Table {
+	rng := rand.New(rand.NewPCG(1, 1))
+	var columns []*table.Column
+	add := func(name string, draw func(i int) float64) {
+		x := make([]float64, n)
+		for i := range x {
+			x[i] = draw(i)
+		}
+		columns = append(columns, table.Numbers(name, x))
+	}
+	for k, name := range []string{"yes", "count", "class", "g", "h"} {
+		add(name, func(int) float64 { return float64(rng.IntN(min(k+2, 5))) })
+	}
+	add("x", func(int) float64 { return rng.NormFloat64() })
+	add("time", func(int) float64 { return rng.ExpFloat64() })
+	add("part", func(i int) float64 { return float64(i % 6) })
+	add("holes", func(i int) float64 { return []float64{rng.NormFloat64(), rng.NormFloat64(), math.NaN()}[i%3] })
+	return reftest.Must(table.New(columns...))
+}
+
+// given returns a fit whose every draw has some values, by the starts of their names, and 0.5 for the rest.
+func given(t *testing.T, formula string, family occam.Family, values map[string]float64) *fit.Fit {
+	f := brief(t, formula, noise(30), occam.Regression{Family: family}, 4)
+	for j, v := range f.Draws.Variables {
+		x := 0.5
+		for start, value := range values {
+			if strings.HasPrefix(v.Name, start) {
+				x = value
+			}
+		}
+		copy(f.Draws.Column(j), []float64{x, x, x, x})
+	}
+	return f
+}
+
+// overNormal is the mean of f over a standard normal.
+func overNormal(step float64, f func(z float64) float64) (sum float64) {
+	for z := -8.0; z < 9; z += step {
+		sum += step * distuv.UnitNormal.Prob(z) * f(z)
+	}
+	return sum
+}
+
+func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
+func TestNewGroupsAreAveragedOver(t *testing.T) {
+	row := func(g, h float64) *table.Table {
+		return reftest.Must(table.New(table.Numbers("g", []float64{g}), table.Numbers("h", []float64{h}), table.Numbers("x", []float64{2})))
+	}
+	for _, c := range []struct {
+		formula   string
+		family    occam.Family
+		values    map[string]float64
+		question  analysis.Question
+		want, off float64
+	}{
+		{"count ~ (1 | mm(g, h))", "poisson", map[string]float64{"sd": 2}, analysis.Question{Rows: row(1, 2)}, math.Exp(0.5 + 1), 1e-7},
+		{"count ~ (1 | mm(g, h))", "poisson", map[string]float64{"sd": 2}, analysis.Question{Rows: row(1, 1)}, math.Exp(0.5 + 2), 1e-7},
+		{"yes ~ (x | g)", "bernoulli", nil, analysis.Question{Rows: row(1, 1)},
+			overNormal(0.1, func(z float64) float64 { return logistic(0.5 + z*math.Sqrt(0.25+1+0.5)) }), 1e-6},
+		{"count ~ (1 | p | g); zi ~ (1 | p | g)", "zero_inflated_poisson", map[string]float64{"sd": 1.5, "cor": -0.8}, analysis.Question{Rows: row(1, 1)},
+			overNormal(0.2, func(u float64) float64 {
+				return math.Exp(0.5+1.5*u) * overNormal(0.2, func(v float64) float64 { return 1 - logistic(0.5+1.5*(0.6*v-0.8*u)) })
+			}), 1e-6},
+		// A survival curve may be far steeper than an inverse link.
+		{"time ~ (1 | g)", "weibull", map[string]float64{"sd": 1, "shape": 6}, analysis.Question{Rows: row(1, 1), SurvivalAt: []float64{2}},
+			overNormal(0.01, func(z float64) float64 { return math.Exp(-math.Pow(2*math.Gamma(1+1.0/6)/math.Exp(0.5+z), 6)) }), 1e-6},
+		{"time ~ (1 | g)", "gaussian", map[string]float64{"sd": 0.004, "sigma": 0.001}, analysis.Question{Rows: row(1, 1), SurvivalAt: []float64{0.503}},
+			distuv.UnitNormal.Survival(3 / math.Sqrt(17)), 1e-6},
+		{"class ~ (1 | g)", "categorical", map[string]float64{"sd": 1}, analysis.Question{Rows: row(1, 1)},
+			overNormal(0.5, func(u float64) float64 {
+				return overNormal(0.5, func(v float64) float64 {
+					return overNormal(0.5, func(w float64) float64 { return 1 / (1 + math.Exp(0.5+u) + math.Exp(0.5+v) + math.Exp(0.5+w)) })
+				})
+			}), 5e-4},
+	} {
+		c.question.Groups = analysis.AverageGroups
+		got := reftest.Must(analysis.Means(t.Context(), given(t, c.formula, c.family, c.values), c.question)).Means[0].Mean
+		reftest.Near(t, fmt.Sprint(c.formula, c.family), got, c.want, c.off)
+	}
+}
+
+// The parts of a table are too small for a grid, and for the nodes that rows share.
+func TestManyRowsGiveTheMeanOfTheirParts(t *testing.T) {
+	for _, c := range []struct {
+		formula  string
+		family   occam.Family
+		rows     int
+		question analysis.Question
+		off      float64
+	}{
+		{"yes ~ x + (1 | g)", "bernoulli", 2400, analysis.Question{Groups: analysis.AverageGroups}, 1e-6},
+		{"class ~ x", "ordinal", 2400, analysis.Question{}, 1e-6},
+		{"time ~ x; shape ~ yes", "weibull", 2400, analysis.Question{RestrictedMean: 2}, 1e-6},
+		{"yes ~ x + (x | g)", "bernoulli", 12_000, analysis.Question{Groups: analysis.AverageGroups}, 5e-4},
+	} {
+		f, q := brief(t, c.formula, noise(30), occam.Regression{Family: c.family}, 4), c.question
+		q.Rows = noise(c.rows)
+		slopes := func() []analysis.Line {
+			return reftest.Must(analysis.Effects(t.Context(), f, q, analysis.Changes{Of: of("x")})).Effects
+		}
+		whole := append(reftest.Must(analysis.Means(t.Context(), f, q)).Means, slopes()...)
+		q.By = []string{"part"}
+		parts, want := append(reftest.Must(analysis.Means(t.Context(), f, q)).Means, slopes()...), make([]float64, len(whole))
+		for k, l := range parts {
+			outcomes := len(whole) / 2
+			want[k/(6*outcomes)*outcomes+k%outcomes] += l.Draws[3] / 6
+		}
+		for k, l := range whole {
+			reftest.Near(t, c.formula+": "+l.Name, l.Draws[3], want[k], c.off)
+		}
+	}
+}

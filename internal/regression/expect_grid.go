@@ -1,0 +1,167 @@
+package regression
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/family"
+)
+
+// Where many rows differ only in the mean's linear predictor, a draw's quantity is one
+// smooth curve along it. Each row's weight is then shared among the four nearest nodes
+// of a grid, as cubic interpolation would, and a costly quantity is found only there.
+
+// A stratum is such rows, with the nodes that serve them. Node k is at (first + k)·step.
+type stratum struct {
+	rows         []int
+	step         float64
+	first, nodes int
+}
+
+// A grid is a stratum's weights under the draws of a slab. Its rows are those that it does not reach.
+type grid struct {
+	stratum
+	like    int     // a row of the stratum
+	weights []draws // by node; nil where there are none
+}
+
+// The least rows that are worth a grid, and its most nodes.
+const (
+	fewestGridded = 2000
+	mostNodes     = 1024
+)
+
+// gridded reports whether the quantity costs more than a row's share in a grid, and has a value at any node.
+func (e *expectation) gridded() bool {
+	f := e.family
+	cheap := e.Link || e.dimensions == 0 && !e.Survival && e.back == nil && f.Outcome.HasMean() && !f.Knotted &&
+		!e.Coding.Formula().Has(formula.Truncation) && (e.link == family.Identity || e.link == family.Log || e.link == family.Logit)
+	everywhere := e.link.CDF || e.link == family.Log && f.Outcome <= family.Count ||
+		e.link == family.Identity && (f.Outcome == family.Logged || f.Support.Rule == "" && !f.IsDiscrete())
+	return !cheap && everywhere && e.Curve == nil && e.means() == 1 && e.dimensions <= 2
+}
+
+// stratify finds the rows that a grid can serve. Two are alike if all else about them is, under a draw.
+func (s *summation) stratify(times []float64) {
+	if s.loose = subset.Sequence(len(s.weights)); len(s.loose) < fewestGridded || s.draws == 1 || !s.gridded() {
+		return
+	}
+	var (
+		w      = s.newWalker(s.slabOf([]int{0, s.draws - 1}), times)
+		places = map[string]int{}
+		alike  [][]int
+		key    []byte
+	)
+	for _, i := range s.loose {
+		w.centre(i)
+		w.move(i)
+		all := slices.Concat(w.eta[1:], w.rows.Cuts, slices.Concat(w.root...))
+		for _, column := range w.rows.Columns() {
+			all = append(all, *column)
+		}
+		key = key[:0]
+		for _, x := range slices.Concat(all...) {
+			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x))
+		}
+		at, seen := places[string(key)]
+		if !seen {
+			at, places[string(key)], alike = len(alike), len(alike), append(alike, nil)
+		}
+		alike[at] = append(alike[at], i)
+	}
+	s.loose, w = nil, s.newWalker(s.probe(), times)
+	for _, rows := range alike {
+		if found, ok := w.findGrid(rows); ok {
+			s.strata = append(s.strata, found)
+		} else {
+			s.loose = append(s.loose, rows...)
+		}
+	}
+}
+
+// findGrid returns the coarsest that gives the sum of some of the rows to 1e-7. Its step
+// is a power of 2, so that the two sides of a slope have the same nodes.
+func (w *walker) findGrid(rows []int) (stratum, bool) {
+	if len(rows) < fewestGridded/2 {
+		return stratum{}, false
+	}
+	s, low, high := stratum{rows: subset.Pick(rows, spaced(len(rows), 200))}, math.Inf(1), math.Inf(-1)
+	for _, i := range s.rows {
+		w.fixed[0](w.x, i)
+		low, high = min(low, slices.Min(w.x)), max(high, slices.Max(w.x))
+	}
+	span, want := high-low, w.sum(s.rows, nil)
+	for s.step = math.Exp2(math.Floor(math.Log2(span / 16))); 3*span/s.step < mostNodes && max(high, -low) < 1e9*s.step; s.step /= 2 {
+		s.first, s.nodes = int((low-span)/s.step), int(3*span/s.step)
+		if agree(w.sumGrid(w.condense(s)), want, 1e-7) {
+			s.rows = rows
+			return s, true
+		}
+	}
+	return s, false
+}
+
+// condense shares out the weights of a stratum's rows.
+func (w *walker) condense(s stratum) grid {
+	g, n := grid{stratum: s, weights: make([]draws, s.nodes)}, len(w.x)
+	moments := make([][4]float64, s.nodes*n) // the weight times each power of the distance past a node
+	g.rows = nil
+	for _, i := range s.rows {
+		if w.done() != nil {
+			break
+		}
+		w.fixed[0](w.x, i)
+		if simd.Affine(w.x, 1/s.step, w.x, -float64(s.first)); simd.InRange(w.x, 1, float64(s.nodes-3)) {
+			g.like = i
+			addMoments(moments, w.x, w.weights[i])
+		} else {
+			g.rows = append(g.rows, i)
+		}
+	}
+	for at, m := range moments {
+		if m[0] == 0 {
+			continue
+		}
+		for k, share := range [...]float64{(3*m[2] - m[3] - 2*m[1]) / 6, (m[3]-2*m[2]-m[1])/2 + m[0], (m[2]-m[3])/2 + m[1], (m[3] - m[1]) / 6} {
+			node := at/n + k - 1
+			if g.weights[node] == nil {
+				g.weights[node] = make(draws, n)
+			}
+			g.weights[node][at%n] += share
+		}
+	}
+	return g
+}
+
+func addMoments(moments [][4]float64, places []float64, weight float64) {
+	for s, x := range places {
+		node := int(x)
+		m, past := &moments[node*len(places)+s], x-math.Floor(x)
+		first, square := weight*past, past*past
+		m[0], m[1], m[2], m[3] = m[0]+weight, m[1]+first, m[2]+weight*square, m[3]+first*square
+	}
+}
+
+// sumGrid is [walker.sum] for the rows that made a grid.
+func (w *walker) sumGrid(g grid) []float64 {
+	sums, own := w.sum(g.rows, nil), w.fixed[0]
+	defer func() { w.fixed[0] = own }()
+	for node, weights := range g.weights {
+		if weights == nil || w.done() != nil {
+			continue
+		}
+		w.fixed[0] = func(eta []float64, _ int) { simd.Fill(eta, float64(g.first+node)*g.step) }
+		w.centre(g.like)
+		w.integrate(g.like, 0, 1, func(weight float64) {
+			for k := range len(sums) / len(w.x) {
+				simd.Mul(w.x, w.value(k), weights)
+				simd.Axpy(sums[k*len(w.x):][:len(w.x)], weight, w.x)
+			}
+		})
+	}
+	return sums
+}

@@ -1,0 +1,187 @@
+package regression
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/parallel"
+	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/table"
+)
+
+// A slab is a run of a posterior's draws, or some evenly spaced.
+type slab struct {
+	*Posterior
+	which []int
+}
+
+func (e *expectation) slabOf(which []int) slab {
+	if len(which) == e.draws {
+		return slab{e.Posterior, which}
+	}
+	p := &Posterior{Layout: e.Layout, draws: len(which), values: make([]float64, 0, len(e.values)/e.draws*len(which))}
+	for column := range slices.Chunk(e.values, e.draws) {
+		for _, s := range which {
+			p.values = append(p.values, column[s])
+		}
+	}
+	return slab{p, which}
+}
+
+// cutSlabs copies the draws into runs whose coefficients stay in the first cache, unless they are too many to copy.
+func (e *expectation) cutSlabs() {
+	const most, mostCopied = 512, 1 << 23
+	n, all := (e.draws+most-1)/most, subset.Sequence(e.draws)
+	if len(e.values) > mostCopied {
+		n = 1
+	}
+	for k := range n {
+		e.slabs = append(e.slabs, e.slabOf(all[k*e.draws/n:(k+1)*e.draws/n]))
+	}
+}
+
+// probe returns a few draws, on which rules are tried.
+func (e *expectation) probe() slab {
+	if e.few.Posterior == nil {
+		e.few = e.slabOf(spaced(e.draws, 16))
+	}
+	return e.few
+}
+
+// spaced returns up to k of the numbers below n.
+func spaced(n, k int) []int {
+	chosen := make([]int, min(n, k))
+	for i := range chosen {
+		chosen[i] = i * n / len(chosen)
+	}
+	return chosen
+}
+
+// agree reports whether two sets of sums differ by no more than a share of each, or of the greatest.
+func agree(a, b []float64, share float64) bool {
+	floor := 1e-3 * max(slices.Max(b), -slices.Min(b))
+	for i := range a {
+		if !(math.Abs(a[i]-b[i]) <= share*(math.Abs(b[i])+floor)) {
+			return false
+		}
+	}
+	return true
+}
+
+// A summation is the sum over one table. A restricted mean asks for it at ever more times.
+type summation struct {
+	*expectation
+	table   *table.Table
+	design  *formula.Design
+	weights []float64 // of the design's rows
+
+	sharpness float64 // how many times finer the rule over new groups is than an inverse link needs
+	strata    []stratum
+	loose     []int // the rows that are in none
+	starts    []int // of their nodes: see [summation.shareNodes]
+	grids     [][]grid
+}
+
+// pieces is how many partial sums the rows and draws are split into, whatever the threads.
+const pieces = 16
+
+func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error) {
+	if e.slabs == nil {
+		e.cutSlabs()
+	}
+	stripes := min(max(1, pieces/len(e.slabs)), 1+t.Len()/64)
+	s := e.latest
+	if s == nil || s.table != t || !slices.Equal(s.weights, weights) {
+		d, err := e.design(t)
+		if err != nil {
+			return nil, err
+		}
+		s = &summation{expectation: e, table: t, design: d, weights: weights, sharpness: 1, grids: make([][]grid, stripes*len(e.slabs))}
+		s.sharpen(times)
+		s.stratify(times)
+		s.starts, e.latest = s.shareNodes(s.loose), s
+	}
+	partial := make([][]float64, len(s.grids))
+	err := parallel.Each(ctx, len(partial), e.Threads, func(piece int) error {
+		w, stripe := s.newWalker(e.slabs[piece/stripes], times), piece%stripes
+		w.done = ctx.Err
+		from, to := stripe*len(s.loose)/stripes, (stripe+1)*len(s.loose)/stripes
+		partial[piece] = w.sum(s.loose[from:to], s.starts[min(from, len(s.starts)):])
+		for k, stratum := range s.strata {
+			if k == len(s.grids[piece]) {
+				stratum.rows = stratum.rows[stripe*len(stratum.rows)/stripes : (stripe+1)*len(stratum.rows)/stripes]
+				s.grids[piece] = append(s.grids[piece], w.condense(stratum))
+			}
+			simd.Axpy(partial[piece], 1, w.sumGrid(s.grids[piece][k]))
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	sums := zeros(1, max(len(e.Outcomes), len(times)), e.draws)[0]
+	for piece, some := range partial {
+		which := e.slabs[piece/stripes].which
+		for k, sum := range sums {
+			simd.Axpy(sum[which[0]:][:len(which)], 1, some[k*len(which):][:len(which)])
+		}
+	}
+	return sums, nil
+}
+
+// A walker adds up rows under the draws of a slab. It serves one goroutine.
+type walker struct {
+	*summation
+	*cursor
+	normal
+	fixed  []func(eta []float64, row int) // the parts, before any new groups
+	times  []float64
+	x      []float64
+	primes []int
+	odds   []draws // see [walker.share]
+	done   func() error
+}
+
+func (s *summation) newWalker(some slab, times []float64) *walker {
+	d := s.design
+	if s.Groups == fitting.AverageGroups {
+		d = withoutGroups(d)
+	}
+	c := some.newCursor(d, 1+uint64(some.which[0]))
+	if s.fill != nil {
+		s.fill(c, s.table, some.which)
+	}
+	w := &walker{summation: s, cursor: c, fixed: slices.Clone(c.parts), times: times, x: make([]float64, some.draws), done: func() error { return nil }}
+	c.parts[0] = func(eta []float64, row int) { w.fixed[0](eta, row) } // which a grid replaces
+	w.overNewGroups(s.design)
+	return w
+}
+
+// blank returns sums of zero, for one outcome or time and then the next.
+func (w *walker) blank() []float64 {
+	return make([]float64, max(len(w.Outcomes), len(w.times))*len(w.x))
+}
+
+// sum adds up some rows. starts is empty, or has those of their nodes.
+func (w *walker) sum(rows, starts []int) []float64 {
+	sums := w.blank()
+	add := func(weight float64) {
+		for k := range len(sums) / len(w.x) {
+			simd.Axpy(sums[k*len(w.x):][:len(w.x)], weight, w.value(k))
+		}
+	}
+	for k, i := range rows {
+		if w.done() != nil {
+			break
+		} else if w.centre(i); len(starts) > 0 {
+			w.scatter(i, starts[k], starts[k+1], w.weights[i], add)
+		} else {
+			w.integrate(i, 0, w.weights[i], add)
+		}
+	}
+	return sums
+}
