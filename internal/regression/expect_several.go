@@ -95,6 +95,9 @@ func (s Several) Fill(d *posterior.Draws, t *table.Table) (*table.Table, error) 
 			}
 			marks[i], next = float64(next), next+1
 		}
+		if next > 0 && next < len(d.Variables) && isGap(d.Variables[next]) {
+			return nil, fitting.ErrOtherData
+		}
 		if t, err = table.New(append(slices.Clone(t.Columns()), table.Numbers(fitting.GapsOf(g.Column), marks))...); err != nil {
 			return nil, err
 		}
