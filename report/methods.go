@@ -70,7 +70,9 @@ func (r *Report) Methods() string {
 func sampling(s *fit.Summary) []string {
 	r := s.Sampler
 	name := r.Name
-	if name == "nuts" {
+	if name == "mirror" {
+		name = "Metropolis–Hastings with antithetic proposals from a fitted transport map"
+	} else if name == "nuts" {
 		name = "the No-U-Turn sampler"
 	}
 	how := "sampled"
