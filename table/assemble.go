@@ -2,11 +2,16 @@ package table
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/occam-bayes/occam/internal/base/parallel"
 )
 
 // An assembler deals records' cells out to their columns.
@@ -19,10 +24,12 @@ type assembler struct {
 	rows      int
 	line      int // of the last row
 	unchecked int // cells since the budget was asked
+	filling   *batch
 }
 
 func newAssembler(l layout, s Settings, from source) *assembler {
-	a := &assembler{layout: l, from: from, origin: &origin{}, least: l.header.reach()}
+	a := &assembler{layout: l, from: from, origin: &origin{}, least: l.header.reach(), filling: &batch{}}
+	a.filling.reset()
 	width := len(l.header.cells)
 	switch {
 	case from.sheet:
@@ -48,6 +55,81 @@ func newAssembler(l layout, s Settings, from source) *assembler {
 	return a
 }
 
+// addAll adds the records that next gives. While the columns take one batch of
+// them, each on any thread, the next batch is read.
+func (a *assembler) addAll(next func() (record, error)) error {
+	const shares = 16 // of the columns
+	width, taking := len(a.builders), &batch{}
+	for more := true; more || a.filling.cells() > 0; {
+		a.filling, taking = taking, a.filling
+		a.filling.reset()
+		tasks := min(width, shares)
+		err := parallel.Each(context.Background(), tasks+1, 0, func(task int) (err error) {
+			if task == 0 && more {
+				more, err = a.fill(next)
+			}
+			for j := (task - 1) * width / tasks; task > 0 && j < task*width/tasks; j++ {
+				a.builders[j].addColumn(taking, j, width)
+			}
+			return err
+		})
+		if err == nil && a.unchecked >= checkedCells {
+			a.unchecked, err = 0, a.afford()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkedCells is how many cells pass before the budget is asked again.
+const checkedCells = 1 << 18
+
+// fill adds records until the batch is full, and reports whether more may follow.
+func (a *assembler) fill(next func() (record, error)) (more bool, err error) {
+	for !a.filling.full() && a.unchecked < checkedCells {
+		if a.from.lines != nil && a.from.bare && !a.rowNames && a.from.lines.offer(a.addPlain) {
+			continue
+		}
+		rec, err := next()
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		}
+		if err == nil {
+			err = a.add(rec)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// addPlain adds a line with no quotes if it is plainly a row, as nearly all are.
+func (a *assembler) addPlain(line []byte, number int) bool {
+	t, width := a.filling, len(a.builders)
+	if !t.addLine(line, a.from.separator, width) {
+		return false
+	}
+	first, last := t.cell(t.cells()-width), t.cell(t.cells()-1)
+	if len(bytes.TrimSpace(first)) == 0 && len(bytes.TrimSpace(last)) == 0 ||
+		width <= len(a.header.cells) && bytes.HasSuffix(last, a.header.cells[width-1]) {
+		t.dropRow(width)
+		return false
+	}
+	a.count(number)
+	return true
+}
+
+// count numbers a row that starts on that line.
+func (a *assembler) count(line int) {
+	if a.rows++; line != a.line+1 || a.rows == 1 {
+		a.origin.jumps = append(a.origin.jumps, jump{a.rows, line})
+	}
+	a.line, a.unchecked = line, a.unchecked+len(a.builders)
+}
+
 // data returns a record without its row name.
 func (l *layout) data(r record) record {
 	if l.rowNames {
@@ -68,39 +150,25 @@ func (a *assembler) add(rec record) error {
 	if rec.reach() == 0 && (len(a.builders) > 1 || rec.blank()) {
 		return nil
 	}
-	if a.rows++; rec.line != a.line+1 || a.rows == 1 {
-		a.origin.jumps = append(a.origin.jumps, jump{a.rows, rec.line})
-	}
-	a.line = rec.line
+	a.count(rec.line)
 	if a.repeatsHeader(rec) {
 		return fmt.Errorf("%s repeats the header; remove it", a.origin.where(a.rows-1))
 	}
 	if rec = a.data(rec); len(rec.cells) > len(a.builders) && rec.reach() > len(a.builders) || len(rec.cells) < a.least {
 		return a.ragged(rec)
 	}
-	if a.unchecked += len(a.builders); a.unchecked > 1<<18 {
-		a.unchecked = 0
-		if err := a.afford(); err != nil {
-			return err
-		}
-	}
 	for j := 0; !a.from.bare && j < len(rec.cells); j++ {
 		a.from.bare = !rec.isQuoted(j) && rec.text(j) != ""
 	}
-	if rec.quoted == nil && len(rec.cells) == len(a.builders) { // as in nearly every file
-		for j, b := range a.builders {
-			b.add(rec.cells[j], false)
-		}
+	if !a.from.sheet {
+		a.filling.addRecord(rec, len(a.builders))
 		return nil
 	}
 	for j, b := range a.builders {
-		switch {
-		case j >= len(rec.cells):
-			b.add(nil, false)
-		case rec.typed == nil:
-			b.add(rec.cells[j], rec.isQuoted(j))
-		default:
+		if j < len(rec.cells) {
 			a.addTyped(b, rec.typed[j], rec.cells[j])
+		} else {
+			b.add(nil, false)
 		}
 	}
 	return nil

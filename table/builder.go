@@ -21,6 +21,7 @@ type builder struct {
 	words  dictionary
 	text   int // bytes in the dictionary
 	spelt  *spellings
+	shape  shape // that the next cell is likely to have
 
 	mark       byte // the decimal mark, once a cell has shown it
 	markRow    int

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // A Kind is the type of a column's cells.
@@ -170,6 +172,14 @@ func (c *Column) Missing(i int) bool {
 		return c.codes[i] < 0
 	}
 	return math.IsNaN(c.values[i])
+}
+
+// Complete reports whether no cell is missing.
+func (c *Column) Complete() bool {
+	if c.codes != nil {
+		return !slices.Contains(c.codes, -1)
+	}
+	return simd.InRange(c.values, math.Inf(-1), math.Inf(1))
 }
 
 // Numbers returns the cells as numbers, with NaN where one is missing: 0 and 1

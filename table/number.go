@@ -45,11 +45,11 @@ func readPlain(cell []byte) (x float64, mark byte, usual, ok bool) {
 			}
 		}
 		for ; i+8 <= len(cell); i += 8 {
-			eight, ok := eightDigits(binary.LittleEndian.Uint64(cell[i:]))
-			if !ok {
+			eight := binary.LittleEndian.Uint64(cell[i:]) ^ zeros
+			if notDigits(eight) != 0 {
 				break
 			}
-			m = m*1e8 + eight
+			m = m*1e8 + joinDigits(eight)
 		}
 		for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
 			m = m*10 + uint64(cell[i]-'0')
@@ -88,14 +88,14 @@ func signed(x float64, negative int) float64 {
 	return math.Float64frombits(math.Float64bits(x) | uint64(negative)<<63)
 }
 
-// eightDigits reads eight characters at once, by adding neighbours in three steps.
-func eightDigits(chars uint64) (n uint64, ok bool) {
-	const zeros = 0x3030303030303030
-	n = chars - zeros
-	ok = (n|(chars+0x4646464646464646))&0x8080808080808080 == 0
-	n = (n*10 + n>>8) & 0x00ff00ff00ff00ff
-	n = (n*100 + n>>16) & 0x0000ffff0000ffff
-	return (n*10000 + n>>32) & 0xffffffff, ok
+// notDigits sets the top bit of each byte that is over 9, and perhaps of the next.
+func notDigits(bytes uint64) uint64 { return (bytes + 0x7676767676767676 | bytes) & 0x8080808080808080 }
+
+// joinDigits reads eight bytes from 0 to 9 as a number, by adding neighbours in three steps.
+func joinDigits(n uint64) uint64 {
+	n = n * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	n = n * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return n * (10000<<32 + 1) >> 32
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}

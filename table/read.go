@@ -3,7 +3,6 @@ package table
 import (
 	"bufio"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -55,7 +54,7 @@ func Read(r io.Reader, s Settings) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := assemble(sc.next, s, source{separator: sc.separator, rows: sc.estimateRows(file.size), file: file})
+	t, err := assemble(sc.next, s, source{separator: sc.separator, rows: sc.estimateRows(file.size), file: file, lines: sc})
 	if err == nil && sc.stray > 0 {
 		t.notes = append(t.notes, fmt.Sprintf("the quote on line %d was read as text, because the lines after it are rows, not the rest of its cell", sc.stray))
 	}
@@ -110,8 +109,9 @@ type record struct {
 // source describes where records come from.
 type source struct {
 	separator byte
-	rows      int    // an estimate, or 0
-	file      *gauge // nil for a sheet
+	rows      int      // an estimate, or 0
+	file      *gauge   // nil for a sheet
+	lines     *scanner // likewise
 	sheet     bool
 	bare      bool // some cell of data is not quoted, so quotes say that a cell is text
 }
@@ -132,18 +132,10 @@ func assemble(next func() (record, error), s Settings, from source) (*Table, err
 			return nil, err
 		}
 	}
-	for {
-		rec, err := next()
-		if errors.Is(err, io.EOF) {
-			return a.table(s)
-		}
-		if err == nil {
-			err = a.add(rec)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err := a.addAll(next); err != nil {
+		return nil, err
 	}
+	return a.table(s)
 }
 
 // unreadable stands for bytes that are not text.

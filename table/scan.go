@@ -3,11 +3,10 @@ package table
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/memory"
@@ -29,6 +28,10 @@ type scanner struct {
 	width          int     // of the last record with more than one cell
 	stray          int     // the line of a quote that opened no cell, or 0
 	cost, afforded float64 // of the text so far, in bytes
+
+	left    []byte // the line that offer left
+	leftErr error
+	isLeft  bool
 
 	cells    [][]byte
 	unquoted []byte
@@ -96,6 +99,9 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 
 func (sc *scanner) readLine() (line []byte, err error) {
 	switch {
+	case sc.isLeft:
+		sc.isLeft = false
+		return sc.left, sc.leftErr
 	case len(sc.head) > 0:
 		line, sc.head = sc.head[0], sc.head[1:]
 	case sc.rest == nil:
@@ -129,6 +135,20 @@ func (sc *scanner) estimateRows(size int64) int {
 	return int(1.05 * float64(size) * float64(len(sample)) / float64(total))
 }
 
+// offer passes the next line, if it has no quote, to take. A line that is not
+// taken comes again from next, as does an error.
+func (sc *scanner) offer(take func(line []byte, number int) bool) bool {
+	if len(sc.head) > 0 {
+		return false
+	}
+	line, err := sc.readLine()
+	if err == nil && bytes.IndexByte(line, '"') < 0 && take(line, sc.line) {
+		return true
+	}
+	sc.left, sc.leftErr, sc.isLeft = line, err, true
+	return false
+}
+
 func (sc *scanner) next() (record, error) {
 	if len(sc.cells) > 1 {
 		sc.width = len(sc.cells)
@@ -145,28 +165,8 @@ func (sc *scanner) next() (record, error) {
 			return record{}, fmt.Errorf("line %d: %w", sc.line, tooWide(width))
 		}
 	}
-	sc.cells = split(sc.cells[:0], line, sc.separator)
+	sc.cells = slices.AppendSeq(sc.cells[:0], bytes.SplitSeq(line, []byte{sc.separator}))
 	return record{cells: sc.cells, line: sc.line}, nil
-}
-
-// split appends a line's cells. It looks at eight bytes at once, which for short
-// cells beats a search for each.
-func split(cells [][]byte, line []byte, separator byte) [][]byte {
-	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	start, i := 0, 0
-	for ; i+8 <= len(line); i += 8 {
-		x := binary.LittleEndian.Uint64(line[i:]) ^ uint64(separator)*ones
-		for zeros := ^((x&low + low) | x | low); zeros != 0; zeros &= zeros - 1 {
-			end := i + bits.TrailingZeros64(zeros)/8
-			cells, start = append(cells, line[start:end]), end+1
-		}
-	}
-	for ; i < len(line); i++ {
-		if line[i] == separator {
-			cells, start = append(cells, line[start:i]), i+1
-		}
-	}
-	return append(cells, line[start:])
 }
 
 // all returns the records that are not blank, up to the first fault.

@@ -60,15 +60,16 @@ func newFoldedData(ctx context.Context, x *mat.Dense, y, weights []float64, fold
 
 // gram returns AᵀA for the n × p matrix A whose rows fill supplies.
 func gram(ctx context.Context, n, p int, fill func(row []float64, i int)) *mat.Dense {
-	const height = 256
+	const height = linalg.GramRows
 	g, block := linalg.New(p, p), linalg.New(min(height, n), p)
 	for start := 0; start < n && ctx.Err() == nil; start += height {
 		rows := min(height, n-start)
 		for i := range rows {
 			fill(block.Row(i), start+i)
 		}
-		linalg.AddAtA(g, 1, block.RowRange(0, rows))
+		linalg.AddAtAUpper(g, 1, block.RowRange(0, rows))
 	}
+	linalg.Mirror(g)
 	return g.Dense()
 }
 

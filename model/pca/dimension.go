@@ -81,7 +81,7 @@ func (m *Model) score(ctx context.Context, x *mat.Dense, s Settings) ([]float64,
 	case ByCrossValidation:
 		clear(scores)
 		for _, fold := range partition.Folds(m.Rows, partition.InnerFolds, seeded.Rand(s.Seed, 0)) {
-			part, err := decompose(ctx, subset.Rows(x, fold.Train), s.Constraints)
+			part, err := decompose(ctx, subset.Rows(x, fold.Train), s.Constraints, 0)
 			if err != nil {
 				return nil, err
 			}

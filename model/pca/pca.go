@@ -58,7 +58,7 @@ func Fit(ctx context.Context, x mat.Matrix, s Settings) (*Model, error) {
 	if s.Constraints < 0 || s.Constraints >= d.RawMatrix().Cols {
 		return nil, errors.New("the constraints must be fewer than the columns")
 	}
-	m, err := decompose(ctx, d, s.Constraints)
+	m, err := decompose(ctx, d, s.Constraints, s.Components)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (m *Model) exact() int {
 // centred visits the rows of x, less their means, a block at a time.
 func centred(x *mat.Dense, mean []float64, visit func(first int, block linalg.Matrix)) {
 	n, d := x.Dims()
-	block := linalg.New(min(n, 256), d)
+	block := linalg.New(min(n, linalg.GramRows), d)
 	for first := 0; first < n; first += block.Rows {
 		rows := min(block.Rows, n-first)
 		for i := range rows {
@@ -106,7 +106,8 @@ func centred(x *mat.Dense, mean []float64, visit func(first int, block linalg.Ma
 	}
 }
 
-func decompose(ctx context.Context, x *mat.Dense, constraints int) (*Model, error) {
+// decompose finds all the variances, and the loadings of that many components, or of all for 0.
+func decompose(ctx context.Context, x *mat.Dense, constraints, components int) (*Model, error) {
 	n, d := x.Dims()
 	if n < 2 {
 		return nil, errors.New("components need at least two rows")
@@ -124,15 +125,18 @@ func decompose(ctx context.Context, x *mat.Dense, constraints int) (*Model, erro
 	} else {
 		centred(x, m.Mean, func(_ int, block linalg.Matrix) {
 			if ctx.Err() == nil {
-				linalg.AddAtA(products, 1/float64(n-1), block)
+				linalg.AddAtAUpper(products, 1/float64(n-1), block)
 			}
 		})
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if components <= 0 {
+		components = size
+	}
 	var eigen linalg.Eigen
-	if ok := eigen.Factorize(products); ctx.Err() != nil {
+	if ok := eigen.FactorizeLeading(products, components); ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if !ok || !(eigen.Values[0] > 0) {
 		return nil, errors.New("the rows are all equal, or too large to square, so they have no components")
@@ -143,8 +147,8 @@ func decompose(ctx context.Context, x *mat.Dense, constraints int) (*Model, erro
 	}
 	loadings := eigen.Vectors
 	if d > n {
-		loadings = linalg.New(rank, d)
-		linalg.AddAB(loadings, 1, eigen.Vectors.RowRange(0, rank), wide)
+		loadings = linalg.New(min(rank, components), d)
+		linalg.AddAB(loadings, 1, eigen.Vectors.RowRange(0, loadings.Rows), wide)
 	}
 	for k := range loadings.Rows {
 		row := loadings.Row(k)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -15,6 +17,8 @@ type Eigen struct {
 	Vectors Matrix    // V: row i is the unit eigenvector of Values[i]
 
 	memory    []float64
+	wanted    int       // of the vectors
+	few       bool      // so few that they are found afterwards
 	rotations []float64 // cosines and sines not yet applied to Vectors
 	sweeps    []sweep
 }
@@ -29,15 +33,21 @@ func (e *Eigen) Factorize(a Matrix) bool { return e.decompose(a, a.Rows) }
 // FactorizeValues is Factorize without Vectors, at a fifth of the cost.
 func (e *Eigen) FactorizeValues(a Matrix) bool { return e.decompose(a, 0) }
 
+// FactorizeLeading is Factorize with only the first k of Vectors, which for a few costs little more than none.
+func (e *Eigen) FactorizeLeading(a Matrix, k int) bool { return e.decompose(a, min(k, a.Rows)) }
+
 // decompose reduces A to tridiagonal form by reflections, and that to diagonal
 // form by implicit QR steps (Golub and Van Loan, Matrix Computations, 8.3).
-func (e *Eigen) decompose(a Matrix, vectorCols int) bool {
+func (e *Eigen) decompose(a Matrix, wanted int) bool {
 	agree(a.Rows, a.Cols)
-	n := a.Rows
-	e.memory = slices.Grow(e.memory[:0], n*(n+vectorCols+6))
-	all := e.memory[:n*(n+vectorCols+6)]
-	work, rest := Wrap(n, n, all), all[n*n:]
-	e.Vectors, rest = Wrap(n, vectorCols, rest), rest[n*vectorCols:]
+	n, vectorCols := a.Rows, a.Rows
+	if e.few = 8*wanted < n; e.few {
+		vectorCols = 0
+	}
+	e.memory = slices.Grow(e.memory[:0], n*(n+max(vectorCols, wanted)+6))
+	all := e.memory[:n*(n+max(vectorCols, wanted)+6)]
+	work, vectors, rest := Wrap(n, n, all), all[n*n:], all[len(all)-6*n:]
+	e.Vectors, e.wanted = Wrap(n, vectorCols, vectors), wanted
 	e.Values = rest[:n:n]
 	off, tau, scratch := rest[n:2*n], rest[2*n:3*n], rest[3*n:]
 
@@ -59,14 +69,41 @@ func (e *Eigen) decompose(a Matrix, vectorCols int) bool {
 
 	tridiagonalize(work, e.Values, off, tau, scratch)
 	if vectorCols > 0 {
-		accumulate(e.Vectors, work, tau)
+		e.Vectors.Zero()
+		e.Vectors.AddDiagonal(1)
+		reflect(e.Vectors, work, tau, true)
 	}
 	if !e.diagonalize(off) {
 		return false
 	}
+	leading := Wrap(wanted, n, vectors)
+	if e.few && wanted > 0 {
+		e.traceBack(leading, scratch[:n])
+		reflect(leading, work, tau, false)
+	}
 	simd.Affine(e.Values, 1/scale, e.Values, 0)
 	e.sort(scratch[:vectorCols])
+	e.Vectors = leading
 	return true
+}
+
+// traceBack sets the rows of v to the leading eigenvectors of the tridiagonal
+// matrix, by taking unit vectors through all the rotations from the last to the first.
+func (e *Eigen) traceBack(v Matrix, unused []float64) {
+	v.Zero()
+	copy(unused, e.Values)
+	for i := range v.Rows {
+		top := floats.MaxIdx(unused)
+		unused[top] = math.Inf(-1)
+		row, rest := v.Row(i), e.rotations
+		row[top] = 1
+		for _, s := range slices.Backward(e.sweeps) {
+			for k := s.last - 1; k >= s.first; k-- {
+				cos, sin := rest[len(rest)-2], rest[len(rest)-1]
+				row[k], row[k+1], rest = cos*row[k]-sin*row[k+1], sin*row[k]+cos*row[k+1], rest[:len(rest)-2]
+			}
+		}
+	}
 }
 
 // negligible is far below rounding error in a matrix scaled to size 1, yet its
@@ -120,16 +157,18 @@ func reflection(x []float64) (head, tau float64) {
 	return head, (head - first) / head
 }
 
-// accumulate sets qt = Qᵀ, a few rows at a time so that they stay in cache.
-func accumulate(qt, reflections Matrix, tau []float64) {
-	n := qt.Rows
-	qt.Zero()
-	qt.AddDiagonal(1)
+// reflect multiplies qt by Qᵀ, a few rows at a time so that they stay in cache.
+// The later reflections leave a row of the identity as it is.
+func reflect(qt, reflections Matrix, tau []float64, identity bool) {
+	n := qt.Cols
 	var buffer [12]float64
-	for i := 0; i < n; i += len(buffer) {
-		end := min(i+len(buffer), n)
+	for i := 0; i < qt.Rows; i += len(buffer) {
+		end, last := min(i+len(buffer), qt.Rows), n-2
+		if identity {
+			last = end - 2
+		}
 		dots := buffer[:end-i]
-		for k := end - 2; k >= 0; k-- {
+		for k := last; k >= 0; k-- {
 			v, rows := reflections.Row(k)[k+1:], qt.Slice(i, end, k+1, n)
 			clear(dots)
 			AddAx(dots, rows, v)
@@ -194,6 +233,9 @@ func (e *Eigen) diagonalize(off []float64) bool {
 
 // rotate applies the waiting sweeps to one strip of columns after another.
 func (e *Eigen) rotate() {
+	if e.few && e.wanted > 0 {
+		return // traceBack needs them all
+	}
 	v := e.Vectors
 	for j := 0; j < v.Cols; j += simd.RotateWidth {
 		rest := e.rotations

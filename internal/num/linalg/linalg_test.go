@@ -148,6 +148,15 @@ func TestEigen(t *testing.T) {
 			v := e.Vectors.Dense()
 			near(t, "VVᵀ", times(v, v.T()), identity(n))
 			near(t, "VᵀΛV", times(v.T(), times(mat.NewDiagDense(n, e.Values), v)), a.Dense())
+			for _, k := range []int{1, (n + 8) / 9, n} {
+				var leading Eigen
+				if !leading.FactorizeLeading(a, k) || !slices.Equal(e.Values, leading.Values) {
+					t.Fatalf("size %d: the values differ beside %d vectors", n, k)
+				}
+				w := leading.Vectors.Dense()
+				near(t, "WWᵀ", times(w, w.T()), identity(k))
+				near(t, "WA", times(w, a.Dense()), times(mat.NewDiagDense(k, e.Values[:k]), w))
+			}
 			if !slices.Equal(e.Values, alone.Values) {
 				t.Errorf("size %d: the values alone differ", n)
 			}

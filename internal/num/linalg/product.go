@@ -27,8 +27,16 @@ func AddABtUpper(c Matrix, alpha float64, a, b Matrix) {
 // AddAtA adds alpha·Aᵀ·A to the symmetric C, of which it reads the upper
 // triangle and writes both. It does half the work of AddAtB.
 func AddAtA(c Matrix, alpha float64, a Matrix) {
-	product{c: c, alpha: alpha, a: a, b: a, aT: true, upper: true}.add()
+	AddAtAUpper(c, alpha, a)
 	Mirror(c)
+}
+
+// GramRows is how many rows at a time AddAtAUpper takes fastest: more leave the cache.
+const GramRows = 64
+
+// AddAtAUpper is AddAtA for the upper triangle alone. It may spoil the lower.
+func AddAtAUpper(c Matrix, alpha float64, a Matrix) {
+	product{c: c, alpha: alpha, a: a, b: a, aT: true, upper: true}.add()
 }
 
 // AddAAt is AddAtA for A·Aᵀ.
