@@ -42,10 +42,10 @@ func (a *assessment) prior(ctx context.Context) (*anatomy.Prior, *anatomy.Anatom
 		return nil, nil, err
 	}
 	parts, err := (*compiled.Model)(model).Anatomy(ctx)
-	if a.Direct != nil {
-		return &anatomy.Prior{Target: a.Direct.Prior}, parts, err
-	}
 	prior := &anatomy.Prior{Target: model}
+	if a.Direct != nil {
+		prior.Target = a.Direct.Prior
+	}
 	if given, ok := a.Generated.(interface {
 		PriorMass(context.Context, evidence.Settings) (float64, error)
 	}); ok && err == nil {

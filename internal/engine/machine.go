@@ -18,6 +18,7 @@ type Machine struct {
 
 	p     *Program
 	frame *backend.Frame
+	room  *Room // or nil, if the frame has memory of its own
 
 	exact    *Machine // without shortcuts, once that has been needed
 	strained bool     // the last Forward was exact's
@@ -31,6 +32,9 @@ func (m *Machine) Forward(outputs, x []float64) bool { return m.forward(outputs,
 
 // forward is told whether Backward will follow, which changes no result.
 func (m *Machine) forward(outputs, x []float64, eager bool) bool {
+	if m.room != nil {
+		m.room.enter(m)
+	}
 	p, v := m.p, m.frame.Values
 	copy(v, x[:p.plan.Inputs])
 	m.frame.Rand, m.frame.Threads, m.frame.Eager, m.strained = m.Rand, m.Threads, eager, false
@@ -50,7 +54,9 @@ func (m *Machine) forward(outputs, x []float64, eager bool) bool {
 	if m.strained = p.shortcuts > 0 && p.isStrained(v); !m.strained {
 		return true
 	}
-	if m.exact == nil {
+	if m.exact == nil && m.room != nil {
+		m.exact = m.room.NewMachine(p.exact())
+	} else if m.exact == nil {
 		m.exact = p.exact().NewMachine()
 	}
 	m.exact.Rand, m.exact.Threads = m.Rand, m.Threads

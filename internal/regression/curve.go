@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -121,9 +122,9 @@ func (m *Model) startCurve(start term.Start) {
 
 // likelyStart returns the best of some starts, since under most of a vague prior a
 // curve is flat or overflows.
-func likelyStart(m author, program *stan.Model, rng *rand.Rand) (best []float64, _ error) {
+func likelyStart(m author, program *stan.Model, eval density.Evaluator, rng *rand.Rand) (best []float64, _ error) {
 	const tries = 40
-	top, eval := math.Inf(-1), program.NewEvaluator()
+	top := math.Inf(-1)
 	for try := 0; try < tries || best == nil && try < 10*tries; try++ {
 		x := make([]float64, program.Dim())
 		if err := program.Unconstrain(x, m.start(rng, math.Pow(4, -float64(try%4/2*(1+try%2))))); err != nil {

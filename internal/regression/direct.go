@@ -1,7 +1,6 @@
 package regression
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/direct"
+	"github.com/occam-bayes/occam/internal/stan/compiled"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
@@ -20,11 +20,18 @@ import (
 // leastDirect is the fewest rows that repay a [direct.Target].
 const leastDirect = 5000
 
-// quickest is [Model.problem], by a [direct.Target] where that serves and is cheaper.
+// quickest is [Model.problem], by a [direct.Target] where that serves, and takes less time or memory.
 func (m *Model) quickest(ctx context.Context, t *table.Table, rows []int, s bayes.Sampling, seed uint64) (bayes.Problem, error) {
-	if rows == nil && len(m.y) >= leastDirect && bayes.TakesDirect(s) && m.isIndexed() && m.gainsByDirect() {
-		if p, ok := m.directProblem(ctx, t, bayes.Chains(s), seed); ok {
-			return p, nil
+	if rows == nil && len(m.y) >= leastDirect && bayes.TakesDirect(s) {
+		if m.isIndexed() && m.gainsByDirect() {
+			if p, ok := m.directProblem(ctx, t, bayes.Chains(s), seed); ok {
+				return p, nil
+			}
+		}
+		if size := m.pieceRows(); len(m.y) > 2*size && m.series() == nil {
+			if p, ok := m.piecedProblem(ctx, t, size, bayes.Chains(s), seed); ok {
+				return p, nil
+			}
 		}
 	}
 	return m.problem(ctx, t, rows, bayes.Chains(s), seed)
@@ -49,7 +56,7 @@ func (m *Model) directProblem(ctx context.Context, t *table.Table, chains int, s
 		return p, false
 	}
 	prior, err := m.directPrior(ctx, p.Model, bare.write([]int{}))
-	if err != nil || slices.Contains(prior.Sources, -1) {
+	if err != nil || !m.show(prior, m.sums[0].blocks) {
 		return p, false
 	}
 	target := *prior
@@ -63,33 +70,47 @@ func (m *Model) directProblem(ctx context.Context, t *table.Table, chains int, s
 		for len(p.Init[c]) < target.Dim() {
 			p.Init[c] = append(p.Init[c], 2*rng.Float64()-1)
 		}
-		if !m.agrees(ctx, &target, prior, p.Init[c], c == 0) {
+		if logp, _ := target.NewEvaluator().LogDensity(p.Init[c]); math.IsInf(logp, -1) {
 			return p, false
 		}
 	}
-	source, _ := m.Program([]int{})
-	p.Direct = &bayes.Direct{Target: &target, Prior: prior, Source: source}
-	p.Generated = directGenerated{generated{m, t}, p.Model}
-	return p, true
+	return m.directly(p, t, &target, prior), m.hasPrior(ctx, prior, p.Init[0]) && m.scoresEveryRow(&target, prior, p.Init[0])
 }
 
-// directPrior returns the target without a likelihood. outer is the model without
-// rows or effects, and p its program, which it changes.
-func (m *Model) directPrior(ctx context.Context, outer *stan.Model, p *code.Program) (_ *direct.Target, err error) {
-	s, t := &m.sums[0], &direct.Target{Outer: outer, Auxiliaries: len(m.auxPrior)}
+// directly completes a problem whose Model is the target's Outer.
+func (m *Model) directly(p bayes.Problem, t *table.Table, target, prior *direct.Target) bayes.Problem {
+	source, _ := m.Program([]int{})
+	p.Direct, p.Generated = &bayes.Direct{Target: target, Prior: prior, Source: source}, directGenerated{generated{m, t}, p.Model}
+	return p
+}
+
+// show gives a target the variables that users see, and reports whether it has them all.
+func (m *Model) show(t *direct.Target, blocks []*block) bool {
 	places := map[string]int{}
-	for j, v := range outer.Variables() {
+	for j, v := range t.Outer.Variables() {
 		places[v.Name] = j + 1
 	}
-	known := []string{m.guideWeight(0)}
-	for _, b := range s.blocks {
-		known, t.Blocks = append(known, b.members[0].Factor), append(t.Blocks, b.direct())
+	for _, b := range blocks {
 		for level := range b.levels {
 			places[code.Indexed(b.members[0].Name, level, 0)] = len(places) + 1
 		}
 	}
 	for _, v := range m.variables {
 		t.Shown, t.Sources = append(t.Shown, density.Variable{Name: v.Name}), append(t.Sources, places[v.Stan]-1)
+	}
+	return !slices.Contains(t.Sources, -1)
+}
+
+// directPrior returns the target without a likelihood. outer is the model without
+// rows or effects, and p its program, which it changes.
+func (m *Model) directPrior(ctx context.Context, outer *stan.Model, p *code.Program) (*direct.Target, error) {
+	s, t := &m.sums[0], &direct.Target{Outer: outer, Auxiliaries: len(m.auxPrior)}
+	var known []string
+	if s.blocks != nil {
+		known = append(known, m.guideWeight(0))
+	}
+	for _, b := range s.blocks {
+		known, t.Blocks = append(known, b.members[0].Factor), append(t.Blocks, b.direct())
 	}
 	for _, a := range m.auxPrior {
 		known = append(known, a.Name)
@@ -98,10 +119,11 @@ func (m *Model) directPrior(ctx context.Context, outer *stan.Model, p *code.Prog
 	if s.X.Cols > 0 {
 		values = "append_row(" + values + ", " + s.Sampled() + ")"
 	}
-	p.Parameters.Add("vector[%d] link;", len(known)+1+s.X.Cols)
-	p.Priors.Add("target += dot_product(link, %s);", values)
-	p.Generated = nil
-	t.Linked, err = stan.Compile(ctx, p.Source(""), p.Values)
+	p.Transformed.Add("vector[%d] natural = %s;", len(known)+1+s.X.Cols, values)
+	linked, err := stan.Compile(ctx, p.Source(""), p.Values)
+	if err == nil {
+		t.Linked, err = (*compiled.Model)(linked).BareWith(ctx, []string{"natural"})
+	}
 	return t, err
 }
 
@@ -113,16 +135,11 @@ func (m *Model) guideWeight(part int) string {
 	return "1"
 }
 
-// agrees reports whether a target has a density at x and, if asked, whether that is the
-// model's: with the program's prior, and the likelihood that the terms give every row.
-// So whatever a model can have beside what the target knows of sends it to its program.
-func (m *Model) agrees(ctx context.Context, target, prior *direct.Target, x []float64, compare bool) bool {
-	whole, err := target.NewEvaluator().LogDensity(x)
-	if err != nil || math.IsInf(whole, -1) {
-		return false
-	} else if !compare {
-		return true
-	}
+// A direct target is compared with its model in two halves, at a point x. So whatever a
+// model can have beside what the target knows of sends it to its program.
+
+// hasPrior reports whether a prior is the program's.
+func (m *Model) hasPrior(ctx context.Context, prior *direct.Target, x []float64) bool {
 	// Without guides the program is quick to compile, and no guide changes a posterior.
 	plain, unguided := *m, *prior
 	plain.unguided, unguided.Blocks = true, nil
@@ -131,16 +148,13 @@ func (m *Model) agrees(ctx context.Context, target, prior *direct.Target, x []fl
 		unguided.Blocks = append(unguided.Blocks, direct.Block{Information: none, Score: none})
 	}
 	program, err := plain.compile(ctx, []int{})
-	if err != nil || program.Dim() != len(x) {
-		return false
-	}
-	at := func(t density.Target) float64 {
-		logp, failure := t.NewEvaluator().LogDensity(x)
-		err = cmp.Or(err, failure)
-		return logp
-	}
+	return err == nil && program.Dim() == len(x) && isNear(densityAt(&unguided, x), densityAt(program, x))
+}
+
+// scoresEveryRow reports whether a target adds to its prior the likelihood that the terms give every row.
+func (m *Model) scoresEveryRow(target, prior *direct.Target, x []float64) bool {
 	values := make([]float64, len(m.variables))
-	if err = target.NewRecorder().Record(values, x, seeded.Rand(0, 0)); err != nil {
+	if target.NewRecorder().Record(values, x, seeded.Rand(0, 0)) != nil {
 		return false
 	}
 	c, logLik, row := m.newScorer(m.Posterior(values)), 0.0, make([]float64, 1)
@@ -153,9 +167,19 @@ func (m *Model) agrees(ctx context.Context, target, prior *direct.Target, x []fl
 		c.logLik(row, 0, i, weight)
 		logLik += row[0]
 	}
-	near := func(a, b float64) bool { return math.Abs(a-b) < 1e-7+1e-10*math.Abs(b) }
-	return near(at(&unguided), at(program)) && near(whole-at(prior), logLik) && err == nil
+	return isNear(densityAt(target, x)-densityAt(prior, x), logLik)
 }
+
+// densityAt is NaN where a target fails.
+func densityAt(t density.Target, x []float64) float64 {
+	logp, err := t.NewEvaluator().LogDensity(x)
+	if err != nil {
+		return math.NaN()
+	}
+	return logp
+}
+
+func isNear(a, b float64) bool { return math.Abs(a-b) < 1e-7+1e-10*math.Abs(b) }
 
 // directGenerated is for a target whose variables are already those that users see.
 type directGenerated struct {

@@ -14,7 +14,6 @@ import (
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/direct"
 	"github.com/occam-bayes/occam/internal/regression/frame"
-	"github.com/occam-bayes/occam/stan"
 )
 
 // likelihoodOf returns the program of some rows' likelihood, with the auxiliaries and the predictor for parameters.
@@ -61,7 +60,14 @@ func (m *Model) gainsByDirect() bool {
 	case m.family.Normal, s.blocks == nil && len(m.y) < traced && !m.isSparse():
 		return false
 	}
-	// Rows that differ have different sums under random coefficients.
+	keys := m.rowKeys()
+	slices.Sort(keys)
+	return 2*len(slices.Compact(keys)) > len(m.y)
+}
+
+// rowKeys returns the first predictor under random coefficients, which tells apart rows that differ in it.
+func (m *Model) rowKeys() []float64 {
+	s := &m.sums[0]
 	rng, sums := seeded.Rand(0, 0), make([]float64, len(m.y))
 	random := func(n int) (x []float64) {
 		for range n {
@@ -78,8 +84,7 @@ func (m *Model) gainsByDirect() bool {
 			sums[i] += b.sum(i, effects)
 		}
 	}
-	slices.Sort(sums)
-	return 2*len(slices.Compact(sums)) > len(m.y)
+	return sums
 }
 
 // directSquares also makes the guide of the last block exact, which the pilot's is but for rounding.
@@ -132,12 +137,11 @@ func (s sparse) cells() [][]direct.Cell {
 func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
 	r := &direct.Rows{Auxiliaries: len(m.auxPrior), Offset: m.design.Offset, Columns: m.directColumns()}
 	for rows := range slices.Chunk(subset.Sequence(len(m.y)), direct.ChunkRows) {
-		p := m.likelihoodOf(rows)
-		model, err := stan.Compile(ctx, p.Source(""), p.Values)
+		chunk, err := compileBare(ctx, m.likelihoodOf(rows))
 		if err != nil {
 			return nil, err
 		}
-		r.Chunks = append(r.Chunks, model)
+		r.Chunks = append(r.Chunks, chunk)
 	}
 	for _, b := range m.sums[0].blocks {
 		g := direct.Group{Levels: b.levels, Index: make([]int32, len(b.index))}

@@ -14,7 +14,9 @@ import (
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/regression/direct"
 	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -49,20 +51,65 @@ func TestADirectTargetIsItsProgram(t *testing.T) {
 		if !m.isIndexed() || !ok || m.isSparse() != strings.Contains(text, "+ g") {
 			t.Fatalf("%s: indexed %t, direct %t, sparse %t", text, m.isIndexed(), ok, m.isSparse())
 		}
-		program := reftest.Must(m.compile(t.Context(), nil))
-		if p.Direct.Source != program.Program().Source() {
-			t.Errorf("%s: the source is not the program's", text)
+		sameAsProgram(t, text, m, p)
+	}
+}
+
+func TestPiecesAddUpToTheirProgram(t *testing.T) {
+	data := crossed(330)
+	for text, r := range map[string]Request{
+		"y ~ x + (x | g) + (1 | h)":                    {},
+		"y | weights(w) ~ s(x) + (x || g)":             {Priors: []string{"sigma ~ lognormal(0, 1)"}},
+		"y | cens(w == 1) ~ mo(w) + gp(x, k = 5)":      {},
+		"y ~ x + (1 | a | g); sigma ~ x + (1 | a | g)": {Family: "student"},
+		"w ~ x + (1 | g)":                              {Family: "cumulative"},
+		"w ~ cs(x)":                                    {Family: "sratio"},
+		"few ~ x + (1 | h)":                            {Family: "categorical"},
+		"k ~ few + offset(x) + (x | h)":                {Family: "negbinomial"},
+		"y ~ a * exp(b * x); a ~ 1 + (1 | h); b ~ 1":   {NonLinear: true, Priors: []string{"intercept_a ~ normal(50, 5)", "intercept_b ~ normal(0, 0.1)"}},
+	} {
+		m, _, err := r.build(t.Context(), data, fitting.Run{Formula: text})
+		if err != nil {
+			t.Fatal(text, err)
 		}
-		direct := p.Target().NewEvaluator()
-		for _, x := range p.Init {
-			sameGradient(t, text, direct, program.NewEvaluator(), x, 1e-8)
+		p, ok := m.piecedProblem(t.Context(), data, 150, 2, 1)
+		if !ok {
+			t.Fatalf("%s has no pieces", text)
 		}
-		x, got := p.Init[0], make([]float64, len(m.variables))
-		want := &posterior.Draws{Chains: 1, PerChain: 1, Variables: program.Variables(), Values: make([]float64, program.NumVariables())}
-		if program.NewRecorder().Record(want.Values, x, seeded.Rand(1, 0)) != nil || p.Target().(density.Reporter).NewRecorder().Record(got, x, seeded.Rand(1, 0)) != nil ||
-			!floats.EqualApprox(got, reftest.Must(m.Present(want)).Values, 1e-8) {
-			t.Errorf("%s: the variables are not the program's", text)
-		}
+		sameAsProgram(t, text, m, p)
+	}
+}
+
+// At a huge shape the quick form of this density cancels, so a piece is traced again.
+func TestAPieceKeepsItsExactFormulas(t *testing.T) {
+	data := crossed(1500)
+	m, _, err := Request{Family: "negbinomial", Priors: []string{"shape ~ lognormal(0, 10)"}}.build(t.Context(), data, fitting.Run{Formula: "k ~ x"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, _ := m.piecedProblem(t.Context(), data, 1200, 1, 1)
+	x := p.Init[0]
+	reftest.Must(0, p.Model.Unconstrain(x, stan.Values{"shape": stan.Real(1e15)}))
+	if !m.scoresEveryRow(p.Direct.Target.(*direct.Target), p.Direct.Prior.(*direct.Target), x) {
+		t.Error("the density is not the sum of the rows'")
+	}
+}
+
+func sameAsProgram(t *testing.T, text string, m *Model, p bayes.Problem) {
+	t.Helper()
+	program := reftest.Must(m.compile(t.Context(), nil))
+	if p.Direct.Source != program.Program().Source() {
+		t.Errorf("%s: the source is not the program's", text)
+	}
+	direct := p.Target().NewEvaluator()
+	for _, x := range p.Init {
+		sameGradient(t, text, direct, program.NewEvaluator(), x, 1e-8)
+	}
+	x, got := p.Init[0], make([]float64, len(m.variables))
+	want := &posterior.Draws{Chains: 1, PerChain: 1, Variables: program.Variables(), Values: make([]float64, program.NumVariables())}
+	if program.NewRecorder().Record(want.Values, x, seeded.Rand(1, 0)) != nil || p.Target().(density.Reporter).NewRecorder().Record(got, x, seeded.Rand(1, 0)) != nil ||
+		!floats.EqualApprox(got, reftest.Must(m.Present(want)).Values, 1e-8) {
+		t.Errorf("%s: the variables are not the program's", text)
 	}
 }
 

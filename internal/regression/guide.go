@@ -2,14 +2,17 @@ package regression
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/frame"
 	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/internal/regression/term"
+	"github.com/occam-bayes/occam/stan"
 )
 
 // A block is the effects of one grouping, or of one smooth, with what guides
@@ -163,12 +166,27 @@ func (b *block) align(w []float64) {
 	if b.index != nil || !e.Factorize(frame.Gram(b.z[0], w)) {
 		return
 	}
-	if b.z[0] = frame.Weighed(b.z[0], e.Vectors); b.turn.Rows > 0 {
+	if b.turn.Rows > 0 {
 		b.turn = frame.Product(e.Vectors, b.turn)
+		b.z[0].Zero()
+		linalg.AddABt(b.z[0], 1, b.members[0].Z, b.turn)
 	} else {
-		b.turn = e.Vectors
+		b.turn, b.z[0] = e.Vectors, frame.Weighed(b.z[0], e.Vectors)
 	}
 	b.effects = frame.Weighed(linalg.Wrap(1, b.levels, b.effects), e.Vectors).Data
+}
+
+// writeBasis declares a smooth's columns, turned, and returns their name.
+func (b *block) writeBasis(p *code.Program, id string) string {
+	name, z, remark := "basis"+id, b.members[0].Z, code.Comment(b.members[0].Label)
+	if b.turn.Rows == 0 {
+		return p.Columns(name, z, remark)
+	}
+	turned := linalg.New(len(p.Rows), z.Cols)
+	for k, row := range p.Rows {
+		linalg.AddAx(turned.Row(k), b.turn, z.Row(row))
+	}
+	return p.Datum(fmt.Sprintf("matrix[N, %d]", z.Cols), name, stan.Reals(turned.Data, len(p.Rows), z.Cols), remark)
 }
 
 // discount adjusts the rows for a later block, which is not yet known. A level

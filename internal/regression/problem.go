@@ -58,29 +58,35 @@ func pose(ctx context.Context, m author, g bayes.Generated, rows []int, chains i
 		return p, err
 	}
 	p.Generated, p.Rugged = g, m.curved() || m.mixed()
+	p.Init, err = starts(m, p.Model, p.Model, chains, seed)
+	return p, err
+}
+
+// starts returns a point for each chain, in the coordinates that a program and a target share.
+func starts(m author, program *stan.Model, target density.Target, chains int, seed uint64) (all [][]float64, err error) {
 	// A start that a bounded link rejects is tried again nearer the response's mean.
-	rng, eval := seeded.Rand(seed, 0x1417), p.Model.NewEvaluator()
+	rng, eval := seeded.Rand(seed, 0x1417), target.NewEvaluator()
 	for range chains {
-		x := make([]float64, p.Model.Dim())
+		x := make([]float64, program.Dim())
 		for share := 1.0; share > 1e-4; share /= 4 {
 			for i := range x {
 				x[i] = share * (2*rng.Float64() - 1)
 			}
-			if err := p.Model.Unconstrain(x, m.start(rng, share)); err != nil {
-				return p, err
+			if err := program.Unconstrain(x, m.start(rng, share)); err != nil {
+				return nil, err
 			}
 			if logp, _ := eval.LogDensity(x); !math.IsInf(logp, -1) {
 				break
 			}
 		}
 		if m.curved() {
-			if x, err = likelyStart(m, p.Model, rng); err != nil {
-				return p, err
+			if x, err = likelyStart(m, program, eval, rng); err != nil {
+				return nil, err
 			}
 		}
-		p.Init = append(p.Init, x)
+		all = append(all, x)
 	}
-	return p, nil
+	return all, nil
 }
 
 // start returns values of the parameters other than the effects, each within a

@@ -23,10 +23,16 @@ func tuneCollector() {
 // pace runs after each collection. A large heap is mostly numbers, which cost
 // nothing to scan, so it is given less room to grow than Go's default.
 func pace(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > 192<<20 {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	switch live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64(); {
+	case live > 192<<20 && scanned < live/10:
+		debug.SetGCPercent(10)
+	case live > 192<<20:
 		debug.SetGCPercent(20)
-	} else {
+	case live > 96<<20 && scanned < live/10:
+		debug.SetGCPercent(40)
+	default:
 		debug.SetGCPercent(100)
 	}
 	runtime.AddCleanup(new([64]byte), pace, struct{}{})

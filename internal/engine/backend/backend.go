@@ -43,20 +43,35 @@ type Frame struct {
 	crew crew
 }
 
+// The padding keeps small frames on different cores out of one cache line.
+const pad = 16
+
+// FrameSize is the length of the memory that a plan needs.
+func FrameSize(p *plan.Plan) int { return p.Slots + p.Nodes + p.Widest + 2*pad }
+
 // NewFrame allocates the memory of a plan, with its constants in place.
 func NewFrame(p *plan.Plan) *Frame {
-	// The padding keeps small frames on different cores out of one cache line.
-	const pad = 16
-	memory := make([]float64, p.Slots+p.Nodes+p.Widest+2*pad)[pad:]
-	f := &Frame{Memory: memory[:p.Slots+p.Nodes], Values: memory[:p.Slots], Adjoints: memory[p.Slots:][:p.Nodes],
-		Temp: memory[p.Slots+p.Nodes:][:p.Widest], Kernels: make([]graph.Kernel, len(p.Blocks))}
-	for _, c := range p.Constants {
-		f.Values[c.Slot] = c.Value
-	}
+	f := EmptyFrame(p)
+	f.Occupy(make([]float64, FrameSize(p)), p)
+	return f
+}
+
+// EmptyFrame returns a frame that has yet to [Frame.Occupy] any memory.
+func EmptyFrame(p *plan.Plan) *Frame {
+	f := &Frame{Kernels: make([]graph.Kernel, len(p.Blocks))}
 	for i, block := range p.Blocks {
 		if block != nil {
 			f.Kernels[i] = block.NewKernel()
 		}
 	}
 	return f
+}
+
+// Occupy moves the frame into memory that may hold anything, and puts the constants in place.
+func (f *Frame) Occupy(memory []float64, p *plan.Plan) {
+	memory = memory[pad:]
+	f.Memory, f.Values, f.Adjoints, f.Temp = memory[:p.Slots+p.Nodes], memory[:p.Slots], memory[p.Slots:][:p.Nodes], memory[p.Slots+p.Nodes:][:p.Widest]
+	for _, c := range p.Constants {
+		f.Values[c.Slot] = c.Value
+	}
 }

@@ -1,11 +1,10 @@
 package direct
 
 import (
-	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
-	"github.com/occam-bayes/occam/stan"
 )
 
 // ChunkRows is how many rows are taken at a time, so that their predictors stay in cache.
@@ -15,7 +14,7 @@ const ChunkRows = 2048
 type Rows struct {
 	// Chunks are the likelihoods of the rows in order, as densities of the auxiliaries
 	// and then of their predictors.
-	Chunks      []*stan.Model
+	Chunks      Pieces
 	Auxiliaries int
 
 	Offset  []float64 // or nil
@@ -50,30 +49,24 @@ func (r *Rows) Cost() float64 {
 	for _, g := range r.Groups {
 		cost += sparseCost * float64(len(g.Index))
 	}
-	for _, chunk := range r.Chunks {
-		cost += chunk.Cost()
-	}
-	return cost
+	return cost + r.Chunks.Cost()
 }
 
 type rowScorer struct {
 	*Rows
-	chunks              []density.Gradienter
+	chunks              []*engine.Machine
 	point, slope, spare []float64 // of a chunk
 	b, db               []float64 // of the columns as they are written
 }
 
 // NewScorer implements [Likelihood].
 func (r *Rows) NewScorer() Scorer {
-	n, k := r.Chunks[0].Dim(), r.Columns.Back.rows
-	s := &rowScorer{Rows: r, point: make([]float64, n), slope: make([]float64, n), spare: make([]float64, n), b: make([]float64, k), db: make([]float64, k)}
-	for _, chunk := range r.Chunks {
-		s.chunks = append(s.chunks, chunk.NewEvaluator().(density.Gradienter))
-	}
+	n, k := r.Chunks[0].Inputs(), r.Columns.Back.rows
+	s := &rowScorer{Rows: r, chunks: r.Chunks.machines(), point: make([]float64, n), slope: make([]float64, n), spare: make([]float64, n), b: make([]float64, k), db: make([]float64, k)}
 	return s.score
 }
 
-func (s *rowScorer) score(grad, x []float64) (sum float64, err error) {
+func (s *rowScorer) score(grad, x []float64) (sum float64, _ error) {
 	a, columns := s.Auxiliaries, &s.Columns
 	k := columns.Dense.Rows + columns.Back.cols
 	level, c, effects := x[a], x[a+1:][:k], x[a+1+k:]
@@ -86,16 +79,11 @@ func (s *rowScorer) score(grad, x []float64) (sum float64, err error) {
 	copy(s.point, x[:a])
 	dLevel := 0.0
 	for i, chunk := range s.chunks {
-		n := s.Chunks[i].Dim()
+		n := s.Chunks[i].Inputs()
 		point, slope := s.point[:n], s.slope[:n]
-		var logLik float64
-		if s.predict(point[a:], i, level, c, effects); grad == nil {
-			logLik, err = chunk.LogDensity(point)
-		} else {
-			logLik, err = chunk.Gradient(slope, point)
-		}
-		if sum += logLik; err != nil || !finite.Is(sum) {
-			return sum, err
+		s.predict(point[a:], i, level, c, effects)
+		if sum += run(chunk, slope, point, grad != nil); !finite.Is(sum) {
+			return sum, nil
 		}
 		if grad != nil {
 			simd.Axpy(grad[:a], 1, slope[:a])

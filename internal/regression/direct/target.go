@@ -1,7 +1,7 @@
-// Package direct computes the density of a large regression without tracing its rows
-// or its effects, so that a grouping or a factor stays an index. The coordinates and
-// the values are those of the generated Stan program. Priors and the family still
-// come from that Stan, in pieces that are small.
+// Package direct computes the density of a large regression without tracing all its
+// rows at once. Where it can it traces neither rows nor effects, so that a grouping or
+// a factor stays an index. The coordinates and the values are those of the generated
+// Stan program. Priors and the family still come from that Stan, in pieces that are small.
 package direct
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
@@ -19,16 +20,15 @@ import (
 // A Target is a regression's posterior. Its coordinates are those of Outer, and
 // then each block's.
 //
-// They give the natural values: the weight of the guides, the scale of each block,
-// the auxiliaries, and the coefficients, which are the level, those of the columns,
-// and each block's effects. Last is what the earlier coefficients leave of the last block's score.
+// They give the natural values. If there are blocks, these start with the weight of the
+// guides and the scale of each block. For [Rows] and [Squares] there follow the auxiliaries
+// and the coefficients, which are the level, those of the columns, and each block's effects.
+// Last is what the earlier coefficients leave of the last block's score.
 type Target struct {
-	// Outer is the prior of all but the effects.
+	// Outer is the prior of all but the blocks' effects.
 	Outer *stan.Model
-	// Linked is Outer plus the dot product of the natural values before the effects
-	// with as many more parameters. At 0 its gradient in those is the values, and set to
-	// a gradient in the values they carry it back to Outer's coordinates.
-	Linked *stan.Model
+	// Linked gives Outer's log density, and then the natural values before those effects.
+	Linked *engine.Program
 
 	Blocks      []Block
 	Auxiliaries int
@@ -81,7 +81,7 @@ func (t *Target) Dim() int { return t.Outer.Dim() + t.effects() }
 
 // Cost implements [density.Coster].
 func (t *Target) Cost() float64 {
-	cost := 2*t.Linked.Cost() + effectCost*float64(t.effects())
+	cost := t.Linked.Cost() + effectCost*float64(t.effects())
 	for _, b := range t.Blocks {
 		cost += sparseCost * float64(b.Pull.cells)
 	}
@@ -96,22 +96,22 @@ func (t *Target) Variables() []density.Variable { return slices.Clone(t.Shown) }
 
 type evaluator struct {
 	*Target
-	linked density.Gradienter
+	linked *engine.Machine
 	score  Scorer
 
-	outer, known int       // the coordinates of Outer, and the natural values that they give
-	point, slope []float64 // of Linked
-	natural, g   []float64
+	outer, known  int       // the coordinates of Outer, and the natural values that they give
+	outputs, seed []float64 // of Linked, and more
+	natural, g    []float64 // those, after the log density
 	// By effect: its standard value, its shrinkage 1/√(1 + weight·scale²·information),
 	// what the earlier coefficients leave of its score, and scratch.
 	u, shrink, left, work []float64
 }
 
 func (t *Target) newEvaluator() *evaluator {
-	all, n := t.Linked.Dim(), t.effects()
-	e := &evaluator{Target: t, linked: t.Linked.NewEvaluator().(density.Gradienter), outer: t.Outer.Dim(), known: all - t.Outer.Dim()}
-	e.point, e.slope = make([]float64, all), make([]float64, all)
-	e.natural, e.g = make([]float64, e.known+n+t.last()), make([]float64, e.known+n+t.last())
+	n := t.effects()
+	e := &evaluator{Target: t, linked: t.Linked.NewMachine(), outer: t.Outer.Dim(), known: t.Linked.Outputs() - 1}
+	e.outputs, e.seed = make([]float64, 1+e.known+n+t.last()), make([]float64, 1+e.known+n+t.last())
+	e.seed[0], e.natural, e.g = 1, e.outputs[1:], e.seed[1:]
 	e.u, e.shrink, e.left, e.work = make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 	return e
 }
@@ -125,17 +125,18 @@ func (t *Target) NewEvaluator() density.Evaluator {
 	return e
 }
 
+// guides is the number of natural values that only the blocks read.
+func (t *Target) guides() int { return len(t.Blocks) + min(len(t.Blocks), 1) }
+
 // level is the position of the first coefficient among the natural values.
-func (t *Target) level() int { return 1 + len(t.Blocks) + t.Auxiliaries }
+func (t *Target) level() int { return t.guides() + t.Auxiliaries }
 
 // place sets the natural values, and returns the log prior.
-func (e *evaluator) place(x []float64) (float64, error) {
-	clear(e.point[copy(e.point, x[:e.outer]):])
-	logp, err := e.linked.Gradient(e.slope, e.point)
-	if err != nil || !finite.Is(logp) {
-		return math.Inf(-1), err
+func (e *evaluator) place(x []float64) float64 {
+	if !e.linked.Forward(e.outputs, x) || !finite.Is(e.outputs[0]) {
+		return math.Inf(-1)
 	}
-	copy(e.natural, e.slope[e.outer:])
+	logp := e.outputs[0]
 	weight, at := e.natural[0], 0
 	for k, b := range e.Blocks {
 		n, scale := len(b.Score), e.natural[1+k]
@@ -153,21 +154,21 @@ func (e *evaluator) place(x []float64) (float64, error) {
 		at += n
 	}
 	copy(e.natural[e.known+at:], e.left[at-e.last():])
-	return logp, nil
+	return logp
 }
 
 func (e *evaluator) LogDensity(x []float64) (float64, error) { return e.Gradient(nil, x) }
 
-func (e *evaluator) Gradient(dst, x []float64) (float64, error) {
-	logp, err := e.place(x)
+func (e *evaluator) Gradient(dst, x []float64) (_ float64, err error) {
+	logp := e.place(x)
 	clear(e.g)
 	if finite.Is(logp) && e.score != nil {
 		var grad []float64
 		if dst != nil {
-			grad = e.g[1+len(e.Blocks):]
+			grad = e.g[e.guides():]
 		}
 		var logLik float64
-		logLik, err = e.score(grad, e.natural[1+len(e.Blocks):])
+		logLik, err = e.score(grad, e.natural[e.guides():])
 		logp += logLik
 	}
 	if err != nil || !finite.Is(logp) {
@@ -177,11 +178,7 @@ func (e *evaluator) Gradient(dst, x []float64) (float64, error) {
 		return logp, nil
 	}
 	e.unwind(dst[e.outer:], x[e.outer:])
-	copy(e.point[e.outer:], e.g)
-	if linked, err := e.linked.Gradient(e.slope, e.point); err != nil || !finite.Is(linked) {
-		return math.Inf(-1), err
-	}
-	copy(dst, e.slope[:e.outer])
+	e.linked.Backward(dst, e.seed)
 	return logp, nil
 }
 
@@ -232,10 +229,10 @@ func (r *recorder) Record(dst, x []float64, rng *rand.Rand) error {
 	if err := r.outer.Record(r.values[:own], x[:r.Outer.Dim()], rng); err != nil {
 		return err
 	}
-	_, err := r.place(x)
+	r.place(x)
 	copy(r.values[own:], r.natural[r.known:])
 	for j, source := range r.Sources {
 		dst[j] = r.values[source]
 	}
-	return err
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/engine/graph"
+	"github.com/occam-bayes/occam/internal/engine/native"
 	"github.com/occam-bayes/occam/internal/stan/syntax"
 	"github.com/occam-bayes/occam/internal/stan/trace"
 )
@@ -27,13 +28,31 @@ type target struct {
 type summer func(*graph.Builder, *trace.Recording) (graph.Val, error)
 
 func (m *Model) compile(b *graph.Builder, rec *trace.Recording, output graph.Val) *target {
-	t := &target{model: m, fragile: rec.Fragile}
-	t.program = engine.Compile(b, graph.Spec{Outputs: []graph.Val{output}, Guards: b.Guards(), Gradient: true})
+	const kept = 1 << 18 // bytes of a recording, beyond which it is made again if its exact formulas are needed
+	t, g := &target{model: m, fragile: rec.Fragile}, simplified(b, output)
+	if g.Exact != nil && b.Size() > kept {
+		g.Exact = m.exactDensity
+	}
+	t.program = engine.New(g, native.Best())
 	if m.prints && !rec.Prints.Is(0) {
 		t.prints = engine.Compile(b, graph.Spec{Outputs: []graph.Val{rec.Prints}})
 	}
 	t.cost = t.program.Cost()
 	return t
+}
+
+func simplified(b *graph.Builder, output graph.Val) *graph.DAG {
+	return b.Simplify(graph.Spec{Outputs: []graph.Val{output}, Guards: b.Guards(), Gradient: true})
+}
+
+// exactDensity returns the log density without its shortcuts.
+func (m *Model) exactDensity() *graph.DAG {
+	b := graph.NewBuilder()
+	rec, err := m.bound.Run(context.Background(), b, trace.Request{Point: b.Inputs(m.Dim()), Last: syntax.ModelBlock})
+	if err != nil { // the same run has succeeded
+		panic(err)
+	}
+	return simplified(b, rec.Density).Exact()
 }
 
 // tapedStep is roughly the nanoseconds that one step takes on a tape.
