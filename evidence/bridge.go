@@ -36,6 +36,9 @@ const MaxError = 0.3
 // times the cost.
 const warpAbove = 0.02
 
+// If a density at every draw takes over so many nanoseconds, one draw in sparing is tried first.
+const dear, sparing = 2e8, 4
+
 // Bridge returns the log integral of a target, given draws from it, by bridge
 // sampling (Meng and Wong 1996). A normal proposal is fitted to each half of the
 // chains and bridged to the other half. If that is imprecise, the target is
@@ -53,11 +56,16 @@ func Bridge(ctx context.Context, target density.Target, d *posterior.Draws, s Se
 	err := parallel.Each(ctx, 2, s.Threads, func(h int) (err error) {
 		eval, stop := sampling.NewEvaluator(ctx, target, target)
 		defer stop()
-		b := bridge{eval: eval, draws: d, held: half(d, h), seed: s.Seed, stream: bridgeStreams + h}
-		if b.proposal = fitProposal(eval, d, half(d, 1-h)); b.proposal == nil {
+		b := bridge{eval: eval, draws: d, seed: s.Seed, stream: bridgeStreams + h}
+		if b.proposal = fitProposal(eval, d, half(d, 1-h, 1)); b.proposal == nil {
 			return errors.Join(eval.Err(), errors.New("the draws do not vary in every direction, so no proposal fits them"))
 		}
-		halves[h] = b.estimate()
+		if sampling.Cost(target)*float64(d.Len()) > dear && d.PerChain >= 200*sparing {
+			if halves[h] = b.estimate(half(d, h, sparing), false); halves[h].Error < warpAbove {
+				return eval.Err()
+			}
+		}
+		halves[h] = b.estimate(half(d, h, 1), true)
 		return eval.Err()
 	})
 	a, b := halves[0], halves[1]
@@ -74,11 +82,11 @@ func Bridge(ctx context.Context, target density.Target, d *posterior.Draws, s Se
 
 const bridgeStreams = 1 << 20
 
-// half lists the draws in the first or second half of each chain.
-func half(d *posterior.Draws, which int) (draws []int) {
+// half lists every so many of the draws in the first or second half of each chain.
+func half(d *posterior.Draws, which, every int) (draws []int) {
 	n := d.PerChain / 2
 	for c := range d.Chains {
-		for i := range n {
+		for i := 0; i < n; i += every {
 			draws = append(draws, c*d.PerChain+which*n+i)
 		}
 	}
@@ -89,13 +97,12 @@ type bridge struct {
 	*proposal
 	eval   *sampling.Evaluator
 	draws  *posterior.Draws
-	held   []int
 	seed   uint64
 	stream int
 }
 
-func (b bridge) estimate() posterior.Evidence {
-	n, dim := len(b.held), b.draws.Dim
+func (b bridge) estimate(held []int, mayWarp bool) posterior.Evidence {
+	n, dim := len(held), b.draws.Dim
 	z, x := make([]float64, dim), make([]float64, dim)
 	logQ := func() float64 { return -simd.Dot(z, z)/2 - float64(dim)*special.LogSqrt2Pi - b.logDet }
 	// The log ratios of target to proposal at the draws of each, or at their mirror images.
@@ -106,7 +113,7 @@ func (b bridge) estimate() posterior.Evidence {
 			b.colour(x, z)
 			return b.eval.Try(nil, x) - logQ()
 		}
-		for _, i := range b.held {
+		for _, i := range held {
 			if b.whiten(z, b.draws.Point(i)); sign > 0 {
 				own = append(own, b.draws.LogDensity[i]-logQ())
 			} else {
@@ -122,7 +129,7 @@ func (b bridge) estimate() posterior.Evidence {
 		return own, proposed
 	}
 	own, proposed := ratios(1)
-	if e := solve(own, proposed, b.draws.Chains); e.Error <= warpAbove*math.Sqrt2 {
+	if e := solve(own, proposed, b.draws.Chains); !mayWarp || e.Error <= warpAbove*math.Sqrt2 {
 		return e
 	}
 	mirroredOwn, mirroredProposed := ratios(-1)

@@ -59,9 +59,13 @@ func fitProposal(eval *sampling.Evaluator, d *posterior.Draws, draws []int) *pro
 		p.stretch(g.Row(i), 0.5)
 	}
 	spread, slope := standard.NewScaler(x.Dense()), standard.NewScaler(g.Dense())
+	// The product is at least 1 unless the density ends at a wall, where slopes mislead.
+	wall := 0.7
+	if dim > maxDense { // the least of many products, from few draws, is lower by chance
+		wall = 0.5
+	}
 	for k := range p.inner {
-		// The product is at least 1 unless the density ends at a wall, where slopes mislead.
-		sloped = sloped && spread.SD[k]*slope.SD[k] > 0.7
+		sloped = sloped && spread.SD[k]*slope.SD[k] > wall
 	}
 	for k := range p.inner {
 		if p.inner[k] = spread.SD[k]; sloped {
