@@ -83,13 +83,14 @@ func (r *Rows) score(c *scorer, dst []float64, i int) {
 	c.logLik(dst, 0, i, out)
 }
 
-// Screen stores the scores of the rows whose importance ratios are very even.
+// Screen stores the scores of the rows whose importance ratios are fairly even.
 //
 // It deals the draws and the rows into as many hands, and scores each hand of
 // rows by one hand of draws. Such a score depends on little but the mean and
 // covariance of the draws. Every hand is given the mean of them all, and the
 // errors of the covariances cancel between hands. So the total is as precise as
-// if every row had had every draw.
+// if every row had had every draw. One hand judges all the rows that are not very
+// even, since those that seem evenest in their own have too high a score.
 func (r *Rows) Screen(ctx context.Context, threads int, elpd, lpd []float64) error {
 	const handSize = 250
 	p := r.posterior
@@ -97,16 +98,27 @@ func (r *Rows) Screen(ctx context.Context, threads int, elpd, lpd []float64) err
 	if hands < 2 {
 		return nil
 	}
-	deck := seeded.Rand(0, 0).Perm(p.draws)
+	deck, means := seeded.Rand(0, 0).Perm(p.draws), make([]float64, len(p.values)/p.draws)
+	for j := range means {
+		means[j] = simd.Sum(p.column(j)) / float64(p.draws)
+	}
+	deal := func(h int) *Posterior { return p.centred(deck[h*(p.draws/hands):][:p.draws/hands], means) }
+	bench := deal(0)
 	return parallel.Each(ctx, hands, threads, func(h int) error {
-		hand := p.centred(deck[h*p.draws/hands : (h+1)*p.draws/hands])
-		c, logLik := r.model.newScorer(hand), make([]float64, hand.draws)
+		c, judge := r.model.newScorer(deal(h)), r.model.newScorer(bench)
+		logLik := make([]float64, c.draws)
 		var smoother psis.Smoother
 		// Each round of the deal starts at random, lest it follow a period of the table.
 		for first, rng := 0, seeded.Rand(0, 1); first < len(elpd) && ctx.Err() == nil; first += hands {
 			if i := first + (h+rng.IntN(hands))%hands; i < len(elpd) {
 				r.score(c, logLik, i)
-				if score, even := smoother.Sum(logLik).Score(psis.VeryEven); even {
+				sums := smoother.Sum(logLik)
+				score, even := sums.Score(psis.VeryEven)
+				if _, may := sums.Score(psis.Even); may && !even {
+					r.score(judge, logLik, i)
+					_, even = smoother.Sum(logLik).Score(psis.FairlyEven)
+				}
+				if even {
 					elpd[i], lpd[i] = score.ELPD, score.LPD
 				}
 			}
@@ -115,18 +127,18 @@ func (r *Rows) Screen(ctx context.Context, threads int, elpd, lpd []float64) err
 	})
 }
 
-// centred returns some of the draws, moved to have the mean of all, and spread
+// centred returns some of the draws, moved to have the means of all, and spread
 // to make up for the variance that this takes away.
-func (p *Posterior) centred(draws []int) *Posterior {
-	n, variables := float64(len(draws)), len(p.values)/p.draws
-	some, spread := &Posterior{p.Layout, len(draws), make([]float64, variables*len(draws))}, math.Sqrt(n/(n-1))
-	for j := range variables {
+func (p *Posterior) centred(draws []int, means []float64) *Posterior {
+	n := float64(len(draws))
+	some, spread := &Posterior{p.Layout, len(draws), make([]float64, len(means)*len(draws))}, math.Sqrt(n/(n-1)*(1-1/float64(p.draws)))
+	for j, mean := range means {
 		all, x := p.column(j), some.column(j)
 		for k, s := range draws {
 			x[k] = all[s]
 		}
 		simd.Affine(x, 1, x, -simd.Sum(x)/n)
-		simd.Affine(x, spread, x, simd.Sum(all)/float64(p.draws))
+		simd.Affine(x, spread, x, mean)
 	}
 	return some
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -33,7 +35,7 @@ type entry struct {
 // to fit, it is +Inf.
 func (s *Smoother) Smooth(logWeights []float64, efficiency float64) (k float64) {
 	n := float64(len(logWeights))
-	simd.Affine(logWeights, 1, logWeights, -slices.Max(logWeights))
+	simd.Affine(logWeights, 1, logWeights, -floats.Max(logWeights))
 	k = math.Inf(1)
 	if length := int(math.Ceil(min(0.2*n, 3*math.Sqrt(n/efficiency)))); length >= 5 {
 		k = s.smoothTail(logWeights, length)

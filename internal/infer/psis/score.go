@@ -2,7 +2,8 @@ package psis
 
 import (
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
@@ -18,7 +19,7 @@ type Score struct {
 // Score scores a row by its finite log likelihood under each draw.
 func (s *Smoother) Score(logLik []float64, chains int) (score Score) {
 	s.work = resize(s.work, len(logLik))
-	work, n, top := s.work, float64(len(logLik)), slices.Max(logLik)
+	work, n, top := s.work, float64(len(logLik)), floats.Max(logLik)
 	simd.Affine(work, 1, logLik, -top)
 	simd.Exp(work, work)
 	score.LPD = top + math.Log(simd.Sum(work)/n)
@@ -35,18 +36,19 @@ func (s *Smoother) Score(logLik []float64, chains int) (score Score) {
 
 // LogSumExp overwrites x.
 func LogSumExp(x []float64) float64 {
-	top := slices.Max(x)
+	top := floats.Max(x)
 	simd.Affine(x, 1, x, -top)
 	simd.Exp(x, x)
 	return top + math.Log(simd.Sum(x))
 }
 
-// Ratios are nearly even if their variance, over their squared mean, is under
-// these: among all the draws, and among a few hundred of them. Smoothing would
-// change nothing then, and a row's Monte Carlo error is under 0.01.
+// Ratios are nearly even if their variance, over their squared mean, is under these:
+// among all the draws, among a few hundred that have the mean of all, and among any few
+// hundred. Smoothing would change nothing then, and a row's Monte Carlo error is under 0.01.
 const (
-	Even     = 0.25
-	VeryEven = 0.02
+	Even       = 0.25
+	FairlyEven = 0.12
+	VeryEven   = 0.02
 )
 
 // Sums holds the totals over some draws of a row's importance ratio
@@ -70,7 +72,7 @@ func (s *Smoother) Sum(logLik []float64) Sums {
 }
 
 // Score scores the row without smoothing, and reports whether the ratios are
-// even enough for that: within [Even] or [VeryEven].
+// even enough for that: within a bound such as [Even].
 func (s Sums) Score(within float64) (Score, bool) {
 	n := float64(s.Draws)
 	score := Score{ELPD: s.Base - math.Log(s.Ratios/n), LPD: s.Base + math.Log(s.Inverses/n), K: math.Inf(-1)}
