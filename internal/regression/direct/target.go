@@ -125,6 +125,9 @@ func (t *Target) NewEvaluator() density.Evaluator {
 	return e
 }
 
+// tile is how many effects are taken at a time, so that the passes over them stay in the first cache.
+const tile = 512
+
 // guides is the number of natural values that only the blocks read.
 func (t *Target) guides() int { return len(t.Blocks) + min(len(t.Blocks), 1) }
 
@@ -140,17 +143,20 @@ func (e *evaluator) place(x []float64) float64 {
 	weight, at := e.natural[0], 0
 	for k, b := range e.Blocks {
 		n, scale := len(b.Score), e.natural[1+k]
-		u, shrink, left := e.u[at:][:n], e.shrink[at:][:n], e.left[at:][:n]
-		copy(left, b.Score)
-		b.Pull.addAx(left, -1, e.natural[e.level():])
-		simd.Affine(u, weight*scale*scale, b.Information, 1)
-		logp -= simd.SumLog(shrink, u) / 2
-		simd.Sqrt(shrink, shrink)
-		simd.Mul(u, left, shrink)
-		simd.AddScaled(u, x[e.outer+at:][:n], weight*scale, u)
-		simd.Mul(u, u, shrink)
-		simd.Affine(e.natural[e.known+at:][:n], scale, u, 0)
-		logp -= simd.Dot(u, u)/2 + float64(n)*special.LogSqrt2Pi
+		copy(e.left[at:], b.Score)
+		b.Pull.addAx(e.left[at:][:n], -1, e.natural[e.level():])
+		for from := 0; from < n; from += tile {
+			at, n := at+from, min(tile, n-from)
+			u, shrink := e.u[at:][:n], e.shrink[at:][:n]
+			simd.Affine(u, weight*scale*scale, b.Information[from:], 1)
+			logp -= simd.SumLog(shrink, u) / 2
+			simd.Sqrt(shrink, shrink)
+			simd.Mul(u, e.left[at:], shrink)
+			simd.AddScaled(u, x[e.outer+at:], weight*scale, u)
+			simd.Mul(u, u, shrink)
+			simd.Affine(e.natural[e.known+at:][:n], scale, u, 0)
+			logp -= simd.Dot(u, u)/2 + float64(n)*special.LogSqrt2Pi
+		}
 		at += n
 	}
 	copy(e.natural[e.known+at:], e.left[at-e.last():])
@@ -188,25 +194,31 @@ func (e *evaluator) unwind(dst, z []float64) {
 	for k, b := range slices.Backward(e.Blocks) {
 		n, scale := len(b.Score), e.natural[1+k]
 		at -= n
-		u, shrink, g := e.u[at:][:n], e.shrink[at:][:n], e.g[e.known+at:][:n]
-		dz, dLeft, work := dst[at:][:n], e.work[at:][:n], e.left[at:][:n]
-		dScale := simd.Dot(u, g)
-		simd.AddScaled(dz, u, -scale, g)
-		simd.Affine(dz, -1, dz, 0)
-		simd.Mul(dz, dz, shrink)
-		simd.Mul(dLeft, dz, shrink)
 		// u = shrink·z + c·shrink²·left, where c = weight·scale, and shrink⁻² = 1 + c·scale·information.
-		c, dc := weight*scale, simd.Dot(dLeft, work)
-		simd.Mul(work, work, shrink)
-		simd.AddScaled(work, z[at:][:n], 2*c, work)
-		simd.Mul(work, work, dz)
-		simd.Affine(work, 1, work, 1)
-		simd.Mul(work, work, shrink)
-		simd.Mul(work, work, shrink)
-		dGain := -simd.Dot(work, b.Information) / 2
+		c, dc, dScale, dGain := weight*scale, 0.0, 0.0, 0.0
+		for from := 0; from < n; from += tile {
+			at, n := at+from, min(tile, n-from)
+			u, shrink, g := e.u[at:][:n], e.shrink[at:][:n], e.g[e.known+at:][:n]
+			dz, dLeft, work := dst[at:][:n], e.work[at:][:n], e.left[at:][:n]
+			dScale += simd.Dot(u, g)
+			simd.AddScaled(dz, u, -scale, g)
+			simd.Affine(dz, -1, dz, 0)
+			simd.Mul(dz, dz, shrink)
+			simd.Mul(dLeft, dz, shrink)
+			dc += simd.Dot(dLeft, work)
+			simd.Mul(work, work, shrink)
+			simd.AddScaled(work, z[at:], 2*c, work)
+			simd.Mul(work, work, dz)
+			simd.Affine(work, 1, work, 1)
+			simd.Mul(work, work, shrink)
+			simd.Mul(work, work, shrink)
+			dGain -= simd.Dot(work, b.Information[from:]) / 2
+			simd.Affine(dLeft, c, dLeft, 0)
+		}
 		e.g[0] += scale * (dc + scale*dGain)
 		e.g[1+k] += dScale + weight*(dc+2*scale*dGain)
-		if simd.Affine(dLeft, c, dLeft, 0); k == len(e.Blocks)-1 {
+		dLeft := e.work[at:][:n]
+		if k == len(e.Blocks)-1 {
 			simd.Axpy(dLeft, 1, e.g[e.known+len(z):])
 		}
 		b.Pull.addAtx(e.g[e.level():], -1, dLeft)
