@@ -135,7 +135,7 @@ func (s sparse) cells() [][]direct.Cell {
 }
 
 func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
-	r := &direct.Rows{Auxiliaries: len(m.auxPrior), Offset: m.design.Offset, Columns: m.directColumns()}
+	r := &direct.Rows{Count: len(m.y), Auxiliaries: len(m.auxPrior), Offset: m.design.Offset, Columns: m.directColumns()}
 	for rows := range slices.Chunk(subset.Sequence(len(m.y)), direct.ChunkRows) {
 		chunk, err := compileBare(ctx, m.likelihoodOf(rows))
 		if err != nil {
@@ -161,16 +161,9 @@ func (m *Model) directColumns() direct.Columns {
 	if !m.isSparse() {
 		return direct.Columns{Dense: s.X.Transposed()}
 	}
-	c := direct.Columns{Back: direct.NewStrips(s.Back), Means: s.Means}
+	means := s.Means
 	if s.Constant != nil { // Back already leaves the level alone
-		c.Means = make([]float64, len(s.Means))
+		means = make([]float64, len(means))
 	}
-	for rows := range slices.Chunk(subset.Sequence(len(m.y)), direct.ChunkRows) {
-		cells := make([][]direct.Cell, len(rows))
-		for k, i := range rows {
-			cells[k] = direct.Cells(m.design.X.RawRowView(i))
-		}
-		c.Written = append(c.Written, direct.NewSparse(cells))
-	}
-	return c
+	return direct.Written(linalg.Of(m.design.X), s.Back, means)
 }

@@ -39,6 +39,7 @@ func TestADirectTargetIsItsProgram(t *testing.T) {
 		"y ~ offset(x) + (0 + x | g) + (1 | h) + (1 | few)": {Priors: []string{"sigma ~ lognormal(0, 1)", "sd ~ uniform(0, 3)"}},
 		"y ~ x + g":               {Priors: []string{"intercept ~ normal(50, 9)"}},
 		"k ~ x + g":               {Family: "poisson", Priors: []string{"b[x] ~ normal(0, 1)"}},
+		"k ~ few + g + h:x":       {Family: "poisson"},
 		"k ~ 0 + g + x + (1 | h)": {Family: "negbinomial"},
 		"k | weights(w) ~ offset(x) + (0 + x | h)": {Family: "zero_inflated_poisson"},
 		"y ~ x + w + (1 | g) + (1 | g:few)":        {Family: "student"},
