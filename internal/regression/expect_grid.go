@@ -12,8 +12,8 @@ import (
 )
 
 // Where many rows differ only in the mean's linear predictor, a draw's quantity is one
-// smooth curve along it. Each row's weight is then shared among the four nearest nodes
-// of a grid, as cubic interpolation would, and a costly quantity is found only there.
+// smooth curve along it. Each row's weight is then shared among the five nearest nodes
+// of a grid, as a quadratic spline through the curve would, and a costly quantity is found only there.
 
 // A stratum is such rows, with the nodes that serve them. Node k is at (first + k)·step.
 type stratum struct {
@@ -108,14 +108,14 @@ func (w *walker) findGrid(rows []int) (stratum, bool) {
 // condense shares out the weights of a stratum's rows.
 func (w *walker) condense(s stratum) grid {
 	g, n := grid{stratum: s, weights: make([]draws, s.nodes)}, len(w.x)
-	moments := make([][4]float64, s.nodes*n) // the weight times each power of the distance past a node
+	moments := make([][3]float64, s.nodes*n) // the weight times each power of the distance from the nearest node
 	g.rows = nil
 	for _, i := range s.rows {
 		if w.done() != nil {
 			break
 		}
 		w.fixed[0](w.x, i)
-		if simd.Affine(w.x, 1/s.step, w.x, -float64(s.first)); simd.InRange(w.x, 1, float64(s.nodes-3)) {
+		if simd.Affine(w.x, 1/s.step, w.x, -float64(s.first)); simd.InRange(w.x, 2, float64(s.nodes-3)) {
 			g.like = i
 			addMoments(moments, w.x, w.weights[i])
 		} else {
@@ -126,23 +126,27 @@ func (w *walker) condense(s stratum) grid {
 		if m[0] == 0 {
 			continue
 		}
-		for k, share := range [...]float64{(3*m[2] - m[3] - 2*m[1]) / 6, (m[3]-2*m[2]-m[1])/2 + m[0], (m[2]-m[3])/2 + m[1], (m[3] - m[1]) / 6} {
-			node := at/n + k - 1
+		// These are the B-splines' shares. The coefficient of one is (10 g[k] − g[k−1] − g[k+1]) / 8.
+		below, own, above := (m[0]/4-m[1]+m[2])/2, 0.75*m[0]-m[2], (m[0]/4+m[1]+m[2])/2
+		for k, share := range [...]float64{-below, 10*below - own, 10*own - below - above, 10*above - own, -above} {
+			node := at/n + k - 2
 			if g.weights[node] == nil {
 				g.weights[node] = make(draws, n)
 			}
-			g.weights[node][at%n] += share
+			g.weights[node][at%n] += share / 8
 		}
 	}
 	return g
 }
 
-func addMoments(moments [][4]float64, places []float64, weight float64) {
+func addMoments(moments [][3]float64, places []float64, weight float64) {
+	const shift = 1 << 52 // which leaves the nearest whole number in the last bits, at half the cost of int()
 	for s, x := range places {
-		node := int(x)
-		m, past := &moments[node*len(places)+s], x-math.Floor(x)
-		first, square := weight*past, past*past
-		m[0], m[1], m[2], m[3] = m[0]+weight, m[1]+first, m[2]+weight*square, m[3]+first*square
+		nearest := x + shift
+		m, off := &moments[int(uint32(math.Float64bits(nearest)))*len(places)+s], x-(nearest-shift)
+		m[0] += weight
+		m[1] += weight * off
+		m[2] += weight * off * off
 	}
 }
 

@@ -34,14 +34,12 @@ func (e *expectation) slabOf(which []int) slab {
 
 // cutSlabs copies the draws into runs whose coefficients stay in the first cache, unless they are too many to copy.
 func (e *expectation) cutSlabs() {
-	const most, mostCopied = 512, 1 << 23
-	n, all := (e.draws+most-1)/most, subset.Sequence(e.draws)
-	if len(e.values) > mostCopied {
-		n = 1
+	const most, mostCopied = 256, 1 << 23
+	all := subset.Sequence(e.draws)
+	for len(all) > most+1 && len(e.values) <= mostCopied { // a lone draw would pass for a point estimate
+		e.slabs, all = append(e.slabs, e.slabOf(all[:most])), all[most:]
 	}
-	for k := range n {
-		e.slabs = append(e.slabs, e.slabOf(all[k*e.draws/n:(k+1)*e.draws/n]))
-	}
+	e.slabs = append(e.slabs, e.slabOf(all))
 }
 
 // probe returns a few draws, on which rules are tried.
@@ -95,7 +93,7 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 	}
 	stripes := min(max(1, pieces/len(e.slabs)), 1+t.Len()/64)
 	s := e.latest
-	if s == nil || s.table != t || !slices.Equal(s.weights, weights) {
+	if s == nil || len(times) < 2 || s.table != t || !slices.Equal(s.weights, weights) {
 		d, err := e.design(t)
 		if err != nil {
 			return nil, err
@@ -103,7 +101,9 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 		s = &summation{expectation: e, table: t, design: d, weights: weights, sharpness: 1, grids: make([][]grid, stripes*len(e.slabs))}
 		s.sharpen(times)
 		s.stratify(times)
-		s.starts, e.latest = s.shareNodes(s.loose), s
+		if s.starts = s.shareNodes(s.loose); len(times) > 1 {
+			e.latest = s
+		}
 	}
 	partial := make([][]float64, len(s.grids))
 	err := parallel.Each(ctx, len(partial), e.Threads, func(piece int) error {
@@ -117,6 +117,9 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 				s.grids[piece] = append(s.grids[piece], w.condense(stratum))
 			}
 			simd.Axpy(partial[piece], 1, w.sumGrid(s.grids[piece][k]))
+			if len(times) < 2 { // so no restricted mean will come back for it
+				s.grids[piece] = append(s.grids[piece][:k], grid{})
+			}
 		}
 		return ctx.Err()
 	})
