@@ -39,7 +39,7 @@ func WithLogLik(ctx context.Context, f *fit.Fit, t *table.Table) (_ *posterior.D
 	case t == nil:
 		t, err = FittedRows(f)
 	default:
-		t, err = fittedIn(f, t)
+		t, err = FittedIn(f, t)
 	}
 	if err != nil {
 		return nil, err

@@ -32,18 +32,19 @@ func readFitted(f *fit.Fit) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t, err = fittedIn(f, t); errors.Is(err, fitting.ErrOtherData) {
+	if t, err = FittedIn(f, t); errors.Is(err, fitting.ErrOtherData) {
 		err = fitting.Changed(f.Input)
 	}
 	return t, err
 }
 
-// fittedIn returns the fitted rows of t with all their columns, if t is the fitted table.
-func fittedIn(f *fit.Fit, t *table.Table) (*table.Table, error) {
-	sample, err := fitting.FittedSample(f, t)
+// FittedIn returns the fitted rows of t with all their columns, or an error if t is not the fitted table.
+func FittedIn(f *fit.Fit, t *table.Table) (*table.Table, error) {
+	whole, err := fitting.WithTable(f, t)
 	if err != nil {
 		return nil, err
 	}
+	sample := whole.Data.Sample
 	if sample.Len() == t.Len() || len(sample.Names()) == 0 {
 		return t, nil
 	}

@@ -173,7 +173,7 @@ func (s *study) findRows(model fitting.Expecter) (err error) {
 	t := s.Rows
 	if t == nil {
 		t, err = FittedRows(s.fit)
-	} else if fitted, err := fittedIn(s.fit, t); err == nil {
+	} else if fitted, err := FittedIn(s.fit, t); err == nil {
 		t, s.Rows = fitted, nil
 	}
 	if err != nil {

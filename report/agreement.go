@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/show/chart"
@@ -20,14 +22,17 @@ func reliability(s *subject) (Plot, error) {
 	rows, err := s.simulated()
 	if err != nil {
 		return Plot{}, err
+	} else if rows.wide() {
+		return Plot{}, unsuited("a row is no one class; see the fit plot")
 	}
-	p := Plot{Reading: "The rows are binned by their predicted probability. Each bin's observed share, with its 90% interval, should meet the line. These rows were fitted, so new ones will do somewhat worse." + s.some(len(rows.y))}
+	within := fit.Interval{Probability: s.report.interval.Probability}
+	p := Plot{Reading: "The rows are binned by their predicted probability. Each bin's observed share, with its " + within.String() + ", should meet the line. These rows were fitted, so new ones will do somewhat worse." + s.some(len(rows.y))}
 	if rows.Trials != nil && rows.Value != nil {
-		p.figure.Panels = append(p.figure.Panels, rows.binned("", func(i int) (float64, float64) { return rows.Value[i] / rows.Trials[i], rows.y[i] }))
+		p.figure.Panels = append(p.figure.Panels, rows.binned("", within, func(i int) (float64, float64) { return rows.Value[i] / rows.Trials[i], rows.y[i] }))
 	}
 	for class, chances := range rows.Probabilities[:min(most, len(rows.Probabilities))] {
 		if len(rows.Classes) > 2 || class == 1 {
-			p.figure.Panels = append(p.figure.Panels, rows.binned(s.Data.Response+" = "+rows.Classes[class], func(i int) (float64, float64) {
+			p.figure.Panels = append(p.figure.Panels, rows.binned(s.Data.Response+" = "+rows.Classes[class], within, func(i int) (float64, float64) {
 				return chances[i], expr.Truth(rows.y[i] == float64(class))
 			}))
 		}
@@ -38,8 +43,22 @@ func reliability(s *subject) (Plot, error) {
 	return p, nil
 }
 
+// shares draws each class's observed share of a wide response against the predicted one.
+func (s *subject) shares(rows simulated) Plot {
+	p := Plot{Reading: "Each row's share of each class, against its prediction. The nearer the line, the better the fit; new rows will do somewhat worse." + s.some(len(rows.y))}
+	totals := make([]float64, len(rows.y))
+	for _, r := range rows.Responses {
+		floats.Add(totals, r.Values)
+	}
+	for class, chances := range rows.Probabilities[:min(6, len(rows.Probabilities))] {
+		p.figure.Panels = append(p.figure.Panels, chart.Panel{Title: rows.Classes[class], X: chart.Axis{Label: "predicted share"}, Y: chart.Axis{Label: "observed share"},
+			Layers: []chart.Layer{diagonal(chances), dots(chances, floats.DivTo(make([]float64, len(totals)), rows.Responses[class].Values, totals))}})
+	}
+	return p
+}
+
 // binned sorts rows into up to ten bins of about equal weight, and never parts equal chances.
-func (o outcome) binned(title string, of func(i int) (chance, events float64)) chart.Panel {
+func (o outcome) binned(title string, within fit.Interval, of func(i int) (chance, events float64)) chart.Panel {
 	chance := func(i int) float64 { x, _ := of(i); return x }
 	order := slices.DeleteFunc(o.all(), func(i int) bool { return !drawable(chance(i)) || o.weight(i) == 0 })
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(chance(a), chance(b)) })
@@ -49,7 +68,7 @@ func (o outcome) binned(title string, of func(i int) (chance, events float64)) c
 	}
 	size := total / min(10, max(3, math.Floor(total/15)))
 	points := chart.Layer{Shape: chart.Points, Colour: chart.Ink, Size: 2.6, Role: "observed"}
-	lines := chart.Layer{Shape: chart.Segments, Colour: chart.Main, Role: "90% interval"}
+	lines := chart.Layer{Shape: chart.Segments, Colour: chart.Main, Role: within.String()}
 	var n, expected, seen, passed float64
 	for k, i := range order {
 		p, events := of(i)
@@ -57,7 +76,7 @@ func (o outcome) binned(title string, of func(i int) (chance, events float64)) c
 		if k+1 < len(order) && (passed+n < size*float64(len(points.X)+1)-1e-9 || chance(order[k+1]) == p) {
 			continue
 		}
-		const z = 1.645 // Wilson's interval
+		z := within.Reach(math.Inf(1)) // Wilson's interval
 		centre, reach := (seen+z*z/2)/(n+z*z), z*math.Sqrt(seen*(n-seen)/n+z*z/4)/(n+z*z)
 		points.At(expected/n, seen/n)
 		lines.Put(expected/n, centre-reach, expected/n, centre+reach)
@@ -126,7 +145,7 @@ func byGroup(s *subject) (Plot, error) {
 	if rows.Weights != nil || rows.Replicates == nil {
 		return Plot{}, unsuited("a weighted row is simulated as one observation")
 	}
-	p := Plot{Reading: "Each level's observed mean, against the means of data simulated from the fit. About nine dots in ten should lie on their lines." + s.some(len(rows.y))}
+	p := Plot{Reading: "Each level's observed mean, against the means of data simulated from the fit. About " + s.mass() + " of the dots should lie on their lines." + s.some(len(rows.y))}
 	for _, c := range s.factors(rows.table, math.MaxInt) {
 		names, groups := byLevel(c)
 		var all []interval
@@ -137,8 +156,8 @@ func byGroup(s *subject) (Plot, error) {
 				means = append(means, mean(replicate))
 			}
 			if means = finites(means); len(means) > 0 {
-				q := posterior.Quantiles(means, 0.05, 0.95)
-				all = append(all, interval{names[k], q[0], mean(rows.y), q[1]})
+				low, high := s.report.interval.Of(means)
+				all = append(all, interval{names[k], low, mean(rows.y), high})
 			}
 		}
 		if all == nil || len(p.figure.Panels) == panels {
@@ -149,7 +168,7 @@ func byGroup(s *subject) (Plot, error) {
 		}
 		panel := intervals(all, label)
 		panel.Layers = panel.Layers[len(panel.Layers)-2:] // zero means nothing here
-		panel.Layers[0].Name, panel.Layers[0].Role, panel.Layers[1].Name, panel.Layers[1].Role = "simulated, 90%", "", "observed", ""
+		panel.Layers[0].Name, panel.Layers[0].Role, panel.Layers[1].Name, panel.Layers[1].Role = "simulated, "+s.mass(), "", "observed", ""
 		panel.Title, panel.Height = c.Name(), panel.Height+30
 		if len(groups) > levels {
 			panel.Title += ": some of its levels"

@@ -210,7 +210,10 @@ func (a answer) behind(p *chart.Panel, l analysis.Line, along, k, n int) []chart
 	}
 	if times := a.question.SurvivalAt; times != nil {
 		o, err := outcomeOf(a.fit, a.Rows.Subset(rows))
-		if along != len(l.By)-1 || p.X.Names != nil || err != nil || !o.rightCensored() || !matched || !a.Rows.Has(o.Responses[0].Name) {
+		if err == nil {
+			o, _, err = o.inColumn()
+		}
+		if along != len(l.By)-1 || p.X.Names != nil || err != nil || !matched {
 			return nil
 		}
 		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, slices.Max(times), survivalAxis.Min, survivalAxis.Max

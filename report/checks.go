@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/interp"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
-	"github.com/occam-bayes/occam/posterior"
 )
 
 // generated returns the replicates of a Stan program's data that it generated itself.
@@ -60,6 +61,10 @@ func predictive(s *subject) (Plot, error) {
 	low, high = max(min(low, least), least-3*(most-least)), min(max(high, most), most+3*(most-least))
 	p := chart.Panel{X: chart.Axis{Label: s.Data.Response, Names: rows.Classes}, Y: densityAxis}
 	if !s.Data.Discrete {
+		if s.report.interval.Asked() { // a band that wide would not show in 30 curves
+			p.Add(s.densityBand(rows.Replicates, low, high))
+			rows.Prediction = new(fit.Prediction)
+		}
 		for r, replicate := range rows.Replicates[:min(30, len(rows.Replicates))] {
 			l := smooth(replicate, low, high)
 			if l.Size, l.Colour = 0.6, chart.Faded(chart.Hue(4), 0.6); r == 0 {
@@ -70,7 +75,7 @@ func predictive(s *subject) (Plot, error) {
 		observed := smooth(y, low, high)
 		observed.Name, observed.Colour, observed.Size = "observed", chart.Ink, 1.8
 		p.Add(observed)
-		return single("The data against data simulated from the fit. Where the dark line leaves the pale ones, the model misses a feature of the data."+s.some(len(y)), p)
+		return single("The data against data simulated from the fit. Where the dark line leaves the pale, the model misses a feature of the data."+s.some(len(y)), p)
 	}
 	if rows.Classes != nil {
 		low, high = 0, float64(len(rows.Classes)-1)
@@ -85,16 +90,37 @@ func predictive(s *subject) (Plot, error) {
 			}
 		}
 	}
-	simulated := chart.Layer{Shape: chart.Segments, Name: "simulated, 90%", Colour: chart.Ink}
+	simulated := chart.Layer{Shape: chart.Segments, Name: "simulated, " + s.mass(), Colour: chart.Ink}
 	for b, all := range shares {
 		if at := (observed.X[b] + observed.X2[b]) / 2; all != nil {
-			q := posterior.Quantiles(all, 0.05, 0.95)
-			simulated.Put(at, q[0], at, q[1])
+			low, high := s.report.interval.Of(all)
+			simulated.Put(at, low, at, high)
 		}
 	}
 	p.X.Scale, p.Y = chart.Whole, chart.Axis{Label: "share of rows at each value", FromZero: true}
 	p.Add(observed, simulated)
 	return single("How often each value occurs in the data, and in data simulated from the fit. Most bars should end within their lines."+s.some(len(y)), p)
+}
+
+// densityBand returns the interval of the replicates' densities at each place.
+func (s *subject) densityBand(replicates [][]float64, low, high float64) chart.Layer {
+	band := chart.Layer{Shape: chart.Band, Name: "simulated, " + s.mass(), Colour: chart.Faded(chart.Hue(4), 0.5), X: grid(80, low, high)}
+	heights := make([][]float64, len(band.X))
+	for _, replicate := range replicates {
+		var curve interp.PiecewiseLinear
+		l := smooth(replicate, low, high)
+		if len(l.X) < 2 || l.X[0] >= l.X[1] || curve.Fit(l.X, l.Y) != nil {
+			continue
+		}
+		for k, x := range band.X {
+			heights[k] = append(heights[k], curve.Predict(x)*expr.Truth(l.X[0] <= x && x <= l.X[len(l.X)-1]))
+		}
+	}
+	for _, all := range heights {
+		low, high := s.report.interval.Of(all)
+		band.Y, band.Y2 = append(band.Y, low), append(band.Y2, high)
+	}
+	return band
 }
 
 func pareto(s *subject) (Plot, error) {

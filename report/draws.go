@@ -24,9 +24,10 @@ func histogram(v variable) chart.Panel {
 }
 
 func histograms(s *subject) (Plot, error) {
-	return s.each(false, "The posterior of each parameter. The dashed lines hold 90% of it.", func(v variable) chart.Panel {
+	return s.each(false, "The posterior of each parameter. The dashed lines hold "+s.mass()+" of it.", func(v variable) chart.Panel {
 		p := histogram(v)
-		p.Add(rule(chart.Vertical, v.Q5), rule(chart.Vertical, v.Q95))
+		ends := intervalOf(v.Parameter)
+		p.Add(rule(chart.Vertical, ends.low), rule(chart.Vertical, ends.high))
 		return p
 	})
 }
@@ -202,15 +203,15 @@ func contour(s *subject) (Plot, error) {
 		heights[k] = field[home[0]][home[1]]
 	}
 	left, right, bottom, top := slices.Min(x), slices.Max(x), slices.Min(y), slices.Max(y)
-	for k, level := range posterior.Quantiles(heights, 0.5, 0.1) {
+	for k, level := range posterior.Quantiles(heights, 0.5, 1-s.report.interval.Mass()) {
 		l := isoline(field, level, func(i, j float64) (float64, float64) {
 			at := mean + sd*(i*step-reach)
 			// The kernel spills past a bound, where there are no draws.
 			return min(max(at, left), right), min(max(intercept+slope*at+restSD*(j*step-reach), bottom), top)
 		})
-		l.Name, l.Colour = []string{"50%", "90%"}[k], []color.NRGBA{chart.Ink, chart.Hue(1)}[k]
+		l.Name, l.Colour = []string{"50%", s.mass()}[k], []color.NRGBA{chart.Ink, chart.Hue(1)}[k]
 		p.Add(l)
 	}
 	p.Height = 270
-	return single("The smallest regions that hold half and nine tenths of the two parameters' draws.", p)
+	return single("The smallest regions that hold 50% and "+s.mass()+" of the two parameters' draws.", p)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/internal/show/render"
 	"github.com/occam-bayes/occam/posterior"
@@ -25,6 +26,18 @@ func (s *subject) inputs() (columns []*table.Column) {
 	for _, c := range s.Data.Sample.Columns() {
 		if slices.Contains(s.Data.Inputs, c.Name()) && !slices.Contains(s.Data.Groups, c.Name()) {
 			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// predictors is [subject.inputs] without those that only give offsets, errors, bounds or an order.
+func (s *subject) predictors() []*table.Column {
+	columns := s.inputs()
+	if model, ok, _ := fitting.Ability[fitting.Expecter](s.Fit); ok {
+		inputs, _ := model.Inputs()
+		for _, in := range inputs {
+			columns = slices.DeleteFunc(columns, func(c *table.Column) bool { return c.Name() == in.Name && !in.Predicts })
 		}
 	}
 	return columns
@@ -65,14 +78,14 @@ func typical(c *table.Column) int {
 	return slices.Index(codes, int32(best))
 }
 
-// vary predicts the population at the given columns, with the other inputs typical.
+// vary predicts the population at the given columns, with the other inputs typical. A row is one trial.
 func (s *subject) vary(mean bool, varied ...*table.Column) (*fit.Prediction, error) {
 	if varied[0].Len() > s.affordable() {
 		return nil, errors.New("the fit has too many rows to predict a grid quickly")
 	}
 	columns := slices.Clone(varied)
 	for _, c := range s.Data.Sample.Columns() {
-		if !slices.ContainsFunc(varied, func(v *table.Column) bool { return v.Name() == c.Name() }) {
+		if slices.Contains(s.Data.Inputs, c.Name()) && !slices.ContainsFunc(varied, func(v *table.Column) bool { return v.Name() == c.Name() }) {
 			columns = append(columns, pick(c, slices.Repeat([]int{typical(c)}, varied[0].Len())))
 		}
 	}
@@ -80,7 +93,7 @@ func (s *subject) vary(mean bool, varied ...*table.Column) (*fit.Prediction, err
 	if err != nil {
 		return nil, err
 	}
-	settings := fit.PredictSettings{Mean: mean, Population: s.Traits.Groups}
+	settings := fit.PredictSettings{Mean: mean, Population: s.Traits.Groups, Interval: s.report.interval}
 	p, err := s.Predict(s.ctx, t, settings)
 	if err != nil && mean { // it gives no intervals
 		settings.Mean = false
@@ -131,6 +144,8 @@ func (s *subject) response(x []float64, line bool, p *fit.Prediction) (layers []
 func (s *subject) responseLabel(p *fit.Prediction) string {
 	if len(p.Classes) == 2 {
 		return "P(" + s.Data.Response + " = " + p.Classes[1] + ")"
+	} else if rows, err := s.trials(); err == nil && rows.Trials != nil {
+		return s.Data.Response + " per trial"
 	}
 	return s.Data.Response
 }
@@ -147,7 +162,7 @@ func cell(c *table.Column, i int) string {
 func (s *subject) held(varied ...string) string {
 	var values []string
 	for _, c := range s.Data.Sample.Columns() {
-		if !slices.Contains(varied, c.Name()) && !slices.Contains(s.Data.Groups, c.Name()) {
+		if slices.Contains(s.Data.Inputs, c.Name()) && !slices.Contains(varied, c.Name()) && !slices.Contains(s.Data.Groups, c.Name()) {
 			values = append(values, c.Name()+" = "+cell(c, typical(c)))
 		}
 	}
@@ -162,11 +177,30 @@ func (s *subject) held(varied ...string) string {
 // onlyInputs reports whether no column holds trials or the like, which a single curve would hide.
 func (s *subject) onlyInputs() bool { return len(s.Data.Sample.Columns()) == len(s.Data.Inputs) }
 
+// trials returns the fitted rows if some column stands beside the inputs, as trials and standard errors do.
+func (s *subject) trials() (simulated, error) {
+	if s.onlyInputs() {
+		return simulated{}, unsuited("it has no trials")
+	}
+	return s.simulated()
+}
+
 // observations returns the rows' responses along an input, if they are on the scale of the predictions.
 func (s *subject) observations(input *table.Column, axis chart.Axis, classes []string) []chart.Layer {
 	observed := s.Data.Observed
-	if observed == nil || s.Data.Censored || !s.onlyInputs() {
+	if observed == nil || s.Data.Censored {
 		return nil
+	} else if !s.onlyInputs() {
+		rows, err := s.trials()
+		if err != nil {
+			return nil
+		}
+		y := slices.Clone(rows.y)
+		for i := range y {
+			y[i] /= rows.trials(i)
+		}
+		input, _ = rows.table.Column(input.Name()) // it has every input
+		return []chart.Layer{scattered(input, axis, y, evenly(len(y), sampleRows), 0)}
 	}
 	y, err := observed.Numbers()
 	if len(classes) == 2 {
@@ -233,8 +267,8 @@ func effects(s *subject) (Plot, error) {
 	if err := s.usable(fit.Regression, fit.Classification); err != nil {
 		return Plot{}, err
 	}
-	plot := Plot{Reading: "The mean response as one input varies, with its 90% interval where the model has one. The other inputs are at their medians or commonest labels, while the grey rows have their own."}
-	inputs := s.inputs()
+	plot := Plot{Reading: "The mean response as one input varies, with its " + s.report.interval.String() + " where the model has one. The other inputs are at their medians or commonest labels, while the grey rows have their own."}
+	inputs := s.predictors()
 	if len(inputs) > most {
 		inputs = s.strongest(inputs)[:most]
 		plot.Reading += " These six go most with the predictions."
@@ -258,6 +292,11 @@ func effects(s *subject) (Plot, error) {
 
 // fitted draws the data with the curve, or with several inputs against the predictions.
 func fitted(s *subject) (Plot, error) {
+	if s.Data != nil && s.Data.Task == fit.Classification && len(s.Data.Outcome) > 1 {
+		if rows, err := s.simulated(); err == nil && rows.wide() {
+			return s.shares(rows), nil
+		}
+	}
 	rows, y, _, err := s.residuals()
 	if err != nil {
 		return Plot{}, err
@@ -275,14 +314,14 @@ func (s *subject) band(input *table.Column, axis chart.Axis, x []float64, mean *
 	layers, label := s.response(x, true, mean)
 	p, reading := chart.Panel{X: axis, Y: chart.Axis{Label: label}, Width: 400, Height: 260}, "The data and the fitted mean."
 	if mean.Q5 != nil {
-		layers[0].Name = "90% for the mean"
+		layers[0].Name = s.mass() + " for the mean"
 		reading += " The dark band is the doubt about the mean alone."
 	}
 	if len(s.Data.Groups) > 0 {
 		reading += " It is of the population, about which the groups scatter."
 	} else if whole, err := s.vary(false, table.Values(input.Name(), input.Kind(), x)); err == nil && whole.Q5 != nil {
-		p.Add(chart.Layer{Shape: chart.Band, X: x, Y: whole.Q5, Y2: whole.Q95, Name: "90% for a new row", Colour: chart.Faded(chart.Main, 0.13)})
-		reading += " The pale band includes the noise, and should hold nine rows in ten."
+		p.Add(chart.Layer{Shape: chart.Band, X: x, Y: whole.Q5, Y2: whole.Q95, Name: s.mass() + " for a new row", Colour: chart.Faded(chart.Main, 0.13)})
+		reading += " The pale band includes the noise, and should hold " + s.mass() + " of the rows."
 	}
 	y, err := s.Data.Observed.Numbers()
 	if err != nil {

@@ -70,6 +70,9 @@ func forest(s *subject) (Plot, error) {
 	if s.only == nil {
 		groups = groups[:min(len(groups), families)]
 	}
+	if left := len(slices.DeleteFunc(slices.Clone(s.Summary.Parameters), func(v fit.Parameter) bool { return v.Folded || v.Constant })) - len(slices.Concat(groups...)); left > 0 && s.only == nil {
+		p.Reading += " Not shown: " + spell.Count(left, "parameter") + ", which --only can choose."
+	}
 	for i, g := range groups {
 		label := ""
 		if i == len(groups)-1 {
@@ -80,26 +83,28 @@ func forest(s *subject) (Plot, error) {
 	return p, nil
 }
 
-// groups draws the effects r[GROUPING=LEVEL:EFFECT] of each sd[GROUPING:EFFECT].
+// groups draws the effects r[GROUPING=LEVEL:EFFECT] of each sd[GROUPING:EFFECT]. Both may
+// have a suffix, as in sd_sigma, and a class before the grouping.
 func groups(s *subject) (Plot, error) {
 	const named, most = 40, 300
 	type family struct {
-		grouping, effect string
-		rows             []interval
+		suffix, grouping, effect string
+		rows                     []interval
 	}
 	var families []*family
 	for _, v := range s.Summary.Parameters {
-		inner, ok := strings.CutPrefix(v.Name, "sd[")
+		base, inner, _ := strings.Cut(v.Name, "[")
+		suffix, ok := strings.CutPrefix(base, "sd")
 		for i := 0; ok && i < len(inner); i++ { // either part may have colons of its own
 			if inner[i] == ':' {
-				families = append(families, &family{grouping: inner[:i], effect: strings.TrimSuffix(inner[i+1:], "]")})
+				families = append(families, &family{suffix: suffix, grouping: inner[:i], effect: strings.TrimSuffix(inner[i+1:], "]")})
 			}
 		}
 	}
 	longest := slices.SortedStableFunc(slices.Values(families), func(a, b *family) int { return len(b.effect) - len(a.effect) })
 	for _, v := range s.Summary.Parameters {
 		for _, f := range longest {
-			rest, starts := strings.CutPrefix(v.Name, "r["+f.grouping+"=")
+			rest, starts := strings.CutPrefix(v.Name, "r"+f.suffix+"["+f.grouping+"=")
 			if level, ends := strings.CutSuffix(rest, ":"+f.effect+"]"); starts && ends {
 				v.Name = level
 				f.rows = append(f.rows, intervalOf(v))
@@ -113,7 +118,7 @@ func groups(s *subject) (Plot, error) {
 			continue
 		}
 		slices.SortStableFunc(f.rows, func(a, b interval) int { return cmp.Compare(b.centre, a.centre) })
-		panel := intervals(subset.Pick(f.rows, evenly(len(f.rows), most)), f.effect)
+		panel := intervals(subset.Pick(f.rows, evenly(len(f.rows), most)), "departure in "+f.effect+strings.Replace(f.suffix, "_", " of ", 1))
 		if panel.Y.Label = f.grouping; len(f.rows) > named {
 			panel.Height, panel.Y = 280, chart.Axis{Label: f.grouping + ": " + spell.Count(len(f.rows), "level") + " in order", Scale: chart.Unmarked}
 			n := len(panel.Layers)

@@ -64,7 +64,7 @@ func interactions(s *subject) (Plot, error) {
 	} else if err := s.usable(fit.Regression, fit.Classification); err != nil {
 		return Plot{}, err
 	}
-	plot, inputs := Plot{Reading: "The mean response as one input varies, at some values of another, with 90% intervals where the model has them. Under a link other than the identity, lines may part even without an interaction."}, s.inputs()
+	plot, inputs := Plot{Reading: "The mean response as one input varies, at some values of another, with the " + s.report.interval.String() + " where the model has one. Under a link other than the identity, lines may part even without an interaction."}, s.predictors()
 	for _, pair := range pairs {
 		columns := slices.DeleteFunc(slices.Clone(inputs), func(c *table.Column) bool { return !slices.Contains(pair[:], c.Name()) })
 		if len(columns) < 2 || len(plot.figure.Panels) == most {

@@ -94,6 +94,17 @@ func regions(s *subject) (Plot, error) {
 		}
 		p.Add(l)
 	}
+	borders := chart.Layer{Shape: chart.Segments, Colour: chart.Grey, Size: 0.6, Role: "border"} // in grey print the shades are alike
+	for i, label := range labels {
+		x, y := edges[0][i%cells:], edges[1][i/cells:]
+		if i%cells > 0 && labels[i-1] != label {
+			borders.Put(x[0], y[0], x[0], y[1])
+		}
+		if i >= cells && labels[i-cells] != label {
+			borders.Put(x[0], y[0], x[1], y[0])
+		}
+	}
+	p.Add(borders)
 	chosen := evenly(s.Data.Sample.Len(), 1000)
 	p.Add(byLabel(subset.Pick(continuous(inputs[0]), chosen), subset.Pick(continuous(inputs[1]), chosen), pick(s.Data.Observed, chosen), names)...)
 	return single(reading+s.some(len(chosen)), p)

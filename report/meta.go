@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/show/chart"
 	"github.com/occam-bayes/occam/table"
@@ -60,6 +62,12 @@ func meta(s *subject) (Plot, error) {
 		model[0].Y[at], model[0].Y2[at], model[1].Y[at] = float64(at)-0.17, float64(at)-0.17, float64(at)-0.17
 	}
 	p.Layers = []chart.Layer{rule(chart.Vertical, 0), lines, points, model[0], model[1]}
+	if len(s.Data.Inputs) == 0 { // every study has the pooled effect
+		p.Layers[2].Name, p.Layers = "observed, "+within.String(), p.Layers[:3]
+		floats.AddConst(-0.17, lines.Y)
+		floats.AddConst(-0.17, lines.Y2)
+		floats.AddConst(-0.17, points.Y)
+	}
 	if p.Height = 60 + 19*float64(len(p.Y.Names)); pooled != nil {
 		at, all := float64(len(pooled)-1), pooled[0]
 		p.Add(rule(chart.Horizontal, at+0.5), chart.Layer{Shape: chart.Band, Colour: chart.Main, Role: "pooled: diamond",
@@ -68,15 +76,18 @@ func meta(s *subject) (Plot, error) {
 	return single("Each study's own estimate, and below it the model's, which borrows from the other studies. The diamond, if no predictor moves it, is the pooled effect. A new study's true effect is less sure, by as much as the studies differ.", p)
 }
 
-// study names a row by its groups.
+// study names a row, of them all, by its label or its groups.
 func (s *subject) study(t *table.Table, row int) (name string) {
+	if labels := s.report.labels; labels != nil && labels.Len() == t.Len() {
+		return labels.Label(row)
+	}
 	for _, group := range s.Data.Groups {
 		if c, err := t.Column(group); err == nil {
 			name += ", " + c.Label(row)
 		}
 	}
 	if name == "" {
-		return "row " + strconv.Itoa(t.Row(row)+1)
+		return "row " + strconv.Itoa(t.Row(row))
 	}
 	return name[2:]
 }

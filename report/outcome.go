@@ -15,29 +15,35 @@ import (
 // An outcome is some rows of a table, with all that stands before the formula's ~.
 type outcome struct {
 	*formula.Design
-	table *table.Table
-	y     []float64 // a class is its index
+	coding *formula.Coding
+	table  *table.Table
+	y      []float64 // a class is its index
 }
 
 func outcomeOf(f *fit.Fit, t *table.Table) (o outcome, err error) {
-	if o.Design, err = designOf(f, t, formula.Use{Response: true}); err != nil {
+	if err = o.code(f, t, formula.Use{Response: true}); err != nil {
 		return o, err
-	} else if len(o.Responses) != 1 || len(o.Rows) == 0 {
+	} else if len(o.Responses) != 1 && f.Data.Task != fit.Classification || len(o.Responses) == 0 || len(o.Rows) == 0 {
 		return o, unsuited("it has no single response")
 	}
 	o.table, o.y = t.Subset(o.Rows), o.Responses[0].Values
 	return o, nil
 }
 
-func designOf(f *fit.Fit, t *table.Table, use formula.Use) (*formula.Design, error) {
+func (o *outcome) code(f *fit.Fit, t *table.Table, use formula.Use) (err error) {
 	var state struct {
 		Coding *formula.Coding `json:"coding"`
 	}
 	if err := fitting.ReadState(f, &state, &state.Coding); err != nil {
-		return nil, err
+		return err
 	}
-	return state.Coding.Design(t, use)
+	o.coding = state.Coding
+	o.Design, err = o.coding.Design(t, use)
+	return err
 }
+
+// wide reports whether the response has a column for each class.
+func (o outcome) wide() bool { return len(o.Responses) > 1 }
 
 func (o outcome) weight(i int) float64 {
 	if o.Weights == nil {
@@ -78,12 +84,12 @@ func (s *subject) simulate() (out simulated, err error) {
 	} else { // as in format 1, which kept the response only as it was modelled
 		out.table = rows
 		out.y, _ = observed.Numbers()
-		out.Design, err = designOf(s.Fit, rows, formula.Use{})
+		err = out.code(s.Fit, rows, formula.Use{})
 	}
 	if err != nil {
 		return out, err
 	}
-	if out.Prediction, err = s.Predict(s.ctx, out.table, fit.PredictSettings{Replicates: replicates}); err != nil || out.Classes == nil {
+	if out.Prediction, err = s.Predict(s.ctx, out.table, fit.PredictSettings{Replicates: replicates}); err != nil || out.Classes == nil || out.wide() {
 		return out, err
 	}
 	out.y = make([]float64, observed.Len())

@@ -152,7 +152,7 @@ func (r *Report) sections(plots []*Plot) (all []section) {
 	has := func(name string) int { return slices.IndexFunc(plots, func(p *Plot) bool { return p.Name == name }) }
 	// A page leaves out what another of its pictures shows.
 	repeats := map[string]bool{"contour": true, "histogram": has("prior") >= 0,
-		"effects": has("fit") >= 0 && plots[has("fit")].figure.Panels[0].Width > 0}
+		"effects": has("fit") >= 0 && !slices.ContainsFunc(plots[has("fit")].figure.Panels, func(p chart.Panel) bool { return p.Width == 0 })}
 	for _, recipe := range r.recipes() {
 		if title, starts := sections[recipe.name]; starts {
 			all = append(all, section{Title: title})

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/table"
 )
 
 // A Report shows one fit, or a comparison of several. It is safe for concurrent use.
@@ -20,6 +22,7 @@ type Report struct {
 	comparison *fit.Comparison
 	data       search
 	interval   fit.Interval
+	labels     *table.Column // of the fitted rows, or nil
 }
 
 // Of returns the report of a fit, even one whose draws are unusable. If a plot
@@ -39,7 +42,7 @@ func Comparing(fits ...analysis.Candidate) (*Report, error) {
 }
 
 // WithInterval returns the report of a fit with another interval than the central 90%, in
-// its tables and in the plots forest, groups and meta. [Report.Plot] refuses the others.
+// its tables and plots. [Report.Plot] refuses those that have none.
 func (r *Report) WithInterval(ctx context.Context, i fit.Interval) (*Report, error) {
 	if !i.Asked() {
 		return r, nil
@@ -53,9 +56,24 @@ func (r *Report) WithInterval(ctx context.Context, i fit.Interval) (*Report, err
 	}
 	f.Summary = *bounded
 	other := Of(&f)
-	other.interval = i
+	other.interval, other.labels = i, r.labels
 	return other, nil
 }
+
+// WithLabels returns the report of a fit whose meta plot names the studies by a column,
+// which has a cell for each fitted row.
+func (r *Report) WithLabels(labels *table.Column) (*Report, error) {
+	f := r.fits[0].Fit
+	if r.comparison != nil || f.Data == nil || labels.Len() != f.Data.Rows {
+		return nil, errors.New("labels are for the rows of one fit, one for each")
+	}
+	other := Of(f)
+	other.interval, other.labels = r.interval, labels
+	return other, nil
+}
+
+// bounded lists the plots that draw intervals.
+var bounded = []string{"forest", "meta", "groups", "fit", "effects", "interactions", "survival", "predictive", "by-group", "calibration", "histogram", "contour"}
 
 // A recipe makes one kind of plot, or returns an [unsuited] error.
 type recipe struct {
@@ -68,12 +86,12 @@ type recipe struct {
 // The recipes are in the order of a page.
 var recipes = []recipe{
 	{"forest", "Estimates and intervals", 30, forest},
-	{"meta", "The studies and their pooled effect", 0, meta},
+	{"meta", "The studies and their pooled effect", 0, ofEach(meta)},
 	{"groups", "Effects of the groups", 0, groups},
-	{"fit", "The fit and the data", 0, fitted},
-	{"effects", "Effects on the response", 0, effects},
-	{"interactions", "Interactions", 0, interactions},
-	{"survival", "Survival", 0, survival},
+	{"fit", "The fit and the data", 0, ofEach(fitted)},
+	{"effects", "Effects on the response", 0, ofEach(effects)},
+	{"interactions", "Interactions", 0, ofEach(interactions)},
+	{"survival", "Survival", 0, ofEach(survival)},
 	{"regions", "Decision regions", 0, regions},
 	{"confusion", "Confusion matrix", 0, confusion},
 	{"clusters", "Clusters", 0, clusters},
@@ -81,12 +99,12 @@ var recipes = []recipe{
 	{"scores", "Scores", 0, scores},
 	{"scree", "Variance of each component", 0, scree},
 	{"selection", "The choice of size", 0, selection},
-	{"predictive", "Predictive check", 0, predictive},
-	{"by-group", "Predictive check by group", 0, byGroup},
-	{"rootogram", "Rootogram", 0, rootogram},
-	{"calibration", "Calibration of the probabilities", 0, reliability},
-	{"residual", "Residuals", 0, residual},
-	{"qq", "Normal quantiles of the residuals", 0, quantiles},
+	{"predictive", "Predictive check", 0, ofEach(predictive)},
+	{"by-group", "Predictive check by group", 0, ofEach(byGroup)},
+	{"rootogram", "Rootogram", 0, ofEach(rootogram)},
+	{"calibration", "Calibration of the probabilities", 0, ofEach(reliability)},
+	{"residual", "Residuals", 0, ofEach(residual)},
+	{"qq", "Normal quantiles of the residuals", 0, ofEach(quantiles)},
 	{"pareto", "Influence of each row", 0, pareto},
 	{"prior", "Prior and posterior", 6, priorAndPosterior},
 	{"histogram", "Posterior distributions", 6, histograms},
@@ -166,8 +184,8 @@ func (r *Report) Plot(ctx context.Context, name string, only ...string) (*Plot, 
 		if names = append(names, recipe.name); recipe.name != name {
 			continue
 		}
-		if r.interval.Asked() && !slices.Contains([]string{"forest", "groups", "meta"}, name) {
-			return nil, errors.New("--prob and --hdi apply to the plots forest, groups and meta; occam means and occam effects draw any interval with -o")
+		if r.interval.Asked() && !slices.Contains(bounded, name) {
+			return nil, fmt.Errorf("--prob and --hdi do not apply: the %s plot draws no interval; those that do are %s", name, strings.Join(bounded, ", "))
 		}
 		s := newSubject(ctx, r)
 		if len(only) > 0 {

@@ -25,13 +25,17 @@ type subject struct {
 
 	rows      func() (sample, error)
 	simulated func() (simulated, error)
+	apart     func() ([]*subject, error)
 }
 
 func newSubject(ctx context.Context, r *Report) *subject {
 	s := &subject{Fit: r.fits[0].Fit, report: r, ctx: ctx}
-	s.rows, s.simulated = sync.OnceValues(s.predictSample), sync.OnceValues(s.simulate)
+	s.rows, s.simulated, s.apart = sync.OnceValues(s.predictSample), sync.OnceValues(s.simulate), sync.OnceValues(s.splitResponses)
 	return s
 }
+
+// mass is that of the plots' intervals, as in 90%.
+func (s *subject) mass() string { return fit.Percent(s.report.interval.Mass()) }
 
 // parameters returns those to show, of the ones that keep accepts.
 func (s *subject) parameters(keep func(fit.Parameter) bool) []fit.Parameter {

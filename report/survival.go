@@ -2,16 +2,31 @@ package report
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/occam-bayes/occam/internal/base/expr"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/show/chart"
+	"github.com/occam-bayes/occam/table"
 )
 
-// rightCensored reports whether some times are censored, all on the right, as Kaplan–Meier needs.
+// rightCensored reports whether some times are censored, all on the right and none truncated, as Kaplan–Meier needs.
 func (o outcome) rightCensored() bool {
-	return o.Censored != nil && !slices.ContainsFunc(o.Censored, func(side int8) bool { return side != 0 && side != 1 })
+	return o.Censored != nil && !o.Truncated() && !slices.ContainsFunc(o.Censored, func(side int8) bool { return side != 0 && side != 1 })
+}
+
+// inColumn returns the outcome with its times as the table has them, in which means asks of survival.
+func (o outcome) inColumn() (_ outcome, name string, err error) {
+	back, ok := o.coding.Transform()
+	if !ok || !o.rightCensored() {
+		return o, "", unsuited("Kaplan–Meier needs a column of times that are censored only on the right, and not truncated")
+	}
+	c, err := o.table.Column(back.Column)
+	if err == nil {
+		o.y, err = c.Numbers()
+	}
+	return o, back.Column, err
 }
 
 // kaplanMeier returns the steps of some rows' survival, and a tick at each censored time.
@@ -45,45 +60,61 @@ func survival(s *subject) (Plot, error) {
 	if s.Data == nil || !s.Data.Censored || s.Data.Discrete {
 		return Plot{}, unsuited("its response is no censored time")
 	}
-	rows, err := s.simulated()
+	all, err := s.simulated()
 	if err != nil {
 		return Plot{}, err
-	} else if !rows.rightCensored() || rows.Replicates == nil {
-		return Plot{}, unsuited("Kaplan–Meier needs times that are censored only on the right")
 	}
-	panel := func(name string, levels []string, groups [][]int) chart.Panel {
-		p := chart.Panel{X: chart.Axis{Label: s.Data.Response}, Y: survivalAxis}
-		for k, group := range groups {
+	rows, name, err := all.inColumn()
+	if err != nil {
+		return Plot{}, err
+	}
+	p := Plot{Reading: "The smooth curves are the model's survival, averaged over the rows, with its " + s.report.interval.String() +
+		". The steps are Kaplan–Meier's estimate, which assumes no model, with a tick at each censored time. They should agree." + s.some(len(rows.y))}
+	factors := s.factors(rows.table, 5)
+	for k := range min(max(len(factors), 1), 3) {
+		panel, levels, groups := chart.Panel{X: chart.Axis{Label: name}, Y: survivalAxis}, []string{"model"}, [][]int{rows.all()}
+		if factors != nil {
+			levels, groups = byLevel(factors[k])
+		}
+		for n, group := range groups {
+			label := levels[n]
 			if group == nil {
 				continue
+			} else if factors != nil {
+				label = factors[k].Name() + " = " + label
 			}
-			curve := chart.Series(k, chart.Line)
-			if curve.Size, curve.Name = 1.8, "model"; name != "" {
-				curve.Name = expr.Backtick(name) + " = " + levels[k]
+			times, low, centre, high, err := s.survivalOf(rows, group)
+			if err != nil {
+				return p, err
 			}
-			y := subset.Pick(rows.y, group)
-			for _, t := range grid(60, min(0, slices.Min(y)), slices.Max(y)) {
-				curve.At(t, rows.average(group, func(i int) (share float64) {
-					for _, replicate := range rows.Replicates {
-						share += expr.Truth(replicate[i] > t)
-					}
-					return share / float64(len(rows.Replicates))
-				}))
-			}
-			p.Add(append(named(curve.Name, rows.kaplanMeier(group, k)), curve)...)
+			panel.Add(slices.Concat(estimates(n, len(groups), label, true, times, low, centre, high), named(label, rows.kaplanMeier(group, n)))...)
 		}
-		return p
-	}
-	p := Plot{Reading: "The thick curves are the model's survival, averaged over the rows. The thin steps are Kaplan–Meier's estimate, which assumes no model, with a tick at each censored time. They should agree." + s.some(len(rows.y))}
-	for _, c := range s.factors(rows.table, 5) {
-		if levels, groups := byLevel(c); len(p.figure.Panels) < 3 {
-			p.figure.Panels = append(p.figure.Panels, panel(c.Name(), levels, groups))
-		}
-	}
-	if p.figure.Panels == nil {
-		p.figure.Panels = []chart.Panel{panel("", nil, [][]int{rows.all()})}
+		panel.Add(chart.Layer{Name: "steps: Kaplan–Meier", Colour: chart.Ink, Size: 0.8})
+		p.figure.Panels = append(p.figure.Panels, panel)
 	}
 	return p, nil
+}
+
+// survivalOf returns the model's, averaged over a group of rows or over some of very many.
+func (s *subject) survivalOf(o outcome, group []int) (times, low, centre, high []float64, _ error) {
+	q := analysis.Question{Interval: s.report.interval, RowWeights: "\x00weights"}
+	for _, root := range grid(40, 0, math.Sqrt(max(0, slices.Max(subset.Pick(o.y, group))))) { // it falls fastest early
+		q.SurvivalAt = append(q.SurvivalAt, root*root)
+	}
+	group = subset.Pick(group, evenly(len(group), 300))
+	weights := make([]float64, len(group))
+	for k, i := range group {
+		weights[k] = o.weight(i)
+	}
+	q.Rows, _ = table.New(append(slices.Clone(o.table.Subset(group).Columns()), table.Numbers(q.RowWeights, weights))...) // no table has that name
+	a, err := analysis.Means(s.ctx, s.Fit, q)
+	if err != nil {
+		return nil, nil, nil, nil, unsuited("occam means --survival-at says why")
+	}
+	for _, l := range a.Means {
+		low, centre, high = append(low, l.Lower), append(centre, a.Centre(l)), append(high, l.Upper)
+	}
+	return q.SurvivalAt, low, centre, high, nil
 }
 
 // named puts the name of their series before the roles of some layers.

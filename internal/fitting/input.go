@@ -43,8 +43,15 @@ func WithTable(f *fit.Fit, t *table.Table) (_ *fit.Fit, err error) {
 	if f.Data == nil || f.State == nil {
 		return nil, fmt.Errorf("this %s fit has no use for a table", f.Summary.Kind)
 	}
-	if f.Data.Task == fit.Several {
-		return nil, errors.New("what needs the rows is for one response, and this fit has several; use occam predict, or fit each response alone")
+	if t, err = ownGroup(f, t); err != nil {
+		return nil, err
+	}
+	if t = fittedRows(f.Data, t); f.Data.Task == fit.Several {
+		data := new(*f.Data)
+		if data.Sample, err = t.Select(slices.Concat(data.Inputs, data.Outcome)...); err != nil || hashRows(data) != f.Input.Hash {
+			return nil, ErrOtherData
+		}
+		return f.WithRows(data), nil
 	}
 	var state struct {
 		Coding *formula.Coding `json:"coding"`
@@ -52,10 +59,6 @@ func WithTable(f *fit.Fit, t *table.Table) (_ *fit.Fit, err error) {
 	if err := ReadState(f, &state, &state.Coding); err != nil {
 		return nil, err
 	}
-	if t, err = ownGroup(f, t); err != nil {
-		return nil, err
-	}
-	t = fittedRows(f.Data, t)
 	design, err := state.Coding.Design(t, formula.Use{Response: f.Data.Response != ""})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOtherData, err)

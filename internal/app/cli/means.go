@@ -206,7 +206,7 @@ func drawsOf(answer *analysis.Answer) *posterior.Draws {
 func (a *app) readRows(f *fit.Fit, path string, args tableArgs) (*table.Table, error) {
 	if saved := f.Input.File; args.given == "" && path != "-" && !safefile.Stream(path) {
 		if t, err := tablefile.Read(path, tablefile.Settings{Sheet: saved.Sheet, Settings: saved.Settings}); err == nil {
-			if _, err := fitting.FittedSample(f, t); err == nil {
+			if _, err := fitting.WithTable(f, t); err == nil {
 				return t, nil
 			}
 		}

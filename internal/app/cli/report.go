@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam-bayes/occam"
+	"github.com/occam-bayes/occam/analysis"
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/safefile"
 	"github.com/occam-bayes/occam/internal/fitting"
@@ -61,6 +62,7 @@ type reportArgs struct {
 	odds     []float64
 	force    bool
 	data     string
+	label    string
 	table    tableArgs
 	interval fit.Interval
 }
@@ -87,8 +89,9 @@ func (a *app) loadReport(ctx context.Context, paths []string, source reportArgs,
 	if err != nil {
 		return nil, err
 	}
+	var t *table.Table
 	if source.data != "" {
-		if f, err = a.withData(ctx, f, source); err != nil {
+		if f, t, err = a.withData(ctx, f, source); err != nil {
 			return nil, err
 		}
 	} else if path, err := fitting.Locate(f.Input); err == nil && output != "" && output != "-" {
@@ -100,11 +103,27 @@ func (a *app) loadReport(ctx context.Context, paths []string, source reportArgs,
 	if reason := f.Summary.Unusable(); reason != "" {
 		a.warn("the draws are unusable, so the pictures show the sampler's failure and not the posterior: " + reason)
 	}
-	return report.Of(f).WithInterval(ctx, source.interval)
+	r, err := report.Of(f).WithInterval(ctx, source.interval)
+	if err != nil || source.label == "" {
+		return r, err
+	}
+	if t == nil {
+		t, err = analysis.FittedRows(f)
+	} else {
+		t, err = analysis.FittedIn(f, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	labels, err := t.Column(source.label)
+	if err != nil {
+		return nil, fmt.Errorf("--label: %w", err)
+	}
+	return r.WithLabels(labels)
 }
 
-// withData gives a fit the data that --data names.
-func (a *app) withData(ctx context.Context, f *fit.Fit, source reportArgs) (whole *fit.Fit, err error) {
+// withData gives a fit the data that --data names, and returns them if they are a table.
+func (a *app) withData(ctx context.Context, f *fit.Fit, source reportArgs) (whole *fit.Fit, t *table.Table, err error) {
 	if f.Traits.Program {
 		if err = source.table.refuse(); err == nil {
 			whole, err = occam.WithStanData(ctx, f, source.data)
@@ -114,7 +133,6 @@ func (a *app) withData(ctx context.Context, f *fit.Fit, source reportArgs) (whol
 		if saved := f.Input.File; source.table.given == "" && hasExtension(source.data, strings.ToLower(filepath.Ext(saved.Path))) {
 			source.table.settings.Sheet, source.table.settings.Settings = saved.Sheet, saved.Settings
 		}
-		var t *table.Table
 		if t, err = a.readTable(source.data, &source.table); err == nil {
 			whole, err = occam.WithTable(f, t)
 		}
@@ -122,7 +140,7 @@ func (a *app) withData(ctx context.Context, f *fit.Fit, source reportArgs) (whol
 	if errors.Is(err, occam.ErrOtherData) {
 		err = fmt.Errorf("--data %s: %w; give those, or fit these", source.data, err)
 	}
-	return whole, err
+	return whole, t, err
 }
 
 func (a *app) warnOfData(r *report.Report) {
@@ -186,6 +204,7 @@ func (a *app) plotCommand() *cobra.Command {
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "write the picture to this `file`, whose extension is png, svg or pdf")
 	onlyFlag(c, &only)
+	c.Flags().StringVar(&source.label, "label", "", "name the studies of the meta plot by this `column` (default: their groups, or their rows)")
 	look.bind(c)
 	source.bind(c)
 	a.jsonFlag(c)
@@ -197,6 +216,8 @@ func (a *app) plotCommand() *cobra.Command {
 		switch {
 		case name == "" && (output != "" || only != nil):
 			return usagef("name a plot before the fit; occam plot FIT lists those that suit it")
+		case source.label != "" && name != "meta":
+			return usagef("--label applies to the meta plot")
 		case name != "" && !hasExtension(output, kindExtensions[pictureFile]...):
 			return usagef("occam plot %s needs -o with a file that ends in .png, .svg or .pdf", name)
 		}

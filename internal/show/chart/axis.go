@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -72,6 +73,7 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 		return ticks
 	}
 	// Steps of 1, 2 and 5 are tried from the finest, until the labels have room.
+	var finer []plot.Tick
 	for power := math.Floor(math.Log10((high - low) / 12)); ; power++ {
 		for _, digit := range []float64{1, 2, 5} {
 			step := digit * math.Pow(10, power)
@@ -82,12 +84,15 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 			for k := math.Ceil(low / step); k*step <= high && len(ticks) < 200; k++ {
 				label := a.label(k*step, int(power), max(-low, high))
 				if ticks = append(ticks, plot.Tick{Value: k * step, Label: label}); horizontal {
-					room = max(room, 34, charWidth*float64(len(label))+10)
+					room = max(room, 34, measure(label, fontSize-1)+12)
 				}
 			}
-			if step/(high-low)*length >= room || len(ticks) < 3 {
+			if len(ticks) < 2 && len(finer) > 2 { // one mark gives no scale
+				return []plot.Tick{finer[0], finer[len(finer)-1]}
+			} else if step/(high-low)*length >= room || len(ticks) < 3 {
 				return ticks
 			}
+			finer = ticks
 		}
 	}
 }
@@ -97,7 +102,7 @@ func ratios(low, high, length float64) (ticks []plot.Tick) {
 	for power := math.Floor(low); power <= high; power++ {
 		for _, digit := range []float64{1, 2, 5} {
 			if at := power + math.Log10(digit); low <= at && at <= high && (digit == 1 || 0.3/(high-low)*length > 22) {
-				ticks = append(ticks, plot.Tick{Value: at, Label: strconv.FormatFloat(digit*math.Pow(10, power), 'g', 4, 64)})
+				ticks = append(ticks, plot.Tick{Value: at, Label: numeral(digit*math.Pow(10, power), 'g', 4)})
 			}
 		}
 	}
@@ -108,13 +113,24 @@ func ratios(low, high, length float64) (ticks []plot.Tick) {
 func (a Axis) label(x float64, power int, size float64) string {
 	switch {
 	case a.Scale == Log:
-		return strconv.FormatFloat(math.Pow(10, x), 'g', max(3, 1-power), 64)
+		return numeral(math.Pow(10, x), 'g', max(3, 1-power))
 	case a.Scale == Dates:
 		return time.Unix(int64(x)*86400, 0).UTC().Format(time.DateOnly)
 	case x == 0:
 		return "0"
 	case power >= 5 || size < 1e-3:
-		return strconv.FormatFloat(x, 'g', max(1, int(math.Floor(math.Log10(size)))-power+1), 64)
+		return numeral(x, 'g', max(1, int(math.Floor(math.Log10(size)))-power+1))
 	}
-	return strconv.FormatFloat(x, 'f', max(0, -power), 64)
+	return numeral(x, 'f', max(0, -power))
+}
+
+var typeset = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−")
+
+// numeral writes a number with a true minus, and with an exponent only if it is far from 1.
+func numeral(x float64, format byte, digits int) string {
+	text := strconv.FormatFloat(x, format, digits, 64)
+	if rounded, _ := strconv.ParseFloat(text, 64); strings.Contains(text, "e+") && math.Abs(rounded) <= 1e6 {
+		text = strconv.FormatFloat(rounded, 'f', 0, 64)
+	}
+	return typeset.Replace(text)
 }

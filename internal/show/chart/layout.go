@@ -32,7 +32,15 @@ func (f Figure) layout(text lettering) layout {
 	}
 	if natural := floats.Sum(f.widths(columns)); f.Width > 0 {
 		if scale = min(1, max(f.Width/natural, min(printed, f.Width/220))); f.Joined && columns > 1 {
-			scale = min(1, f.Width/natural)
+			scale = min(1, max(f.Width/natural, min(printed, f.Width/float64(86*columns))))
+			f.Panels = slices.Clone(f.Panels)
+			for i, p := range f.Panels { // a grid keeps its letters, and its panels' shape
+				width, height := p.size()
+				if i%columns == 0 { // its labels do not shrink with the panels
+					f.Panels[i].Width = width + 50*max(0, natural*scale/f.Width-1)
+				}
+				f.Panels[i].Height = height * min(1, f.Width/scale/natural)
+			}
 		} else if !f.Joined {
 			columns = min(columns, max(1, int(f.Width/scale/200)))
 		}
@@ -108,7 +116,7 @@ func (l layout) draw(on vg.Canvas) {
 		}
 		if corner := p.DataCanvas(cells[i]).Min; l.joined {
 			cells[i].Min = cells[i].Min.Add(vg.Point{X: lefts[i%columns], Y: bottoms[i/columns]}.Sub(corner))
-			p.X.Label.Text = wrap(l.sheets[i].text(l.sheets[i].X.Label), fontSize, max(l.sheets[i].across/2, (cells[i].Max.X-lefts[i%columns]).Points()))
+			p.X.Label.Text = wrap(l.sheets[i].label, fontSize, max(l.sheets[i].across/2, (cells[i].Max.X-lefts[i%columns]).Points()))
 		}
 		p.Draw(cells[i])
 	}

@@ -12,7 +12,6 @@ import (
 // Lengths, in points.
 const (
 	fontSize  = 10
-	charWidth = 5.6
 	rowHeight = 15
 	padding   = 6
 )

@@ -16,6 +16,7 @@ type sheet struct {
 	text lettering
 
 	keys        []key
+	label       string  // of the X axis, unbroken
 	head        float64 // the height of the title and the legend
 	across      float64 // roughly, the width between the axes
 	foot        float64 // and the height below them
@@ -35,7 +36,7 @@ const (
 )
 
 func (p Panel) sheet(width float64, text lettering) sheet {
-	s := sheet{Panel: p, text: text}
+	s := sheet{Panel: p, text: text, label: text(p.X.Label)}
 	width -= 2 * padding
 	names := func(all []string, room float64) (wrapped []string, widest, most float64) {
 		for _, name := range all {
@@ -47,6 +48,9 @@ func (p Panel) sheet(width float64, text lettering) sheet {
 	var left, rowLines float64
 	if s.Y.Names, left, rowLines = names(p.Y.Names, 0.42*width); p.Y.Names == nil {
 		left = 22
+	}
+	if p.Y.Scale == Unmarked {
+		left = -8
 	}
 	s.Y.Label = text(p.Y.Label)
 	if s.across, s.foot = width-left-8, 18; s.Y.Label != "" {
@@ -71,7 +75,7 @@ func (p Panel) sheet(width float64, text lettering) sheet {
 			s.foot += (most - 1) * fontSize * lineHeight
 		}
 	}
-	if s.X.Label = wrap(text(p.X.Label), fontSize, s.across); s.X.Label != "" {
+	if s.X.Label = wrap(s.label, fontSize, s.across); s.X.Label != "" {
 		s.foot += lines(s.X.Label)*fontSize*lineHeight + 3
 	}
 	s.layHeading(width)
