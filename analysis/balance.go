@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,8 @@ func (s *study) balance(columns, changed []string) error {
 			mean := number(name, in.column.Kind(), stat.Mean(x, nil))
 			if means = append(means, mean.cell); in.column.Kind() != table.Date {
 				mean.Value = strconv.FormatFloat(mean.Number, 'g', 5, 64)
+			} else if slices.Max(x)-slices.Min(x) > 30 {
+				mean.Value = number(name, table.Date, math.Round(mean.Number)).Value
 			}
 			if len(changed) != 1 || changed[0] != name {
 				s.held = append(s.held, name+" = "+mean.Value)

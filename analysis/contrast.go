@@ -40,7 +40,9 @@ func (s *study) parseContrasts(c Changes) (map[string][]writtenContrast, error) 
 	for _, text := range c.Contrasts {
 		name, node, err := definition(text)
 		w, column := writtenContrast{name: name, node: node}, ""
-		if err == nil {
+		if err != nil {
+			err = fmt.Errorf("%w; put a level that has spaces or signs in backticks, as in `5 mg`", err)
+		} else {
 			node.Walk(func(n *expr.Node) {
 				if n.Kind == expr.String {
 					n.Kind = expr.Name

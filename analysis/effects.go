@@ -177,6 +177,11 @@ func (s *study) change(setting Setting, c Changes, written []writtenContrast) (c
 	if setting.Values == nil {
 		setting.Values = ch.compared()
 	}
+	if setting.Values == nil && c.As.isRatio() && ch.column != nil { // of a number coded 1 and 2, say
+		if labels, _ := ch.column.Levels(); len(labels) == 2 {
+			setting.Values = labels
+		}
+	}
 	if ch.values, err = s.read(setting); err != nil {
 		return ch, err
 	}

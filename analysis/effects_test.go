@@ -125,6 +125,9 @@ func TestABadQuestionIsRefusedWithItsCure(t *testing.T) {
 		changes
 	}{
 		`did you mean "age"`:        {changes: changes{Of: of("agee")}},
+		`"log(age)"; did you mean`:  {changes: changes{Of: of("log(age)")}},
+		"in backticks":              {changes: changes{Contrasts: []string{"x = G N - other"}}},
+		"a --by of its own":         {question: question{By: []string{"sex,disease"}}},
 		`did you mean "female"`:     {question: question{At: of("sex", "femal")}},
 		`did you mean "disease"`:    {question: question{By: []string{"desease"}}},
 		`did you mean "other"`:      {changes: changes{Contrasts: []string{"x = GN - othr"}}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/table"
@@ -80,7 +81,13 @@ func (s *study) input(name string) (input, error) {
 		}
 		names = append(names, in.Name)
 	}
-	if near := spell.Nearest(name, names); near != "" {
+	near := spell.Nearest(name, names)
+	if nodes, err := expr.Parse(name, expr.Plain); near == "" && err == nil { // a term, such as log(x)
+		if inner := nodes[0].Names(); len(inner) == 1 && slices.Contains(names, inner[0]) {
+			near = inner[0]
+		}
+	}
+	if near != "" {
 		return input{}, fmt.Errorf("the model does not use a column %q; did you mean %q?", name, near)
 	} else if names == nil {
 		return input{}, fmt.Errorf("the model does not use a column %q, or any other", name)
@@ -99,6 +106,11 @@ const curvePoints = 25
 
 // values reads those that a user gave for a column.
 func (in input) values(texts []string) (values []value, err error) {
+	for _, comma := range []string{", ", ","} { // one label, whose comma was not quoted
+		if whole := strings.Join(texts, comma); slices.Contains(in.Levels, whole) && !slices.Contains(in.Levels, texts[0]) {
+			texts = []string{whole}
+		}
+	}
 	for _, text := range texts {
 		some, err := in.sequence(text)
 		if some == nil && err == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/table"
@@ -106,6 +107,9 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 		s.warn("these results are from unusable draws: %s", reason)
 	} else if !f.Summary.Verdict.OK() {
 		s.warn("the fit failed its checks: %s", f.Summary.Verdict.Problems[0])
+	}
+	if d := f.Data; (q.SurvivalAt != nil || q.RestrictedMean != 0) && d != nil && d.Response != s.Response && d.Response != expr.Backtick(s.Response) {
+		s.warn("the times are values of %s, and not of %s", s.Response, d.Response)
 	}
 	for _, setting := range q.At {
 		values, err := s.read(setting)
@@ -228,7 +232,9 @@ func (s *study) chooseGroups() error {
 // effect sets need not be there.
 func (s *study) prepareRows(changed []string) (err error) {
 	for _, name := range s.By {
-		if _, err := s.rows.Column(name); err != nil {
+		if _, err := s.rows.Column(name); err != nil && strings.Contains(name, ",") {
+			return fmt.Errorf("--by: there is no column %q; give each column a --by of its own", name)
+		} else if err != nil {
 			return fmt.Errorf("--by: %w", err)
 		}
 	}
@@ -265,6 +271,9 @@ func (s *study) prepareRows(changed []string) (err error) {
 
 // about says what was averaged, and what was held while so many columns changed.
 func (s *study) about(lead string, changed int) string {
+	if s.SurvivalAt != nil {
+		lead += " (that " + s.Response + " passes each time)"
+	}
 	text := lead + ", averaged over " + s.over
 	if len(s.By) > 0 {
 		text += ", within each " + strings.Join(s.By, " and ")

@@ -48,11 +48,14 @@ func TestSurvivalIsDrawnOverKaplanMeier(t *testing.T) {
 	p := must(report.Of(f).Plot(t.Context(), "survival"))
 	near(t, "the plot's steps", slices.Compact(drawn(p, "model: Kaplan–Meier", "y")), want, 5e-4)
 
-	q := analysis.Question{SurvivalAt: []float64{0, 161.0 / 59 * 10, 161}}
+	q := analysis.Question{SurvivalAt: []float64{0, 161.0 / 9, 161}}
 	a := must(analysis.Means(t.Context(), f, q))
 	near(t, "the steps behind the means", slices.Compact(drawn(must(report.AnswerPlot(f, q, a)), "Kaplan–Meier", "y")), want, 5e-4)
-	// The curve is a share of 2,200 simulated times.
-	reftest.Near(t, "the simulated curve", drawn(p, "model", "y")[10], a.Means[1].Mean, 4*0.5/math.Sqrt(2200))
+	shape, mean, sum := f.Draws.Of("shape"), f.Draws.Of("intercept"), 0.0
+	for s, k := range shape {
+		sum += math.Exp(-math.Pow(161.0/9*math.Gamma(1+1/k)/math.Exp(mean[s]), k))
+	}
+	reftest.Near(t, "the curve", drawn(p, "model: estimate", "y")[13], sum/float64(len(shape)), 1e-9)
 }
 
 func TestTheCalibrationCurveCountsWeightedRows(t *testing.T) {
@@ -105,5 +108,27 @@ func TestAPlotOfMeansHasTheirNumbersAndSize(t *testing.T) {
 		if !strings.Contains(html, want) {
 			t.Errorf("the page lacks %s", want)
 		}
+	}
+}
+
+func TestEachOfSeveralResponsesHasItsPictures(t *testing.T) {
+	x, u, k := make([]float64, 30), make([]float64, 30), make([]float64, 30)
+	for i := range x {
+		x[i], u[i], k[i] = float64(i), math.Sin(float64(i)), float64(i*i%7)
+	}
+	rows := must(table.New(table.Numbers("x", x), table.Numbers("u", u), table.Numbers("k", k)))
+	f := must(occam.Fit(t.Context(), rows, occam.Spec{Formula: "u ~ x; k ~ x", Model: occam.Regression{Family: "k=poisson",
+		Sampling: occam.Sampling{Chains: 1, Draws: 200, NoLOO: true, NoEvidence: true}}}))
+	for name, want := range map[string][]string{"qq": {"1: u", "2: k"}, "rootogram": {"1: k"}} {
+		if got, _ := must(must(must(report.Of(f).Plot(t.Context(), name)).Data()).Column("panel")).Levels(); !slices.Equal(got, want) {
+			t.Errorf("%s has the panels %q, want %q", name, got, want)
+		}
+	}
+	// The band of the first response is the interval that was asked for.
+	half := fit.Interval{Probability: 0.5}
+	marks := must(must(must(report.Of(f).WithInterval(t.Context(), half)).Plot(t.Context(), "effects")).Data())
+	first := slices.IndexFunc(must(must(marks.Column("y2")).Numbers()), func(y float64) bool { return !math.IsNaN(y) })
+	if _, want := half.Of(f.Draws.Of("intercept_u")); math.Abs(must(must(marks.Column("y2")).Numbers())[first]-want) > 1e-9 {
+		t.Errorf("the band does not end at %g", want)
 	}
 }

@@ -309,8 +309,14 @@ func (c *checker) spread() []fit.Check {
 	return passed(fit.Spread, "the residuals are about as wide everywhere")
 }
 
-// separable reports whether a row can be predicted perfectly.
-func (m *Model) separable() bool { return m.Discrete() || m.design.Censored != nil }
+// separable reports whether a row can be predicted perfectly, and nothing else is as likely
+// to leave a coefficient open: a predicted disc, or a link that flattens within the response's range.
+func (m *Model) separable() bool {
+	if m.Discrete() {
+		return m.family.Outcome != family.Ordered || len(m.Parts) == 1
+	}
+	return m.design.Censored != nil && (m.family.Support.Rule != "" || m.link == family.Identity)
+}
 
 func (c *checker) separation(unlimited []string) []fit.Check {
 	if unlimited == nil {
@@ -321,5 +327,5 @@ func (c *checker) separation(unlimited []string) []fit.Check {
 		priors = append(priors, "--prior "+spell.Quote(name+" ~ normal(0, 2.5)"))
 	}
 	return failed(fit.Separation, "some rows are predicted perfectly, or nearly, so only the default prior limits "+spell.List(unlimited)+
-		", and yours should, in each predictor's units", strings.Join(priors, " "))
+		"; choose one that suits each predictor's units", strings.Join(priors, " "))
 }
