@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/fit"
@@ -43,7 +44,7 @@ func ofEach(draw func(*subject) (Plot, error)) func(*subject) (Plot, error) {
 				all.Reading = strings.TrimSpace(all.Reading + " " + p.Reading)
 			}
 			for _, panel := range p.figure.Panels {
-				if !strings.Contains(panel.X.Label+panel.Y.Label, one.Data.Response) {
+				if !slices.Contains([]string{panel.X.Label, panel.Y.Label}, one.Data.Response) {
 					panel.Title = strings.TrimSuffix(one.Data.Response+": "+panel.Title, ": ")
 				}
 				all.figure.Panels = append(all.figure.Panels, panel)
