@@ -26,7 +26,7 @@ func (c *checker) sequence(stmts []syntax.Stmt) (checked []Stmt) {
 // scoped checks the body of a branch, loop or function.
 func (c *checker) scoped(s syntax.Stmt) Stmt {
 	if _, ok := s.(*syntax.Decl); ok {
-		return &Sequence{s.Where(), c.sequence([]syntax.Stmt{s})}
+		return &Sequence{Span: s.Where(), Stmts: c.sequence([]syntax.Stmt{s})}
 	}
 	return c.stmt(s)
 }
@@ -43,7 +43,7 @@ func (c *checker) stmt(s syntax.Stmt) (checked Stmt) {
 func (c *checker) stmtOrFail(s syntax.Stmt) Stmt {
 	switch s := s.(type) {
 	case *syntax.Block:
-		return &Sequence{s.Span, c.sequence(s.Stmts)}
+		return &Sequence{s.Span, c.sequence(s.Stmts), s.Profile}
 	case *syntax.Assign:
 		return c.assign(s)
 	case *syntax.Tilde:

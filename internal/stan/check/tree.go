@@ -202,7 +202,8 @@ type (
 	// A Sequence is statements in braces.
 	Sequence struct {
 		syntax.Span
-		Stmts []Stmt
+		Stmts   []Stmt
+		Profile *syntax.StringLit // its name, if it is a profile
 	}
 	// A Jump is break or continue.
 	Jump = syntax.Jump

@@ -50,7 +50,24 @@ func ParseFile(path string, includeDirs ...string) (*Program, error) {
 		}
 		return f, err
 	}
-	p, err := parse(f, func(from *syntax.File, name string) (*syntax.File, error) {
+	p, err := parse(f, includer(path, includeDirs, read))
+	if err == nil {
+		p.files = files
+	}
+	return p, err
+}
+
+// FormatFile returns the program in a file, laid out anew. It checks only the syntax.
+func FormatFile(path string, style syntax.Style, includeDirs ...string) (string, error) {
+	f, err := readSource(path)
+	if err != nil {
+		return "", err
+	}
+	return syntax.Format(f, includer(path, includeDirs, readSource), style)
+}
+
+func includer(path string, includeDirs []string, read func(string) (*syntax.File, error)) syntax.Includer {
+	return func(from *syntax.File, name string) (*syntax.File, error) {
 		if filepath.IsAbs(name) {
 			return read(name)
 		}
@@ -60,11 +77,7 @@ func ParseFile(path string, includeDirs ...string) (*Program, error) {
 			}
 		}
 		return nil, fmt.Errorf("there is no such file in %s", filepath.Dir(from.Name))
-	})
-	if err == nil {
-		p.files = files
 	}
-	return p, err
 }
 
 func readSource(path string) (*syntax.File, error) {

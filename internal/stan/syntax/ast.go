@@ -228,7 +228,8 @@ type (
 	// A Block is statements in braces, a profile, or a lone semicolon.
 	Block struct {
 		Span
-		Stmts []Stmt
+		Stmts   []Stmt
+		Profile *StringLit // its name, if it is one
 	}
 )
 

@@ -15,25 +15,33 @@ const (
 
 // Parse parses a program. include may be nil, and then #include is an error.
 // The error is an [Errors].
-func Parse(f *File, include Includer) (program *Program, err error) {
-	p := &parser{program: new(Program), include: include, freed: map[string]bool{}}
+func Parse(f *File, include Includer) (*Program, error) {
+	p, err := read(f, include)
+	if err != nil {
+		return nil, err
+	}
+	return p.program, nil
+}
+
+func read(f *File, include Includer) (p *parser, err error) {
+	p = &parser{program: new(Program), include: include, freed: map[string]bool{}}
 	defer func() {
 		if r := recover(); r != nil && r != abortAll && r != abortStatement {
 			panic(r)
 		}
 		if len(p.errors) > 0 {
-			program, err = nil, p.errors
+			err = p.errors
 		}
 	}()
 	p.scan(f, nil)
 	if len(p.errors) > 0 {
-		return nil, p.errors
+		return p, p.errors
 	}
 	end := int32(len(strings.TrimRight(f.Text, " \t\r\n")))
-	p.tokens = append(p.tokens, lexeme{Span{f, end, end}, eof})
+	p.tokens = append(p.tokens, lexeme{Span: Span{f, end, end}, kind: eof})
 	p.program.Source = p.source.String()
 	p.blocks()
-	return p.program, nil
+	return p, nil
 }
 
 type parser struct {
@@ -50,6 +58,8 @@ type parser struct {
 	depth     int
 	operators int             // in the current statement
 	freed     map[string]bool // newer keywords that the program uses as variables
+
+	surface
 }
 
 // An unwinding is the panic with which the parser leaves what it cannot parse.
@@ -203,12 +213,13 @@ func (p *parser) blockName() BlockKind {
 func (p *parser) braces(item func()) {
 	open := p.peek()
 	p.expect(LeftBrace)
-	for !p.accept(rightBrace) {
+	for p.mark(opensBlock); !p.accept(rightBrace); {
 		if _, words := p.peekBlock(); p.at(eof) || words > 0 && p.ahead(words).kind == LeftBrace {
 			p.abort(open, `this "{" has no closing "}" before %s`, p.peek().describe())
 		}
 		p.recovering(item)
 	}
+	p.mark(closesBlock)
 }
 
 func (p *parser) recovering(item func()) {
@@ -271,7 +282,7 @@ func (p *parser) function() *Function {
 		f.Params = append(f.Params, Param{p.newName(), t, dataOnly})
 	}
 	if !p.accept(semicolon) {
-		f.Body = p.statement()
+		f.Body = p.body()
 	}
 	return f
 }

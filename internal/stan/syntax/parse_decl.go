@@ -65,17 +65,25 @@ const oldArrays = "real y[N] (now array[N] real y)"
 func (p *parser) declaration() Stmt {
 	d := new(Decl)
 	t := p.sizedType()
+	retyped := false // the variable before has old sizes, so this one needs a declaration of its own
 	for more := true; more; more = p.accept(comma) {
-		v := Declared{Name: p.newName(), Type: t}
-		if p.at(LeftBracket) {
+		before := p.tokens[p.next-1]
+		v, sizes := Declared{Name: p.newName(), Type: t}, ""
+		if open := p.peek(); p.at(LeftBracket) {
 			if t.Dims != nil {
 				p.fail(p.peek(), "give all the sizes of an array before its type, as in array[2, 3] real x")
 			}
 			p.program.Old.Add(p.peek(), oldArrays)
 			array := *t
 			array.Dims = p.sizes()
-			v.Type = &array
+			v.Type, sizes = &array, p.moveSizes(open)
 		}
+		if len(d.Vars) == 0 {
+			p.renew(t.before(), sizes)
+		} else if retyped || sizes != "" {
+			p.renew(before.Span, "; "+sizes+t.text()+" ")
+		}
+		retyped = sizes != ""
 		if p.accept(Equals) || p.acceptArrow() {
 			v.Value = p.expression()
 		}
@@ -154,6 +162,7 @@ func (p *parser) fields(field func() *Type) []*Type {
 // bounds parses <lower=a, upper=b> or <offset=a, multiplier=b>.
 func (p *parser) bounds(t *Type) {
 	open := p.take()
+	p.mark(opensBounds)
 	slots := map[string]*Expr{"lower": &t.Lower, "upper": &t.Upper, "offset": &t.Offset, "multiplier": &t.Multiplier}
 	for more := true; more; more = p.accept(comma) {
 		slot := slots[p.word()]
@@ -164,9 +173,11 @@ func (p *parser) bounds(t *Type) {
 			p.report(key, "%s is given twice", key.text())
 		}
 		p.expect(Equals)
+		p.mark(setsBound)
 		*slot = p.binary(precedence[Plus])
 	}
 	p.expect(Greater)
+	p.mark(closesBounds)
 	if affine := t.Offset != nil || t.Multiplier != nil; affine && t.Name == "int" {
 		p.report(open, "an int cannot have an offset or a multiplier")
 	} else if affine && (t.Lower != nil || t.Upper != nil) {
@@ -197,6 +208,7 @@ func (p *parser) unsizedType() *Type {
 		at := p.peek()
 		t.Dims = p.unsizedDims()
 		p.program.Old.Add(at, oldArrays)
+		p.renew(t.before(), p.moveSizes(at))
 	}
 	t.Span = p.since(t)
 	return t
@@ -206,6 +218,7 @@ func (p *parser) unsizedDims() []Expr {
 	p.expect(LeftBracket)
 	dims := []Expr{nil}
 	for p.accept(comma) {
+		p.mark(countsDimension)
 		dims = append(dims, nil)
 	}
 	if !p.accept(rightBracket) {

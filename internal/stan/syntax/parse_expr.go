@@ -22,6 +22,7 @@ func (p *parser) expression() Expr {
 	}
 	e := &Conditional{Cond: cond, Then: p.expression()}
 	p.expect(colon)
+	p.mark(orElse)
 	e.Else = p.expression()
 	e.Span = p.since(start)
 	return e
@@ -55,6 +56,7 @@ func (p *parser) unary() Expr {
 		p.enter()
 		defer p.leave()
 		p.take()
+		p.mark(prefix)
 		x := p.unary()
 		return &Unary{p.since(start), start.kind, x}
 	}
@@ -146,10 +148,12 @@ func (p *parser) primary() Expr {
 		items := p.list(rightBrace)
 		return &List{p.since(l), LeftBrace, items}
 	case LeftParen:
+		open := p.next
 		p.take()
 		first := p.expression()
 		if !p.accept(comma) {
 			p.expect(rightParen)
+			p.groups = append(p.groups, group{open, p.next - 1, first})
 			return first
 		}
 		items := append([]Expr{first}, p.list(rightParen)...)

@@ -23,22 +23,25 @@ func (p *parser) statement() Stmt {
 	case p.acceptWord("if"):
 		s := &If{Cond: p.condition()}
 		s.Span = p.since(start)
-		s.Then = p.statement()
+		s.Then = p.body()
 		if p.acceptWord("else") {
-			s.Else = p.statement()
+			s.Else = p.body()
 		}
 		return s
 	case p.acceptWord("while"):
 		s := &While{Cond: p.condition()}
 		s.Span = p.since(start)
-		s.Body = p.statement()
+		s.Body = p.body()
 		return s
 	case p.acceptWord("for"):
 		return p.forLoop(start)
 	case w == "profile" && p.ahead(1).kind == LeftParen && p.ahead(2).kind == quoted:
-		p.next += 3
+		p.next += 2
+		name := p.stringLit()
 		p.expect(rightParen)
-		return p.block()
+		b := p.block()
+		b.Profile = name
+		return b
 	}
 	s := p.simpleStatement()
 	p.endStatement()
@@ -68,7 +71,17 @@ func (p *parser) atArrayLiteral() bool {
 	return false
 }
 
-func (p *parser) block() Stmt {
+// body parses what a function, a branch or a loop runs.
+func (p *parser) body() Stmt {
+	first, elseIf := p.next, p.tokens[p.next-1].text() == "else" && p.word() == "if"
+	s := p.statement()
+	if p.tokens[first].role != opensBlock && !elseIf {
+		p.bare = append(p.bare, [2]int{first, p.next - 1})
+	}
+	return s
+}
+
+func (p *parser) block() *Block {
 	b := &Block{Span: p.peek().Span}
 	p.braces(func() { b.Stmts = append(b.Stmts, p.statement()) })
 	return b
@@ -96,7 +109,7 @@ func (p *parser) forLoop(start lexeme) Stmt {
 	}
 	p.expect(rightParen)
 	s.Span = p.since(start)
-	s.Body = p.statement()
+	s.Body = p.body()
 	return s
 }
 
@@ -124,8 +137,11 @@ func (p *parser) simpleStatement() Stmt {
 	case w == "target" && second.kind != LeftParen:
 		p.fail(second, `the log density can only be added to, with "target +="`)
 	case w == "increment_log_prob" && second.kind == LeftParen:
+		p.renew(start.Span, "target += ")
 		p.program.Old.Add(p.take(), "increment_log_prob(x) (now target += x)")
 		value := p.condition()
+		p.renew(second.Span, "")
+		p.renew(p.tokens[p.next-1].Span, "")
 		return &Increment{p.since(start), false, value}
 	case w == "else":
 		p.fail(start, `this "else" follows no "if"`)
@@ -175,6 +191,7 @@ func (p *parser) acceptArrow() bool {
 		}
 	}
 	p.program.Old.Add(p.peek(), "<- (now =)")
+	p.renew(p.peek().To(p.ahead(1).Span), "=")
 	p.next += 2
 	return true
 }
@@ -202,11 +219,16 @@ func (p *parser) distribution(variate Expr) Stmt {
 	return s
 }
 
+func (p *parser) stringLit() *StringLit {
+	l := p.take()
+	return &StringLit{l.Span, l.File.Text[l.Start+1 : l.End-1]}
+}
+
 func (p *parser) printables() []Expr {
 	var items []Expr
 	for more := true; more; more = p.accept(comma) {
-		if l := p.peek(); p.accept(quoted) {
-			items = append(items, &StringLit{l.Span, l.File.Text[l.Start+1 : l.End-1]})
+		if p.at(quoted) {
+			items = append(items, p.stringLit())
 		} else {
 			items = append(items, p.expression())
 		}

@@ -83,9 +83,8 @@ func (t Token) String() string { return spellings[t] }
 type lexeme struct {
 	Span
 	kind Token
+	role role
 }
-
-func (l lexeme) text() string { return l.File.Text[l.Start:l.End] }
 
 func (l lexeme) describe() string {
 	if l.kind == eof {
@@ -125,20 +124,24 @@ func (p *parser) scan(f *File, chain []string) {
 			}
 		case strings.HasPrefix(rest, "//"):
 			n = lineLength(rest)
+			p.setAside(span(n))
 		case strings.HasPrefix(rest, "/*"):
 			if n = strings.Index(rest[2:], "*/") + 4; n == 3 {
 				p.abort(span(2), "this comment has no closing */")
 			}
+			p.setAside(span(n))
 		case isInclude(rest):
 			var path string
 			path, n = includedName(rest)
 			p.source.WriteString(src[copied:i])
 			copied = i + n
+			p.setAside(span(n))
 			p.scanIncluded(span(n), path, append(chain, f.Name))
 			p.source.WriteByte('\n')
 		case c == '#':
 			n = lineLength(rest)
 			p.program.Old.Add(span(1), "# comments (now //)")
+			p.renew(span(1), "//")
 		default:
 			if kind = scanSymbol(rest); kind != eof {
 				n = len(spellings[kind])
@@ -151,7 +154,7 @@ func (p *parser) scan(f *File, chain []string) {
 			p.report(span(n), "the character %q (%U) may appear only in a comment or a string", r, r)
 		}
 		if kind != eof {
-			p.tokens = append(p.tokens, lexeme{span(n), kind})
+			p.tokens = append(p.tokens, lexeme{Span: span(n), kind: kind})
 		}
 		i += n
 	}

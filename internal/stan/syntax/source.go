@@ -32,13 +32,19 @@ func (s Span) To(t Span) Span {
 	return s
 }
 
+func (s Span) text() string { return s.File.Text[s.Start:s.End] }
+
+// before and after return the empty spans at the ends of s.
+func (s Span) before() Span { return Span{s.File, s.Start, s.Start} }
+func (s Span) after() Span  { return Span{s.File, s.End, s.End} }
+
 // Text returns the source of the span on one line, shortened if it is long.
 func (s Span) Text() string {
 	if s.File == nil {
 		return ""
 	}
 	const most = 100
-	text := []rune(strings.Join(strings.Fields(s.File.Text[s.Start:s.End]), " "))
+	text := []rune(strings.Join(strings.Fields(s.text()), " "))
 	if len(text) > most {
 		return string(text[:most]) + "…"
 	}
