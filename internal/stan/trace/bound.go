@@ -35,6 +35,8 @@ type Bound struct {
 	Variables []Variable
 	// Dim is the number of unconstrained parameters.
 	Dim int
+	// Profiles are those of the transformed data.
+	Profiles Profiles
 
 	program    *check.Program
 	output     io.Writer
@@ -56,11 +58,11 @@ type Variable struct {
 // Bind reads and checks the data, runs the transformed data block, and finds
 // the sizes of all the variables.
 func Bind(ctx context.Context, program *check.Program, source Source, s Settings) (*Bound, error) {
-	p := &Bound{program: program, output: s.Output, noJacobian: s.NoJacobian, containers: map[*value.Container]bool{}}
+	p := &Bound{Profiles: Profiles{}, program: program, output: s.Output, noJacobian: s.NoJacobian, containers: map[*value.Container]bool{}}
 	b := graph.NewBuilder()
 	b.Rand = s.Rand
 	m := p.newMachine(ctx, b)
-	m.frame, m.output = make([]slot, program.Slots), s.Output
+	m.frame, m.output, m.profiles = make([]slot, program.Slots), s.Output, p.Profiles
 	if err := m.read(source); err != nil {
 		return nil, err
 	}

@@ -77,6 +77,8 @@ type machine struct {
 	bound  *Bound
 	rec    Recording
 
+	profiles Profiles // or nil
+
 	symbolic bool // there is output, but the values to print are not known
 	origins  bool // the terms keep their origins
 	inSolver bool // the run is one call of a solver's function
@@ -203,11 +205,22 @@ const (
 // watch makes m the watcher of its builder, until undo is called.
 func (m *machine) watch() (undo func()) {
 	before := m.Watcher
-	m.Watcher = m
+	if before != (Unwatched{}) {
+		m.Watcher = m
+	}
 	return func() { m.Watcher = before }
 }
 
 func (m *machine) recorded() int { return m.Size() + 8*(len(m.rec.target)+len(m.rec.jacobian)) }
+
+// Unwatched is the Watcher of a builder that repeats a run, which must not be refused.
+type Unwatched struct{}
+
+// Growing implements [graph.Watcher].
+func (Unwatched) Growing() {}
+
+// Allocating implements [graph.Watcher].
+func (Unwatched) Allocating(int) {}
 
 // Growing implements [graph.Watcher].
 func (m *machine) Growing() {

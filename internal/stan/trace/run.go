@@ -24,6 +24,8 @@ type Request struct {
 	Print bool
 	// Origins fills in Recording.Terms and Recording.Uses.
 	Origins bool
+	// Profiles, unless nil, is added to.
+	Profiles Profiles
 }
 
 // A Recording is the outcome of a run.
@@ -65,7 +67,7 @@ type Parameter struct {
 // context's; the Recording then holds what was done before it.
 func (p *Bound) Run(ctx context.Context, b *graph.Builder, r Request) (*Recording, error) {
 	m := p.resume(ctx, b)
-	if m.origins = r.Origins; r.Print {
+	if m.origins, m.profiles = r.Origins, r.Profiles; r.Print {
 		m.output = p.output
 	}
 	err := m.protect(func() {

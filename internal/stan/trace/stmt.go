@@ -53,7 +53,11 @@ func (m *machine) step(s check.Stmt) {
 		m.declare(s)
 	case *check.Sequence:
 		held := m.held
-		m.sequence(s.Stmts)
+		if s.Profile != nil && m.profiles != nil {
+			m.profile(s)
+		} else {
+			m.sequence(s.Stmts)
+		}
 		m.held = held
 	case *check.Tilde:
 		m.stmt, m.at = &s.Span, &s.Span
