@@ -30,6 +30,8 @@ type ADVI struct {
 	ELBODraws     int     // that score the progress; 0 means 100
 	Rate          float64 // a factor on the steps; 0 means 1
 	Tolerance     float64 // the gain in the bound under which the steps are halved; 0 means 0.01
+	// Observe, if set, sees each estimate of the bound, with the iterations so far.
+	Observe func(iterations int, elbo float64)
 }
 
 // Sample implements [mcmc.Sampler].
@@ -43,12 +45,7 @@ func (m ADVI) Approximate(ctx context.Context, target density.Target, s Settings
 	if err != nil {
 		return nil, err
 	}
-	a, err := m.propose(search)
-	if err != nil {
-		return nil, err
-	}
-	_, err = a.weigh()
-	return a, err
+	return m.propose(search)
 }
 
 // A triangular is a normal by a lower triangular root of its covariance, of which
@@ -66,10 +63,17 @@ func (q triangular) band(i int) (row []float64, first int) {
 	return q.root.Row(i)[:i+1], 0
 }
 
-func (q triangular) colour(x, z []float64) {
-	for i := range x {
+// place sets x, which may be z, to the point that z stands for.
+func (q triangular) place(x, z []float64) {
+	for i := len(x) - 1; i >= 0; i-- {
 		row, first := q.band(i)
 		x[i] = q.mean[i] + simd.Dot(row, z[first:i+1])
+	}
+}
+
+func (q triangular) colour(zs linalg.Matrix) {
+	for i := range zs.Rows {
+		q.place(zs.Row(i), zs.Row(i))
 	}
 }
 
@@ -90,13 +94,8 @@ func startFrom(n *secant, full bool) triangular {
 	if !full {
 		return q
 	}
-	columns, centred, covariance := linalg.New(dim, dim), *n, linalg.New(dim, dim)
-	columns.AddDiagonal(1)
-	centred.mean = make([]float64, dim)
-	for i := range dim {
-		centred.colour(columns.Row(i), columns.Row(i))
-	}
-	if linalg.AddAtA(covariance, 1, columns); !linalg.Cholesky(covariance) {
+	covariance := linalg.New(dim, dim)
+	if linalg.AddAtA(covariance, 1, n.axes()); !linalg.Cholesky(covariance) {
 		covariance.Zero()
 		for i, s := range n.scale {
 			covariance.Set(i, i, s)
@@ -107,7 +106,7 @@ func startFrom(n *secant, full bool) triangular {
 }
 
 func (m ADVI) propose(s search) (*Approximation, error) {
-	m = ADVI{m.FullRank, cmp.Or(m.Iterations, 10_000), cmp.Or(m.GradientDraws, 1), cmp.Or(m.ELBODraws, 100), cmp.Or(m.Rate, 1), cmp.Or(m.Tolerance, 0.01)}
+	m = ADVI{m.FullRank, cmp.Or(m.Iterations, 10_000), cmp.Or(m.GradientDraws, 1), cmp.Or(m.ELBODraws, 100), cmp.Or(m.Rate, 1), cmp.Or(m.Tolerance, 0.01), m.Observe}
 	dim, square := s.target.Dim(), 0.0
 	if m.FullRank {
 		square = 6 * float64(dim) * float64(dim)
@@ -129,11 +128,11 @@ func (m ADVI) propose(s search) (*Approximation, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, converged := m.ascend(startFrom(start.secant, m.FullRank), eval, rng)
-	a := s.draw(q, 0, s.Draws, eval, rng)
+	q, converged := m.ascend(startFrom(start.improved(s.ctx, eval, rng), m.FullRank), eval, rng)
+	a, _ := s.draw(q, 0, s.Draws, eval, rng)
 	a.Mean, a.Converged = q.mean, converged
 	a.Gradients, _ = eval.Counts()
-	return a, eval.Err()
+	return a, cmp.Or(eval.Err(), a.weigh())
 }
 
 // ascend returns the best average of a window of steps. It halves the steps each
@@ -141,10 +140,11 @@ func (m ADVI) propose(s search) (*Approximation, error) {
 func (m ADVI) ascend(q triangular, eval *sampling.Evaluator, rng *rand.Rand) (best triangular, converged bool) {
 	const halvings = 4
 	dim := len(q.mean)
-	zs := make([]float64, m.ELBODraws*dim)
-	fillNormal(zs, rng)
+	zs := linalg.New(m.ELBODraws, dim)
+	fillNormal(zs.Data, rng)
 	c := climber{triangular: q, eval: eval, rng: rng, noise: slices.Repeat([]float64{1}, dim)}
-	best, bound := q.clone(), elbo(q, eval, zs, dim)
+	best = q.clone()
+	bound, _ := elbo(q, eval, zs)
 	for done, halved := 0, 0; done < m.Iterations && eval.Err() == nil; {
 		window := min((200+2*q.root.Cols)<<(halved/2), m.Iterations-done)
 		average := triangular{make([]float64, dim), linalg.New(dim, q.root.Cols)}
@@ -156,7 +156,10 @@ func (m ADVI) ascend(q triangular, eval *sampling.Evaluator, rng *rand.Rand) (be
 			simd.Axpy(average.root.Data, 1/float64(window), q.root.Data)
 		}
 		done += window
-		next := elbo(average, eval, zs, dim)
+		next, _ := elbo(average, eval, zs)
+		if m.Observe != nil {
+			m.Observe(done, next)
+		}
 		if !(next > bound+m.Tolerance) {
 			halved++
 		}
@@ -193,7 +196,7 @@ func (c *climber) step(rate float64) {
 	fillNormal(z, c.rng)
 	for _, side := range []float64{-1, 1} {
 		floats.Scale(-1, z)
-		if c.colour(x, z); !finite.Is(c.eval.Try(gradient, x)) {
+		if c.place(x, z); !finite.Is(c.eval.Try(gradient, x)) {
 			return
 		}
 		for i, g := range gradient {
@@ -209,7 +212,7 @@ func (c *climber) step(rate float64) {
 		scale := rate / math.Sqrt(max(1, c.noise[i]))
 		shift[i], stretch[i] = scale*shift[i], scale*stretch[i]/math.Sqrt(float64(c.root.Cols))/2
 	}
-	c.colour(c.mean, shift)
+	c.place(c.mean, shift)
 	// The root is multiplied by the identity plus the lower triangle of stretch·zᵀ.
 	for i := range z {
 		row, first := c.band(i)

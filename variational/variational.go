@@ -14,11 +14,15 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/infer/psis"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/mcmc"
@@ -46,11 +50,15 @@ type Approximation struct {
 	Mean []float64 // of ADVI's normal
 	// ParetoK is the shape of the tail of the importance ratios.
 	ParetoK float64
+	// Efficiency is the effective number of the smoothed weights, as a share of their number.
+	Efficiency float64
+	// Proposed holds the draws from which these were resampled, if they were.
+	Proposed *Approximation
 	// Converged is false if a search ran out of iterations.
 	Converged bool
 	Gradients int64
 
-	logRatios []float64
+	logRatios, weights []float64
 }
 
 // A search is the work of one approximation.
@@ -88,8 +96,8 @@ func (s search) afford(points int) error {
 
 // A normal is a normal distribution, as a map from standard normals.
 type normal interface {
-	colour(x, z []float64)
-	logVolume() float64 // the log determinant of that map
+	colour(zs linalg.Matrix) // maps each row, in place
+	logVolume() float64      // the log determinant of that map
 }
 
 func logStandard(z []float64) float64 { return -simd.Dot(z, z)/2 - float64(len(z))*special.LogSqrt2Pi }
@@ -101,55 +109,65 @@ func fillNormal(z []float64, rng *rand.Rand) {
 }
 
 // elbo estimates a normal's evidence lower bound from fixed standard normals, so
-// that two estimates differ by far less than either's error.
-func elbo(q normal, eval *sampling.Evaluator, zs []float64, dim int) (sum float64) {
-	x := make([]float64, dim)
-	for z := range slices.Chunk(zs, dim) {
-		q.colour(x, z)
+// that two estimates differ by far less than either's error. It also gives the
+// standard deviation of the log ratios.
+func elbo(q normal, eval *sampling.Evaluator, zs linalg.Matrix) (bound, spread float64) {
+	xs, ratios := zs.Clone(), make([]float64, zs.Rows)
+	q.colour(xs)
+	for i := range xs.Rows {
 		// A rejected point counts as very bad but finite, so that fewer of them is better.
-		sum += max(eval.Try(nil, x), -1e100) - logStandard(z)
+		ratios[i] = max(eval.Try(nil, xs.Row(i)), -1e100) - logStandard(zs.Row(i))
 	}
-	return sum/float64(len(zs)/dim) + q.logVolume()
+	bound, spread = stat.MeanStdDev(ratios, nil)
+	return bound + q.logVolume(), spread
 }
 
-// draw returns n draws of q. Their ratios are to q alone.
-func (s search) draw(q normal, path, n int, eval *sampling.Evaluator, rng *rand.Rand) *Approximation {
-	dim := s.target.Dim()
-	a, z := &Approximation{Path: slices.Repeat([]int{path}, n)}, make([]float64, dim)
-	for x := range slices.Chunk(make([]float64, n*dim), dim) {
+// draw returns n draws of q, whose points are the rows of xs. Their ratios are to q alone.
+func (s search) draw(q normal, path, n int, eval *sampling.Evaluator, rng *rand.Rand) (a *Approximation, xs linalg.Matrix) {
+	xs, volume := linalg.New(n, s.target.Dim()), q.logVolume()
+	a = &Approximation{
+		Points: make([][]float64, n), LogDensity: make([]float64, n), LogApprox: make([]float64, n),
+		Path: slices.Repeat([]int{path}, n), logRatios: make([]float64, n),
+	}
+	for i := range n {
+		z := xs.Row(i)
 		if s.df == 0 {
 			fillNormal(z, rng)
 		} else {
 			sampling.DrawStudent(z, s.df, rng)
 		}
-		q.colour(x, z)
-		logP, logQ := eval.Try(nil, x), s.logSpherical(z)-q.logVolume()
-		a.Points, a.LogDensity, a.LogApprox, a.logRatios = append(a.Points, x), append(a.LogDensity, logP), append(a.LogApprox, logQ), append(a.logRatios, logP-logQ)
+		a.Points[i], a.LogApprox[i] = slices.Clip(z), s.logSpherical(z)-volume
 	}
-	return a
+	q.colour(xs)
+	for i, x := range a.Points {
+		a.LogDensity[i] = eval.Try(nil, x)
+	}
+	floats.SubTo(a.logRatios, a.LogDensity, a.LogApprox)
+	return a, xs
 }
 
-// weigh sets the Pareto k, and returns the smoothed weights, which sum to 1.
-func (a *Approximation) weigh() ([]float64, error) {
+// weigh smooths the weights, and judges them.
+func (a *Approximation) weigh() error {
 	if !finite.Is(slices.Max(a.logRatios)) {
-		return nil, errors.New("the density is zero at every draw of the approximation; use nuts")
+		return errors.New("the density is zero at every draw of the approximation; use nuts")
 	}
 	weights := slices.Clone(a.logRatios)
 	a.ParetoK = new(psis.Smoother).Smooth(weights, 1)
 	for i, w := range weights {
 		weights[i] = math.Exp(w)
 	}
-	return weights, nil
+	a.weights, a.Efficiency = weights, 1/simd.Dot(weights, weights)/float64(len(weights))
+	return nil
 }
 
 // resample keeps n draws by their weights. Copies lie together, so that the
 // diagnostics of chains count them once, and the paths are mixed.
-func (a *Approximation) resample(weights []float64, n int, rng *rand.Rand) {
-	order, shuffled, all := rng.Perm(len(weights)), make([]float64, len(weights)), *a
+func (a *Approximation) resample(n int, rng *rand.Rand) {
+	order, shuffled, all := rng.Perm(len(a.weights)), make([]float64, len(a.weights)), *a
 	for i, from := range order {
-		shuffled[i] = weights[from]
+		shuffled[i] = a.weights[from]
 	}
-	a.Points, a.LogDensity, a.LogApprox, a.Path = nil, nil, nil, nil
+	a.Points, a.LogDensity, a.LogApprox, a.Path, a.Proposed = nil, nil, nil, nil, &all
 	for _, i := range sampling.Resample(shuffled, n, rng) {
 		i = order[i]
 		a.Points, a.LogDensity, a.LogApprox, a.Path = append(a.Points, all.Points[i]), append(a.LogDensity, all.LogDensity[i]), append(a.LogApprox, all.LogApprox[i]), append(a.Path, all.Path[i])
@@ -171,13 +189,9 @@ func sample(ctx context.Context, name string, target density.Target, s mcmc.Sett
 		if err != nil {
 			return err
 		}
-		weights, err := a.weigh()
-		if err != nil {
-			return err
-		}
 		gradients = a.Gradients
-		j.Out.Run.Weights = &posterior.Weights{Points: len(weights), ESS: 1 / simd.Dot(weights, weights), ParetoK: min(max(a.ParetoK, -100), 100)}
-		a.resample(weights, n, j.SharedRand())
+		j.Out.Run.Weights = &posterior.Weights{Points: len(a.Points), ESS: a.Efficiency * float64(len(a.Points)), ParetoK: min(max(a.ParetoK, -100), 100)}
+		a.resample(n, j.SharedRand())
 		j.Expect(n)
 		return j.Each(func(c *sampling.Chain) (err error) {
 			for i := c.Index * j.Draws; i < (c.Index+1)*j.Draws && err == nil; i++ {

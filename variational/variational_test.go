@@ -9,10 +9,13 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/linalg"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/stan"
 )
@@ -48,11 +51,25 @@ func TestSecantSolvesItsEquation(t *testing.T) {
 	if !floats.EqualApprox(n.mean, pairs[2].s, 1e-12) {
 		t.Errorf("the step is %v, want %v", n.mean, pairs[2].s)
 	}
-	z, x := []float64{0.3, -1, 2, 0.1, 0.7}, make([]float64, dim)
-	n.colour(x, z)
-	floats.Sub(x, n.mean)
-	if n.standardise(x); !floats.EqualApprox(x, z, 1e-12) {
-		t.Errorf("a draw standardises to %v, want %v", x, z)
+	zs := linalg.New(30, dim)
+	fillNormal(zs.Data, rng)
+	xs := zs.Clone()
+	n.colour(xs)
+	if n.standardise(xs); !floats.EqualApprox(xs.Data, zs.Data, 1e-12) {
+		t.Errorf("draws standardise to %v, want %v", xs.Data, zs.Data)
+	}
+	logDet, _ := mat.LogDet(n.axes().Dense())
+	near(t, "the log determinant", n.logVolume(), logDet, 1e-12)
+}
+
+func TestCurvedIsExactForANormal(t *testing.T) {
+	eval, stop := sampling.NewEvaluator(t.Context(), tilted, tilted)
+	defer stop()
+	n := newSecant([]float64{250, 0}, []float64{0, 0}, []float64{1, 1}, nil).curved(eval)
+	covariance := linalg.New(2, 2)
+	linalg.AddAtA(covariance, 1, n.axes())
+	if !floats.EqualApprox(n.mean, []float64{300, -0.02}, 1e-8) || !floats.EqualApprox(covariance.Data, []float64{2500, 0.4, 0.4, 0.0001}, 1e-8) {
+		t.Errorf("the mean is %v, and the covariance %v", n.mean, covariance.Data)
 	}
 }
 
@@ -88,6 +105,18 @@ func TestSamplersMatchASkewedPosterior(t *testing.T) {
 			t.Errorf("%T: threads change the draws", m)
 		}
 	}
+}
+
+// The mode of eight schools, non-centred, has a scale of about 28, far from the mass.
+func TestPathfinderLeavesTheModeForTheMass(t *testing.T) {
+	schools := stan.MustCompile(`parameters { real mu; real<lower=0> tau; vector[8] z; }
+		model { z ~ std_normal(); mu ~ normal(0, 5); tau ~ cauchy(0, 5); [28, 8, -3, 7, -1, 1, 18, 12]' ~ normal(mu + tau * z, [15, 10, 16, 11, 9, 11, 10, 18]'); }`)
+	a := reftest.Must(Pathfinder{}.Approximate(t.Context(), schools, Settings{}))
+	tau := coordinate(a, 1)
+	simd.Exp(tau, tau)
+	// These are posteriordb's means, with four standard errors of 300 effective draws.
+	near(t, "mu", stat.Mean(coordinate(a, 0), nil), 4.41, 4*3.3/math.Sqrt(300))
+	near(t, "tau", stat.Mean(tau, nil), 3.60, 4*3.2/math.Sqrt(300))
 }
 
 func TestPathsWeighTheirModes(t *testing.T) {
