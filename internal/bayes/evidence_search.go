@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/internal/bayes/peaks"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
@@ -63,11 +62,7 @@ func (a *assessment) searchPooled(ctx context.Context) error {
 	if _, err := unmixed(&a.fit.Summary); a.searched || err != nil {
 		return nil //nolint:nilerr // the verdict has already failed such draws
 	}
-	seen, err := evidence.Bridge(ctx, a.Target(), a.fit.Draws, a.evidenceSettings())
-	if err != nil {
-		return err
-	}
-	m, err := peaks.Search{Settings: a.evidenceSettings()}.Run(ctx, a.Target(), a.fit.Draws, seen)
+	m, _, err := peaks.Survey(ctx, a.Target(), a.fit.Draws, a.evidenceSettings())
 	if err == nil && m.Missed != nil {
 		a.heed(m)
 	}

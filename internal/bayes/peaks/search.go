@@ -84,6 +84,14 @@ func (s Search) Run(ctx context.Context, target density.Target, d *posterior.Dra
 	return r.report(), eval.Err()
 }
 
+// Survey measures the mass that some draws have seen, and then searches for the rest.
+func Survey(ctx context.Context, target density.Target, d *posterior.Draws, s evidence.Settings) (found Finding, seen posterior.Evidence, err error) {
+	if seen, err = evidence.Bridge(ctx, target, d, s); err == nil {
+		found, err = Search{Settings: s}.Run(ctx, target, d, seen)
+	}
+	return found, seen, err
+}
+
 // A cloud is the extent of some draws.
 type cloud struct {
 	mean, sd []float64
