@@ -41,6 +41,7 @@ func (r *run) generate(ctx context.Context) error {
 				if err := cmp.Or(ctx.Err(), generator.Record(out.values, draw, out.rng)); err != nil {
 					return fmt.Errorf("row %d of %s: %w", i+1, paths[c], err)
 				}
+				out.visited = visit{draw, true}
 				out.row(out.values[first:])
 			}
 			out.comment("", fmt.Sprintf(" Elapsed Time: %.3f seconds (Generated Quantities)", time.Since(began).Seconds()), "")
@@ -72,6 +73,7 @@ func (r *run) logProb(ctx context.Context) (err error) {
 			if math.IsInf(lp, -1) {
 				return fmt.Errorf("at point %d: %w", i+1, cmp.Or(eval.Err(), r.model.Explain(x), errors.New("the density is zero")))
 			}
+			out.visited.point = x
 			out.row([]float64{lp}, grad)
 		}
 		return nil

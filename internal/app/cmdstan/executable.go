@@ -17,8 +17,8 @@ type executable struct {
 	Name  string        `json:"name"`
 	Flags string        `json:"flags"`
 	Files []syntax.File `json:"files"`
-	// Threads has cmdstanpy run all chains in one process, where they share their warm-up.
-	// It then cannot run several of fixed_param, which is what a program with no parameters is for.
+	// Threads echoes STAN_THREADS. With it cmdstanpy runs all chains in one process, where they share
+	// their warm-up, but it loses their number under fixed_param, and all step sizes but the first.
 	Threads bool `json:"threads"`
 }
 

@@ -1,9 +1,11 @@
 package cmdstan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,57 +54,65 @@ func (r *run) readEach(given string, n int) ([]*data.Set, error) {
 
 const usualRadius = 2
 
+func (r *run) usualInit() bool { return r.root.part("init").real() == usualRadius }
+
 // chosenStarts is like starts, but returns nil where the method may find its own.
 func (r *run) chosenStarts(ctx context.Context, n int) ([][]float64, error) {
-	if r.root.part("init").real() == usualRadius {
+	if r.usualInit() {
 		return nil, nil
 	}
 	return r.starts(ctx, n)
 }
 
-// starts returns n points with a finite density and gradient. The argument init
-// is the radius of random ones, or names files with some of the parameters.
+// starts returns n points with a finite density and gradient.
 func (r *run) starts(ctx context.Context, n int) ([][]float64, error) {
+	points, failures, err := r.tryStarts(ctx, n)
+	return points, cmp.Or(err, cmp.Or(failures...))
+}
+
+// tryStarts gives each of n chains a start or a failure. The argument init is the
+// radius of random points, or names files with some of the parameters.
+func (r *run) tryStarts(ctx context.Context, n int) (points [][]float64, failures []error, err error) {
 	given := r.root.part("init").value
 	radius, err := strconv.ParseFloat(given, 64)
 	if err != nil {
 		radius = usualRadius
 	} else if given = ""; !(radius >= 0 && radius < math.Inf(1)) {
-		return nil, fmt.Errorf("init must be a file, or a radius that is not negative, not %g", radius)
+		return nil, nil, fmt.Errorf("init must be a file, or a radius that is not negative, not %g", radius)
 	}
 	sets, err := r.readEach(given, n)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	eval, stop := sampling.NewEvaluator(ctx, r.model, r.model)
 	defer stop()
-	points, grad := make([][]float64, n), make([]float64, r.model.Dim())
+	points, failures = make([][]float64, n), make([]error, n)
 	for c, set := range sets {
-		x, rng := make([]float64, len(grad)), r.stream(startStream, c)
-		if points[c] = x; set == nil && radius == usualRadius && len(x) > 0 {
-			if _, err := eval.RandomStart(x, grad, rng); err != nil {
-				return nil, err
-			}
-			continue
+		points[c] = make([]float64, r.model.Dim())
+		failures[c] = r.start(points[c], set, radius, eval, r.stream(startStream, c))
+	}
+	return points, failures, eval.Err()
+}
+
+func (r *run) start(x []float64, set *data.Set, radius float64, eval *sampling.Evaluator, rng *rand.Rand) error {
+	grad := make([]float64, len(x))
+	if set == nil && radius == usualRadius && len(x) > 0 {
+		_, err := eval.RandomStart(x, grad, rng)
+		return err
+	}
+	for tries, before := 1, []float64(nil); ; tries, before = tries+1, slices.Clone(x) {
+		for i := range x {
+			x[i] = radius * (2*rng.Float64() - 1)
 		}
-		for tries, before := 1, []float64(nil); ; tries, before = tries+1, slices.Clone(x) {
-			for i := range x {
-				x[i] = radius * (2*rng.Float64() - 1)
-			}
-			if err := r.model.Unconstrain(x, set); err != nil {
-				return nil, err
-			}
-			if finite.Is(eval.Try(grad, x)) {
-				break
-			}
-			if slices.Equal(x, before) { // nothing is left to chance
-				return nil, eval.NoStart(x, 1)
-			} else if tries == 100 {
-				return nil, eval.NoStart(x, tries)
-			}
+		if err := r.model.Unconstrain(x, set); err != nil || finite.Is(eval.Try(grad, x)) {
+			return err
+		}
+		if slices.Equal(x, before) { // nothing is left to chance
+			return eval.NoStart(x, 1)
+		} else if tries == 100 {
+			return eval.NoStart(x, tries)
 		}
 	}
-	return points, nil
 }
 
 // readParameters returns the parameters in every row of a CSV file, warm-up included.

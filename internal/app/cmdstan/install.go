@@ -21,7 +21,7 @@ const mark = "# occam stands in for CmdStan here.\n"
 const makefile = mark + `CMDSTAN_VERSION := ` + version + `
 
 -include make/local
-export STANCFLAGS USER_HEADER STAN_OPENCL
+export STANCFLAGS USER_HEADER STAN_OPENCL STAN_THREADS
 MAKEFLAGS += --no-builtin-rules
 
 .PHONY: help build clean clean-all always

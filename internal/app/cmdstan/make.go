@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/occam-bayes/occam/internal/stan/syntax"
 )
 
 var (
@@ -37,6 +35,8 @@ func (v variables) assign(line string) bool {
 	return true
 }
 
+func (v variables) on(name string) bool { return v[name] != "" && !strings.EqualFold(v[name], "false") }
+
 // runMake builds models in occam's folder. R calls make too, so anywhere else it is the next make on the PATH.
 func runMake(ctx context.Context, c Console, args []string) error {
 	folder, rest := ".", args
@@ -59,7 +59,7 @@ func runMake(ctx context.Context, c Console, args []string) error {
 		line, _, _ = strings.Cut(line, "#")
 		v.assign(line)
 	}
-	for _, name := range []string{"STANCFLAGS", "USER_HEADER", "STAN_OPENCL"} {
+	for _, name := range []string{"STANCFLAGS", "USER_HEADER", "STAN_OPENCL", "STAN_THREADS"} {
 		if value := os.Getenv(name); value != "" {
 			v[name] = value
 		}
@@ -83,7 +83,7 @@ func build(c Console, target, folder string, v variables) error {
 	if v["USER_HEADER"] != "" {
 		return errors.New("occam cannot use USER_HEADER, which is C++; write its functions in Stan, or use CmdStan")
 	}
-	if v["STAN_OPENCL"] != "" && !strings.EqualFold(v["STAN_OPENCL"], "false") {
+	if v.on("STAN_OPENCL") {
 		return errors.New("occam does not use STAN_OPENCL; leave it out")
 	}
 	flags := shellWord.FindAllString(v["STANCFLAGS"], -1)
@@ -99,7 +99,7 @@ func build(c Console, target, folder string, v variables) error {
 	if err != nil {
 		return err
 	}
-	e := executable{Name: s.name, Flags: strings.Join(flags, " "), Files: p.Texts(), Threads: len(p.Declared(syntax.ParametersBlock)) > 0}
+	e := executable{Name: s.name, Flags: strings.Join(flags, " "), Files: p.Texts(), Threads: v.on("STAN_THREADS")}
 	if s.shownName != "" {
 		e.Files[0].Name = s.shownName
 	}

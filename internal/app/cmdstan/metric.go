@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/occam-bayes/occam/internal/infer/hamilton"
 	"github.com/occam-bayes/occam/internal/stan/data"
@@ -55,6 +56,14 @@ func (s *chainRun) readMetrics() (metrics []posterior.Metric, err error) {
 	return metrics, nil
 }
 
+// metricFile names a chain's saved metric. An id that was added to the output's name comes last.
+func (s *chainRun) metricFile(c int) string {
+	if given := s.output.part("file").value; len(s.paths) > 1 && !strings.Contains(given, ",") {
+		return fmt.Sprintf("%s_metric_%d.json", stem(given), s.id+c)
+	}
+	return stem(s.paths[c]) + "_metric.json"
+}
+
 // An adaptation is a step size and an inverse metric, in the form that was asked for.
 type adaptation struct {
 	form string
@@ -77,7 +86,7 @@ func (s *chainRun) tuned(c int) adaptation {
 }
 
 func (a adaptation) write(out *sheet) {
-	out.comment("Adaptation terminated", "Step size = "+string(out.numbers(",", []float64{a.step})))
+	out.comment("Adaptation terminated", "Step size = "+out.numbers(a.step))
 	switch a.form {
 	case "unit_e":
 		out.comment("No free parameters for unit metric")
@@ -88,7 +97,7 @@ func (a adaptation) write(out *sheet) {
 		out.comment("Diagonal elements of inverse mass matrix:")
 	}
 	for _, row := range a.rows {
-		out.comment(string(out.numbers(", ", row)))
+		out.comment(out.numbers(row...))
 	}
 }
 

@@ -23,28 +23,30 @@ type run struct {
 	executable
 	root, method, output *argument // method is the chosen one's group
 
-	model   *compiled.Model
-	id      int
-	seed    uint64 // for the method. Chains in separate processes differ only by their id.
-	threads int
-	began   time.Time
-	paths   []string // of the output, for each chain
-	inputs  []string // files that no output may replace
-	remarks []string // for the head of the output; the clients would take a = for a setting
+	model       *compiled.Model
+	id          int
+	seed        uint64 // for the method. Chains in separate processes differ only by their id.
+	threads     int
+	began       time.Time
+	paths       []string // of the output, for each chain
+	diagnostics []string // likewise, if there are to be any
+	inputs      []string // files that no output may replace
+	remarks     []string // for the head of the output; the clients would take a = for a setting
+	visited     *visit
 }
 
 // A method is what a model can be asked to do.
 type method struct {
 	run         func(*run, context.Context) error
-	diagnostics bool // it can write a diagnostic_file
+	diagnostics bool // it writes a diagnostic_file, which otherwise has only the settings, as in CmdStan
 }
 
 var methods = map[string]method{
 	"sample":              {(*run).sample, true},
 	"optimize":            {run: (*run).optimize},
 	"laplace":             {(*run).laplace, true},
-	"pathfinder":          {run: (*run).pathfinder},
-	"variational":         {run: (*run).variational},
+	"pathfinder":          {(*run).pathfinder, true},
+	"variational":         {(*run).variational, true},
 	"generate_quantities": {run: (*run).generate},
 	"log_prob":            {run: (*run).logProb},
 	"diagnose":            {run: (*run).testGradient},
@@ -104,9 +106,6 @@ func (r *run) do(ctx context.Context) error {
 	r.say("%s\n", strings.Join(r.root.echo(), "\n"))
 
 	m := methods[r.method.name]
-	if r.output.part("diagnostic_file").value != "" && !m.diagnostics {
-		return fmt.Errorf("occam writes no diagnostic_file for %s; leave it out", r.method.name)
-	}
 	var unused []string
 	for _, a := range r.root.all(false) {
 		if a.tunes && a.given {
@@ -128,18 +127,29 @@ func (r *run) do(ctx context.Context) error {
 	if r.paths, err = r.names(r.output.part("file").value, ".csv", chains); err != nil {
 		return err
 	}
-	for _, path := range r.paths {
+	if given := r.output.part("diagnostic_file").value; given != "" {
+		if r.diagnostics, err = r.names(given, ".csv", chains); err != nil {
+			return err
+		}
+	}
+	for _, path := range slices.Concat(r.paths, r.diagnostics) {
 		if err := safefile.Check(path, r.inputs...); err != nil {
 			return err
 		}
 	}
 	if r.output.part("save_cmdstan_config").on() {
 		first, _, _ := strings.Cut(r.output.part("file").value, ",")
-		if err := r.config().save(stem(first) + "_config.json"); err != nil {
+		if err := r.save(stem(first)+"_config.json", r.config()); err != nil {
 			return err
 		}
 	}
-	return m.run(r, ctx)
+	if err := m.run(r, ctx); err != nil {
+		return err
+	}
+	if !m.diagnostics {
+		err = r.writeDiagnostic(func(*sheet) {})
+	}
+	return cmp.Or(err, r.writeProfiles(ctx))
 }
 
 // bind gives the program its data. All chains share the seed of the transformed data.

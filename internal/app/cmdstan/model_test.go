@@ -1,10 +1,13 @@
 package cmdstan
 
 import (
+	"bytes"
+	"encoding/csv"
 	"encoding/json"
 	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -63,7 +66,7 @@ func output(t *testing.T, arguments string) *stancsv.File {
 	return reftest.Must(stancsv.Read("output.csv"))
 }
 
-func column(f *stancsv.File, name string) (values []float64) {
+func valuesOf(f *stancsv.File, name string) (values []float64) {
 	for _, row := range f.Rows {
 		values = append(values, row[slices.Index(f.Header, name)])
 	}
@@ -74,31 +77,6 @@ func near(t *testing.T, what string, got, want, within float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= within) {
 		t.Errorf("%s is %g, want %g within %g", what, got, want, within)
-	}
-}
-
-func TestHeadersEqualCmdStans(t *testing.T) {
-	var recorded struct {
-		Methods []struct {
-			Arguments        string
-			Keys, Statistics []string
-		}
-	}
-	if err := json.Unmarshal(reftest.Must(os.ReadFile("testdata/headers.json")), &recorded); err != nil || len(recorded.Methods) < len(methods) {
-		t.Fatal("too few methods are recorded", err)
-	}
-	built(t, coin)
-	write(t, "draws.csv", "lp__,p,v.1,v.2\n0,0.5,0,0\n")
-	for _, m := range recorded.Methods {
-		statistics := slices.DeleteFunc(output(t, m.Arguments).Header, func(name string) bool { return !strings.HasSuffix(name, "__") })
-		var keys []string
-		for _, line := range strings.Split(string(reftest.Must(os.ReadFile("output.csv"))), "\n")[:len(m.Keys)] {
-			key, _, _ := strings.Cut(line[2:], " =")
-			keys = append(keys, key)
-		}
-		if !slices.Equal(keys, m.Keys) || !slices.Equal(statistics, m.Statistics) {
-			t.Errorf("%s has %q and %q,\nwant %q and %q", m.Arguments, keys, statistics, m.Keys, m.Statistics)
-		}
 	}
 }
 
@@ -113,27 +91,27 @@ func TestMethodsFindThePosterior(t *testing.T) {
 		"pathfinder", "variational algorithm=fullrank",
 	} {
 		f := output(t, arguments)
-		near(t, arguments+": the mean of p", stat.Mean(column(f, "p"), nil), 0.25, 0.12/5)
-		near(t, arguments+": the deviation of v[2]", stat.StdDev(column(f, "v.2"), nil), 10, 1.5)
-		near(t, arguments+": the correlation", stat.Correlation(column(f, "v.1"), column(f, "v.2"), nil), 0.9, 0.04)
+		near(t, arguments+": the mean of p", stat.Mean(valuesOf(f, "p"), nil), 0.25, 0.12/5)
+		near(t, arguments+": the deviation of v[2]", stat.StdDev(valuesOf(f, "v.2"), nil), 10, 1.5)
+		near(t, arguments+": the correlation", stat.Correlation(valuesOf(f, "v.1"), valuesOf(f, "v.2"), nil), 0.9, 0.04)
 	}
-	near(t, "the mode", column(output(t, "optimize"), "p")[0], 0.2, 1e-8)
-	near(t, "the mode of the logit", column(output(t, "optimize jacobian=1"), "p")[0], 0.25, 1e-8)
+	near(t, "the mode", valuesOf(output(t, "optimize"), "p")[0], 0.2, 1e-8)
+	near(t, "the mode of the logit", valuesOf(output(t, "optimize jacobian=1"), "p")[0], 0.25, 1e-8)
 
 	succeed(t, runner, modelLine("laplace mode=output.csv draws=4000 output file=l.csv"))
 	var logits []float64
-	for _, p := range column(reftest.Must(stancsv.Read("l.csv")), "p") {
+	for _, p := range valuesOf(reftest.Must(stancsv.Read("l.csv")), "p") {
 		logits = append(logits, math.Log(p/(1-p)))
 	}
 	near(t, "Laplace's deviation", stat.StdDev(logits, nil), 1/math.Sqrt(12*0.25*0.75), 0.04)
 
 	write(t, "free.json", `{"params_r": [[0, 0, 0], [0, 1, 0]]}`)
 	f := output(t, "log_prob unconstrained_params=free.json jacobian=0")
-	near(t, "the slope in p", column(f, "g_p")[0], 2-10*0.5, 1e-7)
-	near(t, "the slope in v[2]", column(f, "g_v.2")[1], 9.0/19, 1e-7)
+	near(t, "the slope in p", valuesOf(f, "g_p")[0], 2-10*0.5, 1e-7)
+	near(t, "the slope in v[2]", valuesOf(f, "g_v.2")[1], 9.0/19, 1e-7)
 
 	write(t, "draws.csv", "# a comment\nlp__,v.2,v.1,p\n0,0,0,0.5\n0,0,0,0.75\n")
-	if odds := column(output(t, "generate_quantities fitted_params=draws.csv"), "odds"); !slices.Equal(odds, []float64{1, 3}) {
+	if odds := valuesOf(output(t, "generate_quantities fitted_params=draws.csv"), "odds"); !slices.Equal(odds, []float64{1, 3}) {
 		t.Errorf("the odds are %v", odds)
 	}
 }
@@ -146,16 +124,16 @@ func TestRowsOfChains(t *testing.T) {
 	}
 	all, latent := reftest.Must(stancsv.Read("output_4.csv")), reftest.Must(stancsv.Read("latent_4.csv"))
 	kept := reftest.Must(stancsv.ReadChains([]string{"output_4.csv"}, func(*stancsv.File) error { return nil }))[0]
-	if len(all.Rows) != 11+7 || len(kept.Rows) != 7 || all.Config["id"] != "4" || !slices.Equal(column(all, "lp__"), column(latent, "lp__")) {
+	if len(all.Rows) != 11+7 || len(kept.Rows) != 7 || all.Config["id"] != "4" || !slices.Equal(valuesOf(all, "lp__"), valuesOf(latent, "lp__")) {
 		t.Errorf("chain %s has %d rows, of which %d are kept, and %d latent ones", all.Config["id"], len(all.Rows), len(kept.Rows), len(latent.Rows))
 	}
 	first, second := output(t, "id=1 sample num_samples=5"), output(t, "id=2 sample num_samples=5")
-	if slices.Equal(column(first, "p"), column(second, "p")) || column(first, "same")[0] != column(second, "same")[0] {
+	if slices.Equal(valuesOf(first, "p"), valuesOf(second, "p")) || valuesOf(first, "same")[0] != valuesOf(second, "same")[0] {
 		t.Error("chains must differ in their draws, and share their transformed data")
 	}
 	write(t, "some.json", `{"p": 0.75}`)
-	if f := output(t, "init=some.json sample algorithm=fixed_param num_samples=2"); !slices.Equal(column(f, "odds"), []float64{3, 3}) {
-		t.Errorf("fixed_param gives the odds %v", column(f, "odds"))
+	if f := output(t, "init=some.json sample algorithm=fixed_param num_samples=2"); !slices.Equal(valuesOf(f, "odds"), []float64{3, 3}) {
+		t.Errorf("fixed_param gives the odds %v", valuesOf(f, "odds"))
 	}
 }
 
@@ -168,7 +146,7 @@ func TestAdaptationCanBeGivenBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := output(t, "init=0 sample num_warmup=0 num_samples=300 adapt engaged=0 algorithm=hmc metric_file=output_metric.json stepsize="+saved.Stepsize.String())
-	if accept := stat.Mean(column(f, "accept_stat__"), nil); accept < 0.7 || slices.Max(column(f, "divergent__")) > 0 {
+	if accept := stat.Mean(valuesOf(f, "accept_stat__"), nil); accept < 0.7 || slices.Max(valuesOf(f, "divergent__")) > 0 {
 		t.Errorf("the mean acceptance is %g", accept)
 	}
 }
@@ -188,6 +166,30 @@ func TestOptimizeTellsNoMaximumFromAKink(t *testing.T) {
 	}
 }
 
+func TestPathfinderGoesOnWithoutAPathThatCannotStart(t *testing.T) {
+	built(t, coin)
+	write(t, "init_1.json", `{"p": 1.1}`)
+	write(t, "init_2.json", `{"p": 0.1}`)
+	out := succeed(t, runner, modelLine("pathfinder num_paths=2 init=init.json"))
+	if paths := valuesOf(reftest.Must(stancsv.Read("output.csv")), "path__"); !strings.Contains(out, "path 1 is left out") || stat.Mean(paths, nil) != 2 {
+		t.Errorf("the paths are %v after:\n%s", paths[:5], out)
+	}
+}
+
+func TestProfilesCountTheirBlocks(t *testing.T) {
+	built(t, `transformed data { profile("once") { } } parameters { vector[3] x; }
+		model { for (i in 1:3) profile("a, b") { target += -exp(x[i]) + x[i]; } } generated quantities { profile("after") { } }`)
+	output(t, "optimize")
+	rows := reftest.Must(csv.NewReader(bytes.NewReader(reftest.Must(os.ReadFile("profile.csv")))).ReadAll())
+	var counts []string
+	for _, row := range rows[1:] {
+		counts = append(counts, row[0], strconv.FormatBool(row[5] != "0"), row[7], row[8])
+	}
+	if want := []string{"a, b", "true", "30", "0", "after", "false", "0", "10", "once", "false", "0", "1"}; !slices.Equal(counts, want) {
+		t.Errorf("the profiles are %q", rows)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	built(t, coin)
 	write(t, "bad.json", `{"n": -1, "k": 2, "p": 2, "inv_metric": [1, -1, 1]}`)
@@ -197,15 +199,15 @@ func TestRefusals(t *testing.T) {
 		"sample thin=0":                      `0 is not a valid value for "thin"`,
 		"sample num_warmup=0":                "num_warmup",
 		"sample algorithm=hmc engine=static": "engine=static",
-		"sample algorithm=hmc stepsize_jitter=0.1":     "stepsize_jitter",
-		"sample algorithm=hmc metric_file=bad.json":    "positive definite",
-		"pathfinder save_single_paths=1":               "save_single_paths",
-		"sample data file=bad.json":                    "m.stan:1:",
-		"sample init=bad.json":                         "m.stan:3:",
-		"sample output file=d.json":                    "would overwrite an input",
-		"log_prob constrained_params=d.json":           "no value for the parameter p",
-		"sample num_chains=3 output file=a.csv,b.csv":  "2 files for 3 chains",
-		"variational output diagnostic_file=steps.csv": "diagnostic_file",
+		"sample algorithm=hmc stepsize_jitter=0.1":             "stepsize_jitter",
+		"sample algorithm=hmc metric_file=bad.json":            "positive definite",
+		"pathfinder init=bad.json":                             "m.stan:3:",
+		"sample data file=bad.json":                            "m.stan:1:",
+		"sample init=bad.json":                                 "m.stan:3:",
+		"sample output file=d.json":                            "would overwrite an input",
+		"log_prob constrained_params=d.json":                   "no value for the parameter p",
+		"sample num_chains=3 output file=a.csv,b.csv":          "2 files for 3 chains",
+		"pathfinder num_paths=1 output diagnostic_file=d.json": "would overwrite an input",
 	} {
 		status, out, errs := call(t, runner, modelLine(arguments))
 		if status != 1 || !strings.HasPrefix(errs, "Exception: ") || !strings.Contains(errs, want) || !strings.Contains(out, want) {

@@ -5,29 +5,28 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/evidence"
 	"github.com/occam-bayes/occam/internal/bayes/peaks"
-	"github.com/occam-bayes/occam/internal/infer/hamilton"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/variational"
 )
 
-const scoutWarmup = 150
-
-// scout returns a start for a chain that runs alone, as under cmdstanr, and so has no
-// others to take it from a mode of no mass. It is the end of the first of a few short
-// chains that is not far below the others, so that chains still find separate modes that matter.
+// scout returns a start for a chain that runs alone, and so has no others to take it
+// from a mode of no mass. It is a draw from the first of some paths of Pathfinder whose
+// bound is not far below the best, so that chains still find separate modes that matter.
 func (s *chainRun) scout(ctx context.Context) ([][]float64, error) {
-	const depth = 7
-	plan := sampling.Plan{Chains: 4, Draws: 1, Warmup: scoutWarmup, Thin: 1, Threads: s.threads, Seed: s.stream(startStream, 0).Uint64()}
-	d, err := sampling.Run(ctx, "nuts", s.model, plan, func(j *sampling.Job) error {
-		return hamilton.Sample(j, hamilton.Settings{TargetAccept: 0.8, MaxDepth: depth})
-	})
+	const paths, draws, steps = 8, 10, 200
+	a, err := variational.Pathfinder{Paths: paths, Draws: draws, MaxIterations: steps, History: 6, NoResample: true}.
+		Approximate(ctx, s.model, variational.Settings{Seed: s.stream(startStream, 0).Uint64(), Threads: s.threads})
 	if err != nil {
-		return nil, err
+		return nil, ctx.Err() // the sampler may yet find a start, or else will say why not
 	}
-	s.remarks = append(s.remarks, "occam started this chain where a short run of four ended, in place of the default init")
-	low := slices.Max(d.LogDensity) - 20 - float64(d.Dim)/2
-	return [][]float64{d.Point(slices.IndexFunc(d.LogDensity, func(lp float64) bool { return lp >= low }))}, nil
+	s.remarks = append(s.remarks, "occam started this chain at a draw of Pathfinder, in place of the default init")
+	ratios := floats.SubTo(make([]float64, len(a.Points)), a.LogDensity, a.LogApprox)
+	low := slices.Max(ratios) - 10 - float64(s.model.Dim())/2
+	return [][]float64{a.Points[slices.IndexFunc(ratios, func(ratio float64) bool { return ratio >= low })]}, nil
 }
 
 // drawWhereTheMassIs calls draw, and once more if the draws missed nearly all of the
@@ -38,12 +37,7 @@ func (s *chainRun) drawWhereTheMassIs(ctx context.Context, starts [][]float64, d
 	if err != nil || !s.draws.Run.Pooled || s.draws.Run.Improper {
 		return err
 	}
-	search := peaks.Search{Settings: evidence.Settings{Seed: s.seed, Threads: s.threads}}
-	var found peaks.Finding
-	seen, err := evidence.Bridge(ctx, s.model, s.draws, search.Settings)
-	if err == nil {
-		found, err = search.Run(ctx, s.model, s.draws, seen)
-	}
+	found, _, err := peaks.Survey(ctx, s.model, s.draws, evidence.Settings{Seed: s.seed, Threads: s.threads})
 	switch {
 	case err != nil:
 		s.say("Warning: warm-up moved some chains to the others, so their agreement does not rule out another mode")

@@ -2,12 +2,28 @@ package cmdstan
 
 import (
 	"io"
+	"strconv"
 	"testing"
 
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/stan/compiled"
 	"github.com/occam-bayes/occam/mcmc"
 )
+
+func TestLoneChainsStartInEachModeThatMatters(t *testing.T) {
+	for depth, want := range map[string]bool{"30": false, "0": true} {
+		built(t, "parameters { real x; } model { target += log_sum_exp(normal_lpdf(x | -1, 0.05) - "+depth+", normal_lpdf(x | 1, 0.05)); }")
+		left := 0
+		for id := range 12 {
+			if valuesOf(output(t, "sample num_samples=1 id="+strconv.Itoa(id)), "x")[0] < 0 {
+				left++
+			}
+		}
+		if left > 0 != want || left == 12 {
+			t.Errorf("%d of 12 chains are in a mode that is %s nats lower", left, depth)
+		}
+	}
+}
 
 func TestChainsMovedIntoALesserModeDrawAgain(t *testing.T) {
 	p := reftest.Must(compiled.Parse("m.stan", `parameters { real x; }

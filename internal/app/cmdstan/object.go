@@ -39,4 +39,10 @@ func (o object) write(w io.Writer) error {
 	return encoder.Encode(o)
 }
 
-func (o object) save(path string) error { return safefile.Write(path, o.write) }
+// save writes an object to a file that is none of the run's inputs.
+func (r *run) save(path string, o object) error {
+	if err := safefile.Check(path, r.inputs...); err != nil {
+		return err
+	}
+	return safefile.Write(path, o.write, r.inputs...)
+}

@@ -156,7 +156,7 @@ func (r *run) laplace(ctx context.Context) error {
 		hessian := make([]float64, dim*dim)
 		simd.Affine(hessian, -1, peak.Factor.Data, 0)
 		o := object{{"lp_mode", peak.LogDensity}, {"gradient", grad}, {"Hessian", slices.Collect(slices.Chunk(hessian, dim))}}
-		if err := o.save(stem(path) + ".json"); err != nil {
+		if err := r.save(stem(path)+".json", o); err != nil {
 			return err
 		}
 	}

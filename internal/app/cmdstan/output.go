@@ -70,11 +70,14 @@ func (r *run) config() object {
 type sheet struct {
 	out    *bufio.Writer
 	digits int
-	line   []byte
+
+	line, spare []byte // the last row, and room for the next
+	cells       []cell
 
 	recorder density.Recorder
 	rng      *rand.Rand
 	values   []float64
+	visited  visit
 }
 
 // writeSheet writes the file of a chain, counted from 0: the settings, the columns if any, and what fill adds.
@@ -88,21 +91,41 @@ func (r *run) writeSheet(path string, chain int, columns []string, fill func(*sh
 			s.digits = 8
 		}
 		s.comment(versionLines...)
-		s.comment("model = "+r.Name, "start_datetime = "+r.startTime())
+		draws := !slices.Contains(r.diagnostics, path) // whose head says more
+		if s.comment("model = " + r.Name); draws {
+			s.comment("start_datetime = " + r.startTime())
+		}
 		for _, line := range r.root.echo() {
 			if chain > 0 && strings.HasPrefix(line, "id = ") {
 				line = "id = " + strconv.Itoa(r.id+chain)
 			}
 			s.comment(line)
 		}
-		s.comment("stanc_version = "+stancVersion, "stancflags = "+r.Flags)
+		if draws {
+			s.comment("stanc_version = "+stancVersion, "stancflags = "+r.Flags)
+		}
 		s.comment(r.remarks...)
 		if columns != nil {
 			fmt.Fprintln(s.out, strings.Join(columns, ","))
 		}
 		s.values = make([]float64, r.model.NumVariables())
-		return cmp.Or(fill(s), s.out.Flush())
+		err := cmp.Or(fill(s), s.out.Flush())
+		if chain == 0 && s.visited.point != nil {
+			r.visited = &s.visited
+		}
+		return err
 	}, r.inputs...)
+}
+
+// writeDiagnostic writes the diagnostic_file, if it was asked for.
+func (r *run) writeDiagnostic(fill func(*sheet)) (err error) {
+	for c := 0; c < len(r.diagnostics) && err == nil; c++ {
+		err = r.writeSheet(r.diagnostics[c], c, nil, func(out *sheet) error {
+			fill(out)
+			return nil
+		})
+	}
+	return err
 }
 
 // Random numbers that are not a sampler's.
@@ -122,17 +145,42 @@ func (s *sheet) comment(lines ...string) {
 	}
 }
 
-func (s *sheet) numbers(separator string, parts ...[]float64) []byte {
-	s.line = s.line[:0]
-	for _, part := range parts {
-		for _, x := range part {
-			s.line = append(stancsv.AppendFloat(s.line, x, s.digits), separator...)
-		}
+func (s *sheet) numbers(xs ...float64) string {
+	words := make([]string, len(xs))
+	for i, x := range xs {
+		words[i] = string(stancsv.AppendFloat(nil, x, s.digits))
 	}
-	return s.line[:max(len(s.line)-len(separator), 0)]
+	return strings.Join(words, ", ")
 }
 
-func (s *sheet) row(parts ...[]float64) { _, _ = s.out.Write(append(s.numbers(",", parts...), '\n')) }
+// A cell is a number of the last row, and where its text lies.
+type cell struct {
+	bits     uint64
+	from, to int
+}
+
+// row writes numbers. Turning them into text can cost more than drawing them, so one that
+// repeats the one above it, as constants and resampled draws do, is copied.
+func (s *sheet) row(parts ...[]float64) {
+	line, j := s.spare[:0], 0
+	for _, part := range parts {
+		for _, x := range part {
+			now := cell{bits: math.Float64bits(x), from: len(line)}
+			if j == len(s.cells) {
+				s.cells = append(s.cells, cell{bits: ^now.bits})
+			}
+			if above := s.cells[j]; above.bits == now.bits {
+				line = append(line, s.line[above.from:above.to]...)
+			} else {
+				line = stancsv.AppendFloat(line, x, s.digits)
+			}
+			now.to, line = len(line), append(line, ',')
+			s.cells[j], j = now, j+1
+		}
+	}
+	s.line, s.spare, s.cells = line, s.line, s.cells[:j]
+	_, _ = s.out.Write(append(line[:max(len(line)-1, 0)], '\n'))
+}
 
 // point writes some statistics, and the variables at an unconstrained point. They
 // are NaN where the program rejects it, as it may a draw of an approximation.
@@ -142,6 +190,7 @@ func (s *sheet) point(x []float64, statistics ...float64) error {
 	} else if err != nil {
 		return err
 	}
+	s.visited.point = x
 	s.row(statistics, s.values)
 	return nil
 }

@@ -22,7 +22,6 @@ type chainRun struct {
 	hmc          *argument
 	thin, rows   int
 	progress     progress
-	diagnostics  []string // files
 	warm, latent [][]hamilton.Iteration
 	draws        *posterior.Draws
 	times        []string
@@ -33,11 +32,6 @@ func (r *run) sample(ctx context.Context) (err error) {
 	samples := r.method.part("num_samples").int()
 	s.rows = (samples + s.thin - 1) / s.thin
 	s.progress = progress{run: r, warmup: r.method.part("num_warmup").int(), samples: samples}
-	if given := r.output.part("diagnostic_file").value; given != "" {
-		if s.diagnostics, err = r.names(given, ".csv", len(r.paths)); err != nil {
-			return err
-		}
-	}
 	if r.method.part("algorithm").chosen() == s.hmc {
 		err = s.nuts(ctx)
 	} else {
@@ -57,9 +51,6 @@ func (r *run) sample(ctx context.Context) (err error) {
 
 // fixed keeps each chain at its start, and draws only the generated quantities.
 func (s *chainRun) fixed(ctx context.Context) error {
-	if s.diagnostics != nil {
-		return errors.New("occam writes no diagnostic_file for fixed_param; leave it out")
-	}
 	s.progress.warmup = 0
 	starts, err := s.starts(ctx, len(s.paths))
 	if err != nil {
@@ -68,6 +59,9 @@ func (s *chainRun) fixed(ctx context.Context) error {
 	began := time.Now()
 	times := func() []string { return elapsed(" ", phase{name: "Warm-up"}, phase{"Sampling", time.Since(began)}) }
 	err = parallel.Each(ctx, len(s.paths), s.threads, func(c int) error {
+		if err := s.writeFixedLatent(c); err != nil {
+			return err
+		}
 		return s.writeSheet(s.paths[c], c, s.columns(statistics[:2]...), func(out *sheet) error {
 			for i := 0; i < s.rows && ctx.Err() == nil; i++ {
 				if err := out.point(starts[c], 0, 0); err != nil {
@@ -80,6 +74,18 @@ func (s *chainRun) fixed(ctx context.Context) error {
 	})
 	s.times = times()
 	return err
+}
+
+func (s *chainRun) writeFixedLatent(c int) error {
+	if s.diagnostics == nil {
+		return nil
+	}
+	return s.writeSheet(s.diagnostics[c], c, statistics[:2], func(out *sheet) error {
+		for range s.rows {
+			out.row([]float64{0, 0})
+		}
+		return nil
+	})
 }
 
 func (s *chainRun) nuts(ctx context.Context) error {
@@ -104,7 +110,7 @@ func (s *chainRun) nuts(ctx context.Context) error {
 		}
 	}
 	began := time.Now()
-	if plan.Chains == 1 && plan.Init == nil && settings.StepSize == 0 && s.progress.warmup >= 3*scoutWarmup && s.model.Dim() > 0 {
+	if plan.Chains == 1 && plan.Init == nil && settings.StepSize == 0 && s.model.Dim() > 0 {
 		if plan.Init, err = s.scout(ctx); err != nil {
 			return err
 		}
@@ -233,6 +239,7 @@ func (s *chainRun) writeChain(c int) error {
 			}
 		}
 		tuned.write(out)
+		out.visited.point = append([]float64{}, d.Point(first)...)
 		for i, n := first, d.Len(); i < first+s.rows; i++ {
 			for j := range out.values {
 				out.values[j] = d.Values[j*n+i]
@@ -243,7 +250,7 @@ func (s *chainRun) writeChain(c int) error {
 		return nil
 	})
 	if err == nil && s.method.part("adapt").part("save_metric").on() {
-		err = tuned.json().save(stem(s.paths[c]) + "_metric.json")
+		err = s.save(s.metricFile(c), tuned.json())
 	}
 	if err != nil || s.diagnostics == nil {
 		return err

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/stan/compiled"
@@ -19,6 +21,8 @@ type stanc struct {
 	source, output, name, shownName string
 	includes                        []string
 	info, version, pedantic         bool
+	format, undefined               bool
+	style                           syntax.Style
 }
 
 var notInName = regexp.MustCompile(`\W`)
@@ -40,7 +44,7 @@ func parseStanc(args []string) (s stanc, err error) {
 			s.name = argument()
 		case "--filename-in-msg":
 			s.shownName = argument()
-		case "--include-paths", "--include_paths":
+		case "--include-paths", "--include_paths", "-I":
 			for dir := range strings.SplitSeq(argument(), ",") {
 				s.includes = append(s.includes, strings.Trim(dir, "'"))
 			}
@@ -50,9 +54,21 @@ func parseStanc(args []string) (s stanc, err error) {
 			s.version = true
 		case "--warn-pedantic", "--warn-uninitialized":
 			s.pedantic = true
-		case "", "--O", "--O0", "--O1", "--Oexperimental", "--allow-undefined", "--standalone-functions": // these shape only C++
-		case "--auto-format", "--print-canonical", "--canonicalize", "--max-line-length":
-			return s, fmt.Errorf("occam does not format programs, so it refuses %s; it runs old syntax as it is", flag)
+		case "", "--O", "--O0", "--O1", "--Oexperimental", "--standalone-functions": // these shape only C++
+		case "--allow-undefined":
+			s.undefined = true
+		case "--auto-format":
+			s.format = true
+		case "--print-canonical":
+			s.format, s.style.Braces, s.style.Parentheses, s.style.Includes = true, true, true, true
+		case "--canonicalize":
+			if err := s.canonicalize(argument()); err != nil {
+				return s, err
+			}
+		case "--max-line-length":
+			if s.style.Width, err = strconv.Atoi(argument()); err != nil || s.style.Width < 1 {
+				return s, fmt.Errorf("--max-line-length must be a positive whole number, not %q", text)
+			}
 		default:
 			if strings.HasPrefix(flag, "-") {
 				return s, fmt.Errorf("occam's stanc does not take %s; leave it out", flag)
@@ -68,6 +84,37 @@ func parseStanc(args []string) (s stanc, err error) {
 	}
 	s.name = notInName.ReplaceAllString(cmp.Or(s.name, strings.TrimSuffix(filepath.Base(s.source), ".stan")+"_model"), "_")
 	return s, nil
+}
+
+func (s *stanc) canonicalize(list string) error {
+	options := map[string]*bool{
+		"braces": &s.style.Braces, "parentheses": &s.style.Parentheses, "includes": &s.style.Includes, "strip-comments": &s.style.StripComments,
+		"deprecations": new(bool), // old syntax is always renewed
+	}
+	for name := range strings.SplitSeq(list, ",") {
+		if options[name] == nil {
+			return fmt.Errorf("--canonicalize takes deprecations, parentheses, braces, includes and strip-comments, not %q", name)
+		}
+		*options[name] = true
+	}
+	return nil
+}
+
+func (s stanc) printFormatted(c Console) error {
+	if !s.undefined { // functions that are left to C++ would fail the check
+		if _, err := s.check(c); err != nil {
+			return err
+		}
+	}
+	text, err := compiled.FormatFile(s.source, s.style, s.includes...)
+	if err != nil {
+		return err
+	}
+	if s.output != "" {
+		return writeText(s.output, text)
+	}
+	_, err = io.WriteString(c.Out, text)
+	return err
 }
 
 func (s stanc) check(c Console) (*compiled.Program, error) {
@@ -95,6 +142,9 @@ func runStanc(_ context.Context, c Console, args []string) error {
 	if s.version {
 		c.say(stancVersion)
 		return nil
+	}
+	if s.format {
+		return s.printFormatted(c)
 	}
 	p, err := s.check(c)
 	if err != nil {

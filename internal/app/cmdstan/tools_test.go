@@ -63,8 +63,13 @@ func TestStanc(t *testing.T) {
 	if got := strings.Join(strings.Fields(succeed(t, "stanc", "--info m.stan")), ""); got != want {
 		t.Errorf("--info gives %s", got)
 	}
+	write(t, "loose.stan", "functions { real f(real x); } model { if (1) target += f((1)); /* kept */ }")
+	const tidy = "functions {\n  real f(real x);\n}\nmodel {\n  if (1) {\n    target += f(1); /* kept */\n  }\n}\n"
+	if got := succeed(t, "stanc", "loose.stan --auto-format --canonicalize=braces,parentheses --allow-undefined"); got != tidy {
+		t.Errorf("the formatted program is:\n%s", got)
+	}
 	write(t, "typo.stan", "model {\n x ~ normal(0, 1); }")
-	for line, want := range map[string]string{"typo.stan --o=t.hpp": "typo.stan:2:2", "m.stan --auto-format": "--auto-format"} {
+	for line, want := range map[string]string{"typo.stan --o=t.hpp": "typo.stan:2:2", "typo.stan --auto-format": "typo.stan:2:2", "m.stan --canonicalize=all": "strip-comments"} {
 		if status, out, errs := call(t, "stanc", line); status != 1 || out != "" || !strings.Contains(errs, want) {
 			t.Errorf("stanc %s: status %d, %q and %q", line, status, out, errs)
 		}

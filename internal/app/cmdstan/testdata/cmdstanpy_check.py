@@ -52,9 +52,13 @@ assert "no problems detected" in fit.diagnose()
 thinned = coin.sample(data, chains=2, iter_warmup=101, iter_sampling=50, thin=3, save_warmup=True,
                       inits=[{"p": 0.1}, {"p": 0.9}], metric="dense_e", save_latent_dynamics=True, **quiet)
 assert thinned.draws(inc_warmup=True).shape == (34 + 17, 2, 9)
+pooled = cmdstanpy.CmdStanModel(stan_file=coin.stan_file, cpp_options={"STAN_THREADS": True}, force_compile=True).sample(data, **quiet)
+assert pooled.runset.num_procs == 1
+near(pooled.stan_variable("p").mean(), 0.25, 0.017)
+coin = cmdstanpy.CmdStanModel(stan_file=coin.stan_file, force_compile=True)
 again = coin.sample(data, adapt_engaged=False, iter_warmup=0, step_size=0.5, inv_metric=np.array([0.6]), **quiet)
 assert (again.step_size == 0.5).all() and (again.inv_metric == 0.6).all()
-assert (coin.sample(data, fixed_param=True, chains=1, inits={"p": 0.5}, **quiet).stan_variable("odds") == 1).all()
+assert (coin.sample(data, fixed_param=True, inits={"p": 0.5}, **quiet).stan_variable("odds") == 1).all()
 
 die = build("die", "generated quantities { int side = discrete_range_rng(1, 6); }")
 for fixed in True, False:
@@ -68,6 +72,9 @@ odds = coin.generate_quantities(data, previous_fit=fit).stan_variable("odds")
 assert np.allclose(odds, fit.stan_variable("odds"), rtol=1e-6)
 near(coin.log_prob({"p": 0.5}, data)["g_p"][0], 3 - 12 * 0.5, 1e-7)
 near(coin.diagnose(data=data)["error"][0], 0, 1e-6)
+
+cmdstanpy.format_stan_file(coin.stan_file, overwrite_file=True, backup=False, canonicalize=True)
+assert "\nmodel {\n  k ~ binomial(n, p);\n}\n" in coin.code()
 
 fails(lambda: build("typo", "parameters { real x; }\nmodel { y ~ normal(0, 1); }"), "typo.stan:2:", '"y"')
 fails(lambda: coin.sample({"n": -1, "k": 2}, **quiet), "coin.stan:1:", "-1")
