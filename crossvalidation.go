@@ -43,10 +43,9 @@ func CrossValidation(t *table.Table, spec Spec, folds Folds) (*Batch, error) {
 	}
 	folds.Ordered = folds.Ordered || kind.Traits.Series
 	f, err := spec.Parsed(t)
-	if err == nil && f.Several() {
-		return nil, errors.New("cv scores one response, and the formula has several; occam fit gives their joint leave-one-out score, or cross-validate each alone")
-	}
-	if _, several := each.Model.(multivariate); err == nil && f.Has(formula.SeveralResponses) && !several {
+	if m, ok := each.Model.(Regression); ok {
+		f, _, err = m.request().Parse(t, spec.Formula)
+	} else if _, several := each.Model.(multivariate); err == nil && f.Has(formula.SeveralResponses) && !several {
 		f, err = f.Binomial(t)
 	}
 	if err != nil {

@@ -130,3 +130,21 @@ func TestManyRowsGiveTheMeanOfTheirParts(t *testing.T) {
 		}
 	}
 }
+
+func TestImputedCellsCountAsEachDrawHasThem(t *testing.T) {
+	rows := noise(30)
+	f := brief(t, "count ~ mi(holes) * x; holes | mi() ~ x", rows, occam.Regression{Family: "count=poisson"}, 4)
+	draw := func(name string) float64 { return f.Draws.Of(name)[2] }
+	var mean, slope, atOne float64
+	for i, w := range column(rows, "holes") {
+		if math.IsNaN(w) {
+			w = draw(fmt.Sprintf("imputed_holes[%d]", i+1))
+		}
+		x := column(rows, "x")[i]
+		rest, b := draw("intercept_count")+draw("b_count[x]")*x, draw("b_count[mi(holes)]")+draw("b_count[mi(holes):x]")*x
+		mean, slope, atOne = mean+math.Exp(rest+b*w)/30, slope+b*math.Exp(rest+b*w)/30, atOne+math.Exp(rest+b)/30
+	}
+	reftest.Near(t, "mean", reftest.Must(analysis.Means(t.Context(), f, analysis.Question{})).Means[0].Draws[2], mean, 1e-9)
+	reftest.Near(t, "at 1", reftest.Must(analysis.Means(t.Context(), f, analysis.Question{Rows: rows, At: of("holes", "1")})).Means[0].Draws[2], atOne, 1e-9)
+	reftest.Near(t, "slope", reftest.Must(analysis.Effects(t.Context(), f, analysis.Question{}, analysis.Changes{Of: of("holes")})).Effects[0].Draws[2], slope, 1e-7)
+}

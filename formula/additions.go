@@ -26,6 +26,8 @@ var additions = []addition{
 	{"se", StandardErrors, "x sigma?", (*Formula).keepErrors},
 	{"trunc", Truncation, "lb? ub?", (*Formula).keepBounds},
 	{"rate", Rates, "denom", nil},
+	{"thres", Thresholds, "x? gr?", (*Formula).keepThresholds},
+	{"mi", Gaps, "", func(*Formula, *expr.Node, []*expr.Node) error { return nil }},
 }
 
 // A known is a column of numbers that a prediction needs beside the predictors.
@@ -72,7 +74,9 @@ func (f *Formula) parseAdditions(n *expr.Node) error {
 			return f.parseAddition(a, n)
 		}
 	}
-	if near := spell.Nearest(n.Text, names); near != "" {
+	if err := checkLacking(n); err != nil {
+		return err
+	} else if near := spell.Nearest(n.Text, names); near != "" {
 		return fmt.Errorf("%s cannot follow the response; did you mean %s()?", n, near)
 	}
 	return fmt.Errorf("%s cannot follow the response; only %s() can", n, strings.Join(names, "(), "))
@@ -141,7 +145,10 @@ func (e *coder) knowns(l *Left, use Use) (err error) {
 			}
 		}
 	}
-	l.Sigma = f.sigma
+	l.Sigma, l.Thresholds = f.sigma, f.Has(Thresholds)
+	if err := e.thresholdSets(l); err != nil {
+		return err
+	}
 	for i := range min(len(l.Lower), len(l.Upper)) {
 		if l.Lower[i] >= l.Upper[i] {
 			return fmt.Errorf("trunc() has the bounds %g and %g at %s, but lb must be below ub", l.Lower[i], l.Upper[i], e.table.Where(i))

@@ -193,12 +193,12 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	}
 	rows, gaps, err := c.complete(used, c.needs(use, learning), learning)
 	if err == nil && learning {
-		err = checkDropped(t, len(rows), gaps)
+		err = checkDropped(c.answered(t), len(rows), gaps)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d := &Design{Rows: rows, Fixed: c.formula.fixed}
+	d := &Design{Rows: rows, Fixed: c.formula.fixed, Tied: c.formula.tied}
 	if len(rows) < t.Len() {
 		verb := "skipped" // a prediction keeps a blank place for them
 		if learning {
@@ -211,12 +211,13 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	if err := e.left(d, use); err != nil {
 		return nil, err
 	}
-	if d.Curve, err = e.curve(c.curve()); err != nil {
-		return nil, err
-	}
+
 	for i, m := range c.models {
 		p, err := e.predictor(m, !use.NoGroups)
 		if err != nil {
+			return nil, err
+		}
+		if p.Curve, err = e.curve(m.curve); err != nil {
 			return nil, err
 		}
 		if p.Imputed, err = e.imputed(m); err != nil {

@@ -20,9 +20,9 @@ type Design struct {
 	Left
 	Predictor
 	Others []Predictor // of the second formulas
-	// Curve is nil unless the formula is non-linear. Predictor then has no terms.
-	Curve *Curve
+
 	Fixed map[string]float64 // the parameters that the formula gives values
+	Tied  map[string]string  // those that equal another, as in sigma2 = "sigma1"
 
 	// Notes is what a user should hear of, such as the count of dropped rows.
 	Notes []string
@@ -83,6 +83,8 @@ type Predictor struct {
 	Parameter string // what a second formula is for, such as "sigma"
 
 	Intercept bool
+	// Curve is nil unless the formula is non-linear. It then has no terms.
+	Curve *Curve
 	// X has the columns of R's model.matrix, in its order, but for the
 	// intercept. It is nil if there are no such columns, or no rows.
 	X *mat.Dense
@@ -119,13 +121,19 @@ type Group struct {
 
 	Effects []string   // the names of Z's columns; the intercept's is "intercept"
 	Z       *mat.Dense // nil if there are no rows
+	// Products lists the effects whose column of Z is a stand-in, as in (mo(x) | g).
+	Products []Varying
 }
 
-// A Structured is the group term of mm() or gr(cov = ). Each row has a weighted sum of
+// A Varying is a group's effect that adds to the coefficient of a [Product]. Both are positions.
+type Varying struct{ Effect, Product int }
+
+// A Structured is the group term of mm(), gr(cov = ) or gr(dist = "student"). Each row has a weighted sum of
 // the effects of its members, which stand in place of Index.
 type Structured struct {
 	Group
 	Members []Member
+	Student bool
 	// Covariance is that of the levels, or nil if they are independent. Only
 	// the design that the coding was learnt from has it.
 	Covariance *mat.Dense
@@ -135,6 +143,7 @@ type Structured struct {
 type Member struct {
 	Index   []int
 	Weights []float64
+	Z       *mat.Dense // as in a [Group], whose own is the first member's
 }
 
 // A Smooth is the penalised part of a spline: a curve Z·u, where the u are

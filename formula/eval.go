@@ -12,6 +12,8 @@ import (
 
 // A coder evaluates a coding's expressions on complete rows.
 type coder struct {
+	which, members int // of the members of mm(), while its effects are coded
+
 	coding   *Coding
 	table    *table.Table
 	learning bool
@@ -177,11 +179,10 @@ func (e *coder) finite(n *expr.Node) ([]float64, error) {
 }
 
 func (e *coder) checkFinite(n *expr.Node, x []float64) error {
-	i := slices.IndexFunc(x, finite.Not)
-	if i < 0 {
+	if finite.All(x) {
 		return nil
 	}
-	cells := ""
+	i, cells := slices.IndexFunc(x, finite.Not), ""
 	for _, name := range e.coding.columnsOf([]*expr.Node{n}) {
 		if c, err := e.table.Column(name); err == nil && n.Kind != expr.Name {
 			cells += fmt.Sprintf(", where %s is %s", expr.Backtick(name), c.Label(i))

@@ -19,11 +19,13 @@ const (
 	StandardErrors                        // y | se(s) ~
 	Truncation                            // y | trunc(lb = 0) ~
 	Rates                                 // y | rate(t) ~
+	Thresholds                            // y | thres(gr = g) ~
+	Gaps                                  // y | mi() ~, for the only response
 )
 
 var featureNames = []string{
 	"weights()", "trials()", "cens()", "offset()", "group terms such as (1 | g)", "s()",
-	"several responses", "a second formula", "special terms", "se()", "trunc()", "rate()",
+	"several responses", "a second formula", "special terms", "se()", "trunc()", "rate()", "thres()", "mi()",
 }
 
 // Has reports whether the formula has any of the given features.

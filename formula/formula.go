@@ -38,6 +38,9 @@ type Formula struct {
 	imputed  []string
 	squares  map[string]Square
 	fixed    map[string]float64
+	tied     map[string]string
+
+	uncorrelated bool // the true values of me() are
 }
 
 // A side is the right-hand side of one formula.
@@ -51,7 +54,7 @@ type side struct {
 // formulas, each for a named parameter, follow after semicolons, as do fixed
 // values such as "quantile = 0.25".
 func Parse(text string) (*Formula, error) {
-	f := &Formula{text: text, fixed: map[string]float64{}, leftSide: leftSide{additions: map[string]*expr.Node{}}}
+	f := &Formula{text: text, fixed: map[string]float64{}, tied: map[string]string{}, leftSide: leftSide{additions: map[string]*expr.Node{}}}
 	if err := f.parse(); err != nil {
 		return nil, fmt.Errorf("formula %.80q: %w", text, err)
 	}
@@ -59,7 +62,7 @@ func Parse(text string) (*Formula, error) {
 }
 
 func (f *Formula) parse() error {
-	nodes, err := statements(f.text)
+	nodes, err := Statements(f.text)
 	if err != nil {
 		return err
 	}
@@ -74,6 +77,13 @@ func (f *Formula) parse() error {
 			if nonLinear, ok = truth(n, false); !ok {
 				err = errors.New("nl is TRUE or FALSE")
 			}
+		case n.Key == "mecor":
+			correlated, ok := truth(n, false)
+			if f.uncorrelated = !correlated; !ok {
+				err = errors.New("mecor is TRUE or FALSE")
+			}
+		case n.Key == "family" || n.Kind == expr.Call && n.Text != "nlf" && n.Key == "":
+			err = fmt.Errorf("%s is no formula; a family goes after --family, and that of one among several responses as --family y=poisson", n)
 		case n.Key != "":
 			err = f.parseSetting(n)
 		case n.Is(expr.Call, "nlf") && len(n.Args) == 1 && n.Args[0].Is(expr.Binary, "~") && n.Args[0].Args[0].Kind == expr.Name:
@@ -86,7 +96,7 @@ func (f *Formula) parse() error {
 		}
 	}
 	if nonLinear || len(defined) > 0 {
-		if err := f.parseCurve(defined); err != nil {
+		if err := f.parseCurves(nonLinear, defined); err != nil {
 			return err
 		}
 	}
@@ -100,28 +110,7 @@ func (f *Formula) parse() error {
 		}
 		f.features |= m.features()
 	}
-	return nil
-}
-
-// statements returns the formulas and settings that semicolons join, or as in
-// brms, bf() and +.
-func statements(text string) (flat []*expr.Node, err error) {
-	nodes, err := expr.Parse(text, expr.Plain)
-	var add func(n *expr.Node)
-	add = func(n *expr.Node) {
-		joins := n.Is(expr.Binary, "+") && n.Key == "" && n.Args[1].Kind == expr.Call
-		if !joins && (n.Kind != expr.Call || !among(n.Text, "bf lf mvbf") || len(n.Args) == 0) {
-			flat = append(flat, n)
-			return
-		}
-		for _, arg := range n.Args {
-			add(arg)
-		}
-	}
-	for _, n := range nodes {
-		add(n)
-	}
-	return flat, err
+	return checkIDs(f)
 }
 
 func isFormula(n *expr.Node) bool { return n.Is(expr.Binary, "~") || n.Is(expr.Unary, "~") }
@@ -175,12 +164,15 @@ func (f *Formula) String() string { return f.text }
 func (f *Formula) parseSetting(n *expr.Node) error {
 	x, err := n.Evaluate(func(name string) (float64, error) { return 0, fmt.Errorf("%s is no number", name) })
 	switch _, twice := f.fixed[n.Key]; {
+	case twice || f.tied[n.Key] != "":
+		return fmt.Errorf("%s is fixed twice", n.Key)
+	case n.Kind == expr.String && n.Text != "":
+		f.tied[n.Key] = n.Text
 	case err != nil || finite.Not(x):
 		return fmt.Errorf("%s = must be followed by the number that it is fixed at; to predict it, write %[1]s ~ %s", n.Key, n)
-	case twice:
-		return fmt.Errorf("%s is fixed twice", n.Key)
+	default:
+		f.fixed[n.Key] = x
 	}
-	f.fixed[n.Key] = x
 	f.features |= SecondFormulas
 	return nil
 }
@@ -188,14 +180,22 @@ func (f *Formula) parseSetting(n *expr.Node) error {
 // right returns all that follows the left side, spelt out.
 func (f *Formula) right() string {
 	var parts []string
-	for _, s := range f.sides {
-		parts = append(parts, s.parameter+" ~ "+s.node.String())
+	for i, s := range f.sides {
+		if parts = append(parts, s.parameter+" ~ "+s.node.String()); i > 0 && s.curve != nil {
+			parts[i] = "nlf(" + parts[i] + ")"
+		}
 	}
 	if f.sides[0].curve != nil {
 		parts = append(parts, "nl = TRUE")
 	}
+	if f.uncorrelated {
+		parts = append(parts, "mecor = FALSE")
+	}
 	for _, name := range slices.Sorted(maps.Keys(f.fixed)) {
 		parts = append(parts, fmt.Sprintf("%s = %v", name, f.fixed[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.tied)) {
+		parts = append(parts, fmt.Sprintf("%s = %q", name, f.tied[name]))
 	}
 	return strings.Join(parts, "; ")
 }

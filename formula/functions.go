@@ -16,7 +16,7 @@ import (
 
 // A function is one that formulas can call, beside [expr.Functions].
 type function struct {
-	parameters string // in order; those that may be left out end in "?"
+	parameters string // in order; those that may be left out end in "?"; none means any number
 	apply      func(e *coder, n *expr.Node, args []*expr.Node) (value, error)
 	// spans means that its columns hold all that the column of its first argument would add.
 	spans bool
@@ -60,6 +60,9 @@ func (e *coder) call(n *expr.Node) (value, error) {
 	f, ok := functions[n.Text]
 	if !ok {
 		return value{}, unknownFunction(n)
+	}
+	if f.parameters == "" {
+		return f.apply(e, n, n.Args)
 	}
 	args, err := arguments(n, f.parameters)
 	if err != nil {

@@ -1,9 +1,12 @@
 package formula
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,6 +27,7 @@ type bar struct {
 	multiple bool       // written with mm()
 	weights  []*expr.Node
 	unscaled bool
+	student  bool
 }
 
 // labels returns what the bar evaluates beside its effects.
@@ -51,8 +55,9 @@ func (m *model) addBars(n *expr.Node) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case common.effects.features() != 0 || groupings.features() != 0:
-		return fmt.Errorf("(%s): a group term cannot hold s(), offset(), a special term or another group term", n)
+	case common.effects.features()&^Specials != 0 || groupings.features() != 0 ||
+		slices.ContainsFunc(common.effects.variables, func(v *expr.Node) bool { _, is := apart(v); return is }):
+		return fmt.Errorf("(%s): a group term cannot hold s(), offset(), another group term, or a special term such as cs() that is not mo() or me()", n)
 	case len(groupings.terms) == 0:
 		return fmt.Errorf("(%s) needs a column to group by after the bar", n)
 	case !common.effects.intercept && len(common.effects.variables) == 0:
@@ -92,7 +97,8 @@ func (b *bar) readCall(call *expr.Node) error {
 			b.id = settingText(arg)
 		case arg.Key == "cor" && logical:
 			b.independent = b.independent || !is
-		case arg.Key == "dist" && arg.Text == "gaussian":
+		case arg.Key == "dist" && among(arg.Text, "gaussian student"):
+			b.student = arg.Text == "student"
 		case arg.Key == "cov" && arg.Kind == expr.Name && !b.multiple:
 			b.cov = arg.Text
 		case arg.Key == "by" && !b.multiple:
@@ -102,17 +108,19 @@ func (b *bar) readCall(call *expr.Node) error {
 		case arg.Key == "scale" && b.multiple && logical:
 			b.unscaled = !is
 		default:
-			return fmt.Errorf("it cannot take %s = %s; the forms are gr(g, by = column, cov = MATRIX, cor = TRUE, id = ID) and mm(g1, g2, weights = cbind(w1, w2), scale = TRUE, cor = TRUE), and effects are Gaussian", arg.Key, arg)
+			return fmt.Errorf("it cannot take %s = %s; the forms are gr(g, by = column, cov = MATRIX, cor = TRUE, id = ID, dist = \"student\") and mm(g1, g2, weights = cbind(w1, w2), scale = TRUE, cor = TRUE)", arg.Key, arg)
 		}
 	}
-	kinds := expr.Truth(b.id != "") + expr.Truth(b.cov != "") + expr.Truth(b.strata != nil) + expr.Truth(b.multiple)
+
 	switch {
 	case b.multiple && len(b.by) < 2 || !b.multiple && len(b.by) != 1:
 		return fmt.Errorf("gr() takes one grouping, and mm() two or more")
 	case b.weights != nil && len(b.weights) != len(b.by):
 		return fmt.Errorf("it has %d members and %d weights", len(b.by), len(b.weights))
-	case kinds > 1 || b.id != "" && b.independent:
-		return fmt.Errorf("a group term takes only one of an ID, by, cov and mm(), and one with an ID is correlated")
+	case b.id != "" && b.independent:
+		return errors.New("a group term with an ID is correlated")
+	case b.cov != "" && b.strata != nil, b.student && (b.id != "" || b.cov != "" || b.strata != nil || b.independent):
+		return errors.New("occam lacks by beside cov, and Student-t effects beside an ID, by, cov or ||")
 	}
 	for !b.multiple && b.by[0].Is(expr.Binary, ":") {
 		b.by = slices.Concat(b.by[0].Args, b.by[1:])
@@ -120,50 +128,129 @@ func (b *bar) readCall(call *expr.Node) error {
 	return nil
 }
 
+// checkIDs refuses terms that share an ID and a grouping, and structure its levels in different ways.
+func checkIDs(formulas ...*Formula) error {
+	seen := map[string]string{}
+	for _, f := range formulas {
+		for _, s := range f.sides {
+			m, _ := s.expand(nil) // it has parsed
+			for _, b := range m.bars {
+				key, structure := fmt.Sprint(b.id, b.by), fmt.Sprint(b.cov, b.strata, b.beside(m.bars))
+				if b.id != "" && cmp.Or(seen[key], structure) != structure {
+					return fmt.Errorf("the group terms of the ID %s must have the same by and cov; if one with cov stands beside a plain term of its grouping, give that a copy of the column", b.id)
+				}
+				seen[key] = structure
+			}
+		}
+	}
+	return nil
+}
+
+// beside reports whether the bar has a known covariance, and another has its grouping without that.
+func (b bar) beside(bars []bar) bool {
+	return b.cov != "" && slices.ContainsFunc(bars, func(o bar) bool { return o.cov != b.cov && fmt.Sprint(o.by) == fmt.Sprint(b.by) })
+}
+
 // groupTerms adds the bars to p.
 func (e *coder) groupTerms(p *Predictor, bars []bar) error {
 	seen := map[[2]string]bool{}
-	linked := map[[2]string][]column{} // the bars of one ID are one group
+	linked := map[[2]string][][]column{} // the bars of one ID are one group
 	for _, b := range bars {
 		g, err := e.levelsOf(b, bars)
 		if err != nil {
 			return err
 		}
-		columns, err := e.columns(nil, b.effects)
+		members, err := e.effectColumns(p, b, g)
 		if err != nil {
 			return err
+		}
+		if err := claimEffects(seen, g.Name, members[0]); err != nil {
+			return err
+		}
+		if key := [2]string{b.id, g.Name}; b.id != "" {
+			earlier := func(o Group) bool { return o.Name == g.Name && strings.HasPrefix(o.Link+" ", b.id+" ") }
+			p.Groups, p.Structured = slices.DeleteFunc(p.Groups, earlier), slices.DeleteFunc(p.Structured, func(o Structured) bool { return earlier(o.Group) })
+			for k, columns := range linked[key] {
+				members[k] = slices.Concat(columns, members[k])
+			}
+			linked[key] = members
+		}
+		if err := e.addGroups(p, b, g, slices.Clone(members)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// effectColumns returns those of a bar for each of its members, which differ only by mmc().
+func (e *coder) effectColumns(p *Predictor, b bar, g Structured) (members [][]column, _ error) {
+	for k := range max(len(g.Members), 1) {
+		own := *e
+		if b.multiple {
+			own.which, own.members = k, len(g.Members)
+		}
+		columns, err := own.columns(nil, b.effects)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range columns {
+			special := slices.ContainsFunc(b.effects.terms[c.pieces[0].term], func(v int) bool { _, is := specialOf(b.effects.variables[v]); return is })
+			if special && (p.product(c.name) < 0 || g.Members != nil || b.strata != nil) {
+				return nil, fmt.Errorf("%s can vary only in a plain group term, and if it is also a term outside that, spelt alike", c.name)
+			}
 		}
 		if b.effects.intercept {
 			columns = slices.Insert(columns, 0, column{name: "intercept"})
 		}
-		if err := claimEffects(seen, g.Name, columns); err != nil {
-			return err
+		members = append(members, columns)
+	}
+	return members, nil
+}
+
+// addGroups adds to p a group for each set of a bar's effects that are correlated.
+func (e *coder) addGroups(p *Predictor, b bar, g Structured, members [][]column) (err error) {
+	size := max(1, len(members[0]))
+	if b.independent {
+		size = 1
+	}
+	if members[0], err = e.stratify(b.strata, g.Group, members[0]); err != nil {
+		return err
+	}
+	for from := 0; from < len(members[0]); from += size {
+		g.Members, g.Link, g.Products = slices.Clone(g.Members), b.id, nil
+		if b.id != "" && b.strata != nil {
+			g.Link += " " + strconv.Itoa(from/size+1)
 		}
-		if key := [2]string{b.id, g.Name}; b.id != "" {
-			p.Groups = slices.DeleteFunc(p.Groups, func(o Group) bool { return o.Link == b.id && o.Name == g.Name })
-			linked[key] = append(linked[key], columns...)
-			g.Link, columns = b.id, linked[key]
-		}
-		strata, err := e.stratify(b.strata, g.Group, columns)
-		if err != nil {
-			return err
-		}
-		size := max(1, len(columns))
-		if b.independent {
-			size = 1
-		}
-		for block := range slices.Chunk(strata, size) {
-			if g.Z, g.Effects, err = e.matrix(block); err != nil {
+		for k, columns := range slices.Backward(members) {
+			if g.Z, g.Effects, err = e.matrix(columns[from : from+size]); err != nil {
 				return err
+			} else if g.Members != nil {
+				g.Members[k].Z = g.Z
 			}
-			if g.Members != nil {
-				p.Structured = append(p.Structured, g)
-			} else {
-				p.Groups = append(p.Groups, g.Group)
+		}
+		for effect, name := range g.Effects {
+			if at := p.product(name); at >= 0 {
+				g.Products = append(g.Products, Varying{effect, at})
 			}
+		}
+		if g.Members != nil {
+			p.Structured = append(p.Structured, g)
+		} else {
+			p.Groups = append(p.Groups, g.Group)
 		}
 	}
 	return nil
+}
+
+// mmc() has a column for each member of mm().
+func init() {
+	functions["mmc"] = function{apply: func(e *coder, n *expr.Node, args []*expr.Node) (value, error) {
+		if len(args) != e.members || e.members == 0 {
+			return value{}, fmt.Errorf("%s needs a column for each member of mm(), as in (1 + mmc(x1, x2) | mm(g1, g2))", n)
+		}
+		x, err := e.numbers(args[e.which])
+		return numeric(n, x, false), err
+	}}
 }
 
 // claimEffects refuses an effect that an earlier term gave the grouping.
@@ -184,11 +271,16 @@ func claimEffects(seen map[[2]string]bool, name string, columns []column) error 
 
 // levelsOf codes the grouping of one of some bars. It has no members if it is a plain one.
 func (e *coder) levelsOf(b bar, bars []bar) (s Structured, err error) {
-	if b.multiple {
+	if s.Student = b.student; b.multiple {
 		return e.memberships(b)
 	}
-	if s.Group, err = e.grouping(b.by); err != nil || b.cov == "" {
+	if s.Group, err = e.grouping(b.by); err != nil {
 		return s, err
+	} else if b.student || b.cov != "" {
+		s.Members = []Member{{Index: s.Index, Weights: e.repeat(1)}}
+	}
+	if b.cov == "" {
+		return s, nil
 	}
 	// The levels are the matrix's, so that one with no rows is predicted from its relatives.
 	l, err := e.recall("related "+b.cov, func() (*learnt, error) {
@@ -210,9 +302,8 @@ func (e *coder) levelsOf(b bar, bars []bar) (s Structured, err error) {
 	for i, k := range s.Index {
 		s.Index[i] = places[k]
 	}
-	s.Levels, s.New, s.Members = l.Levels, unseen, []Member{{Index: s.Index, Weights: e.repeat(1)}}
-	if slices.ContainsFunc(bars, func(o bar) bool { return o.cov != b.cov && fmt.Sprint(o.by) == fmt.Sprint(b.by) }) {
-		s.Name = fmt.Sprintf("gr(%s,%s)", s.Name, b.cov) // beside another term of the same grouping
+	if s.Levels, s.New = l.Levels, unseen; b.beside(bars) {
+		s.Name = fmt.Sprintf("gr(%s,%s)", s.Name, b.cov)
 	}
 	return s, checkCells(len(s.Index), len(s.Levels))
 }
@@ -230,7 +321,7 @@ func (e *coder) memberships(b bar) (s Structured, err error) {
 			cells = append(cells, c.Label(i))
 		}
 	}
-	s.Name = "mm(" + strings.Join(names, ",") + ")"
+	s.Name, s.Student = "mm("+strings.Join(names, ",")+")", b.student
 	all, rows := table.Strings(s.Name, cells), e.table.Len()
 	l, err := e.recall("groups "+s.Name, func() (*learnt, error) { return e.learnLevels(b.by[0], value{column: all}) })
 	if err != nil {

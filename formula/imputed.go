@@ -47,6 +47,8 @@ func (f *Formula) checkImputed() error {
 					others = append(others, n)
 				} else if count++; count > 1 {
 					return fmt.Errorf("%s multiplies another mi(), and a term may have only one", n)
+				} else if slices.ContainsFunc(t, func(u int) bool { _, is := specialOf(m.variables[u]); return is }) {
+					return fmt.Errorf("%s cannot be multiplied by mo() or me()", n)
 				}
 			}
 		}
@@ -84,4 +86,37 @@ func (e *coder) imputed(m *model) (all []Imputed, _ error) {
 		all = append(all, Imputed{n.Args[0].Text, at[1].X})
 	}
 	return all, nil
+}
+
+// WithoutGaps returns t with zeros where the formula imputes, so that it keeps the rows that its model does.
+func (f *Formula) WithoutGaps(t *table.Table) *table.Table {
+	return t.Map(func(c *table.Column) *table.Column {
+		if !slices.Contains(f.imputed, c.Name()) {
+			return c
+		}
+		x, err := c.Numbers()
+		if err != nil {
+			return c // its model says why it cannot be imputed
+		}
+		x = slices.Clone(x)
+		for i := range x {
+			if c.Missing(i) {
+				x[i] = 0
+			}
+		}
+		return table.Numbers(c.Name(), x)
+	})
+}
+
+// answered returns the rows that count in judging how many are dropped. Under mi(), a row that
+// lacks the only response is meant to, and tells the model nothing.
+func (c *Coding) answered(t *table.Table) *table.Table {
+	if !c.formula.Has(Gaps) {
+		return t
+	}
+	rows, _, err := c.complete(t, c.formula.responses, true)
+	if err != nil || len(rows) == 0 {
+		return t
+	}
+	return t.Subset(rows)
 }

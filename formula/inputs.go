@@ -23,10 +23,10 @@ type Input struct {
 
 var stepFunctions = []string{"floor", "ceiling", "round", "trunc", "sign", "cut"}
 
-// ForMeans returns the use that an expected response needs. A row is one trial, and
-// its standard error matters only where it is truncated.
+// ForMeans returns the use that an expected response needs. A row's trials and
+// its standard error matter only where it is truncated.
 func (f *Formula) ForMeans() Use {
-	return Use{NoTrials: f.Has(Trials) || f.Has(StandardErrors) && !f.Has(Truncation)}
+	return Use{NoTrials: f.Has(Trials|StandardErrors) && !f.Has(Truncation)}
 }
 
 // Inputs describes the columns that predict, in the formula's order.
@@ -46,6 +46,9 @@ func (c *Coding) Inputs() []Input {
 	ungrouped := c.formula.ForMeans()
 	ungrouped.NoGroups = true
 	each(c.inputs(ungrouped), func(in *Input) { in.InGroups = false })
+	if n := c.formula.additions["gr"]; n != nil && c.saved.Learnt[levelsKey(n)] != nil && relabelled(n) != nil {
+		each([]*expr.Node{n}, func(in *Input) { in.Predicts, in.Levels = true, c.saved.Learnt[levelsKey(n)].Levels })
+	}
 	for _, m := range c.models {
 		aside := map[*expr.Node]bool{}
 		for _, b := range m.bars {

@@ -13,10 +13,11 @@ type leftSide struct {
 	responses []*expr.Node
 	additions map[string]*expr.Node // the arguments that rows evaluate
 
-	sigma     bool       // the argument of se()
-	events    bool       // the censoring is written as Surv() takes it
-	weighting *expr.Node // the call of weights(), with its scale
-	scale     *bool      // its argument, if that is given
+	sigma      bool       // the argument of se()
+	events     bool       // the censoring is written as Surv() takes it
+	weighting  *expr.Node // the call of weights(), with its scale
+	scale      *bool      // its argument, if that is given
+	thresholds int        // the count that thres() gives, or 0
 }
 
 // Left is what stands before the ~, in each row of a design.
@@ -33,6 +34,9 @@ type Left struct {
 	Sigma        bool      // whether se() leaves a residual of its own
 	Exposure     []float64 // nil without rate()
 	Lower, Upper []float64 // each nil unless trunc() gives it
+
+	Thresholds bool   // whether there is a thres()
+	Sets       *Group // the levels of its gr, each with thresholds of its own; or nil
 }
 
 // Interval marks a row of [Left.Censored] whose response lies above the recorded one, and at most at its End.
@@ -79,6 +83,9 @@ func (f *Formula) leftToPredict(use Use) (nodes []*expr.Node) {
 		if n := f.additions[k.key]; n != nil && k.isRead(use) {
 			nodes = append(nodes, n)
 		}
+	}
+	if n := f.additions["gr"]; n != nil {
+		nodes = append(nodes, n)
 	}
 	return nodes
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
 // A column of a design matrix is the product of its pieces.
@@ -238,22 +239,23 @@ func (e *coder) matrix(columns []column) (*mat.Dense, []string, error) {
 	if err := checkCells(rows, width); err != nil || rows*width == 0 {
 		return nil, names, err
 	}
-	// A band of rows at a time keeps the writes within the cache.
+	// A band of rows and eight columns at a time fill whole lines of the cache.
 	const band = 128
-	data := make([]float64, rows*width)
-	var buffer [band]float64
+	x, tile := linalg.New(rows, width), linalg.New(8, band)
 	for start := 0; start < rows; start += band {
-		cells := buffer[:min(band, rows-start)]
-		for j, c := range columns {
-			for i, x := range c.compute(cells, start) {
-				if finite.Not(x) {
-					return nil, nil, fmt.Errorf("%s overflows at %s; rescale its columns", c.name, e.table.Where(start+i))
+		end := min(start+band, rows)
+		for first := 0; first < width; first += tile.Rows {
+			part := tile.Slice(0, min(tile.Rows, width-first), 0, end-start)
+			for j, c := range columns[first:][:part.Rows] {
+				cells := part.Row(j)
+				if copy(cells, c.compute(cells, start)); !finite.All(cells) {
+					return nil, nil, fmt.Errorf("%s overflows at %s; rescale its columns", c.name, e.table.Where(start+slices.IndexFunc(cells, finite.Not)))
 				}
-				data[(start+i)*width+j] = x
 			}
+			linalg.Transpose(x.Slice(start, end, first, first+part.Rows), part)
 		}
 	}
-	return mat.NewDense(rows, width, data), names, nil
+	return x.Dense(), names, nil
 }
 
 // compute returns len(dst) cells from row start on, in dst if it needs room.

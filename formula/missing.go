@@ -42,7 +42,9 @@ func (c *Coding) complete(t *table.Table, nodes []*expr.Node, learning bool) (ro
 		if err != nil {
 			return nil, nil, err
 		}
-		find(fmt.Sprintf("%q", name), column.Missing)
+		if !column.Complete() {
+			find(fmt.Sprintf("%q", name), column.Missing)
+		}
 	}
 	for _, n := range guarded {
 		// What this learns is from rows that may yet be dropped, so it is not kept.

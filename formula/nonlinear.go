@@ -1,8 +1,10 @@
 package formula
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,46 +34,104 @@ func NonLinear(text string) string { return strings.TrimRight(text, "; \t\r\n") 
 // maxCurve is the most nodes in a non-linear expression, with its nlf() written out.
 const maxCurve = 5000
 
-// parseCurve reads the main side as arithmetic. defined has the expressions of nlf().
-func (f *Formula) parseCurve(defined map[string]*expr.Node) error {
-	size, used := 0, map[string]bool{}
-	var writeOut func(n *expr.Node) *expr.Node
-	writeOut = func(n *expr.Node) *expr.Node {
-		x, fixed := f.fixed[n.Text]
-		switch size++; {
-		case size > maxCurve:
-			return n
-		case n.Kind == expr.Name && defined[n.Text] != nil:
-			used[n.Text] = true
-			return &expr.Node{Kind: expr.Paren, Args: []*expr.Node{writeOut(defined[n.Text])}, Key: n.Key}
-		case n.Kind == expr.Name && fixed:
-			used[n.Text] = true
-			return &expr.Node{Kind: expr.Paren, Args: []*expr.Node{{Kind: expr.Number, Value: x}}, Key: n.Key}
+// parseCurves reads as arithmetic the main side, if it is non-linear, and each of the
+// expressions of nlf() that is no part of another: those are for the family's parameters.
+func (f *Formula) parseCurves(nonLinear bool, defined map[string]*expr.Node) error {
+	linear, inner := slices.Clone(f.sides[1:]), map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(defined)) {
+		nonLinear = nonLinear || mentions(f.sides[0].node, name)
+		switch {
+		case slices.ContainsFunc(linear, func(s side) bool { return s.parameter == name }):
+			return fmt.Errorf("%s has two formulas", name)
+		case !mentions(f.sides[0].node, name) && !slices.ContainsFunc(slices.Collect(maps.Values(defined)), func(n *expr.Node) bool { return mentions(n, name) }):
+			f.sides = append(f.sides, side{parameter: name, node: defined[name]})
+			inner[name] = true
 		}
-		return mapArgs(n, writeOut)
 	}
-	main := &f.sides[0]
-	if main.node = writeOut(main.node); size > maxCurve {
-		return fmt.Errorf("it has over %d parts, which is the limit, or an nlf() is defined by itself", maxCurve)
+	for i := range f.sides {
+		if i == 0 && !nonLinear || 0 < i && i <= len(linear) {
+			continue
+		}
+		s, c := &f.sides[i], &curve{}
+		var err error
+		if s.node, err = f.writeOut(s.node, defined, inner); err != nil {
+			return err
+		}
+		for _, other := range linear {
+			if mentions(s.node, other.parameter) {
+				c.parameters = append(c.parameters, other.parameter)
+			}
+		}
+		if c.parameters == nil {
+			return errors.New("a non-linear formula needs a formula for each of its parameters, as in 'y ~ top * x / (half + x); top ~ 1; half ~ 1'")
+		}
+		c.expression, s.curve = c.abstract(s.node).String(), c
 	}
-	for name := range used {
+	for name := range inner {
 		delete(f.fixed, name)
 		delete(defined, name)
 	}
 	if len(defined) > 0 {
-		return errors.New("nlf() names a part of the mean's expression, and one of these is not in it; the family's other parameters take linear formulas")
+		return errors.New("an nlf() is defined by itself")
 	}
-	c := &curve{}
-	for _, s := range f.sides[1:] {
-		if mentions(main.node, s.parameter) {
-			c.parameters = append(c.parameters, s.parameter)
-		}
-	}
-	if c.parameters == nil {
-		return errors.New("a non-linear formula needs a formula for each of its parameters, as in 'y ~ top * x / (half + x); top ~ 1; half ~ 1'")
-	}
-	c.expression, main.curve = c.abstract(main.node).String(), c
 	return nil
+}
+
+// selfStarting has R's named curves, with their parameters in order.
+var selfStarting = map[string]struct{ parameters, expression string }{
+	"SSlogis":     {"input Asym xmid scal", "Asym * plogis((input - xmid) / scal)"},
+	"SSfpl":       {"input A B xmid scal", "A + (B - A) * plogis((input - xmid) / scal)"},
+	"SSasymp":     {"input Asym R0 lrc", "Asym + (R0 - Asym) * exp(-exp(lrc) * input)"},
+	"SSasympOff":  {"input Asym lrc c0", "Asym * (1 - exp(-exp(lrc) * (input - c0)))"},
+	"SSasympOrig": {"input Asym lrc", "Asym * (1 - exp(-exp(lrc) * input))"},
+	"SSbiexp":     {"input A1 lrc1 A2 lrc2", "A1 * exp(-exp(lrc1) * input) + A2 * exp(-exp(lrc2) * input)"},
+	"SSfol":       {"Dose input lKe lKa lCl", "Dose * exp(lKe + lKa - lCl) * (exp(-exp(lKe) * input) - exp(-exp(lKa) * input)) / (exp(lKa) - exp(lKe))"},
+	"SSgompertz":  {"x Asym b2 b3", "Asym * exp(-b2 * b3^x)"},
+	"SSmicmen":    {"input Vm K", "Vm * input / (K + input)"},
+	"SSweibull":   {"x Asym Drop lrc pwr", "Asym - Drop * exp(-exp(lrc) * x^pwr)"},
+}
+
+// writeOut replaces named curves, the names of nlf() and fixed values. It marks those names as used.
+func (f *Formula) writeOut(root *expr.Node, defined map[string]*expr.Node, used map[string]bool) (_ *expr.Node, err error) {
+	size := 0
+	within := func(n, inner *expr.Node) *expr.Node {
+		return &expr.Node{Kind: expr.Paren, Args: []*expr.Node{inner}, Key: n.Key}
+	}
+	var write func(n *expr.Node) *expr.Node
+	write = func(n *expr.Node) *expr.Node {
+		x, fixed := f.fixed[n.Text]
+		named, isNamed := selfStarting[n.Text]
+		switch size++; {
+		case size > maxCurve:
+			err = fmt.Errorf("it has over %d parts, which is the limit, or an nlf() is defined by itself", maxCurve)
+			return n
+		case n.Kind == expr.Name && defined[n.Text] != nil:
+			used[n.Text] = true
+			return within(n, write(defined[n.Text]))
+		case n.Kind == expr.Name && fixed:
+			used[n.Text] = true
+			return within(n, &expr.Node{Kind: expr.Number, Value: x})
+		case n.Kind == expr.Call && isNamed:
+			args, misuse := arguments(n, named.parameters)
+			if err = cmp.Or(err, misuse); err != nil {
+				return n
+			}
+			var fill func(n *expr.Node) *expr.Node
+			fill = func(n *expr.Node) *expr.Node {
+				if k := slices.Index(parameterNames(named.parameters), n.Text); k >= 0 {
+					arg := *args[k]
+					arg.Key = ""
+					return within(n, &arg)
+				}
+				return mapArgs(n, fill)
+			}
+			body, _ := expr.Parse(named.expression, expr.Plain)
+			return within(n, write(fill(body[0])))
+		}
+		return mapArgs(n, write)
+	}
+	root = write(root)
+	return root, err
 }
 
 func mapArgs(n *expr.Node, change func(*expr.Node) *expr.Node) *expr.Node {
@@ -125,10 +185,13 @@ func (c *Coding) checkCurve(has func(column string) bool) error {
 			return fmt.Errorf("%s is no column, and has a formula of its own; if it is a parameter of a non-linear formula, give --nonlinear", s.parameter)
 		}
 	}
-	if sides[0].curve == nil {
-		return nil
+	var covariates []*expr.Node
+	for _, s := range sides {
+		if s.curve != nil {
+			covariates = append(covariates, s.curve.covariates...)
+		}
 	}
-	for _, name := range c.columnsOf(sides[0].curve.covariates) {
+	for _, name := range c.columnsOf(covariates) {
 		if !has(name) {
 			return fmt.Errorf("%q is neither a column nor a parameter; correct it, or give it a formula, as in '; %s ~ 1'", name, expr.Backtick(name))
 		}
@@ -149,12 +212,4 @@ func (e *coder) curve(c *curve) (*Curve, error) {
 		out.Columns, out.Names = append(out.Columns, x), append(out.Names, nameOf(n))
 	}
 	return out, nil
-}
-
-// curve returns the main side's, or nil. A coding of the left side alone has no sides.
-func (c *Coding) curve() *curve {
-	if len(c.models) == 0 {
-		return nil
-	}
-	return c.models[0].curve
 }

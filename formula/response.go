@@ -19,6 +19,9 @@ func (e *coder) left(d *Design, use Use) (err error) {
 	}
 	for _, n := range f.responses {
 		r, err := e.response(n)
+		if err == nil {
+			err = e.countClasses(&r)
+		}
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,9 +24,9 @@ type Several struct {
 
 // A Single is the formula of one among several responses.
 type Single struct {
-	Name    string // the response, without signs: log(y) is logy
-	Text    string // for [Parse], with the formulas of its parameters
-	Plain   bool   // nothing but mi() stands beside the response
+	Name string // the response, without signs: log(y) is logy
+	Text string // for [Parse], with the formulas of its parameters
+
 	Imputed string // the column, if it is marked by | mi(), which Text leaves out
 }
 
@@ -33,7 +34,7 @@ type Single struct {
 // name stands before its ~, or if isResponse says so, given the response before it.
 // What is meant for one response stays whole in the only element.
 func Split(text string, isResponse func(previous, name string) bool) (s Several, err error) {
-	nodes, err := statements(text)
+	nodes, err := Statements(text)
 	if err != nil || !nodes[0].Is(expr.Binary, "~") {
 		return Several{Responses: []Single{{Text: text}}}, nil //nolint:nilerr // Parse says what is wrong
 	}
@@ -44,9 +45,7 @@ func Split(text string, isResponse func(previous, name string) bool) (s Several,
 	var main *expr.Node
 	first, curved := 0, false // the first of the responses that main gave
 	for _, n := range nodes {
-		if n.Is(expr.Call, "set_rescor") && len(n.Args) == 1 {
-			n = &expr.Node{Text: n.Args[0].Text, Key: "rescor"}
-		}
+
 		var names []string
 		if n.Is(expr.Binary, "~") {
 			names = parametersOf(n)
@@ -81,8 +80,7 @@ func Split(text string, isResponse func(previous, name string) bool) (s Several,
 		return s, errors.New("none of the formulas is non-linear; give each parameter a formula after that of its response")
 	case len(s.Responses) > 1:
 		return s, nil
-	case s.Responses[0].Imputed != "":
-		return s, fmt.Errorf("mi() is for a response that another formula uses, as in 'y ~ mi(%s); %[1]s | mi() ~ x'; alone, its missing rows say nothing, so leave out mi() and predict them", s.Responses[0].Name)
+
 	case s.Rescor != nil:
 		return s, errors.New("rescor is for several responses, as in mvbind(u, v) ~ x")
 	}
@@ -90,14 +88,15 @@ func Split(text string, isResponse func(previous, name string) bool) (s Several,
 }
 
 // add takes the responses of one formula.
-func (s *Several) add(n *expr.Node) error {
+func (s *Several) add(n *expr.Node) (err error) {
 	left, additions, imputed := n.Args[0], "", false
 	if left.Is(expr.Binary, "|") {
 		left.Args[1].Walk(func(n *expr.Node) { imputed = imputed || n.Is(expr.Call, "mi") })
 		if only := left.Args[1]; !imputed {
 			additions = " | " + only.String()
 		} else if only.Kind != expr.Call || len(only.Args) > 0 {
-			return fmt.Errorf("%s: mi() takes no argument there, and nothing else beside it; for a known error of measurement use me() or se()", left)
+			left.Args[1].Walk(func(n *expr.Node) { err = cmp.Or(err, checkLacking(n)) })
+			return cmp.Or(err, fmt.Errorf("%s: occam lacks an argument of mi() there, and anything beside it; for a known error of measurement write me(x, sx) in a predictor, or se(s, sigma = TRUE) after a response", left))
 		}
 		left = left.Args[0]
 	}
@@ -106,7 +105,7 @@ func (s *Several) add(n *expr.Node) error {
 		responses = left.Args
 	}
 	for _, r := range responses {
-		one := Single{Name: responseName(r), Text: r.String() + additions + " ~ " + n.Args[1].String(), Plain: additions == "" && !r.Is(expr.Call, "Surv")}
+		one := Single{Name: responseName(r), Text: r.String() + additions + " ~ " + n.Args[1].String()}
 		switch {
 		case imputed && r.Kind != expr.Name:
 			return fmt.Errorf("mi() imputes a column as it stands, and %s is computed; put its values in the table", r)
@@ -145,7 +144,7 @@ func Together(formulas []*Formula, imputed []string) (together []*Formula, _ err
 			return nil, err
 		}
 	}
-	return together, nil
+	return together, checkIDs(formulas...)
 }
 
 // Several reports whether the formula is one of [Together]'s.

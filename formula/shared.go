@@ -150,7 +150,7 @@ func (s *Shared) Learn(f *Formula, part *table.Table, how Sharing) (*Coding, *De
 		return nil, nil, err
 	}
 	if how.AllClasses && len(d.Responses) == 1 {
-		d.Responses[0].others = s.values
+		d.Responses[0].others = append(d.Responses[0].others, s.values...)
 	}
 	if how.Baselines {
 		for _, m := range c.everyModel() {

@@ -52,6 +52,8 @@ type Special struct {
 	Column   []float64 // what stands for such a call in X
 	// AsTrue means that measurements are to be taken as the true values.
 	AsTrue bool
+	// Uncorrelated means that those of several measurements are, as mecor = FALSE asks.
+	Uncorrelated bool
 
 	node *expr.Node
 }

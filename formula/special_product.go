@@ -18,7 +18,7 @@ type Product struct {
 
 // products adds to p the one [Special] that gathers the products among a model's columns, if it has any.
 func (e *coder) products(p *Predictor, m *model, columns []column) error {
-	all := Special{Function: "products", Fitted: e.learning}
+	all := Special{Function: "products", Fitted: e.learning, Uncorrelated: e.coding.formula.uncorrelated}
 	var variables []int // of the calls
 	var names []string
 	for j, c := range columns {
@@ -55,4 +55,14 @@ func (s Special) Straight(p Product) []float64 {
 		floats.Mul(x, s.Calls[call].Column)
 	}
 	return x
+}
+
+// product returns the position of the predictor's product of that name, or −1.
+func (p *Predictor) product(name string) int {
+	for _, s := range p.Specials {
+		if s.Products != nil {
+			return slices.IndexFunc(s.Products, func(o Product) bool { return o.Name == name })
+		}
+	}
+	return -1
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
 )
 
@@ -16,15 +17,23 @@ func init() {
 	for name, orders := range map[string]string{"ar": "p?", "ma": "q?", "arma": "p? q?"} {
 		specials[name] = special{parameters: "time? gr? " + orders + " cov?", groupings: "gr", settings: "p q cov", idle: "time gr", finish: (*coder).series}
 	}
+	specials["cosy"] = special{parameters: "time? gr?", groupings: "gr", idle: "time gr", finish: (*coder).series}
+	specials["unstr"] = special{parameters: "time gr", groupings: "time gr", idle: "time gr", finish: (*coder).series}
 }
+
+// orderless reports whether the residuals of a call have one distribution in any order.
+func orderless(s Special) bool { return among(s.Function, "cosy unstr") }
 
 func (e *coder) series(s Special) ([]Special, error) {
 	if err := cmp.Or(s.checkWhole(0, maxLags, "p", "q"), s.checkWhole(0, 1, "cov")); err != nil {
 		return nil, err
-	} else if s.Number("cov", 0) == 1 {
-		return nil, errors.New("occam lacks cov = TRUE; without it the model differs in that each series starts from a residual of 0")
 	}
-	if time := s.Arguments["time"]; time.Levels != nil && !time.Ordered {
+	if e.coding.formula.Has(Gaps) {
+		return nil, errors.New("occam lacks mi() for the response of a series; without it, the rows on either side of a gap are neighbours")
+	}
+	if time := s.Arguments["time"]; time.New != nil {
+		return nil, fmt.Errorf("%s has values that were not fitted, and so have no correlations: %s", time.Text, spell.List(time.New))
+	} else if time.Levels != nil && !time.Ordered && !orderless(s) {
 		return nil, fmt.Errorf("the labels of %s have no order in time; give numbers or dates, or an order with --levels", time.Text)
 	}
 	if e.fillTimes(s); !e.learning {
@@ -61,7 +70,7 @@ func (s Special) InTime() []int {
 func (e *coder) checkSeries(s Special) error {
 	time, group, order := s.Arguments["time"].Values, s.Arguments["gr"].Index, s.InTime()
 	ranks := map[int]int{} // of the table's rows, in the whole that a fold is from
-	if e.table.IsPart() {
+	if e.table.IsPart() && !orderless(s) {
 		whole, call, err := e.inWhole(s)
 		if err != nil {
 			return err

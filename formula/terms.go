@@ -160,7 +160,7 @@ func (m *model) product(n *expr.Node) ([]term, error) {
 	case isBar(n.Bare()) || n.Is(expr.Call, "offset"):
 		return nil, fmt.Errorf("%s cannot be part of an interaction; add it with +", n)
 	case n.Kind == expr.Name || n.Kind == expr.Call:
-		return []term{m.variable(n)}, nil
+		return []term{m.variable(n)}, checkLacking(n)
 	case n.Kind == expr.Paren:
 		offsets, bars := len(m.offsets), len(m.bars)
 		terms, err := m.sum(n.Bare(), true)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/regression/family"
@@ -112,10 +113,7 @@ type amender struct {
 }
 
 func (a amender) formulas() []*expr.Node {
-	nodes, _ := expr.Parse(a.own, expr.Plain)
-	if len(nodes) == 1 && nodes[0].Is(expr.Call, "bf") {
-		return nodes[0].Args
-	}
+	nodes, _ := formula.Statements(a.own) // it was fitted
 	return nodes
 }
 

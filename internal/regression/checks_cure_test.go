@@ -28,6 +28,7 @@ func TestAParameterIsFreedAmongOtherFormulas(t *testing.T) {
 		want string
 	}{
 		{amender{own: "y ~ x; sigma = 1; nu = 4"}, "'y ~ x; nu = 4; sigma ~ x'"},
+		{amender{own: "bf(y ~ x) + lf(sigma ~ z)"}, "'y ~ x; sigma ~ z + x'"},
 		{amender{"v ~ x", []string{"u ~ x"}, []string{"rescor = TRUE"}}, "'u ~ x; v ~ x; sigma ~ x; rescor = TRUE'"},
 	} {
 		if got := c.predicting("sigma", false, "x"); got != c.want {

@@ -103,6 +103,7 @@ var scenarios = []scenario{
 	{"survey weights", "y | weights(exp(z / 2)) ~ x", "poisson", 100, "", func(c cell) float64 { return c.poisson(1 + c.x/2) }},
 	{"multinomial", "cbind(y, b, c) ~ x", "multinomial", 40, "", func(c cell) float64 { return c.classes(c.x/2, 0, true) }},
 	{"dirichlet", "cbind(y, b, c) ~ x", "dirichlet", 40, "", func(c cell) float64 { return c.classes(c.x/2, 30, false) }},
+	{"imputed", "y ~ mi(holes); holes | mi() ~ x", "gaussian", 50, "", func(c cell) float64 { return c.hidden(c.z + c.x/4 + c.NormFloat64()) }},
 
 	{"overdispersed", "y ~ x", "poisson", 100, fit.Dispersion, func(c cell) float64 { return c.negBinomial(1+c.x/2, 2) }},
 	{"overdispersed trials", "y | trials(n) ~ x", "binomial", 50, fit.Dispersion, func(c cell) float64 { return c.binomial(200, c.x/2+c.z/4) }},

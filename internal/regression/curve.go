@@ -1,6 +1,7 @@
 package regression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -18,12 +19,14 @@ import (
 	"github.com/occam-bayes/occam/stan"
 )
 
-// In a non-linear model the first part has no terms. Its value is the curve, of the
-// parts that [Layout.Curve] names.
+// In a non-linear model a part may have no terms. Its value is then a curve, of some
+// of the parts that [Layout.Curve] names.
 
 // curveParts returns the positions of those parts.
-func (l *Layout) curveParts() (parts []int) {
-	for _, name := range l.Curve {
+func (l *Layout) curveParts() []int { return l.partsOf(l.Curve) }
+
+func (l *Layout) partsOf(parameters []string) (parts []int) {
+	for _, name := range parameters {
 		parts = append(parts, slices.IndexFunc(l.Parts, func(p term.Part) bool { return p.Parameter == name }))
 	}
 	return parts
@@ -32,21 +35,23 @@ func (l *Layout) curveParts() (parts []int) {
 func (m *Model) curved() bool { return m.Curve != nil }
 
 func (m *Model) layOutCurve() error {
-	c := m.design.Curve
-	if c == nil {
-		return nil
-	}
-	if m.means() > 1 {
-		return fmt.Errorf("the %s family has several means, and a non-linear formula gives one", m.Family)
-	}
-	for _, name := range c.Parameters {
-		if _, err := m.parameter(name); err == nil {
-			return fmt.Errorf("%s is a parameter of the %s family; call that of the non-linear formula something else", name, m.Family)
+	for _, p := range append([]formula.Predictor{m.design.Predictor}, m.design.Others...) {
+		if p.Curve == nil {
+			continue
+		} else if m.means() > 1 {
+			return fmt.Errorf("the %s family has several means, and takes no non-linear formula", m.Family)
 		}
+		for _, name := range p.Curve.Parameters {
+			if _, err := m.parameter(name); err == nil {
+				return fmt.Errorf("%s is a parameter of the %s family; call that of the non-linear formula something else", name, m.Family)
+			}
+		}
+		if _, err := curve.Compile(p.Curve); err != nil {
+			return err
+		}
+		m.Curve = appendNew(m.Curve, p.Curve.Parameters...)
 	}
-	m.Curve = c.Parameters
-	_, err := curve.Compile(c)
-	return err
+	return nil
 }
 
 // declareCurve lets a parameter's own name take a prior for all its coefficients.
@@ -66,11 +71,14 @@ func (m *Model) declareCurve() {
 // setCurveScales takes the scale of each parameter from its priors, since the
 // response's says nothing of it.
 func (m *Model) setCurveScales() error {
-	unit, residual := 1.0, 1.0
+	centre, unit, residual := 0.0, 1.0, 1.0
 	if len(m.design.Responses) > 0 {
-		_, unit, residual = m.responseScale()
+		centre, unit, residual = m.responseScale()
 	}
-	m.setScale(0, unit, residual)
+	if m.design.Curve != nil {
+		centre = 0
+	}
+	m.setScale(centre, unit, residual)
 	var lacking []string
 	for _, part := range m.curveParts() {
 		t, owner := &m.sums[part], m.Parts[part].Owner
@@ -140,38 +148,57 @@ func likelyStart(m author, program *stan.Model, eval density.Evaluator, rng *ran
 	return best, nil
 }
 
-func (m *Model) writeCurve(p *code.Program) {
-	c := m.design.Curve
-	if c == nil {
-		return
+// writeCurves follows the linear predictors.
+func (m *Model) writeCurves(p *code.Program) {
+	for part := range m.Parts {
+		c, suffix := m.Parts[part].Of(m.design).Curve, m.Parts[part].Suffix
+		if c == nil {
+			continue
+		}
+		var inputs []string
+		for _, of := range m.partsOf(c.Parameters) {
+			inputs = append(inputs, "mu"+m.Parts[of].Suffix+"[n]")
+		}
+		for k, x := range c.Columns {
+			inputs = append(inputs, p.Column(fmt.Sprint("C", suffix, k+1), x, code.Comment(c.Names[k]))+"[n]")
+		}
+		text, _ := curve.Stan(c, inputs) // it has compiled
+		name, value := m.linked(part, text)
+		p.Predictors.Add("vector[N] %s;\nfor (n in 1:N) %[1]s[n] = %s;", name, value)
 	}
-	var inputs []string
-	for _, part := range m.curveParts() {
-		inputs = append(inputs, "mu"+m.Parts[part].Suffix+"[n]")
-	}
-	for k, x := range c.Columns {
-		inputs = append(inputs, p.Column(fmt.Sprint("C", k+1), x, code.Comment(c.Names[k]))+"[n]")
-	}
-	text, _ := curve.Stan(c, inputs) // it has compiled
-	p.Predictors.Add("vector[N] mu;\nfor (n in 1:N) mu[n] = %s;", text)
 }
 
-// bindCurve returns what stores a row's curve in eta[0], or nil if the model is linear.
+// bindCurve returns what stores a row's curves among its parts, or nil if the model is linear.
 func (l *Layout) bindCurve(d *formula.Design) (bend func(eta [][]float64, row int), _ error) {
-	if d.Curve == nil && l.Curve == nil {
+	var all []func(eta [][]float64, row int)
+	var named []string
+	for part := range l.Parts {
+		c := l.Parts[part].Of(d).Curve
+		if c == nil {
+			continue
+		}
+		parts := l.partsOf(c.Parameters)
+		run, err := curve.Compile(c)
+		if err != nil || slices.Min(parts) < 1 {
+			return nil, cmp.Or(err, term.ErrShape)
+		}
+		named, all = appendNew(named, c.Parameters...), append(all, func(eta [][]float64, row int) {
+			run(eta[part], func(j int) []float64 {
+				if j < len(parts) {
+					return eta[parts[j]]
+				}
+				return c.Columns[j-len(parts)][row : row+1]
+			})
+		})
+	}
+	if !slices.Equal(named, l.Curve) {
+		return nil, term.ErrShape
+	} else if all == nil {
 		return bend, nil
 	}
-	parts := l.curveParts()
-	if d.Curve == nil || !slices.Equal(d.Curve.Parameters, l.Curve) || slices.Min(parts) < 1 {
-		return nil, term.ErrShape
-	}
-	run, err := curve.Compile(d.Curve)
 	return func(eta [][]float64, row int) {
-		run(eta[0], func(j int) []float64 {
-			if j < len(parts) {
-				return eta[parts[j]]
-			}
-			return d.Curve.Columns[j-len(parts)][row : row+1]
-		})
-	}, err
+		for _, bend := range all {
+			bend(eta, row)
+		}
+	}, nil
 }

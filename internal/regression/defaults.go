@@ -22,10 +22,7 @@ func (m *Model) declare() {
 		m.sums[part].Shares = shares
 	}
 	m.declareCurve()
-	if m.thresholds() > 0 {
-		m.cutPrior = prior.Free(m.name("threshold"))
-		m.cutPrior.Ordered, m.sums[0].Thresholds = true, true
-	}
+	m.declareThresholds()
 	m.auxPrior = make([]*prior.Slot, len(m.family.Parameters))
 	for k, a := range m.family.Parameters {
 		if x, fixed := m.Fixed[a.Name]; fixed { // the bounds hold a pilot to it
@@ -36,10 +33,15 @@ func (m *Model) declare() {
 	}
 }
 
+// isFree reports whether a parameter that has no formula has a prior of its own.
+func (m *Model) isFree(a family.Parameter) bool {
+	return !m.isFixed(a.Name) && m.tied[a.Name] == "" && a.Role != family.Share
+}
+
 // freeParameters yields the family's parameters that are sampled as they are, by their names in Stan.
 func (m *Model) freeParameters(yield func(string, *prior.Slot) bool) {
 	for k, a := range m.family.Parameters {
-		if m.auxPrior[k] != nil && !m.isFixed(a.Name) && a.Role != family.Share && !yield(a.Name, m.auxPrior[k]) {
+		if m.auxPrior[k] != nil && m.isFree(a) && !yield(a.Name, m.auxPrior[k]) {
 			return
 		}
 	}
@@ -50,6 +52,9 @@ func (m *Model) slots() (all []*prior.Slot) {
 	if m.cutPrior != nil {
 		all = append(all, m.cutPrior)
 	}
+	if m.gapPrior != nil {
+		all = append(all, m.gapPrior)
+	}
 	for part := range m.means() {
 		all = append(all, m.sums[part].Slots()...)
 	}
@@ -59,7 +64,7 @@ func (m *Model) slots() (all []*prior.Slot) {
 	for k, a := range m.family.Parameters {
 		if part := m.predicted(a); part >= 0 {
 			all = append(all, m.sums[part].Slots()...)
-		} else if !m.isFixed(a.Name) && a.Role != family.Share {
+		} else if m.isFree(a) {
 			all = append(all, m.auxPrior[k])
 		}
 	}
@@ -81,6 +86,9 @@ func (m *Model) setFrames(ctx context.Context) error {
 func (m *Model) fillDefaults() {
 	if m.cutPrior != nil {
 		m.cutPrior.Fill(m.sums[0].Where(), "student_t", 3, 0, 2*m.sums[0].Widest())
+	}
+	if m.gapPrior != nil {
+		m.gapPrior.Fill("", "student_t", 3, 0, prior.ThreeDigits(4*m.sums[0].Widest()/float64(m.thresholds())))
 	}
 	for part := range m.sums {
 		m.sums[part].FillDefaults()

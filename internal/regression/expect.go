@@ -3,6 +3,7 @@ package regression
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
@@ -42,6 +43,8 @@ func (p Predictor) expect(q fitting.Query, fill func(*cursor, *table.Table, []in
 	f, e := p.family, &expectation{Predictor: p, Query: q, fill: fill}
 	e.Expectation, e.back = fitting.NewExpectation(p.Coding, q, p.Classes, f.Outcome == family.Binary || f.Outcome == family.Successes)
 	switch {
+	case q.Groups == fitting.AverageGroups && slices.ContainsFunc(p.Parts, term.Part.Irregular):
+		return nil, errors.New("--groups average cannot serve Student-t effects, those of mo(), me() or mmc(), or an ID across the formulas of mm() or gr(cov = …); use --groups fitted or zero")
 	case q.Link && f.Outcome == family.Unordered:
 		e.Outcomes = fitting.ClassOutcomes(p.Classes[1:])
 	case q.Link && p.means() > 1:

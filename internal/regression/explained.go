@@ -26,7 +26,7 @@ func (m *Model) explain(f *fit.Fit, p *Posterior) {
 	record(m.name("r2"), "", m.r2(p))
 	noise, scale := m.noiseVariance(p)
 	names, variances := m.Parts[0].MeanVariances(m.design, p.seeded(0))
-	if noise == nil || names == nil || len(m.Parts[0].Structured) > 0 {
+	if noise == nil || names == nil || len(m.Parts[0].Structured) > 0 || m.Parts[0].Bent() {
 		return
 	}
 	between := make([]float64, p.draws)

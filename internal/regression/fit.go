@@ -116,7 +116,15 @@ func infer[T state | jointState](ctx context.Context, r Request, problem bayes.P
 
 // vet says what the answer rests on, where that is not the data, and returns the checks of the model.
 func (m *Model) vet(f *fit.Fit, p *Posterior, t *table.Table, coding *formula.Coding) []fit.Check {
-	var unlimited []string
+	unlimited, usable := m.doubt(f, p, t)
+	if !usable {
+		return nil
+	}
+	return m.checks(p, t, coding, unlimited)
+}
+
+// doubt is the first half of [Model.vet]. It names the coefficients that only their default prior limits.
+func (m *Model) doubt(f *fit.Fit, p *Posterior, t *table.Table) (unlimited []string, usable bool) {
 	if f.Draws != nil {
 		if cause := m.Collapse(p, t); cause != "" {
 			f.Summary.Fail(cause)
@@ -126,13 +134,13 @@ func (m *Model) vet(f *fit.Fit, p *Posterior, t *table.Table, coding *formula.Co
 			fitting.Warn(f, "%s", m.edge())
 		}
 		if f.Usable() != nil {
-			return nil
+			return nil, false
 		}
 		if unlimited = m.unlimited(p); unlimited != nil {
 			fitting.Warn(f, "%s", m.unlimitedWarning(unlimited))
 		}
 	}
-	return m.checks(p, t, coding, unlimited)
+	return unlimited, true
 }
 
 // byDefault returns the request for the same model without the user's priors.

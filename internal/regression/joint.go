@@ -168,8 +168,8 @@ func (m *Model) checkJoinable(inGroups bool) error {
 	switch {
 	case m.design.Weights != nil:
 		what = "weights()"
-	case m.series() != nil || m.Conditioned():
-		what = "ar(), ma(), arma() or me()"
+	case m.Conditioned():
+		what = "me()"
 	case m.family.Components != nil || m.family.Wide != family.Narrow:
 		what = "the " + m.Family + " family"
 	case inGroups && !m.family.Outcome.HasMean():
@@ -183,6 +183,11 @@ func (m *Model) checkJoinable(inGroups bool) error {
 func (j *joint) listVariables() {
 	for k, m := range j.models {
 		for _, v := range m.variables {
+			if _, shared := j.models[1].tied[v.Stan]; shared && j.rescor != nil && k == 0 {
+				v.Name = v.Stan
+			} else if shared && j.rescor != nil {
+				v.Folded = true
+			}
 			v.Stan = code.Scope(k) + v.Stan
 			j.variables = append(j.variables, v)
 		}
@@ -194,7 +199,7 @@ func (j *joint) listVariables() {
 	}
 	for k, g := range j.gaps {
 		if g != nil {
-			g.first = len(j.variables)
+			g.First = len(j.variables)
 			for at, i := range g.rows {
 				name := fmt.Sprintf("%s[%d]", j.models[k].name("imputed"), j.table.Row(j.models[k].design.Rows[i]))
 				j.variables = append(j.variables, term.Variable{Name: name, Stan: code.Indexed(code.Scope(k)+"imputed", at), Folded: true})
@@ -270,4 +275,8 @@ func (j *joint) posteriors(values []float64) (all []*Posterior) {
 		all, values = append(all, m.Posterior(values[:size:size])), values[size:]
 	}
 	return all
+}
+
+func (j *joint) draws(values []float64) term.Draws {
+	return term.Draws{Len: len(values) / len(j.variables), Values: values}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ func (r Request) fitJoint(ctx context.Context, t *table.Table, s formula.Several
 	if err != nil {
 		return nil, err
 	}
-	var saved jointState
+	saved := jointState{Rescor: j.rescor != nil}
 	for k, m := range j.models {
 		if err := m.checkSpread(); err != nil && !r.PriorOnly {
 			return nil, err
@@ -44,23 +45,19 @@ func (r Request) fitJoint(ctx context.Context, t *table.Table, s formula.Several
 	if err != nil {
 		return nil, err
 	}
-	several, posteriors := Several{gaps: j.gaps}, j.posteriors(values)
+	several, posteriors := Several{gaps: j.gaps, all: j.draws(values), rescor: saved.Rescor}, j.posteriors(values)
 	for k, p := range posteriors {
-		several.Responses = append(several.Responses, Predictor{Posterior: p, Coding: j.codings[k]})
+		several.Responses = append(several.Responses, Predictor{Posterior: p, Coding: j.codings[k], ends: j.models[k].keepEnds(f, p)})
 	}
 	if f.Predictor = several; r.PriorOnly {
 		return f, nil
 	}
 	for k, m := range j.models {
-		if m.imputed != nil { // its rows hold stand-ins
-			continue
-		}
-		m.explain(f, posteriors[k])
-		for _, check := range m.vet(f, posteriors[k], j.table, j.codings[k]) {
-			check.Message = "for " + m.Response + ", " + check.Message
-			f.Summary.Checks = append(f.Summary.Checks, check)
+		if m.imputed == nil { // else its rows hold stand-ins
+			m.explain(f, posteriors[k])
 		}
 	}
+	f.Summary.Checks = j.vet(f, s, values)
 	if !j.curved() {
 		r.doubtPriors(ctx, f, j.models, run, func() (bayes.Problem, error) {
 			j, err := r.byDefault().buildJoint(ctx, t, s, run)
@@ -97,7 +94,7 @@ func (j *joint) observe() (*fit.Data, error) {
 		all.Inputs, all.Groups, all.Outcome = appendNew(all.Inputs, d.Inputs...), appendNew(all.Groups, d.Groups...), appendNew(all.Outcome, d.Outcome...)
 		all.Censored, all.Discrete = all.Censored || d.Censored, all.Discrete && d.Discrete
 	}
-	used, err := j.table.Select(slices.Concat(all.Inputs, all.Outcome)...)
+	used, err := j.withGaps(func(*gaps, int) float64 { return math.NaN() }).Select(slices.Concat(all.Inputs, all.Outcome)...)
 	if err == nil {
 		all.Sample = used.Subset(j.models[0].design.Rows)
 	}
@@ -138,13 +135,15 @@ func (j *joint) Rows(ctx context.Context, model density.Target, d *posterior.Dra
 	for k, p := range j.posteriors(d.Values) {
 		maps.Copy(lone, j.models[k].Rows(p).Lone())
 	}
-	return leaveOut(ctx, j, model, j.table, j.design(), evidence.Pointwise{Lone: lone, LogLik: func(dst [][]float64, rows []int) error {
+	p := leaveOut(ctx, j, model, j.table, j.design(), evidence.Pointwise{Lone: lone, LogLik: func(dst [][]float64, rows []int) error {
 		s := j.newScorer(d.Values, c)
 		for k, i := range rows {
 			s.logLik(dst[k], i)
 		}
 		return nil
 	}})
+	p.Integrals = j.integrals(d.Values)
+	return p
 }
 
 func (j *joint) checkSimulable() (err error) {
@@ -160,27 +159,18 @@ func (j *joint) simulated(values []float64, draw int, rng *rand.Rand) (author, e
 		one[v] = values[v*len(values)/len(one)+draw]
 	}
 	other.models = nil
-	posteriors, c := j.posteriors(one), j.coupling(one)
-	var z [][]float64 // by response and row
+	posteriors, responses := j.posteriors(one), make([][]float64, len(j.models))
+	if c := j.coupling(one); c != nil {
+		responses = c.simulate(j.models, posteriors, rng)
+	}
 	for k, m := range j.models {
-		y := m.Simulate(posteriors[k], 0, rng)
-		if y == nil {
+		if j.rescor == nil {
+			responses[k] = m.Simulate(posteriors[k], 0, rng)
+		}
+		if responses[k] == nil {
 			return nil, errBeyondRange
 		}
-		if c != nil { // its residuals are standardised, and mixed with the earlier responses'
-			z = append(z, make([]float64, len(y)))
-			at, mean := posteriors[k].newCursor(m.design, 0), make([]float64, 1)
-			for i := range y {
-				at.move(i)
-				m.family.Means(mean, &at.rows)
-				sigma := at.rows.Parameters[0][0]
-				z[k][i], y[i] = (y[i]-mean[0])/sigma, mean[0]
-				for l := range z {
-					y[i] += sigma * c.roots[0].At(l, k) * z[l][i]
-				}
-			}
-		}
-		other.models = append(other.models, m.WithResponse(y))
+		other.models = append(other.models, m.WithResponse(responses[k]))
 	}
 	return &other, nil
 }

@@ -1,6 +1,7 @@
 package regression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -25,10 +26,15 @@ import (
 type gaps struct {
 	Column  string  `json:"column"`
 	StandIn float64 `json:"stand_in"`
+	// Seen is the [term.Fingerprint] of the fitted column, with its stand-ins. A table that has it is the
+	// fitted one. Its imputed values are of the rows Places, and start at the joint's variable First.
+	Seen   string `json:"seen,omitempty"`
+	Places []int  `json:"places,omitempty"`
+	First  int    `json:"first,omitempty"`
 
 	missing []bool // in each row of the table
 	rows    []int  // those of the design, ascending
-	first   int    // the position of their values among the joint's variables
+	fitted  bool   // the table is the fitted one
 	scope   string
 	support *prior.Slot
 }
@@ -62,6 +68,8 @@ func (g gaps) filled(t *table.Table, x []float64) (*gaps, *table.Table, error) {
 			x[i] = g.StandIn
 		}
 	}
+	seen := term.Fingerprint(x)
+	g.fitted, g.Seen = g.Seen == seen, cmp.Or(g.Seen, seen)
 	column := table.Numbers(g.Column, x)
 	if !t.Has(g.Column) {
 		t, err := table.New(append(slices.Clone(t.Columns()), column)...)
@@ -94,8 +102,8 @@ func (j *joint) placeGaps() error {
 	for k, m := range j.models {
 		read := imputedIn(m.design)
 		if j.gaps[k] != nil || read != nil {
-			if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return p.Specials != nil }) {
-				return fmt.Errorf("%s: mi() cannot share a formula with a special term such as mo(), me(), gp() or ar()", m.Response)
+			if m.series() != nil {
+				return fmt.Errorf("%s: mi() cannot share a formula with a series such as ar()", m.Response)
 			}
 			m.imputed = j.gaps
 		}
@@ -114,7 +122,7 @@ func (j *joint) placeGaps() error {
 		}
 		for i, row := range m.design.Rows {
 			if g.missing[row] {
-				g.rows = append(g.rows, i)
+				g.rows, g.Places = append(g.rows, i), append(g.Places, row)
 			}
 		}
 		m.Notes = append(m.Notes, fmt.Sprintf("%s is imputed in %d of %d rows, which assumes that they are missing at random, given the model's other columns", g.Column, len(g.rows), len(m.y)))

@@ -20,6 +20,7 @@ import (
 // jointState is the [state] of several responses.
 type jointState struct {
 	Responses []responseState `json:"responses"`
+	Rescor    bool            `json:"rescor,omitempty"`
 }
 
 type responseState struct {
@@ -33,6 +34,8 @@ type responseState struct {
 type Several struct {
 	Responses []Predictor
 	gaps      []*gaps
+	all       term.Draws // of the joint's variables
+	rescor    bool
 }
 
 func reviveSeveral(f *fit.Fit, values []float64, draws int) (s Several, err error) {
@@ -40,24 +43,27 @@ func reviveSeveral(f *fit.Fit, values []float64, draws int) (s Several, err erro
 	if err := json.Unmarshal(f.State, &saved); err != nil {
 		return s, err
 	}
+	s.all, s.rescor = term.Draws{Len: draws, Values: values}, saved.Rescor
 	for _, r := range saved.Responses {
-		if r.Coding == nil || r.Variables < 1 || draws < 1 || r.Variables > len(values)/draws {
+		if r.Coding == nil || r.Variables < 1 || draws < 1 || r.Variables > len(values)/draws ||
+			r.Gaps != nil && (r.Gaps.First < 0 || r.Gaps.First > len(s.all.Values)/draws-len(r.Gaps.Places)) {
 			return s, term.ErrShape
 		}
 		p, err := newPosterior(r.Layout, values[:r.Variables*draws], draws)
 		if err != nil {
 			return s, err
 		}
-		s.Responses, s.gaps, values = append(s.Responses, Predictor{Posterior: p, Coding: r.Coding}), append(s.gaps, r.Gaps), values[r.Variables*draws:]
+		s.Responses, s.gaps, values = append(s.Responses, Predictor{Posterior: p, Coding: r.Coding, ends: f.Arrays[p.name(endsArray)].Values}), append(s.gaps, r.Gaps), values[r.Variables*draws:]
+	}
+	if k := len(s.Responses); s.rescor && (len(values) < k*(k-1)/2*draws || slices.ContainsFunc(s.Responses, func(p Predictor) bool { return !p.family.Elliptical() })) {
+		return s, term.ErrShape
 	}
 	return s, nil
 }
 
-// Predict implements [fit.Predictor]. Where an imputed column is missing, or absent,
-// its values are drawn from its own model.
-func (s Several) Predict(ctx context.Context, t *table.Table, settings fit.PredictSettings) (_ *fit.Prediction, err error) {
-	settings.Replicates = 0 // they would lack the responses' correlation
-	all := make([]*gaps, len(s.gaps))
+// filled returns the gaps that t has in each imputed column, and t with stand-ins in them.
+func (s Several) filled(t *table.Table) (all []*gaps, _ *table.Table, err error) {
+	all = make([]*gaps, len(s.gaps))
 	for k, g := range s.gaps {
 		if g == nil {
 			continue
@@ -70,8 +76,19 @@ func (s Several) Predict(ctx context.Context, t *table.Table, settings fit.Predi
 			all[k], t, err = g.filled(t, x)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+	}
+	return all, t, nil
+}
+
+// Predict implements [fit.Predictor]. Where an imputed column is missing, or absent, its
+// values are drawn from its own model, unless the table is the fitted one, whose values the fit has.
+func (s Several) Predict(ctx context.Context, t *table.Table, settings fit.PredictSettings) (*fit.Prediction, error) {
+	settings.Replicates = 0 // they would lack the responses' correlation
+	all, t, err := s.filled(t)
+	if err != nil {
+		return nil, err
 	}
 	out := &fit.Prediction{}
 	for k, p := range s.Responses {
@@ -150,7 +167,9 @@ func (s Several) imputer(t *table.Table, all []*gaps, k int, settings fit.Predic
 			inner(c)
 			return func(row int) []float64 {
 				i, coded := slices.BinarySearch(d.Rows, row)
-				if !all[at].missing[row] {
+				if place, imputed := slices.BinarySearch(all[at].Places, row); imputed && all[at].fitted {
+					return s.all.Column(all[at].First + place)
+				} else if !all[at].missing[row] {
 					return nil
 				} else if !coded {
 					return slices.Repeat([]float64{math.NaN()}, len(x))

@@ -3,8 +3,11 @@ package regression
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/linalg"
@@ -15,22 +18,36 @@ import (
 )
 
 // correlate gives the residuals a correlation if the formula asks, or as in brms, if
-// mvbind() binds responses that are Gaussian or Student-t.
+// mvbind() binds responses that are all Gaussian or all Student-t. Those share their nu.
 func (j *joint) correlate(s formula.Several) error {
+	first := j.models[0]
 	asked := s.Bound && !slices.ContainsFunc(j.models, func(m *Model) bool {
-		return m.Family != j.models[0].Family || m.Family != family.Gaussian.Name() && m.Family != "student"
+		whole, _, _ := family.Find(m.Family, "")
+		return m.Family != first.Family || !whole.Elliptical()
 	})
 	if s.Rescor != nil {
 		asked = *s.Rescor
 	}
+	if !asked {
+		return nil
+	}
 	for k, m := range j.models {
-		if asked && (m.family != family.Gaussian || !s.Responses[k].Plain || j.gaps[k] != nil) {
-			return fmt.Errorf("a residual correlation needs Gaussian responses with nothing such as cens() or mi() beside them, and %s is not one; add '; rescor = FALSE', and correlate the responses by a group term such as (1 | ID | row)", m.Response)
+		if m.Family != first.Family || !m.family.Elliptical() || m.design.Censored != nil || m.series() != nil || j.gaps[k] != nil {
+			return fmt.Errorf("a residual correlation needs Gaussian responses, or Student-t ones, without cens(), trunc(), mi() or a series, and %s is not one; add '; rescor = FALSE', and correlate the responses by a group term such as (1 | ID | row)", m.Response)
+		}
+		for at, a := range m.family.Parameters {
+			switch {
+			case a.Role == family.Scale:
+			case m.predicted(a) >= 0 || m.Fixed[a.Name] != first.Fixed[a.Name]:
+				return fmt.Errorf("correlated residuals have one %s, so it takes no formula, and any fixed value must be that of every response", a.Name)
+			case k == 0:
+				m.auxPrior[at].Name = a.Name
+			case !m.isFixed(a.Name):
+				m.tied = map[string]string{a.Name: code.Scope(0) + a.Name}
+			}
 		}
 	}
-	if asked {
-		j.rescor = term.Correlation("rescor")
-	}
+	j.rescor = term.Correlation("rescor")
 	return nil
 }
 
@@ -38,27 +55,41 @@ func (j *joint) writeCorrelated(p *code.Program) {
 	if j.rescor == nil {
 		return
 	}
-	var residuals []string
-	k := len(j.models)
-	term.WriteFactor(p, "L_rescor", k, j.rescor)
-	p.Generated.Add("matrix[%d, %[1]d] rescor = multiply_lower_tri_self_transpose(L_rescor);", k)
+	size := len(j.models)
+	term.WriteFactor(p, "L_rescor", size, j.rescor)
+	p.Generated.Add("matrix[%d, %[1]d] rescor = multiply_lower_tri_self_transpose(L_rescor);", size)
+	var residuals, args []string
 	for k, m := range j.models {
-		scope, logScale := code.Scope(k), "N * log(%ssigma)"
-		if m.auxPrior[0] == nil {
-			logScale = "sum(log(%ssigma))"
+		v := family.Variables{Eta: []string{"mu"}}
+		for _, a := range m.family.Parameters {
+			v.Parameters = append(v.Parameters, a.Name)
 		}
-		residuals = append(residuals, fmt.Sprintf("((%sy - %s) ./ %[1]ssigma)'", scope, m.link.Call(scope+"mu")))
-		p.Likelihood.Add("target += -"+logScale+";", scope)
+		args = code.Lines(m.family.Arguments(m.link, v)).Renamed(func(name string, called bool) string {
+			if called {
+				return name
+			}
+			return code.Scope(k) + name
+		})
+		mean, scale := args[len(args)-2], args[len(args)-1]
+		if residuals = append(residuals, fmt.Sprintf("((%sy - %s) ./ %s)'", code.Scope(k), mean, scale)); m.design.SE != nil || m.auxPrior[0] == nil {
+			p.Likelihood.Add("target += -sum(log(%s));", scale)
+		} else {
+			p.Likelihood.Add("target += -N * log(%s);", scale)
+		}
 	}
-	p.Likelihood.Add("// Each row's residuals are multi_normal_cholesky(0, L_rescor).\nmatrix[%d, N] residuals = [%s];", k, strings.Join(residuals, ",\n  "))
-	p.Likelihood.Add("target += std_normal_lpdf(to_vector(mdivide_left_tri_low(L_rescor, residuals))) - N * sum(log(diagonal(L_rescor)));")
+	p.Likelihood.Add("// Each row's residuals have the correlation rescor.\nmatrix[%d, N] residuals = [%s];", size, strings.Join(residuals, ",\n  "))
+	if len(args) == 2 {
+		p.Likelihood.Add("target += std_normal_lpdf(to_vector(mdivide_left_tri_low(L_rescor, residuals))) - N * sum(log(diagonal(L_rescor)));")
+	} else {
+		p.Likelihood.Add("for (n in 1:N) target += multi_student_t_cholesky_lpdf(residuals[:, n] | %s, rep_vector(0, %d), L_rescor);", args[0], size)
+	}
 }
 
 // A coupling is the draws of the residual correlation R.
 type coupling struct {
-	roots  []linalg.Matrix // upper, under each draw
-	excess [][]draws       // the upper triangle of R⁻¹ − I, by column
-	logDet draws
+	roots   []linalg.Matrix // upper, under each draw
+	inverse [][]draws
+	logDet  draws
 }
 
 // coupling returns that of the joint's draws, or nil if it has none.
@@ -66,16 +97,21 @@ func (j *joint) coupling(values []float64) *coupling {
 	if j.rescor == nil {
 		return nil
 	}
-	k, n, first := len(j.models), len(values)/len(j.variables), 0
+	first := 0
 	for _, m := range j.models {
 		first += len(m.variables)
 	}
-	c := &coupling{excess: zeros(k, k, n), logDet: make(draws, n)}
-	for s := range n {
+	return newCoupling(len(j.models), j.draws(values), first)
+}
+
+// newCoupling reads the correlations of k responses, which start at a position.
+func newCoupling(k int, d term.Draws, first int) *coupling {
+	c := &coupling{inverse: zeros(k, k, d.Len), logDet: make(draws, d.Len)}
+	for s := range d.Len {
 		r, at := linalg.New(k, k), first
 		for a := range k {
 			for b := range a {
-				r.Set(b, a, values[at*n+s])
+				r.Set(b, a, d.Column(at)[s])
 				at++
 			}
 		}
@@ -86,33 +122,78 @@ func (j *joint) coupling(values []float64) *coupling {
 			c.logDet[s] += 2 * math.Log(r.At(a, a))
 		}
 		linalg.CholeskyInvert(r)
-		r.AddDiagonal(-1)
 		for a := range k {
 			for b := range a + 1 {
-				c.excess[a][b][s] = r.At(b, a)
+				c.inverse[a][b][s], c.inverse[b][a][s] = r.At(b, a), r.At(b, a)
 			}
 		}
 	}
 	return c
 }
 
-// addLogRatio adds what the joint log density of the scorers' present row, i,
-// has beyond the sum of its margins: −(log |R| + zᵀ(R⁻¹ − I)z) / 2.
-func (c *coupling) addLogRatio(dst draws, scorers []*scorer, i int) {
-	z, product := zeros(1, len(scorers), len(dst))[0], make(draws, len(dst))
-	simd.Axpy(dst, -0.5, c.logDet)
+// ellipse returns the mean and the scale of an elliptical response in the present row, and any degrees of freedom.
+func (c *cursor) ellipse() (mean, scale, nu draws) {
+	args := c.family.Evaluate(&c.rows, c.draws)
+	if len(args) > 2 {
+		nu = args[0]
+	}
+	return args[len(args)-2], args[len(args)-1], nu
+}
+
+// standardised moves to row i, and returns its residual in units of its scale.
+func (c *scorer) standardised(i int) (z, scale, nu draws) {
+	c.move(i)
+	z, scale, nu = c.ellipse()
+	simd.Affine(z, -1, z, c.y[i])
+	simd.Div(z, z, scale)
+	return z, scale, nu
+}
+
+// logLik stores the joint log density of row i.
+func (c *coupling) logLik(dst draws, scorers []*scorer, i int) {
+	var scale, nu draws
+	z, k := make([]draws, len(scorers)), float64(len(scorers))
+	simd.Affine(dst, -0.5, c.logDet, -k/2*math.Log(2*math.Pi))
 	for a, s := range scorers {
-		s.family.Means(z[a], &s.rows)
-		for d, sigma := range s.rows.Parameters[0] {
-			z[a][d] = (s.y[i] - z[a][d]) / sigma
-		}
-		for b := range a + 1 {
-			simd.Mul(product, z[a], z[b])
-			if simd.Mul(product, product, c.excess[a][b]); a == b {
-				simd.Axpy(dst, -0.5, product)
-			} else {
-				simd.Axpy(dst, -1, product)
+		z[a], scale, nu = s.standardised(i)
+		simd.Log(scale, scale)
+		simd.Axpy(dst, -1, scale)
+	}
+	distance := make(draws, len(dst))
+	for a := range z {
+		simd.MulAdd(distance, z[a], dot(c.inverse[a], z), distance)
+	}
+	if nu == nil {
+		simd.Axpy(dst, -0.5, distance)
+	}
+	for s, nu := range nu {
+		more, _ := math.Lgamma((nu + k) / 2)
+		less, _ := math.Lgamma(nu / 2)
+		dst[s] += more - less - k/2*math.Log(nu/2) - (nu+k)/2*math.Log1p(distance[s]/nu)
+	}
+}
+
+// simulate returns each response under posteriors of one draw.
+func (c *coupling) simulate(models []*Model, posteriors []*Posterior, rng *rand.Rand) [][]float64 {
+	y, z := make([][]float64, len(models)), make([]float64, len(models))
+	var cursors []*cursor
+	for k, m := range models {
+		cursors = append(cursors, posteriors[k].newCursor(m.design, 0))
+	}
+	for i := range models[0].y {
+		stretch := 1.0
+		for k, at := range cursors {
+			at.move(i)
+			mean, scale, nu := at.ellipse()
+			if k == 0 && nu != nil {
+				stretch = math.Sqrt(nu[0] / distuv.ChiSquared{K: nu[0], Src: rng}.Rand())
 			}
+			z[k] = stretch * rng.NormFloat64()
+			for l := range k + 1 {
+				mean[0] += scale[0] * c.roots[0].At(l, k) * z[l]
+			}
+			y[k] = append(y[k], mean[0])
 		}
 	}
+	return y
 }

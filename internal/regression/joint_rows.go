@@ -36,7 +36,7 @@ func (s *jointScorer) logLik(dst draws, i int) {
 	for k, g := range s.gaps {
 		if s.truths[k] = nil; g != nil {
 			if at, found := slices.BinarySearch(g.rows, i); found {
-				s.truths[k] = s.values[(g.first+at)*len(dst):][:len(dst)]
+				s.truths[k] = s.values[(g.First+at)*len(dst):][:len(dst)]
 			}
 		}
 	}
@@ -57,6 +57,10 @@ func (s *jointScorer) logLik(dst draws, i int) {
 
 // observed stores the log likelihood of row i, given the present truths.
 func (s *jointScorer) observed(dst draws, i int) {
+	if s.coupling != nil {
+		s.coupling.logLik(dst, s.scorers, i)
+		return
+	}
 	clear(dst)
 	for k, c := range s.scorers {
 		if s.truths[k] == nil {
@@ -65,9 +69,7 @@ func (s *jointScorer) observed(dst draws, i int) {
 			simd.Axpy(dst, 1, s.each)
 		}
 	}
-	if s.coupling != nil {
-		s.coupling.addLogRatio(dst, s.scorers, i)
-	}
+
 }
 
 // integrate is observed with the k-th response's value integrated out, which only

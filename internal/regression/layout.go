@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/occam-bayes/occam/formula"
-	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/internal/regression/term"
 )
@@ -24,10 +23,13 @@ type Layout struct {
 	Fixed map[string]float64 `json:"fixed,omitempty"`
 	// Curve lists the parameters of a non-linear mean, each of which has a part.
 	Curve []string `json:"curve,omitempty"`
+	// Sets has the levels of thres(gr = ), each with thresholds of its own.
+	Sets []string `json:"sets,omitempty"`
 	// Response ends the name of every variable, if the model is one of several.
 	Response string `json:"response,omitempty"`
 
 	followed *formula.Design // whose rows the last variables are of: see [Posterior.follow]
+	earlier  []term.Fitted   // as in [term.Draws]
 
 	family *family.Family
 	link   *family.Link
@@ -59,13 +61,6 @@ func (l *Layout) means() int {
 	return max(len(l.family.Components), 1)
 }
 
-func (l *Layout) thresholds() int {
-	if l.family.Outcome == family.Ordered {
-		return len(l.Classes) - 1
-	}
-	return 0
-}
-
 // plainName matches the parameters that can end a name in Stan.
 var plainName = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9]{0,30})?$`)
 
@@ -92,9 +87,7 @@ func (l *Layout) walk(limit int) []term.Variable {
 		return nil
 	}
 	l.cuts = w.Next()
-	for k := range l.thresholds() {
-		w.Add(l.name("threshold")+"["+l.Classes[k]+"|"+l.Classes[k+1]+"]", code.Indexed("threshold", k))
-	}
+	l.walkThresholds(w)
 	each(term.Leading)
 	l.aux = make([]int, len(l.family.Parameters))
 	for k, a := range l.family.Parameters {
@@ -115,7 +108,7 @@ func (l *Layout) revive(variables int) (err error) {
 	if l.family, err = l.family.With(l.Variant); err != nil {
 		return err
 	}
-	if l.family.Outcome.IsClass() && len(l.Classes) < 2 || len(l.Parts) < l.means() || len(l.walk(variables)) != variables {
+	if l.family.Outcome.IsClass() && len(l.Classes) < 2+l.family.Gated || len(l.Parts) < l.means() || len(l.walk(variables)) != variables {
 		return term.ErrShape
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // form returns which function of the family scores row i of a design.
@@ -85,7 +86,7 @@ func (m *Model) writeLikelihood(p *code.Program) {
 	if functions := f.Definitions(m.link); functions != "" {
 		p.Define(strings.TrimSpace(functions))
 	}
-	cuts := m.writeSpecifics(p)
+	cuts := m.writeCuts(p)
 	byRow := !f.Vectorised(m.link) || cuts != "" || d.Weights != nil || d.Censored != nil
 	at := ""
 	if byRow {
@@ -96,7 +97,9 @@ func (m *Model) writeLikelihood(p *code.Program) {
 		v.Eta = append(v.Eta, "mu"+m.Parts[part].Suffix+at)
 	}
 	for k, a := range f.Parameters {
-		if v.Parameters = append(v.Parameters, a.Name); m.auxPrior[k] == nil {
+		if v.Parameters = append(v.Parameters, a.Name); m.spreads() {
+			v.Parameters[k] = term.SigmaGiven + at
+		} else if m.auxPrior[k] == nil {
 			v.Parameters[k] += at
 		}
 	}

@@ -20,14 +20,15 @@ type grouping struct {
 	part    int
 	groups  []*term.Group // several for (x || g)
 	designs []*formula.Group
-	members [][]int // the rows of each level
+	members [][]int       // the rows of each level
+	related *term.Related // nil if the levels are independent
 }
 
 func (r *Rows) groupings() (all []*grouping) {
 	for k := range r.posterior.Parts {
 		part := &r.posterior.Parts[k]
 		for n := range part.Groups {
-			if slices.Contains(r.model.Curve, part.Parameter) {
+			if slices.Contains(r.model.Curve, part.Parameter) || part.Groups[n].Bent {
 				continue // a line cannot follow the curve
 			}
 			d := &part.Of(r.model.design).Groups[n]
@@ -35,14 +36,12 @@ func (r *Rows) groupings() (all []*grouping) {
 				return g.part == k && d.Link+g.designs[0].Link == "" && slices.Equal(g.designs[0].Index, d.Index)
 			})
 			if at < 0 {
-				members := make([][]int, len(d.Levels))
-				for i, level := range d.Index {
-					members[level] = append(members[level], i)
-				}
-				at, all = len(all), append(all, &grouping{part: k, members: members})
+
+				at, all = len(all), append(all, &grouping{part: k, members: membersOf(d)})
 			}
 			all[at].groups, all[at].designs = append(all[at].groups, &part.Groups[n]), append(all[at].designs, d)
 		}
+		all = append(all, r.relatedGroupings(k)...)
 	}
 	return all
 }

@@ -3,15 +3,25 @@ package regression
 import (
 	"slices"
 
+	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/term"
 )
 
 // conditional returns the prior covariance of the effects of row i's level, and the
-// effects less their prior mean, given those in other formulas that they are correlated with.
+// effects less their prior mean, given those of other formulas or levels that they are correlated with.
 func (g *grouping) conditional(p *Posterior, i int) (sigma [][]draws, u []draws) {
 	own, q := g.groups[0], len(g.z(i))
-	if own.Link == "" {
+	if g.related != nil {
+		u, left := g.related.Given(p.seeded(0), g.designs[0].Index[i])
+		sigma = g.covariance(p, q)
+		for a := range sigma {
+			for _, x := range sigma[a][:a+1] { // the others are these again
+				simd.Mul(x, x, left)
+			}
+		}
+		return sigma, u
+	} else if own.Link == "" {
 		return g.covariance(p, q), g.effects(p, i)
 	}
 	var sd []draws
@@ -59,4 +69,25 @@ func (g *grouping) conditional(p *Posterior, i int) (sigma [][]draws, u []draws)
 		sigma[a] = sigma[a][first : first+q]
 	}
 	return sigma, u[first : first+q]
+}
+
+// relatedGroupings returns those of a part whose levels are correlated.
+func (r *Rows) relatedGroupings(part int) (all []*grouping) {
+	p := &r.posterior.Parts[part]
+	if slices.Contains(r.model.Curve, p.Parameter) {
+		return nil
+	}
+	for _, related := range p.Related(r.model.design) {
+		all = append(all, &grouping{part: part, groups: []*term.Group{related.Group}, designs: []*formula.Group{related.Rows}, members: membersOf(related.Rows), related: &related})
+	}
+	return all
+}
+
+// membersOf returns the rows of each level.
+func membersOf(g *formula.Group) [][]int {
+	members := make([][]int, len(g.Levels))
+	for i, level := range g.Index {
+		members[level] = append(members[level], i)
+	}
+	return members
 }

@@ -47,11 +47,14 @@ type Model struct {
 	variables []term.Variable
 	sums      []sum // of each part
 	cutPrior  *prior.Slot
+	gapPrior  *prior.Slot   // of equidistant thresholds, or nil
 	residual  float64       // a large one
 	roughCuts []float64     // the thresholds that go with the parts' rough coefficients, or nil
 	auxPrior  []*prior.Slot // nil where there is a formula
-	unguided  bool
-	imputed   []*gaps // of every response, if it has or reads any
+	// tied has the Stan of each parameter of the family that equals another.
+	tied     map[string]string
+	unguided bool
+	imputed  []*gaps // of every response, if it has or reads any
 }
 
 // A sum is a linear predictor that is being fitted, with the guides of its effects.
@@ -76,10 +79,13 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 
 // declareModel returns a model whose parameters are ready for the user's priors.
 func declareModel(d *formula.Design, t *table.Table, s settings) (*Model, error) {
-	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, unguided: s.Unguided}
+	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, tied: d.Tied, unguided: s.Unguided}
 	maps.Copy(m.Fixed, d.Fixed)
-	m.Variant = variantOf(d)
+	m.Variant = variantOf(d, s.Family)
 	if err := m.readResponse(t, s); err != nil {
+		return nil, err
+	}
+	if err := m.checkThresholds(); err != nil {
 		return nil, err
 	}
 	classes := 0
@@ -183,7 +189,7 @@ func (m *Model) layOut(s settings) error {
 		}
 		m.Parts[0].Intercept = false
 	}
-	if err := cmp.Or(m.checkFixed(), m.layOutCurve()); err != nil {
+	if err := cmp.Or(m.checkFixed(), m.checkTied(), m.layOutCurve()); err != nil {
 		return err
 	}
 	for i, other := range d.Others {
@@ -229,6 +235,23 @@ func (m *Model) checkFixed() error {
 			return fmt.Errorf("%s has both a formula and a fixed value; keep one", name)
 		case x < a.Lower || x <= 0 && a.Lower == 0 || x >= a.Upper:
 			return fmt.Errorf("%s is fixed at %g, but lies between %g and %g", name, x, a.Lower, a.Upper)
+		}
+	}
+	return nil
+}
+
+// checkTied lets a parameter equal only a free one of its own sort.
+func (m *Model) checkTied() error {
+	for _, name := range slices.Sorted(maps.Keys(m.tied)) {
+		to := m.tied[name]
+		a, err := m.parameter(name)
+		b, other := m.parameter(to)
+		if err := cmp.Or(err, other); err != nil {
+			return err
+		}
+		if strings.TrimRight(name, "123456789") != strings.TrimRight(to, "123456789") || a.Role == family.Share || b.Role == family.Share ||
+			m.tied[to] != "" || m.isFixed(to) || hasFormula(m.design, name) || hasFormula(m.design, to) {
+			return fmt.Errorf(`%s cannot equal %s; that is for the same parameter of two parts of a mixture, as in sigma2 = "sigma1", where neither has a formula and the second is free`, name, to)
 		}
 	}
 	return nil

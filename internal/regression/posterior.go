@@ -60,13 +60,14 @@ type cursor struct {
 	bend func(eta [][]float64, row int) // gives a non-linear mean from the other parts
 	cut  func(row int)                  // sets the thresholds, if they vary
 
-	eta  [][]float64 // by part and draw
-	rows family.Rows // the present row, one for each draw
+	eta   [][]float64 // by part and draw
+	sigma []float64   // before a series spreads it, if it has no formula
+	rows  family.Rows // the present row, one for each draw
 }
 
 // seeded returns the draws as terms take them.
 func (p *Posterior) seeded(seed uint64) term.Draws {
-	return term.Draws{Len: p.draws, Values: p.values, Seed: seed}
+	return term.Draws{Len: p.draws, Values: p.values, Seed: seed, Earlier: p.earlier}
 }
 
 // bind returns what computes each part in a row of a design.
@@ -77,6 +78,9 @@ func (p *Posterior) bind(d *formula.Design, seed uint64) (parts []func(eta []flo
 			return nil, err
 		}
 		parts = append(parts, part)
+	}
+	if d.Sets != nil && len(d.Sets.Levels) != len(p.Sets) || d.Sets == nil && p.Sets != nil {
+		return nil, term.ErrShape
 	}
 	_, err = p.bindCurve(d)
 	return parts, err
@@ -107,7 +111,9 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 			c.rows.Parameters[k] = p.column(p.aux[k])
 		}
 	}
-	if c.cut = c.bindSpecifics(); c.cut == nil {
+	if c.cut = c.bindCuts(); p.spreads() && p.predicted(p.family.Parameters[0]) < 0 {
+		c.sigma, c.rows.Parameters[0] = c.rows.Parameters[0], make([]float64, p.draws)
+	} else if c.cut == nil {
 		c.rows.Hold(func(k int) bool { return p.predicted(p.family.Parameters[k]) < 0 })
 	}
 	return c
@@ -124,7 +130,7 @@ func (c *cursor) move(i int) {
 	if c.bend != nil {
 		c.bend(c.eta, i)
 	}
-	c.carry(i)
+
 	for k, a := range c.family.Parameters {
 		if c.predicted(a) >= 0 {
 			for s, eta := range c.rows.Parameters[k] {
@@ -132,6 +138,7 @@ func (c *cursor) move(i int) {
 			}
 		}
 	}
+	c.carry(i)
 	c.rows.Known = knownOf(c.design, i)
 }
 

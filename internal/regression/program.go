@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/occam-bayes/occam/internal/base/subset"
-	"github.com/occam-bayes/occam/internal/num/special"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/prior"
 	"github.com/occam-bayes/occam/stan"
@@ -34,38 +33,26 @@ func (m *Model) write(rows []int) *code.Program {
 	for name, s := range m.freeParameters {
 		prior.Scalar(p, name, s, "")
 	}
+	for _, name := range slices.Sorted(maps.Keys(m.tied)) {
+		p.Derive("real", name, m.tied[name], "")
+	}
 	m.writeSimplex(p)
 	m.writeOrder(p)
 	summands := make([][]string, len(m.sums))
 	for part := range m.sums {
 		if summands[part] = m.sums[part].Write(p); m.sums[part].Thresholds {
-			m.writeThresholds(p, m.sums[part].Shift(p)+m.specificShift(p))
+			m.writeThresholds(p)
 		}
 	}
 	for part := range m.sums { // a [marginal] needs the effects to be declared last
-		if part > 0 || m.Curve == nil {
+		if m.Parts[part].Of(m.design).Curve == nil {
 			m.writePredictor(p, part, slices.Concat(summands[part], m.writeEffects(p, part), m.writeImputed(p, part)))
 		}
 	}
-	m.writeCurve(p)
+	m.writeCurves(p)
 	m.writeHidden(p)
 	m.writeLikelihood(p)
 	return p
-}
-
-func (m *Model) writeThresholds(p *code.Program, shift string) {
-	n := m.thresholds()
-	kind, orderings := "vector", ""
-	if m.family.Sorted { // one ordering of n holds 1/n! of the mass
-		kind, orderings = "ordered", " + "+code.Number(special.LogFactorial(float64(n)))
-	}
-	p.Parameters.Add("%s[%d] cuts; // the thresholds at the means", kind, n)
-	p.Transformed.Add("vector[%d] threshold = cuts + %s;", n, shift)
-	variate := "cuts"
-	if m.cutPrior.Given() && shift != "0" {
-		variate = "threshold"
-	}
-	p.Priors.Add("target += %s%s;", m.cutPrior.Increment(variate, n), orderings)
 }
 
 func (m *Model) writePredictor(p *code.Program, part int, summands []string) {
@@ -74,11 +61,16 @@ func (m *Model) writePredictor(p *code.Program, part int, summands []string) {
 	} else if level != "0" {
 		summands = append([]string{level}, summands...)
 	}
-	name, value := "mu"+m.Parts[part].Suffix, strings.Join(summands, " + ")
+	name, value := m.linked(part, strings.Join(summands, " + "))
+	p.Predictors.Add("vector[N] %s = %s;", name, value)
+}
+
+// linked returns the variable that a part gives, and its value for some Stan of the predictor.
+func (m *Model) linked(part int, predictor string) (name, value string) {
 	for _, a := range m.family.Parameters {
 		if m.predicted(a) == part {
-			name, value = a.Name, a.Link.Call(value)
+			return a.Name, a.Link.Call(predictor)
 		}
 	}
-	p.Predictors.Add("vector[N] %s = %s;", name, value)
+	return "mu" + m.Parts[part].Suffix, predictor
 }

@@ -70,7 +70,7 @@ func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
 		id := m.Parts[part].Suffix + "_" + strconv.Itoa(i+1)
 		name := m.writeBlock(p, part, id, b, earlier)
 		if earlier = fmt.Sprintf("append_row(%s, to_vector(%s))", earlier, name); b.index == nil {
-			summands = append(summands, p.Columns("basis"+id, b.z[0], code.Comment(b.members[0].Label))+" * "+name)
+			summands = append(summands, b.writeBasis(p, id)+" * "+name)
 		}
 	}
 	s.Finish(p)

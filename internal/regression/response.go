@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,11 +29,14 @@ func hasFormula(d *formula.Design, parameter string) bool {
 	return slices.ContainsFunc(d.Others, func(p formula.Predictor) bool { return p.Parameter == parameter })
 }
 
-// variantOf returns what a design adds to a family.
-func variantOf(d *formula.Design) family.Variant {
+// variantOf returns what a design, and the arguments of the family's call, add to a family.
+func variantOf(d *formula.Design, call string) family.Variant {
+	v := family.Asked(call)
+	maps.DeleteFunc(v.Links, func(name, _ string) bool { return !hasFormula(d, name) })
 	_, disc := d.Fixed["disc"]
-	return family.Variant{Disc: disc || hasFormula(d, "disc") && d.Curve == nil,
-		SE: d.SE != nil, Sigma: d.Sigma, Rate: d.Exposure != nil, Lower: d.Lower != nil, Upper: d.Upper != nil}
+	v.Disc = disc || hasFormula(d, "disc") && d.Curve == nil
+	v.SE, v.Sigma, v.Rate, v.Lower, v.Upper = d.SE != nil, d.Sigma, d.Exposure != nil, d.Lower != nil, d.Upper != nil
+	return v
 }
 
 // readResponse chooses the family, and checks the response against it.
@@ -93,6 +97,21 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 		return m.readResponse(t, s)
 	case f.Outcome.IsClass():
 		return m.readClasses()
+	}
+	if err := m.readNumbers(t); err != nil {
+		return err
+	}
+	if f.Outcome <= family.Logged && len(m.y) == 1 {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
+	}
+	m.countCensored()
+	return cmp.Or(m.checkWithin(t), m.checkDirection())
+}
+
+// readNumbers takes a response that is no class, if the family can have it.
+func (m *Model) readNumbers(t *table.Table) error {
+	d, f, r := m.design, m.family, m.design.Responses[0]
+	switch m.y = r.Values; {
 	case r.Levels != nil && !slices.ContainsFunc(r.Levels, isNoTruth):
 		m.y = make([]float64, len(r.Values))
 		for i, code := range r.Values {
@@ -109,11 +128,7 @@ func (m *Model) readResponse(t *table.Table, s settings) (err error) {
 			return fmt.Errorf("%s is %g at %s, out of %g trials; the trials must be a whole number no less than the successes", r.Name, y, t.Where(d.Rows[i]), d.Trials[i])
 		}
 	}
-	if f.Outcome <= family.Logged && len(m.y) == 1 {
-		m.Warnings = append(m.Warnings, fmt.Sprintf("%s has one value, so the data say nothing of its noise", r.Name))
-	}
-	m.countCensored()
-	return cmp.Or(m.checkWithin(t), m.checkDirection())
+	return nil
 }
 
 func isNoTruth(label string) bool {

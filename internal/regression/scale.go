@@ -118,6 +118,9 @@ func (m *Model) setScale(centre, unit, residual float64) {
 			if t.Centre, t.Unit = a.Link.Apply(a.Start), 1; m.Parts[part].Of(m.design).Offset != nil {
 				t.Centre -= stat.Mean(m.Parts[part].Of(m.design).Offset, w)
 			}
+			if a.Lower >= 0 && a.Link != family.Log && !a.Link.CDF { // the predictor is in the parameter's own units
+				t.Unit = a.Start
+			}
 		} else if s := m.auxPrior[k]; !m.isFixed(a.Name) {
 			s.Start = a.Start
 		}

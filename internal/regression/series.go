@@ -34,10 +34,11 @@ func (m *Model) checkSeries() error {
 	switch {
 	case m.Family != "gaussian" && m.Family != "student" || m.link != family.Identity:
 		err = errors.New("needs the gaussian or student family with the identity link, whose residuals it carries on; for any other, let the predictor drift with gp(time) or s(time)")
+	case s.Form != "" && !m.family.Normal:
+		err = errors.New("needs the gaussian family, with nothing after a |; ar() and ma() without cov = TRUE take student too")
 	case !m.plain():
 		err = errors.New("needs every row's residual, so the response can have nothing after a |")
-	case m.Response != "":
-		err = errors.New("is for a model of one response")
+
 	}
 	if err != nil {
 		return fmt.Errorf("%s %w", call.Name, err)
@@ -62,7 +63,7 @@ func (m *Model) checkSeries() error {
 }
 
 func affordSeries(rows, draws int) error {
-	return memory.Afford(2*float64(rows)*float64(draws), fmt.Sprintf("a series of %d rows under %d draws", rows, draws), "take fewer rows at a time")
+	return memory.Afford(3*float64(rows)*float64(draws), fmt.Sprintf("a series of %d rows under %d draws", rows, draws), "take fewer rows at a time")
 }
 
 // scoring returns the model with all its rows, of which only some count. A series needs the others too.
@@ -101,24 +102,30 @@ func (p *Posterior) follow(d *formula.Design, known passage) (*Posterior, []floa
 	}
 	own := *p
 	if own.followed != nil {
-		own.values, own.followed = own.values[:len(own.values)-len(own.followed.Rows)*p.draws], nil
+		own.values, own.followed = own.values[:len(own.values)-own.hidden(own.followed)*p.draws], nil
 	}
 	call, c, n := s.Call(&d.Predictor), own.newCursor(d, known.seed), p.draws
 	time, g := call.Arguments["time"].Values, call.Arguments["gr"]
-	values := slices.Concat(own.values, make([]float64, len(d.Rows)*n))
+	hidden := own.hidden(d)
+	values := slices.Concat(own.values, make([]float64, hidden*n))
 	carried, ends := term.Draws{Len: n, Values: values[len(own.values):]}, make([]float64, len(g.Levels)*s.Lags()*n)
 	var past [][]float64
-	plain, averaged := make([]float64, n), make([]float64, n)
+	plain, sigma, each := make([]float64, n), slices.Repeat([]float64{1}, n), hidden/max(len(d.Rows), 1)
 	step := func(row int, y float64) {
-		s.Step(carried.Column(row), averaged, past, own.seeded(0))
-		simd.AddScaled(c.eta[0], plain, 1, carried.Column(row))
+		next := s.Step(past, time[row], own.seeded(0))
+		simd.Mul(carried.Column(row*each), next.Carried, sigma)
+		simd.AddScaled(c.eta[0], plain, 1, carried.Column(row*each))
+		if next.Spread != nil {
+			copy(carried.Column(row*each+1), next.Spread)
+			simd.Mul(c.rows.Parameters[0], next.Spread, sigma)
+		}
 		residual := slices.Repeat([]float64{y}, n)
 		if math.IsNaN(y) {
 			known.unknown(residual, c, row)
 		}
 		simd.Axpy(residual, -1, plain)
-		simd.Axpy(residual, -1, averaged)
-		past = append([][]float64{residual}, past[:min(len(past), s.Lags()-1)]...)
+		simd.Div(residual, residual, sigma)
+		past = next.Then(residual)
 	}
 	before := -1
 	for _, i := range call.InTime() {
@@ -128,18 +135,20 @@ func (p *Posterior) follow(d *formula.Design, known passage) (*Posterior, []floa
 		case before < 0 || g.Index[before] != group:
 			past, skipped = s.Resume(group, time[i], known.ends, n)
 		case time[before] == time[i]: // another case of the same moment
-			copy(carried.Column(i), carried.Column(before))
+			copy(carried.Values[i*each*n:], carried.Values[before*each*n:][:each*n])
 			continue
 		default:
 			skipped = s.Skipped(time[before], time[i])
 		}
 		c.move(i)
-		copy(plain, c.eta[0])
+		if copy(plain, c.eta[0]); own.spreads() {
+			copy(sigma, c.rows.Parameters[0])
+		}
 		for range skipped {
 			step(i, math.NaN())
 		}
 		if step(i, known.y[i]); group < len(g.Levels) {
-			for k, x := range past {
+			for k, x := range past[:min(len(past), s.Lags())] {
 				copy(ends[(group*s.Lags()+k)*n:], x)
 			}
 		}
@@ -149,12 +158,32 @@ func (p *Posterior) follow(d *formula.Design, known passage) (*Posterior, []floa
 	return &own, ends
 }
 
-// carry adds to a row's mean what its series carries into it. Where no series was followed
+// spreads reports whether the series also gives each row its own standard deviation.
+func (l *Layout) spreads() bool { return l.series() != nil && l.series().Form != "" }
+
+// hidden is the number of variables that following a design adds: what is carried into each row, and any spread.
+func (l *Layout) hidden(d *formula.Design) int {
+	if l.spreads() {
+		return 2 * len(d.Rows)
+	}
+	return len(d.Rows)
+}
+
+// carry gives a row what its series carries into it. Where no series was followed
 // through the design it adds nothing, which is right on average.
 func (c *cursor) carry(i int) {
-	if c.followed == c.design {
-		simd.Axpy(c.eta[0], 1, c.column(len(c.values)/c.draws-len(c.design.Rows)+i))
+	if c.sigma != nil {
+		copy(c.rows.Parameters[0], c.sigma)
 	}
+	if c.followed != c.design {
+		return
+	}
+	first := len(c.values)/c.draws - c.hidden(c.design)
+	if c.spreads() {
+		i *= 2
+		simd.Mul(c.rows.Parameters[0], c.rows.Parameters[0], c.column(first+i+1))
+	}
+	simd.Axpy(c.eta[0], 1, c.column(first+i))
 }
 
 // followFitted is [Posterior.follow] through the fitted rows.
@@ -178,7 +207,7 @@ const endsArray = "series_ends"
 func (m *Model) keepEnds(f *fit.Fit, p *Posterior) []float64 {
 	_, ends := m.followFitted(p)
 	if ends != nil {
-		f.SetVector(endsArray, ends)
+		f.SetVector(m.name(endsArray), ends)
 	}
 	return ends
 }
@@ -186,7 +215,7 @@ func (m *Model) keepEnds(f *fit.Fit, p *Posterior) []float64 {
 // forecast readies the predictor for a design of t, whose responses it uses where t has them,
 // unless its draws are a prior's. The function that it returns makes out's replicates whole paths.
 func (p *Predictor) forecast(t *table.Table, d *formula.Design, use formula.Use, s fit.PredictSettings, ends []float64) (finish func(out *fit.Prediction), err error) {
-	if p.series() == nil {
+	if p.series() == nil || s.Mean && p.spreads() { // as in brms, a covariance leaves the mean alone
 		return func(*fit.Prediction) {}, nil
 	}
 	if err := affordSeries(len(d.Rows), p.draws); err != nil {

@@ -17,7 +17,7 @@ import (
 )
 
 type structureCase struct {
-	Formula, Family      string
+	Formula, Family, Link string
 	NonLinear            bool
 	Priors               []string
 	ELPD, Evidence       float64
@@ -30,39 +30,47 @@ func structureRows(t *testing.T) *table.Table {
 	return reftest.Must(table.ReadFile(reftest.Path(t, "structure/rows.csv"), table.Settings{}))
 }
 
+func (c structureCase) request(t *testing.T, s bayes.Sampling) Request {
+r := Request{Family: c.Family, Link: c.Link, NonLinear: c.NonLinear, Priors: c.Priors, Sampling: s}
+if strings.Contains(c.Formula, "= A") {
+r.Matrices = []string{"A=" + reftest.Path(t, "structure/relation.csv")}
+}
+return r
+}
+
 func (c structureCase) fit(t *testing.T, s bayes.Sampling) (*fit.Fit, error) {
-	r := Request{Family: c.Family, NonLinear: c.NonLinear, Priors: c.Priors, Sampling: s}
-	if strings.Contains(c.Formula, "= A") {
-		r.Matrices = []string{"A=" + reftest.Path(t, "structure/relation.csv")}
-	}
-	return r.Fit(t.Context(), structureRows(t), fitting.Run{Formula: c.Formula, Seed: 1})
+return c.request(t, s).Fit(t.Context(), structureRows(t), fitting.Run{Formula: c.Formula, Seed: 1})
+}
+
+// check holds a fit to brms's figures, whose expected responses are of every so many rows.
+func (c structureCase) check(t *testing.T, f *fit.Fit, rows *table.Table, every int) {
+if c.ELPD != 0 && !(math.Abs(float64(f.Summary.LOO.ELPD)-c.ELPD) < 2) {
+t.Errorf("the elpd is %.2f, want %.2f", f.Summary.LOO.ELPD, c.ELPD)
+}
+near := func(what string, got, mean, sd float64) {
+if !(math.Abs(got-mean) < 0.35*sd) {
+t.Errorf("%s is %.4g, want %.4g ± %.2g", what, got, mean, sd)
+}
+}
+for name, want := range c.Parameters {
+near(name, stat.Mean(f.Draws.Column(f.Draws.Index(name)), nil), want.Mean[0], want.SD[0])
+}
+saved := reftest.Must(Revive(f))
+got := reftest.Must(reftest.Must(saved.Predict(t.Context(), rows, fit.PredictSettings{Mean: true})).Table())
+for name, want := range c.Expected {
+for k := range want.Mean {
+near(name, reftest.Must(reftest.Must(got.Column(name)).Numbers())[every*k], want.Mean[k], want.SD[k])
+}
+}
 }
 
 // The default priors differ from brms's, which the tolerances allow for beside the Monte Carlo error.
 func TestStructuresAgreeWithBrms(t *testing.T) {
-	for _, c := range reftest.Load[structureCases](t, "structure.json").Brms {
-		t.Run(c.Formula, func(t *testing.T) {
-			f := reftest.Must(c.fit(t, bayes.Sampling{Chains: 2, NoEvidence: true}))
-			if got := float64(f.Summary.LOO.ELPD); !(math.Abs(got-c.ELPD) < 2) {
-				t.Errorf("the elpd is %.2f, want %.2f", got, c.ELPD)
-			}
-			near := func(what string, got, mean, sd float64) {
-				if !(math.Abs(got-mean) < 0.35*sd) {
-					t.Errorf("%s is %.4g, want %.4g ± %.2g", what, got, mean, sd)
-				}
-			}
-			for name, want := range c.Parameters {
-				near(name, stat.Mean(f.Draws.Column(f.Draws.Index(name)), nil), want.Mean[0], want.SD[0])
-			}
-			saved := reftest.Must(Revive(f))
-			got := reftest.Must(reftest.Must(saved.Predict(t.Context(), structureRows(t), fit.PredictSettings{Mean: true})).Table())
-			for name, want := range c.Expected {
-				for k := range want.Mean {
-					near(name, reftest.Must(reftest.Must(got.Column(name)).Numbers())[20*k], want.Mean[k], want.SD[k])
-				}
-			}
-		})
-	}
+for _, c := range reftest.Load[structureCases](t, "structure.json").Brms {
+t.Run(c.Formula, func(t *testing.T) {
+c.check(t, reftest.Must(c.fit(t, bayes.Sampling{Chains: 2, NoEvidence: true})), structureRows(t), 20)
+})
+}
 }
 
 func TestTheEvidenceOfStructuresIsThatOfQuadrature(t *testing.T) {
@@ -121,7 +129,7 @@ func TestStructuresThatMeanNothingAreRefused(t *testing.T) {
 		"is in two":                         {Formula: "u ~ (1 | gr(g2, by = arm))"},
 		"not in the header":                 {Formula: "u ~ (1 | gr(arm, cov = A))"},
 		"--matrix B=FILE":                   {Formula: "u ~ (1 | gr(g, cov = B))"},
-		"effects are Gaussian":              {Formula: "u ~ (1 | gr(g, dist = 'student'))"},
+		"Student-t effects beside":          {Formula: "u ~ (x || gr(g, dist = 'student'))"},
 		"2 members and 1 weights":           {Formula: "u ~ (1 | mm(g, g2, weights = cbind(w1)))"},
 		"needs Gaussian responses":          {Formula: "u ~ x; k ~ x; rescor = TRUE", Family: "k=poisson"},
 		"names no response":                 {Formula: "u ~ x; k ~ x", Family: "kk=poisson"},

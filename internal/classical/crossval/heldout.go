@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
-	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/classical/design"
 	"github.com/occam-bayes/occam/internal/ml/weighting"
@@ -22,9 +21,7 @@ func HeldOut(ctx context.Context, fitted *fit.Fit, t *table.Table, settings fit.
 	if err != nil {
 		return nil, err
 	}
-	if err := scorable(m.Coding.Formula()); err != nil {
-		return nil, err
-	}
+
 	d, err := m.Coding.Design(t, withResponse)
 	if err != nil {
 		return nil, err
@@ -50,13 +47,6 @@ func HeldOut(ctx context.Context, fitted *fit.Fit, t *table.Table, settings fit.
 	name, se := s.standardError()
 	f.Summary.Metrics[name+"_se"] = fit.Number(se)
 	return f, nil
-}
-
-func scorable(f *formula.Formula) error {
-	if f.Has(formula.SeveralResponses | formula.Censoring) {
-		return errors.New("a score needs one response that is not censored; for a Bayesian regression, compare by its elpd")
-	}
-	return nil
 }
 
 // standardError returns that of the leading score, for independent rows.

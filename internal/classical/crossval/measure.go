@@ -65,7 +65,8 @@ func measure(parts []Score) map[string]float64 {
 		measureClasses(m, s, parts)
 	}
 	if s.LogDensity != nil {
-		m["log_density"] = stat.Mean(s.LogDensity, nil)
+		m["log_density"] = stat.Mean(s.LogDensity, s.Weights)
+		measureErrors(m, parts)
 	}
 	if s.Distance != nil {
 		m["rms_distance"] = floats.Norm(s.Distance, 2) / math.Sqrt(float64(s.Rows))

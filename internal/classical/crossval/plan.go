@@ -33,6 +33,7 @@ type Plan struct {
 	notes  []string
 
 	weights []float64
+	whole   bool // as [scoredWhole] says
 
 	// The response as classes, whether or not the model takes it so.
 	classes []string
@@ -41,10 +42,7 @@ type Plan struct {
 
 // New divides the rows of t that the formula can use, and gives some weight.
 func New(t *table.Table, f *formula.Formula, s Settings, seed uint64) (*Plan, error) {
-	if err := scorable(f); err != nil {
-		return nil, err
-	}
-	_, d, err := f.Learn(t)
+	_, d, err := f.Learn(f.WithoutGaps(t))
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +50,11 @@ func New(t *table.Table, f *formula.Formula, s Settings, seed uint64) (*Plan, er
 	rows := design.Counting(d)
 	p, n := &Plan{table: t.Subset(rows), notes: d.Notes}, len(rows)
 	if n < len(d.Rows) {
-		if _, d, err = f.Learn(p.table); err != nil {
+		if _, d, err = f.Learn(f.WithoutGaps(p.table)); err != nil {
 			return nil, err
 		}
 	}
-	p.weights = d.Weights
+	p.weights, p.whole = d.Weights, scoredWhole(f)
 	if s.Count < 2 || s.Count > n || s.Count*n > maxCells {
 		return nil, fmt.Errorf("--folds %d: with %d rows, give from 2 to %d", s.Count, n, min(n, maxCells/n))
 	}

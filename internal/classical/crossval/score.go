@@ -29,6 +29,9 @@ func Open(f *fit.Fit) (Model, error) {
 	if f.Predictor == nil || f.Data == nil || f.State == nil {
 		return Model{}, fmt.Errorf("this %s fit does not predict the rows of a table, so it cannot be scored on any", f.Summary.Kind)
 	}
+	if f.Data.Task == fit.Several {
+		return Model{}, errors.New("a saved fit of several responses cannot be scored; use occam cv, or its own elpd")
+	}
 	var s design.Coder // every kind's state has its coding under the same name
 	err := fitting.ReadState(f, &s, &s.Coding)
 	return Model{Fit: f, Coding: s.Coding, Classes: s.Classes}, err
@@ -56,6 +59,7 @@ type Score struct {
 	Rates           []float64 // of each class in the training rows
 
 	LogDensity, Distance []float64
+	Errors               map[string][]float64 // as in [fitting.RowScores]
 }
 
 // Score fits the rows outside fold i, and predicts those in it.
@@ -70,6 +74,9 @@ func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*tabl
 	f, err := fitRows(train)
 	if err != nil {
 		return s, err
+	}
+	if p.whole {
+		return scoreWhole(ctx, f, p.table.Part(fold.Test), fit.PredictSettings{Seed: seed})
 	}
 	m, err := Open(f)
 	if err != nil {
@@ -92,10 +99,18 @@ func (p *Plan) Score(ctx context.Context, i int, seed uint64, fitRows func(*tabl
 	return s, nil
 }
 
+func newScore(f *fit.Fit, t *table.Table, averaged []int, weights []float64) Score {
+	return Score{Title: f.Summary.Title, Rows: t.Len(), Problems: f.Summary.Verdict.Problems, Unusable: f.Summary.Unusable(),
+		Averaged: len(slices.Compact(slices.Sorted(slices.Values(averaged)))), Weights: weights}
+}
+
 var withResponse = formula.Use{Response: true, AverageUnseen: true}
 
 // score predicts rows that are complete. Any classes come first in the score's.
 func (m Model) score(ctx context.Context, t *table.Table, classes []string, settings fit.PredictSettings) (s Score, err error) {
+	if scoredWhole(m.Coding.Formula()) {
+		return scoreWhole(ctx, m.Fit, t, settings)
+	}
 	truth, err := m.Coding.Design(t, withResponse)
 	if err != nil {
 		return s, err
@@ -105,8 +120,7 @@ func (m Model) score(ctx context.Context, t *table.Table, classes []string, sett
 	if err != nil {
 		return s, err
 	}
-	s = Score{Title: m.Summary.Title, Rows: t.Len(), Problems: m.Summary.Verdict.Problems, Unusable: m.Summary.Unusable(),
-		Averaged: len(slices.Compact(slices.Sorted(slices.Values(predicted.Averaged)))), Weights: truth.Weights}
+	s = newScore(m.Fit, t, predicted.Averaged, truth.Weights)
 	switch m.Data.Task {
 	case fit.Regression:
 		if predicted.Value == nil {

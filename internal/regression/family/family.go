@@ -33,6 +33,8 @@ type Family struct {
 	// classes' shares. Sorted says that the thresholds must rise.
 	Cut    func(l *Link, shares []float64, k int) float64
 	Sorted bool
+	// Gated is the number of its first classes that a parameter accounts for, and no threshold.
+	Gated int
 	// Wide says what the response holds, if it is a column for each class.
 	Wide Width
 	// Components are the parts of a mixture, whose levels rise if it is Sorted.

@@ -15,8 +15,9 @@ var (
 	squareRoot = &Link{Name: "sqrt", Stan: "square(fmax(%s, 1e-12))", Apply: math.Sqrt,
 		Slope: func(mean float64) float64 { return 0.5 / math.Sqrt(mean) }}
 	softplus = &Link{Name: "softplus", Stan: "log1p_exp(%s)",
-		Apply: func(mean float64) float64 { return mean + math.Log(-math.Expm1(-mean)) },
-		Slope: func(mean float64) float64 { return -1 / math.Expm1(-mean) }}
+		Inverse: func(eta float64) float64 { return max(eta, 0) + math.Log1p(math.Exp(-math.Abs(eta))) },
+		Apply:   func(mean float64) float64 { return mean + math.Log(-math.Expm1(-mean)) },
+		Slope:   func(mean float64) float64 { return -1 / math.Expm1(-mean) }}
 )
 
 // The links of a mean that is any number, is positive, or is of counts.

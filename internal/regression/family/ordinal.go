@@ -67,3 +67,19 @@ var adjacent = &Family{
 		return -l.Apply(shares[k+1] / (shares[k] + shares[k+1]))
 	},
 }
+
+// In hurdle_cumulative the first class has the probability hu, and the others are cumulative.
+var hurdleOrdinal = &Family{
+	Names: []string{"hurdle_cumulative"}, Title: "Hurdle ordinal", Links: ordinal.Links, AnyCDF: true, Outcome: Ordered,
+	Parameters: []Parameter{probability("hu", 0.2)}, Stan: call("hurdle_cumulative", "@mu", "@cuts", "@hu"), Sorted: true, Gated: 1,
+	Functions: func(l *Link) string {
+		return ordinal.Functions(l) + `
+real hurdle_cumulative_lpmf(int y, real mu, vector cuts, real hu) {
+  if (y == 1) return log(hu);
+  return log1m(hu) + cumulative_lpmf(y - 1 | mu, cuts);
+}`
+	},
+	Cut: func(l *Link, shares []float64, k int) float64 {
+		return l.Apply(floats.Sum(shares[1:k+2]) / (1 - shares[0]))
+	},
+}

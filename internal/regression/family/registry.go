@@ -14,6 +14,7 @@ var families = []*Family{
 	Lognormal,
 	gamma,
 	weibull,
+	frechet,
 	cox,
 	exponential,
 	skewNormal,
@@ -32,6 +33,7 @@ var families = []*Family{
 	zeroInflatedPoisson,
 	zeroInflatedNegBinomial,
 	zeroInflatedBinomial,
+	zeroInflatedBetaBinomial,
 	zeroInflatedBeta,
 	zeroOneInflatedBeta,
 	hurdlePoisson,
@@ -39,6 +41,7 @@ var families = []*Family{
 	hurdleGamma,
 	hurdleLognormal,
 	ordinal,
+	hurdleOrdinal,
 	stoppingRatio,
 	continuationRatio,
 	adjacent,
@@ -105,14 +108,16 @@ func Find(familyName, linkName string) (*Family, *Link, error) {
 	if strings.HasPrefix(strings.TrimSpace(familyName), "mixture") {
 		return findMixture(familyName, linkName)
 	}
-	return findPlain(familyName, linkName)
+	return findCall(familyName, linkName)
 }
 
 func findPlain(familyName, linkName string) (*Family, *Link, error) {
 	name := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(familyName))
 	i := slices.IndexFunc(families, func(f *Family) bool { return slices.Contains(f.Names, name) })
 	if i < 0 {
-		if near := spell.Nearest(name, Names()); near != "" {
+		if near := lacking[name]; near != "" {
+			return nil, nil, fmt.Errorf("occam lacks the %s family; the nearest is %s, or write the model as a Stan program", name, near)
+		} else if near := spell.Nearest(name, Names()); near != "" {
 			return nil, nil, fmt.Errorf("there is no family %q; did you mean %q?", familyName, near)
 		}
 		return nil, nil, fmt.Errorf("there is no family %q; choose from %s", familyName, strings.Join(Names(), ", "))

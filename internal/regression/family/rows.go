@@ -157,7 +157,7 @@ func (f *Family) drawClasses(dst []float64, r *Rows, rng *rand.Rand) {
 	for k := range left {
 		left[k], dst[k] = rng.Float64(), 0
 	}
-	for class := range max(len(r.Cuts), len(r.Eta)) {
+	for class := range max(len(r.Cuts)+f.Gated, len(r.Eta)) {
 		f.Chances(chance, class, *r)
 		for k := range left {
 			if left[k] -= chance[k]; left[k] >= 0 {

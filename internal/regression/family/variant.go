@@ -15,6 +15,10 @@ type Variant struct {
 	Lower bool `json:"lower,omitempty"` // the response is truncated
 	Upper bool `json:"upper,omitempty"`
 	Disc  bool `json:"disc,omitempty"` // an ordinal response has a discrimination
+	// Equidistant makes the steps between its thresholds equal.
+	Equidistant bool `json:"equidistant,omitempty"`
+	// Links has those of the parameters that do not have their usual one.
+	Links map[string]string `json:"links,omitempty"`
 	// Knots are the first, middle and last of a baseline hazard.
 	Knots [3]float64 `json:"knots,omitzero"`
 }
@@ -47,7 +51,7 @@ func (f *Family) With(v Variant) (*Family, error) {
 		f.draw = f.drawMeasured
 	case v.Disc && f.Outcome == Ordered:
 		f = f.rewritten("@mu", "@disc * @mu", "@cuts", "@disc * (@cuts)")
-		f.Parameters = []Parameter{positive("disc", 1, 0, 1)}
+		f.Parameters = append(slices.Clone(f.Parameters), positive("disc", 1, 0, 1))
 	case v.Rate:
 		// As in brms, the count is a sum over units of exposure, so a shape grows with it too.
 		f = f.rewritten("MEAN", "(MEAN .* @exposure)", "@mu", "@mu + log(@exposure)", "@shape", "(@shape .* @exposure)", unitShape, "@exposure")
@@ -55,7 +59,7 @@ func (f *Family) With(v Variant) (*Family, error) {
 	if v.Lower || v.Upper {
 		f = f.truncated(v.Lower, v.Upper)
 	}
-	return f, nil
+	return f.relinked(v.Links)
 }
 
 // drawMeasured gives the mean itself to rows that are predicted without their errors.

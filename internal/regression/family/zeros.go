@@ -8,10 +8,11 @@ import (
 )
 
 var (
-	zeroInflatedPoisson     = released(zeroInflated(poisson), drawPoisson)
-	zeroInflatedNegBinomial = released(zeroInflated(negBinomial, "zero_inflated_negative_binomial"), drawNegBinomial)
-	zeroInflatedBinomial    = zeroInflated(Binomial)
-	zeroInflatedBeta        = zeroInflated(beta)
+	zeroInflatedPoisson      = released(zeroInflated(poisson), drawPoisson)
+	zeroInflatedNegBinomial  = released(zeroInflated(negBinomial, "zero_inflated_negative_binomial"), drawNegBinomial)
+	zeroInflatedBinomial     = zeroInflated(Binomial)
+	zeroInflatedBetaBinomial = zeroInflated(betaBinomial)
+	zeroInflatedBeta         = zeroInflated(beta)
 
 	hurdlePoisson     = hurdle(poisson)
 	hurdleNegBinomial = hurdle(negBinomial)

@@ -25,8 +25,9 @@ type Slot struct {
 	Start float64 // a fair starting value,
 	Reach float64 // and how far from it a chain may start
 
-	given string // what the user's statement named, or ""
-	note  string // on the default
+	given  string // what the user's statement named, or ""
+	note   string // on the default
+	listed bool   // the statement gave it arguments of its own
 }
 
 // Free returns the slot of a parameter without bounds.
@@ -193,6 +194,9 @@ func List(slots []*Slot) (priors []fit.Prior) {
 	seen := map[string]bool{}
 	for _, s := range slots {
 		p := fit.Prior{Of: cmp.Or(s.given, s.Name), Distribution: s.String(), Default: !s.Given(), Note: s.note}
+		if s.listed {
+			p.Of = s.Name
+		}
 		cut := ""
 		if lower, upper := s.support(); s.Upper < upper {
 			cut = fmt.Sprintf("cut to %g to %g", s.Lower, s.Upper)

@@ -17,6 +17,8 @@ type statement struct {
 	text, of string
 	Dist
 	lower, upper float64 // the bounds that it gives beside the distribution
+	// each has the arguments for each parameter in turn, if some were written as c(…).
+	each []Dist
 }
 
 func parseStatement(text string) (statement, error) {
@@ -63,14 +65,35 @@ func parseStatement(text string) (statement, error) {
 		if arg.Key != "" && arg.Key != names[i] {
 			return s, fmt.Errorf("write it as %s(%s), in that order", call.Text, strings.Join(names, ", "))
 		}
-		if s.Args[i], err = number(arg, names[i], !slices.Contains(freeArguments, names[i])); err != nil {
-			return s, err
+	}
+	count := 1
+	for _, arg := range call.Args {
+		count = max(count, len(listed(arg)))
+	}
+	for k := range count {
+		for i, arg := range call.Args {
+			items := listed(arg)
+			if len(items) != 1 && len(items) != count {
+				return s, errors.New("its lists must have one length")
+			} else if s.Args[i], err = number(items[k%len(items)], names[i], !slices.Contains(freeArguments, names[i])); err != nil {
+				return s, err
+			}
+		}
+		if lower, upper := s.support(); lower >= upper && s.Form != constant {
+			return s, errors.New("its lower end must be below its upper end")
+		} else if count > 1 {
+			s.each = append(s.each, s.Dist)
 		}
 	}
-	if lower, upper := s.support(); lower >= upper && s.Form != constant {
-		return s, errors.New("its lower end must be below its upper end")
-	}
 	return s, nil
+}
+
+// listed returns the items of c(…), or any other argument alone.
+func listed(arg *expr.Node) []*expr.Node {
+	if arg.Is(expr.Call, "c") {
+		return arg.Args
+	}
+	return []*expr.Node{arg}
 }
 
 func number(arg *expr.Node, what string, positive bool) (float64, error) {
@@ -125,14 +148,24 @@ func Assign(slots []*Slot, texts []string) error {
 		}
 		given[s.of] = s
 	}
+	taken := map[string]int{}
 	for _, s := range slots {
 		for _, name := range append([]string{s.Name}, s.Classes...) {
 			if chosen, ok := given[name]; ok {
+				if chosen.each != nil { // each is listed by its own name
+					chosen.Dist, s.listed = chosen.each[taken[name]%len(chosen.each)], true
+				}
+				taken[name]++
 				if err := s.take(chosen); err != nil {
 					return fmt.Errorf("--prior %q: %w", chosen.text, err)
 				}
 				break
 			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if s := given[name]; s.each != nil && len(s.each) != taken[name] {
+			return fmt.Errorf("--prior %q: it lists %d values, and is for %d parameters", s.text, len(s.each), taken[name])
 		}
 	}
 	return nil

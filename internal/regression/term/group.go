@@ -29,17 +29,22 @@ type Group struct {
 	// Link is the ID of (x | ID | g), and Partners the earlier groups that share it.
 	Link     string    `json:"link,omitempty"`
 	Partners []Partner `json:"partners,omitempty"`
+	// Bent means that an effect multiplies other values than its column of Z, as under mo() or mmc().
+	Bent bool `json:"bent,omitempty"`
+	// Student makes a level's effects a multivariate Student-t.
+	Student bool `json:"student,omitempty"`
 
 	// Positions among the variables. R runs through the levels of one effect, then the next.
 	SD, Cor, R int `json:"-"`
 
 	labels []string // of the levels; a saved fit has them in its coding
 	cross  int      // the position of the correlations with the partners
+	df     int      // that of the degrees of freedom
 	kin    []*Group // the partners of the same response
 }
 
 func newGroup(rows formula.Group) Group {
-	return Group{Name: rows.Name, Effects: rows.Effects, Levels: len(rows.Levels), Link: rows.Link, labels: rows.Levels}
+	return Group{Name: rows.Name, Effects: rows.Effects, Levels: len(rows.Levels), Link: rows.Link, Bent: rows.Products != nil, labels: rows.Levels}
 }
 
 // Variables implements [Term].
@@ -55,6 +60,9 @@ func (g *Group) Variables(at Place, w *Walk) {
 			w.Each(k, func(j int) { w.Add(g.corName(at, j, k), code.Indexed("cor"+at.ID, j, k)) })
 		}
 		g.crossVariables(at, w)
+		if g.df = w.Next(); g.Student {
+			w.Add(at.Name("df", g.Name, g.Effects[0]), "df"+at.ID)
+		}
 	case Details:
 		g.R = w.Next()
 		for k, effect := range g.Effects {
@@ -109,12 +117,26 @@ func (g *Group) newEffects(d Draws, label string) []float64 {
 	key := fnv.New64a()
 	_, _ = key.Write([]byte(label))
 	var rngs []*rand.Rand // of each effect
-	var correlations [][]int
-	for _, each := range append(slices.Clone(g.kin), g) {
-		rng := seeded.Rand(d.Seed^key.Sum64(), uint64(each.SD))
+	var correlations [][][]float64
+	add := func(each *Group, response int, of Draws) {
+		rng := seeded.Rand(d.Seed^key.Sum64(), uint64(response)<<32+uint64(each.SD))
 		for k := range each.Effects {
-			rngs, correlations = append(rngs, rng), append(correlations, each.Correlations(k))
+			var columns [][]float64
+			for all := each.AllCorrelations(k); len(columns) < len(rngs); {
+				columns = append(columns, of.Column(all[len(all)-len(rngs)+len(columns)]))
+			}
+			rngs, correlations = append(rngs, rng), append(correlations, columns)
 		}
+	}
+	for response, earlier := range d.Earlier {
+		linked(earlier.Parts, func(_ *Part, other *Group) {
+			if g.LinkedTo(other) {
+				add(other, response, earlier.Draws)
+			}
+		})
+	}
+	for _, each := range append(slices.Clone(g.kin), g) {
+		add(each, len(d.Earlier), d)
 	}
 	all, q := len(rngs), len(g.Effects)
 	effects, z, root := make([]float64, q*d.Len), make([]float64, all), linalg.New(all, all)
@@ -123,15 +145,19 @@ func (g *Group) newEffects(d Draws, label string) []float64 {
 			if z[k] = -z[k]; s%2 == 0 { // opposite pairs keep the noise out of the mean
 				z[k] = rng.NormFloat64()
 			}
-			for j, at := range correlations[k] {
-				root.Set(j, k, d.Column(at)[s])
+			for j, x := range correlations[k] {
+				root.Set(j, k, x[s])
 			}
 			root.Set(k, k, 1+1e-15)
 		}
 		linalg.Cholesky(root)
+		stretch := 1.0
+		if g.Student {
+			stretch = math.Sqrt(d.Column(g.df)[s] / distuv.ChiSquared{K: d.Column(g.df)[s], Src: rngs[0]}.Rand())
+		}
 		for k := range q {
 			for j := range all - q + k + 1 {
-				effects[k*d.Len+s] += d.Column(g.SD + k)[s] * root.At(j, all-q+k) * z[j]
+				effects[k*d.Len+s] += stretch * d.Column(g.SD + k)[s] * root.At(j, all-q+k) * z[j]
 			}
 		}
 	}
@@ -217,6 +243,13 @@ func (g *groupWriter) Write(p *code.Program) []string {
 		undo := p.Constants("undo"+id, g.Undo, " // from the effects of the centred columns to those as written")
 		p.Generated.Add("matrix[%d, %d] r%s = %s * %s';", e.Levels, q, id, e.Name, undo)
 	}
+	for _, v := range g.rows.Products {
+		effects := e.Name
+		if g.Undo.Rows > 0 {
+			effects = fmt.Sprintf("(%s * undo%s')", e.Name, id)
+		}
+		p.Predictors.Add("vector[N] %s = %s[level%s, %d];", slopeName(id, v), effects, g.at.DataID, v.Effect+1)
+	}
 	switch {
 	case g.link != nil:
 		g.writeLinked(p)
@@ -231,6 +264,9 @@ func (g *groupWriter) Write(p *code.Program) []string {
 	}
 	return nil
 }
+
+// slopeName is the Stan of what a group adds to the coefficient of a product, in each row.
+func slopeName(id string, v formula.Varying) string { return fmt.Sprintf("slope%s_%d", id, v.Effect+1) }
 
 // ByLevel returns what each effect of a row's level adds to it.
 func (e Effects) ByLevel(p *code.Program) (summands []string) {

@@ -23,11 +23,22 @@ func (g *Group) LinkedTo(other *Group) bool {
 	return g.Link != "" && g.Link == other.Link && g.Name == other.Name
 }
 
+// AllGroups lists the part's groups, and then those that are structured.
+func (p *Part) AllGroups() (all []*Group) {
+	for n := range p.Groups {
+		all = append(all, &p.Groups[n])
+	}
+	for n := range p.Structured {
+		all = append(all, &p.Structured[n].Group)
+	}
+	return all
+}
+
 // linked visits the groups of some parts that have an ID.
 func linked(parts []Part, visit func(p *Part, g *Group)) {
 	for i := range parts {
-		for n := range parts[i].Groups {
-			if g := &parts[i].Groups[n]; g.Link != "" {
+		for _, g := range parts[i].AllGroups() {
+			if g.Link != "" {
 				visit(&parts[i], g)
 			}
 		}
@@ -93,18 +104,32 @@ func (o Owner) label(effect string) string {
 
 // Correlations returns the positions of the correlations of effect k with each
 // earlier one: those of its kin, and then its own.
-func (g *Group) Correlations(k int) (at []int) {
+func (g *Group) Correlations(k int) []int {
 	own := 0
 	for _, other := range g.kin {
 		own += len(other.Effects)
 	}
-	for j := g.before() - own; j < g.before(); j++ {
+	return g.AllCorrelations(k)[g.before()-own:]
+}
+
+// AllCorrelations is [Group.Correlations] with those of the other responses first.
+func (g *Group) AllCorrelations(k int) (at []int) {
+	for j := range g.before() {
 		at = append(at, g.cross+k*g.before()+j)
 	}
 	for j := range k {
 		at = append(at, g.Cor+k*(k-1)/2+j)
 	}
 	return at
+}
+
+// Foreign reports whether the group is correlated with one of an earlier response.
+func (g *Group) Foreign() bool { return len(g.Partners) > len(g.kin) }
+
+// A Fitted is the linear predictors of a response, with their draws.
+type Fitted struct {
+	Parts []Part
+	Draws Draws
 }
 
 // A link is the groups of one ID, as they are being fitted. The first has its prior and its Stan.
@@ -119,6 +144,9 @@ func Join(sums []*Sum) {
 	for _, s := range sums {
 		for _, w := range s.others {
 			g, ok := w.(*groupWriter)
+			if u, unguided := w.(unguidedWriter); unguided {
+				g, ok = u.s.groupWriter, true
+			}
 			if !ok || g.group.Link == "" {
 				continue
 			}

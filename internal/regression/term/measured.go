@@ -24,6 +24,8 @@ type measuredSet struct {
 	Names []string `json:"names"` // of the measured columns
 	By    string   `json:"by,omitempty"`
 	Units int      `json:"units"`
+	// Seen is the [Fingerprint] of the fitted measurements. Rows that have it are the fitted units.
+	Seen string `json:"seen,omitempty"`
 
 	mean, sd, cor, values int // positions
 }
@@ -31,11 +33,19 @@ type measuredSet struct {
 // calls returns the positions of the set's calls.
 func (m *measuredSet) calls(s formula.Special) (calls []int) {
 	for k, c := range s.Calls {
-		if c.Function == "me" && c.Arguments["gr"].Text == m.By {
+		if c.Function == "me" && slices.Contains(m.Names, c.Arguments["x"].Text) {
 			calls = append(calls, k)
 		}
 	}
 	return calls
+}
+
+func (m *measuredSet) fingerprint(s formula.Special) string {
+	var columns [][]float64
+	for _, call := range m.calls(s) {
+		columns = append(columns, s.Calls[call].Column, s.Calls[call].Arguments["sdx"].Values)
+	}
+	return Fingerprint(columns...)
 }
 
 // unit returns that of a row.
@@ -62,7 +72,7 @@ func newMeasured(s formula.Special) (*measured, error) {
 		} else if slices.Min(c.Column) == slices.Max(c.Column) {
 			return nil, fmt.Errorf("%s does not vary; leave it out", name)
 		}
-		at := slices.IndexFunc(m.Sets, func(set measuredSet) bool { return set.By == g.Text })
+		at := slices.IndexFunc(m.Sets, func(set measuredSet) bool { return set.By == g.Text && !s.Uncorrelated })
 		if at < 0 {
 			at, m.Sets = len(m.Sets), append(m.Sets, measuredSet{By: g.Text, Units: cmp.Or(len(g.Levels), len(c.Column))})
 		}
@@ -70,6 +80,9 @@ func newMeasured(s formula.Special) (*measured, error) {
 	}
 	if names == nil {
 		return nil, nil
+	}
+	for n := range m.Sets {
+		m.Sets[n].Seen = m.Sets[n].fingerprint(s)
 	}
 	return &m, nil
 }
@@ -176,12 +189,13 @@ func (m *measured) bind(s formula.Special, d Draws) (truth, error) {
 		if len(calls) != len(set.Names) || set.Units < 1 {
 			return nil, ErrShape
 		}
+		fitted := s.Fitted || set.By == "" && set.Seen == set.fingerprint(s)
 		for k, call := range calls {
 			of[call] = func(row int) []float64 {
 				u := unit(s.Calls[call], row)
 				if s.AsTrue {
 					return slices.Repeat(s.Calls[call].Column[row:row+1], d.Len)
-				} else if u < set.Units && (s.Fitted || u < len(s.Calls[call].Arguments["gr"].Levels)) {
+				} else if u < set.Units && (fitted || u < len(s.Calls[call].Arguments["gr"].Levels)) {
 					return d.Column(set.values + k*set.Units + u)
 				} else if u != latest {
 					latest, drawn = u, set.fresh(s, d, row)
@@ -213,7 +227,7 @@ func (p *Part) Measured() (names []string) {
 // have none, or the part is not linear in them.
 func (p *Part) Latent(design *formula.Design, d Draws) func(row int) (shift, variance []float64) {
 	t, n := find[*products](p)
-	if t == nil || t.Measured == nil {
+	if t == nil || t.Measured == nil || p.Bent() {
 		return nil
 	}
 	at := slices.IndexFunc(t.Measured.Sets, func(set measuredSet) bool { return set.By == "" })

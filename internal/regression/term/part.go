@@ -71,7 +71,7 @@ type placed struct {
 // terms lists the part's terms, the coefficients first. Saved fits rest on the order.
 func (p *Part) terms() (all []placed) {
 	add := func(t Term, n int, id string) {
-		at := Place{Owner: p.Owner, Scope: p.Scope, Number: n, ID: p.Suffix + id, DataID: p.Suffix + id}
+		at := Place{part: p, Owner: p.Owner, Scope: p.Scope, Number: n, ID: p.Suffix + id, DataID: p.Suffix + id}
 		if p.Class != "" {
 			at.DataID = id
 		}
@@ -80,7 +80,7 @@ func (p *Part) terms() (all []placed) {
 	add(&p.Coefficients, 0, "")
 	add(offset{}, 0, "")
 	for n := range p.Groups {
-		add(&p.Groups[n], n, "_"+strconv.Itoa(n+1))
+		add(&p.Groups[n], n, groupID(n))
 	}
 	for n := range p.Structured {
 		add(&p.Structured[n], n, "_gr"+strconv.Itoa(n+1))
@@ -93,6 +93,8 @@ func (p *Part) terms() (all []placed) {
 	}
 	return all
 }
+
+func groupID(n int) string { return "_" + strconv.Itoa(n+1) }
 
 // Walk adds the variables of every term at the walk's stage.
 func (p *Part) Walk(w *Walk) {
@@ -193,4 +195,9 @@ func (s *Sum) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
 	for _, w := range s.all() {
 		w.DrawPrior(drawn, rng)
 	}
+}
+
+// Bent reports whether any of the part's groups is.
+func (p *Part) Bent() bool {
+	return slices.ContainsFunc(p.Groups, func(g Group) bool { return g.Bent })
 }

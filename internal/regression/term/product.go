@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -92,7 +94,23 @@ func (t *products) Bind(at Place, rows *formula.Predictor, d Draws) (Adder, erro
 	if err != nil {
 		return nil, err
 	}
-	x := make([]float64, d.Len)
+	slopes := make([][]func(eta []float64, row int, weight float64), len(s.Products)) // that groups add to each coefficient
+	for n, g := range rows.Groups {
+		for _, v := range g.Products {
+			if g.Z == nil {
+				continue
+			}
+			alone := g
+			alone.Z = mat.NewDense(len(g.Index), len(g.Effects), nil)
+			alone.Z.SetCol(v.Effect, slices.Repeat([]float64{1}, len(g.Index)))
+			add, err := at.part.Groups[n].adder(alone, 1, d)
+			if err != nil {
+				return nil, err
+			}
+			slopes[v.Product] = append(slopes[v.Product], add)
+		}
+	}
+	x, b := make([]float64, d.Len), make([]float64, d.Len)
 	return func(eta []float64, i int) {
 		for k, p := range s.Products {
 			straight := p.Rest[i]
@@ -102,7 +120,11 @@ func (t *products) Bind(at Place, rows *formula.Predictor, d Draws) (Adder, erro
 				straight *= s.Calls[call].Column[i]
 			}
 			simd.Affine(x, 1, x, -straight)
-			simd.MulAdd(eta, x, d.Column(t.b[k]), eta)
+			copy(b, d.Column(t.b[k]))
+			for _, add := range slopes[k] {
+				add(b, i, 1)
+			}
+			simd.MulAdd(eta, x, b, eta)
 		}
 	}, nil
 }
@@ -123,7 +145,7 @@ func (t *products) truths(s formula.Special, d Draws) (truths []truth, err error
 
 // Declare implements [Term].
 func (t *products) Declare(at Place, rows *formula.Predictor) Writer {
-	w := &productsWriter{at: at, s: rows.Specials[at.Number], kinds: map[int]unknownWriter{}}
+	w := &productsWriter{at: at, s: rows.Specials[at.Number], groups: rows.Groups, kinds: map[int]unknownWriter{}}
 	for k, u := range t.unknowns() {
 		if u != nil {
 			w.kinds[k] = u.declare(at, w.s)
@@ -135,9 +157,10 @@ func (t *products) Declare(at Place, rows *formula.Predictor) Writer {
 
 type productsWriter struct {
 	writers
-	at    Place
-	s     formula.Special
-	kinds map[int]unknownWriter
+	at     Place
+	s      formula.Special
+	groups []formula.Group
+	kinds  map[int]unknownWriter
 }
 
 func (w *productsWriter) Write(p *code.Program) []string {
@@ -148,7 +171,15 @@ func (w *productsWriter) Write(p *code.Program) []string {
 			values = append(values, w.kinds[kindOf(w.s.Calls[call])].value(p, k, call))
 		}
 		id := fmt.Sprintf("%s_%d", w.at.DataID, k+1)
-		summand := fmt.Sprintf("%s * (%s - %s)", code.Indexed("b"+strings.TrimSuffix(w.at.ID, specialID("products", w.at.Number)), product.Place), strings.Join(values, " .* "),
+		coefficient, times := code.Indexed("b"+w.at.part.Suffix, product.Place), "*"
+		for n, g := range w.groups {
+			for _, v := range g.Products {
+				if v.Product == k {
+					coefficient, times = "("+coefficient+" + "+slopeName(w.at.part.Suffix+groupID(n), v)+")", ".*"
+				}
+			}
+		}
+		summand := fmt.Sprintf("%s %s (%s - %s)", coefficient, times, strings.Join(values, " .* "),
 			p.Column("straight"+id, w.s.Straight(product), code.Comment(product.Name)+": what X holds in its place"))
 		if slices.Min(product.Rest) != 1 || slices.Max(product.Rest) != 1 {
 			summand += " .* " + p.Column("times"+id, product.Rest, "")

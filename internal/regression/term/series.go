@@ -21,6 +21,8 @@ func init() {
 	for name, orders := range map[string][2]int{"ar": {1, 0}, "ma": {0, 1}, "arma": {1, 1}} {
 		specials[name] = func() learner { return &Series{P: orders[0], Q: orders[1]} }
 	}
+	specials["cosy"] = func() learner { return &Series{Form: compound} }
+	specials["unstr"] = func() learner { return &Series{Form: unstructured} }
 }
 
 // A Series is an autoregression and a moving average of the residuals, which start from 0
@@ -29,6 +31,9 @@ func init() {
 type Series struct {
 	P int `json:"p"`
 	Q int `json:"q"`
+	// Form, if it is set, gives a series's residuals a covariance in place of that start.
+	Form  form     `json:"form,omitempty"`
+	Times []string `json:"times,omitempty"` // of an unstructured one
 	// Spans has each group's first and last fitted time, if the call names a time.
 	// Interval is the time between rows, if that is about even.
 	Spans    [][2]float64 `json:"spans,omitempty"`
@@ -64,8 +69,17 @@ func (s *Series) Call(rows *formula.Predictor) formula.Special { return rows.Spe
 
 // Learn implements [learner].
 func (s *Series) Learn(call formula.Special) error {
+	if s.Form != "" {
+		return s.learnTimes(call)
+	}
 	if s.P, s.Q = int(call.Number("p", float64(s.P))), int(call.Number("q", float64(s.Q))); s.Lags() == 0 {
 		return errors.New("it has no lags; leave it out")
+	}
+	if call.Number("cov", 0) == 1 {
+		if s.Lags() > 1 {
+			return errors.New("as in brms, cov = TRUE takes one lag of each kind")
+		}
+		s.Form = stationary
 	}
 	time, g := call.Arguments["time"], call.Arguments["gr"]
 	if time.Text == "" {
@@ -118,8 +132,13 @@ func (s *Series) Resume(group int, time float64, ends []float64, draws int) (pas
 	return past, s.Skipped(span[1], time)
 }
 
-// Lags is how many rows back the series looks.
-func (s *Series) Lags() int { return max(s.P, s.Q) }
+// Lags is the length of the series's past. Without a Form, that is how many rows back it looks.
+func (s *Series) Lags() int {
+	if s.Form != "" {
+		return 2
+	}
+	return max(s.P, s.Q)
+}
 
 // Variables implements [Term].
 func (s *Series) Variables(at Place, w *Walk) {
@@ -127,28 +146,48 @@ func (s *Series) Variables(at Place, w *Walk) {
 		s.at, s.first = at, w.Next()
 		w.Each(s.P, func(k int) { w.Add(at.Name("ar", strconv.Itoa(k+1)), code.Indexed("ar"+at.ID, k)) })
 		w.Each(s.Q, func(k int) { w.Add(at.Name("ma", strconv.Itoa(k+1)), code.Indexed("ma"+at.ID, k)) })
+		s.formVariables(w)
 	}
 }
 
 // Bind implements [Term].
 func (s *Series) Bind(at Place, rows *formula.Predictor, _ Draws) (add Adder, _ error) {
-	if s.P < 0 || s.Q < 0 || s.Lags() == 0 || s.Spans != nil && len(s.Spans) != len(rows.Specials[at.Number].Arguments["gr"].Levels) {
+	if s.P < 0 || s.Q < 0 || !slices.Contains([]form{"", stationary, compound, unstructured}, s.Form) ||
+		s.Form == unstructured && len(s.Times) != len(rows.Specials[at.Number].Arguments["time"].Levels) || s.Lags() == 0 || s.Spans != nil && len(s.Spans) != len(rows.Specials[at.Number].Arguments["gr"].Levels) {
 		return nil, ErrShape
 	}
 	return add, nil
 }
 
-// Step stores what the past, which has the latest first, carries into a row, and the part of
-// that which is the moving average's. The row's own past is its residual less that part.
-func (s *Series) Step(carried, averaged []float64, past [][]float64, d Draws) {
-	clear(averaged)
+// A Step is what the past of a series says of its next residual, under each draw.
+type Step struct {
+	Carried []float64 // its mean
+	Spread  []float64 // its standard deviation, if the series has a Form; both are then in units of sigma
+	// Then returns the past after the residual, which it takes over.
+	Then func(residual []float64) [][]float64
+}
+
+// Step returns that of a row at some time. An empty past is the start of a series.
+func (s *Series) Step(past [][]float64, time float64, d Draws) Step {
+	switch s.Form {
+	case stationary, compound:
+		return s.filter(past, d)
+	case unstructured:
+		return s.condition(past, int(time), d)
+	}
+	// The past has the latest first. A row's own is its residual less the moving average's part.
+	averaged := make([]float64, d.Len)
 	for k, x := range past[:min(s.Q, len(past))] {
 		simd.MulAdd(averaged, d.Column(s.first+s.P+k), x, averaged)
 	}
-	copy(carried, averaged)
+	carried := slices.Clone(averaged)
 	for k, x := range past[:min(s.P, len(past))] {
 		simd.MulAdd(carried, d.Column(s.first+k), x, carried)
 	}
+	return Step{Carried: carried, Then: func(residual []float64) [][]float64 {
+		simd.Axpy(residual, -1, averaged)
+		return append([][]float64{residual}, past[:min(len(past), s.Lags()-1)]...)
+	}}
 }
 
 const carriedFunction = `// What earlier residuals carry into each row. The rows are in_time in that order,
@@ -174,6 +213,12 @@ func (s *Series) Apply(p *code.Program, call formula.Special, predictor, respons
 			into[t] = into[t-1] + 1
 		}
 	}
+	timing := p.Datum("array[N] int<lower=1>", "in_time"+id, stan.Ints(rows), code.Comment(call.Name)) + ", " + p.Datum("array[N] int<lower=0>", "into"+id, stan.Ints(into), "")
+	if s.Form != "" {
+		p.Predictors.Add("matrix[N, 2] given = %s;", s.given(p, call, fmt.Sprintf("(%s - %s) ./ sigma, %s", response, predictor, timing)))
+		p.Predictors.Add("%s += sigma .* given[:, 1];\nvector[N] %s = sigma .* given[:, 2];", predictor, SigmaGiven)
+		return
+	}
 	vector := func(name string, size int) string {
 		if size == 0 {
 			return "rep_vector(0, 0)"
@@ -181,16 +226,18 @@ func (s *Series) Apply(p *code.Program, call formula.Special, predictor, respons
 		return name + id
 	}
 	p.Define(carriedFunction)
-	p.Predictors.Add("%s += carried(%s - %[1]s, %[3]s, %s, %s, %s);", predictor, response, vector("ar", s.P), vector("ma", s.Q),
-		p.Datum("array[N] int<lower=1>", "in_time"+id, stan.Ints(rows), code.Comment(call.Name)), p.Datum("array[N] int<lower=0>", "into"+id, stan.Ints(into), ""))
+	p.Predictors.Add("%s += carried(%s - %[1]s, %[3]s, %s, %s);", predictor, response, vector("ar", s.P), vector("ma", s.Q), timing)
 }
 
 // Declare implements [Term].
 func (s *Series) Declare(at Place, _ *formula.Predictor) Writer {
-	var all writers
+	all := s.formWriters()
 	for _, w := range []*lagWriter{{base: "ar", size: s.P, sign: 1, free: &s.Explosive}, {base: "ma", size: s.Q, sign: -1, free: new(bool)}} {
 		for k := range w.size {
 			w.slots = append(w.slots, prior.Free(at.Name(w.base, strconv.Itoa(k+1)), at.All(w.base)))
+			if s.Form == stationary {
+				w.slots[k].Lower, w.slots[k].Upper, w.free = -1, 1, new(bool)
+			}
 		}
 		if w.name = w.base + at.ID; w.size > 0 {
 			all = append(all, w)

@@ -26,22 +26,32 @@ type spatial struct {
 	Type  string `json:"type"`
 	Areas int    `json:"areas"`
 
-	labels   []string
-	patterns linalg.Matrix // a column for each
-	spectrum []float64     // a number for each
-	first    int           // the position of the effects
+	labels       []string
+	patterns     linalg.Matrix // a column for each
+	spectrum     []float64     // a number for each
+	dual         linalg.Matrix // the transpose of their inverse
+	scale, first int           // the positions of the scale and of the effects
 }
 
 // spatialTypes has each type's parameter from 0 to 1, if it has one, and the Stan of the sizes
-// of the weights for a scale of 1, from that parameter and the spectrum.
+// of the weights for a scale of 1, from that parameter and the spectrum. A precision is one over the square of that.
 var spatialTypes = map[string]struct {
 	share, sizes string
 	intrinsic    bool
+	precision    func(share, spectrum float64) float64
 }{
-	"escar":  {"car", "inv_sqrt(1 - %[1]s * %[2]s)", false},
-	"esicar": {"", "sqrt(%[2]s)", true},
-	"icar":   {"", "sqrt(%[2]s)", true},
-	"bym2":   {"rhocar", "sqrt(1 - %[1]s + %[1]s * %[2]s)", true},
+	"escar":  {"car", "inv_sqrt(1 - %[1]s * %[2]s)", false, func(share, x float64) float64 { return 1 - share*x }},
+	"esicar": {"", "sqrt(%[2]s)", true, intrinsicPrecision},
+	"icar":   {"", "sqrt(%[2]s)", true, intrinsicPrecision},
+	"bym2":   {"rhocar", "sqrt(1 - %[1]s + %[1]s * %[2]s)", true, func(share, x float64) float64 { return 1 / (1 - share + share*x) }},
+}
+
+// intrinsicPrecision leaves the constant pattern to the intercept.
+func intrinsicPrecision(_, variance float64) float64 {
+	if variance == 0 {
+		return 0
+	}
+	return 1 / variance
 }
 
 // Learn implements [learner].
@@ -67,6 +77,7 @@ func (s *spatial) Learn(call formula.Special) error {
 		}
 	}
 	if s.patterns = linalg.New(n, n); kind.intrinsic {
+		s.dual = s.patterns
 		return s.decomposeIntrinsic(graph, degrees, kind.share != "")
 	}
 	// The precision D − αW is D^½ (I − α D^-½ W D^-½) D^½.
@@ -76,7 +87,9 @@ func (s *spatial) Learn(call formula.Special) error {
 		}
 	}
 	s.decompose(graph)
+	s.dual = s.patterns.Clone()
 	for i := range n {
+		simd.Affine(s.dual.Row(i), math.Sqrt(degrees[i]), s.dual.Row(i), 0)
 		simd.Affine(s.patterns.Row(i), 1/math.Sqrt(degrees[i]), s.patterns.Row(i), 0)
 		s.spectrum[i] = min(s.spectrum[i], 1)
 	}
@@ -122,6 +135,7 @@ func (s *spatial) decomposeIntrinsic(graph linalg.Matrix, degrees []float64, sca
 func (s *spatial) Variables(at Place, w *Walk) {
 	switch w.Stage {
 	case Scales:
+		s.scale = w.Next()
 		w.Add(at.Name("sdcar", s.By), "sdcar"+at.ID)
 		if share := spatialTypes[s.Type].share; share != "" {
 			w.Add(at.Name(share, s.By), share+at.ID)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -11,10 +13,13 @@ import (
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/frame"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/stan"
 )
 
-// A Structured is a group term whose levels have a known covariance, or whose rows
-// belong to several levels. Its variables are those of a [Group].
+// A Structured is a group term whose levels have a known covariance, whose rows
+// belong to several levels, or whose effects are Student-t. Its variables are those of a [Group].
 type Structured struct {
 	Group
 	// Size is the root of a level's mean variance in the known covariance, or 1. A
@@ -26,7 +31,8 @@ type Structured struct {
 
 func newStructured(rows formula.Structured) (Structured, error) {
 	s := Structured{Group: newGroup(rows.Group), Size: 1}
-	if rows.Covariance == nil {
+	s.Bent = slices.ContainsFunc(rows.Members, func(m formula.Member) bool { return !mat.Equal(m.Z, rows.Z) })
+	if s.Student = rows.Student; rows.Covariance == nil {
 		return s, nil
 	}
 	upper := linalg.Of(rows.Covariance).Clone()
@@ -45,7 +51,7 @@ func (s *Structured) Bind(at Place, all *formula.Predictor, d Draws) (add Adder,
 	rows := all.Structured[at.Number]
 	adders := make([]func(eta []float64, row int, weight float64), len(rows.Members))
 	for k, m := range rows.Members {
-		rows.Index = m.Index
+		rows.Index, rows.Z = m.Index, m.Z
 		if adders[k], err = s.adder(rows.Group, s.Size, d); err != nil {
 			return nil, err
 		}
@@ -64,13 +70,15 @@ const mostDense = 100_000
 func (s *Structured) Declare(at Place, all *formula.Predictor) Writer {
 	rows := &all.Structured[at.Number]
 	w := structuredWriter{s.writer(at, &rows.Group), s, rows.Members}
-	if len(s.Effects) > 1 || s.root.Rows == 0 && len(rows.Members[0].Index)*s.Levels > mostDense {
-		return unguidedWriter{w, w}
+	if s.Student {
+		return unguidedWriter{w, w, slots{{Name: at.Name("df", s.Name, s.Effects[0]), Classes: []string{at.Name("df", s.Name), at.All("df")}, Lower: 1, Upper: math.Inf(1), Dist: prior.New("gamma", 2, 0.1), Start: 10}}}
+	} else if len(s.Effects) > 1 || s.Link != "" || s.root.Rows == 0 && len(rows.Members[0].Index)*s.Levels > mostDense {
+		return unguidedWriter{w, w, nil}
 	}
 	basis := linalg.New(len(rows.Members[0].Index), s.Levels)
 	for _, m := range rows.Members {
 		for i, level := range m.Index {
-			if x := m.Weights[i] * rows.Z.At(i, 0); s.root.Rows > 0 {
+			if x := m.Weights[i] * m.Z.At(i, 0); s.root.Rows > 0 {
 				simd.Axpy(basis.Row(i), x, s.root.Row(level))
 			} else {
 				basis.Row(i)[level] += x
@@ -119,6 +127,21 @@ func (w basisWriter) finish(p *code.Program) {
 type unguidedWriter struct {
 	Writer // hides Effects
 	s      structuredWriter
+	df     slots // if they are Student-t
+}
+
+func (u unguidedWriter) Slots() []*prior.Slot { return slices.Concat(u.s.Slots(), u.df) }
+
+func (u unguidedWriter) Start(start Start) {
+	u.s.Start(start)
+	for _, df := range u.df {
+		start.Values["df"+u.s.at.ID] = stan.Real(df.Pick(start.Jitter()))
+	}
+}
+
+func (u unguidedWriter) DrawPrior(drawn map[string][]float64, rng *rand.Rand) {
+	u.s.DrawPrior(drawn, rng)
+	u.df.DrawPrior(drawn, rng)
 }
 
 func (u unguidedWriter) Write(p *code.Program) (summands []string) {
@@ -129,12 +152,22 @@ func (u unguidedWriter) Write(p *code.Program) (summands []string) {
 		e.Factor += "'"
 	}
 	p.Parameters.Add("%s z%s;", shape, id)
+	if e.Mean != "" {
+		e.Factor += " + " + e.Mean
+	}
 	p.Transformed.Add("%s %s = %s * %s;", shape, e.Name, w.related(p, "z"+id), e.Factor)
-	p.Priors.Add("target += std_normal_lpdf(to_vector(z%s));", id)
+	if u.df == nil {
+		p.Priors.Add("target += std_normal_lpdf(to_vector(z%s));", id)
+	} else {
+		prior.Scalar(p, "df"+id, u.df[0], "")
+		p.Priors.Add("for (n in 1:%d) target += multi_student_t_cholesky_lpdf(z%s[n] | df%[2]s, rep_row_vector(0, %d), identity_matrix(%[3]d));", e.Levels, id, len(e.Scales))
+	}
 	for k, m := range w.members {
 		each := e
 		each.ID, each.DataID = fmt.Sprint(id, "_", k+1), fmt.Sprint(e.DataID, "_", k+1)
-		each.Index, each.Z = m.Index, e.Z.Clone()
+		if each.Index, each.Z = m.Index, linalg.Of(m.Z).Clone(); w.Undo.Rows > 0 {
+			each.Z = frame.Product(each.Z, w.Undo)
+		}
 		for i, weight := range m.Weights {
 			simd.Affine(each.Z.Row(i), weight, each.Z.Row(i), 0)
 		}
@@ -147,7 +180,9 @@ func (u unguidedWriter) Write(p *code.Program) (summands []string) {
 func (s *Sum) CheckIntegrable() error {
 	for _, w := range s.others {
 		if _, unguided := w.(unguidedWriter); unguided {
-			return errors.New("a point estimate cannot integrate out correlated effects of gr(cov = ) or mm(), nor those of a large mm(); use the default sampler")
+			return errors.New("a point estimate cannot integrate out Student-t effects, correlated ones of gr(cov = ) or mm(), or those of a large mm(); use the default sampler")
+		} else if g, ok := w.(*groupWriter); ok && g.group.Bent {
+			return errors.New("a point estimate cannot integrate out the group effects of mo() or me(); use the default sampler")
 		}
 	}
 	return nil
@@ -160,4 +195,9 @@ func (s *Sum) Finish(p *code.Program) {
 			b.finish(p)
 		}
 	}
+}
+
+// Irregular reports whether new groups add to the part anything but the normal that [Covariance] gives.
+func (p Part) Irregular() bool {
+	return p.Bent() || slices.ContainsFunc(p.Structured, func(s Structured) bool { return s.Bent || s.Student || len(s.kin) > 0 })
 }

@@ -121,6 +121,8 @@ type Place struct {
 	ID     string // ends the names of its Stan variables
 	DataID string // likewise for data, which the classes of a categorical response share
 	Scope  string // begins them, in the Stan of another response
+
+	part *Part
 }
 
 // A Stage is a run of a fit's variables. Each holds those of every term in turn.
@@ -196,6 +198,8 @@ type Draws struct {
 	Len    int
 	Values []float64 // the draws of one variable, then of the next
 	Seed   uint64    // for what must be drawn afresh, as a new level's effects are
+	// Earlier, if it is set, has the responses before this one, whose new levels its own are drawn with.
+	Earlier []Fitted
 }
 
 // Column returns the draws of the variable at a position.

@@ -1,0 +1,198 @@
+package regression
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/occam-bayes/occam/internal/num/simd"
+	"github.com/occam-bayes/occam/internal/num/special"
+	"github.com/occam-bayes/occam/internal/regression/code"
+	"github.com/occam-bayes/occam/internal/regression/family"
+	"github.com/occam-bayes/occam/internal/regression/prior"
+	"github.com/occam-bayes/occam/internal/regression/term"
+)
+
+// thresholds is the number that an ordinal response has, in each of its sets.
+func (l *Layout) thresholds() int {
+	if l.family.Outcome == family.Ordered {
+		return len(l.Classes) - 1 - l.family.Gated
+	}
+	return 0
+}
+
+// eachSet yields what ends the Stan names of each set of thresholds, and its labels, if there are several.
+func (l *Layout) eachSet(yield func(id string, labels []string) bool) {
+	if l.Sets == nil {
+		yield("", nil)
+	}
+	for k := range l.Sets {
+		if !yield(setID(k), l.Sets[k:k+1:k+1]) {
+			return
+		}
+	}
+}
+
+func setID(k int) string {
+	if k == 0 {
+		return ""
+	}
+	return "_" + strconv.Itoa(k+1)
+}
+
+func (l *Layout) walkThresholds(w *term.Walk) {
+	owner, classes := term.Owner{Response: l.Response}, l.Classes[min(l.family.Gated, len(l.Classes)):]
+	for id, labels := range l.eachSet {
+		w.Each(l.thresholds(), func(k int) {
+			w.Add(owner.Name("threshold", append(labels, classes[k]+"|"+classes[k+1])...), code.Indexed("threshold"+id, k))
+		})
+	}
+	for id, labels := range l.eachSet {
+		if l.Variant.Equidistant {
+			w.Add(owner.Name("delta", labels...), "delta"+id)
+		}
+	}
+}
+
+// checkThresholds refuses their settings where there are none, or too few.
+func (m *Model) checkThresholds() error {
+	switch d := m.design; {
+	case d.Thresholds && m.family.Outcome != family.Ordered:
+		return fmt.Errorf("thres() is for the ordinal families, not %s", m.Family)
+	case m.family.Gated > 0 && (m.thresholds() < 1 || d.Responses[0].Levels == nil && m.Classes[0] != "0"):
+		return fmt.Errorf("the %s family needs rows of 0, or of a first label, which stand apart, and at least two classes above them", m.Family)
+	case m.Variant.Equidistant && m.thresholds() < 2:
+		return errors.New("equidistant thresholds need an ordinal response of three or more classes")
+	case d.Sets != nil:
+		m.Sets = d.Sets.Levels
+	}
+	return nil
+}
+
+// layOutSpecifics gives each cs() the number of thresholds, if the model has any that it may move.
+func (m *Model) layOutSpecifics() error {
+	for k := range m.Parts {
+		for _, s := range m.Parts[k].Specifics() {
+			if s.Thresholds = m.thresholds(); k > 0 || s.Thresholds == 0 {
+				return errors.New("cs() is for the main formula of the ordinal families, such as sratio, cratio and acat")
+			}
+			m.variables = m.walk(math.MaxInt)
+		}
+	}
+	return nil
+}
+
+func (m *Model) declareThresholds() {
+	if m.thresholds() == 0 {
+		return
+	}
+	m.cutPrior = prior.Free(m.name("threshold"))
+	m.cutPrior.Ordered, m.sums[0].Thresholds = true, true
+	if m.Variant.Equidistant && m.family.Sorted {
+		m.gapPrior = prior.Positive(m.name("delta"))
+	} else if m.Variant.Equidistant {
+		m.gapPrior = prior.Free(m.name("delta"))
+	}
+}
+
+func (m *Model) writeThresholds(p *code.Program) {
+	n, shift := m.thresholds(), m.sums[0].Shift(p)
+	var plus, minus string
+	for _, s := range m.Parts[0].Specifics() {
+		specific := s.AtMeans(p)
+		plus, minus = plus+" + "+specific, minus+" - "+specific
+	}
+	kind, orderings := "vector", ""
+	if m.family.Sorted { // one ordering of n holds 1/n! of the mass
+		kind, orderings = "ordered", " + "+code.Number(special.LogFactorial(float64(n)))
+	}
+	for id, labels := range m.eachSet {
+		remark := " // the thresholds at the means"
+		if labels != nil {
+			remark = code.Comment(labels...) + ": the thresholds at the means"
+		}
+		if m.gapPrior == nil {
+			p.Parameters.Add("%s[%d] cuts%s;%s", kind, n, id, remark)
+		} else {
+			p.Parameters.Add("real first%s;", id)
+			prior.Scalar(p, "delta"+id, m.gapPrior, "")
+			p.Transformed.Add("vector[%d] cuts%s = first%[2]s + delta%[2]s * linspaced_vector(%[1]d, 0, %[3]d)%s;%s", n, id, n-1, minus, remark)
+		}
+		p.Transformed.Add("vector[%d] threshold%s = cuts%[2]s + %s;", n, id, shift+plus)
+		switch atZero := m.cutPrior.Given() && shift+plus != "0"; {
+		case m.gapPrior != nil && atZero:
+			p.Priors.Add("target += %s;", m.cutPrior.Increment("threshold"+id+"[1]", 1))
+		case m.gapPrior != nil:
+			p.Priors.Add("target += %s;", m.cutPrior.Increment("first"+id, 1))
+		case atZero:
+			p.Priors.Add("target += %s%s;", m.cutPrior.Increment("threshold"+id, n), orderings)
+		default:
+			p.Priors.Add("target += %s%s;", m.cutPrior.Increment("cuts"+id, n), orderings)
+		}
+	}
+}
+
+// leastGap keeps apart the thresholds that cs() would make cross, so that the class between has almost no chance.
+const leastGap = 1e-9
+
+// writeCuts returns the Stan of row n's thresholds, or "" if all rows have the same.
+func (m *Model) writeCuts(p *code.Program) (cuts string) {
+	if m.Sets != nil {
+		var all []string
+		for id := range m.eachSet {
+			all = append(all, "cuts"+id)
+		}
+		p.Predictors.Add("array[%d] vector[%d] sets = {%s};", len(all), m.thresholds(), strings.Join(all, ", "))
+		cuts = "sets[" + p.Datum("array[N] int<lower=1>", "set", code.Ints(m.design.Sets.Index, p.Rows, 1), "") + "[n]]"
+	}
+	var sum []string
+	for _, s := range m.Parts[0].Specifics() {
+		sum = append(sum, s.Centred(p))
+	}
+	if sum == nil {
+		return cuts
+	}
+	p.Predictors.Add("matrix[N, %d] specific = %s;", m.thresholds(), strings.Join(sum, " + "))
+	if cuts = cmp.Or(cuts, "cuts") + " - specific[n]'"; !m.family.Sorted {
+		return cuts
+	}
+	p.Define(fmt.Sprintf(`// Thresholds that cannot cross.
+vector rising(vector cuts) {
+  vector[rows(cuts)] x = cuts;
+  for (k in 2:rows(x)) x[k] = fmax(x[k], x[k - 1] + %s);
+  return x;
+}`, code.Number(leastGap)))
+	return "rising(" + cuts + ")"
+}
+
+// bindCuts returns what sets the thresholds of the cursor's row, or nil if all rows have the same.
+func (c *cursor) bindCuts() func(row int) {
+	all, cuts := c.Parts[0].Specifics(), c.rows.Cuts
+	if all == nil && c.Sets == nil {
+		return nil
+	}
+	for k := range cuts {
+		cuts[k] = make([]float64, c.draws)
+	}
+	return func(row int) {
+		for _, cut := range cuts {
+			clear(cut)
+		}
+		for _, s := range all {
+			s.Add(cuts, &c.design.Predictor, row, c.seeded(0))
+		}
+		first := c.cuts
+		if c.Sets != nil {
+			first += c.design.Sets.Index[row] * len(cuts)
+		}
+		for k, cut := range cuts {
+			simd.AddScaled(cut, c.column(first+k), -1, cut)
+			for s := 0; s < len(cut) && k > 0 && all != nil && c.family.Sorted; s++ {
+				cut[s] = max(cut[s], cuts[k-1][s]+leastGap)
+			}
+		}
+	}
+}
