@@ -132,8 +132,9 @@ type Varying struct{ Effect, Product int }
 // the effects of its members, which stand in place of Index.
 type Structured struct {
 	Group
-	Members []Member
-	Student bool
+	Members  []Member
+	Student  bool
+	Specific bool // each member moves one threshold of an ordinal response, as in (cs(1) | g)
 	// Covariance is that of the levels, or nil if they are independent. Only
 	// the design that the coding was learnt from has it.
 	Covariance *mat.Dense

@@ -12,6 +12,7 @@ import (
 
 // A coder evaluates a coding's expressions on complete rows.
 type coder struct {
+	classes        int // of the response, while it learns
 	which, members int // of the members of mm(), while its effects are coded
 
 	coding   *Coding

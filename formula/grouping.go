@@ -28,6 +28,7 @@ type bar struct {
 	weights  []*expr.Node
 	unscaled bool
 	student  bool
+	specific bool // its effects are within cs()
 }
 
 // labels returns what the bar evaluates beside its effects.
@@ -48,6 +49,9 @@ func (m *model) addBars(n *expr.Node) (err error) {
 		}
 		left, common.id = left.Args[0], settingText(left.Args[1])
 	}
+	if left.Is(expr.Call, "cs") && len(left.Args) == 1 {
+		left, common.specific = left.Args[0].Bare(), true
+	}
 	if common.effects, err = expand(left, m.dot); err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (m *model) addBars(n *expr.Node) (err error) {
 		return err
 	case common.effects.features()&^Specials != 0 || groupings.features() != 0 ||
 		slices.ContainsFunc(common.effects.variables, func(v *expr.Node) bool { _, is := apart(v); return is }):
-		return fmt.Errorf("(%s): a group term cannot hold s(), offset(), another group term, or a special term such as cs() that is not mo() or me()", n)
+		return fmt.Errorf("(%s): a group term cannot hold s(), offset(), another group term, or any special term but mo(), me(), and a cs() around all its effects", n)
 	case len(groupings.terms) == 0:
 		return fmt.Errorf("(%s) needs a column to group by after the bar", n)
 	case !common.effects.intercept && len(common.effects.variables) == 0:
@@ -72,6 +76,9 @@ func (m *model) addBars(n *expr.Node) (err error) {
 			if err := b.readCall(call); err != nil {
 				return fmt.Errorf("%s: %w", call, err)
 			}
+		}
+		if b.specific && (b.multiple || b.strata != nil || b.id != "" || b.independent) {
+			return fmt.Errorf("(%s): occam lacks cs() beside mm(), by, || or an ID", n)
 		}
 		m.bars = append(m.bars, b)
 	}
@@ -164,6 +171,11 @@ func (e *coder) groupTerms(p *Predictor, bars []bar) error {
 		if err != nil {
 			return err
 		}
+		if b.specific {
+			if g, members, err = e.byThreshold(g, members[0]); err != nil {
+				return err
+			}
+		}
 		if err := claimEffects(seen, g.Name, members[0]); err != nil {
 			return err
 		}
@@ -242,10 +254,13 @@ func (e *coder) addGroups(p *Predictor, b bar, g Structured, members [][]column)
 	return nil
 }
 
+// anyMembers stands for their count where calls are evaluated apart from their group terms.
+const anyMembers = -1
+
 // mmc() has a column for each member of mm().
 func init() {
 	functions["mmc"] = function{apply: func(e *coder, n *expr.Node, args []*expr.Node) (value, error) {
-		if len(args) != e.members || e.members == 0 {
+		if len(args) == 0 || len(args) != e.members && e.members != anyMembers {
 			return value{}, fmt.Errorf("%s needs a column for each member of mm(), as in (1 + mmc(x1, x2) | mm(g1, g2))", n)
 		}
 		x, err := e.numbers(args[e.which])
@@ -276,7 +291,7 @@ func (e *coder) levelsOf(b bar, bars []bar) (s Structured, err error) {
 	}
 	if s.Group, err = e.grouping(b.by); err != nil {
 		return s, err
-	} else if b.student || b.cov != "" {
+	} else if b.student || b.specific || b.cov != "" {
 		s.Members = []Member{{Index: s.Index, Weights: e.repeat(1)}}
 	}
 	if b.cov == "" {

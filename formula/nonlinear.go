@@ -25,6 +25,7 @@ type curve struct {
 	expression string
 	parameters []string
 	covariates []*expr.Node
+	series     *expr.Node // a call such as ar() that is added to it, or nil
 }
 
 // NonLinear returns a formula's text with brms's nl = TRUE. Its first right-hand
@@ -57,15 +58,19 @@ func (f *Formula) parseCurves(nonLinear bool, defined map[string]*expr.Node) err
 		if s.node, err = f.writeOut(s.node, defined, inner); err != nil {
 			return err
 		}
+		mean := s.node
+		if mean.Is(expr.Binary, "+") && isSeries(mean.Args[1]) {
+			mean, c.series = mean.Args[0], mean.Args[1]
+		}
 		for _, other := range linear {
-			if mentions(s.node, other.parameter) {
+			if mentions(mean, other.parameter) {
 				c.parameters = append(c.parameters, other.parameter)
 			}
 		}
 		if c.parameters == nil {
 			return errors.New("a non-linear formula needs a formula for each of its parameters, as in 'y ~ top * x / (half + x); top ~ 1; half ~ 1'")
 		}
-		c.expression, s.curve = c.abstract(s.node).String(), c
+		c.expression, s.curve = c.abstract(mean).String(), c
 	}
 	for name := range inner {
 		delete(f.fixed, name)
@@ -171,10 +176,14 @@ func (c *curve) abstract(n *expr.Node) *expr.Node {
 
 // expand multiplies the side out, unless it is a curve.
 func (s side) expand(dot []string) (*model, error) {
-	if s.curve != nil {
-		return &model{curve: s.curve}, nil
+	if s.curve == nil {
+		return expand(s.node, dot)
 	}
-	return expand(s.node, dot)
+	m := &model{curve: s.curve, index: map[string]int{}}
+	if s.curve.series != nil {
+		m.terms = []term{m.variable(s.curve.series)}
+	}
+	return m, nil
 }
 
 // checkCurve names what is neither a column nor a parameter.

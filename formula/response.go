@@ -26,6 +26,10 @@ func (e *coder) left(d *Design, use Use) (err error) {
 			return err
 		}
 		d.Responses = append(d.Responses, r)
+		if e.learning && len(e.coding.models) > 0 && slices.ContainsFunc(e.coding.models[0].bars, func(b bar) bool { return b.specific }) {
+			labels, _ := r.Classes()
+			e.classes = len(labels)
+		}
 	}
 	if d.Weights, err = e.weights(); err != nil {
 		return err

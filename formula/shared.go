@@ -20,9 +20,9 @@ import (
 // classes, and the numbers of scale(), poly(), s() and their kin. It is immutable.
 type Shared struct {
 	learnt  map[string]*learnt
-	classes []string  // of a response that may have them
-	values  []float64 // of the classes, if the response is numbers
-	numeric bool      // the response is numbers, and not only 0 and 1
+	classes []string             // of a response that may have them
+	values  map[string][]float64 // of the classes of each response that is numbers
+	numeric bool                 // the response is numbers, and not only 0 and 1
 }
 
 // mostClasses is more than any model allows a response.
@@ -34,13 +34,14 @@ func (f *Formula) Share(t *table.Table) (*Shared, error) {
 	if !f.Several() {
 		return f.share(t)
 	}
-	all := &Shared{learnt: map[string]*learnt{}}
+	all := &Shared{learnt: map[string]*learnt{}, values: map[string][]float64{}}
 	for _, each := range f.together {
 		s, err := each.share(t)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(all.learnt, s.learnt)
+		maps.Copy(all.values, s.values)
 	}
 	return all, nil
 }
@@ -61,8 +62,8 @@ func (f *Formula) share(t *table.Table) (*Shared, error) {
 	if len(rows) == 0 {
 		return nil, errors.New("no row has a value in every column that the formula uses; missing are " + explain(gaps, t))
 	}
-	e := &coder{coding: c, table: used.Subset(rows), learning: true, notes: new([]string)}
-	s := &Shared{learnt: c.saved.Learnt}
+	e := &coder{coding: c, table: used.Subset(rows), learning: true, notes: new([]string), members: anyMembers}
+	s := &Shared{learnt: c.saved.Learnt, values: map[string][]float64{}}
 	for _, n := range f.responses {
 		r, err := e.response(n)
 		if err != nil {
@@ -93,7 +94,7 @@ func (s *Shared) learnClasses(r Response) {
 	}
 	s.numeric = slices.ContainsFunc(r.Values, func(y float64) bool { return y != 0 && y != 1 })
 	if countDistinct(r.Values, mostClasses) < mostClasses {
-		s.values = slices.Compact(slices.Sorted(slices.Values(r.Values)))
+		s.values[r.Name] = slices.Compact(slices.Sorted(slices.Values(r.Values)))
 		s.classes, _ = r.Classes()
 	}
 }
@@ -150,7 +151,7 @@ func (s *Shared) Learn(f *Formula, part *table.Table, how Sharing) (*Coding, *De
 		return nil, nil, err
 	}
 	if how.AllClasses && len(d.Responses) == 1 {
-		d.Responses[0].others = append(d.Responses[0].others, s.values...)
+		d.Responses[0].others = append(d.Responses[0].others, s.values[d.Responses[0].Name]...)
 	}
 	if how.Baselines {
 		for _, m := range c.everyModel() {
@@ -186,7 +187,11 @@ func (s *Shared) checkBaselines(c *Coding, m *model) error {
 // coarseCurves warns of each spline that has few knots among a part's rows.
 func (s *Shared) coarseCurves(p Predictor) (notes []string) {
 	for _, curve := range p.Smooths {
-		line, least := mat.Col(nil, slices.Index(p.Names, curve.Name), p.X), 1.0
+		at := slices.Index(p.Names, curve.Name)
+		if at < 0 || !strings.HasPrefix(curve.Name, "s(") { // a surface or a cycle has no one straight line
+			continue
+		}
+		line, least := mat.Col(nil, at, p.X), 1.0
 		for key, l := range s.learnt {
 			if l.Numbers != nil && strings.HasSuffix(key, " "+curve.Name) {
 				least = min(least, (floats.Max(line)-floats.Min(line))/(l.Numbers[1]-l.Numbers[0]))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/occam-bayes/occam/internal/base/expr"
 	"github.com/occam-bayes/occam/internal/base/spell"
 	"github.com/occam-bayes/occam/internal/base/subset"
 )
@@ -19,6 +20,10 @@ func init() {
 	}
 	specials["cosy"] = special{parameters: "time? gr?", groupings: "gr", idle: "time gr", finish: (*coder).series}
 	specials["unstr"] = special{parameters: "time gr", groupings: "time gr", idle: "time gr", finish: (*coder).series}
+}
+
+func isSeries(n *expr.Node) bool {
+	return n.Kind == expr.Call && among(n.Text, "ar ma arma cosy unstr")
 }
 
 // orderless reports whether the residuals of a call have one distribution in any order.

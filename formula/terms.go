@@ -31,7 +31,7 @@ type model struct {
 	intercept bool
 	offsets   []*expr.Node
 	bars      []bar
-	curve     *curve // in place of all those
+	curve     *curve // in place of all those, but for a series
 
 	dot   []string // the columns that "." stands for
 	index map[string]int
@@ -260,10 +260,10 @@ func (m *model) variable(n *expr.Node) term {
 // inputs returns the expressions that the model evaluates. A variable that
 // was only subtracted is not among them.
 func (m *model) inputs(groups bool) []*expr.Node {
-	if m.curve != nil {
-		return slices.Clone(m.curve.covariates)
-	}
 	nodes := slices.Clone(m.offsets)
+	if m.curve != nil {
+		nodes = slices.Clone(m.curve.covariates)
+	}
 	for _, t := range m.terms {
 		for _, v := range t {
 			nodes = append(nodes, m.variables[v])

@@ -13,6 +13,7 @@ import (
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/seeded"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/family"
@@ -55,21 +56,21 @@ func (s Several) ScoreRows(ctx context.Context, t *table.Table, settings fit.Pre
 	}
 	var coupled *coupling
 	if s.rescor {
-		coupled = newCoupling(len(scorers), s.all, variables)
+		coupled = newCoupling(subset.Sequence(len(scorers)), s.all, variables)
 	}
 	sum, each := make(draws, scorers[0].draws), make(draws, scorers[0].draws)
 	for i := 0; i < t.Len() && ctx.Err() == nil; i++ {
 		clear(sum)
+		missing := func(k int) bool { return all[k] != nil && all[k].missing[i] }
 		for k, c := range scorers {
 			c.move(i)
-			missing := all[k] != nil && all[k].missing[i]
-			if c.addErrors(out.Errors, i, missing, each); !missing {
+			if c.addErrors(out.Errors, i, missing(k), each); !missing(k) {
 				c.logLik(each, 0, i, 1)
 				simd.Axpy(sum, 1, each)
 			}
 		}
 		if coupled != nil {
-			coupled.logLik(sum, scorers, i)
+			coupled.observed(sum, scorers, i, missing)
 		}
 		out.LogDensity = append(out.LogDensity, floats.LogSumExp(sum)-math.Log(float64(len(sum))))
 	}

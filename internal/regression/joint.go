@@ -129,7 +129,7 @@ func (r Request) buildJoint(ctx context.Context, t *table.Table, s formula.Sever
 		settings.Response, settings.Scope, settings.Earlier = one.Name, code.Scope(k), earlier
 		m, err := declareModel(design, j.table, settings)
 		if err == nil {
-			err = m.checkJoinable(run.Shared != nil)
+			err = cmp.Or(j.checkJoinable(m), coding.CheckWeights(j.table, design))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", one.Name, err)
@@ -162,18 +162,18 @@ func (r Request) buildJoint(ctx context.Context, t *table.Table, s formula.Sever
 	return j, nil
 }
 
-// checkJoinable refuses what cannot be one of several responses. inGroups is for --by.
-func (m *Model) checkJoinable(inGroups bool) error {
+// checkJoinable refuses what cannot be the next of several responses.
+func (j *joint) checkJoinable(m *Model) error {
 	var what string
-	switch {
-	case m.design.Weights != nil:
-		what = "weights()"
+	switch w := m.design.Weights; {
+	case j.models != nil && !slices.Equal(w, j.design().Weights):
+		what = "other weights() than the rest, since a row is left out whole"
+	case w != nil && slices.ContainsFunc(j.gaps, func(g *gaps) bool { return g != nil }):
+		what = "weights() beside mi()"
 	case m.Conditioned():
 		what = "me()"
 	case m.family.Components != nil || m.family.Wide != family.Narrow:
 		what = "the " + m.Family + " family"
-	case inGroups && !m.family.Outcome.HasMean():
-		what = "classes under --by"
 	default:
 		return nil
 	}
@@ -237,15 +237,14 @@ func (j *joint) Program(rows []int) (source string, data stan.Values) {
 	if rows == nil {
 		rows = subset.Sequence(len(j.design().Rows))
 	}
+	if j.rescor != nil {
+		p := j.writeCorrelated(rows)
+		return p.Source(j.Title()), p.Values
+	}
 	p := code.New(rows)
 	for k, m := range j.models {
-		own := j.gaps[k].write(m, rows)
-		if j.rescor != nil {
-			own.Likelihood = nil
-		}
-		p.Include(own, code.Scope(k))
+		p.Include(j.gaps[k].write(m, rows), code.Scope(k))
 	}
-	j.writeCorrelated(p)
 	return p.Source(j.Title()), p.Values
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/posterior"
 	"github.com/occam-bayes/occam/stan"
 	"github.com/occam-bayes/occam/table"
@@ -131,14 +132,17 @@ func (*joint) Marginal(context.Context, bool, []float64) (density.Target, error)
 }
 
 func (j *joint) Rows(ctx context.Context, model density.Target, d *posterior.Draws, _ int) bayes.Rows {
-	c, lone := j.coupling(d.Values), map[int]bool{}
+	c, lone, first := j.coupling(d.Values), map[int]bool{}, j.models[0].Rows(nil)
 	for k, p := range j.posteriors(d.Values) {
 		maps.Copy(lone, j.models[k].Rows(p).Lone())
 	}
-	p := leaveOut(ctx, j, model, j.table, j.design(), evidence.Pointwise{Lone: lone, LogLik: func(dst [][]float64, rows []int) error {
+	p := leaveOut(ctx, j, model, j.table, j.design(), evidence.Pointwise{Lone: lone, Counts: first.Counts, LogLik: func(dst [][]float64, rows []int) error {
 		s := j.newScorer(d.Values, c)
 		for k, i := range rows {
 			s.logLik(dst[k], i)
+			if _, out := first.weight(i); out != 1 {
+				simd.Affine(dst[k], out, dst[k], 0)
+			}
 		}
 		return nil
 	}})

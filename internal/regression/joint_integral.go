@@ -38,8 +38,8 @@ type sharedEffect struct {
 
 // integrals is as [Rows.Integrals].
 func (j *joint) integrals(values []float64) func(i int) []mend.Integral {
-	if slices.ContainsFunc(j.gaps, func(g *gaps) bool { return g != nil }) {
-		return nil // a row's effects reach the imputed values of others
+	if j.design().Weights != nil || slices.ContainsFunc(j.gaps, func(g *gaps) bool { return g != nil }) {
+		return nil // the closed form takes each row once, and whole
 	}
 	rows := sync.OnceValue(func() *jointRows {
 		const fewer = 1500

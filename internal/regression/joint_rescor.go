@@ -6,10 +6,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam-bayes/occam/formula"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -32,8 +34,8 @@ func (j *joint) correlate(s formula.Several) error {
 		return nil
 	}
 	for k, m := range j.models {
-		if m.Family != first.Family || !m.family.Elliptical() || m.design.Censored != nil || m.series() != nil || j.gaps[k] != nil {
-			return fmt.Errorf("a residual correlation needs Gaussian responses, or Student-t ones, without cens(), trunc(), mi() or a series, and %s is not one; add '; rescor = FALSE', and correlate the responses by a group term such as (1 | ID | row)", m.Response)
+		if m.Family != first.Family || !m.family.Elliptical() || m.design.Censored != nil || m.series() != nil || imputedIn(m.design) != nil {
+			return fmt.Errorf("a residual correlation needs Gaussian responses, or Student-t ones, without cens(), trunc(), a series or mi() as a predictor, and %s is not one; add '; rescor = FALSE', and correlate the responses by a group term such as (1 | ID | row)", m.Response)
 		}
 		for at, a := range m.family.Parameters {
 			switch {
@@ -51,38 +53,70 @@ func (j *joint) correlate(s formula.Several) error {
 	return nil
 }
 
-func (j *joint) writeCorrelated(p *code.Program) {
-	if j.rescor == nil {
-		return
+// writeCorrelated returns the program of responses with a residual correlation. Every row with a gap
+// is in it. If that is not among the rows that count, its imputed values have their own responses' priors.
+func (j *joint) writeCorrelated(rows []int) *code.Program {
+	all, counts, weights := slices.Clone(rows), make([]float64, len(j.design().Rows)), j.design().Weights
+	for _, g := range j.gaps {
+		if g != nil {
+			all = slices.Compact(slices.Sorted(slices.Values(append(all, g.rows...))))
+		}
 	}
-	size := len(j.models)
+	for _, i := range rows {
+		if counts[i] = 1; weights != nil {
+			counts[i] = weights[i]
+		}
+	}
+	p, size := code.New(all), len(j.models)
+	var residuals, logScales, args []string
+	for k, m := range j.models {
+		var idle []int
+		g, y, scope := j.gaps[k], "y", code.Scope(k)
+		if g != nil && g.rows != nil {
+			y, idle = "completed", slices.DeleteFunc(slices.Clone(g.rows), func(i int) bool { return counts[i] > 0 })
+		}
+		if len(idle) > 0 {
+			m = m.scoring(idle)
+		}
+		own := g.write(m, all)
+		if len(idle) == 0 {
+			own.Likelihood = nil
+		}
+		p.Include(own, scope)
+		args = m.arguments(scope)
+		mean, scale := args[len(args)-2], args[len(args)-1]
+		residuals, logScales = append(residuals, fmt.Sprintf("((%s - %s) ./ %s)'", scope+y, mean, scale)), append(logScales, "log("+scale+")")
+	}
 	term.WriteFactor(p, "L_rescor", size, j.rescor)
 	p.Generated.Add("matrix[%d, %[1]d] rescor = multiply_lower_tri_self_transpose(L_rescor);", size)
-	var residuals, args []string
-	for k, m := range j.models {
-		v := family.Variables{Eta: []string{"mu"}}
-		for _, a := range m.family.Parameters {
-			v.Parameters = append(v.Parameters, a.Name)
-		}
-		args = code.Lines(m.family.Arguments(m.link, v)).Renamed(func(name string, called bool) string {
-			if called {
-				return name
-			}
-			return code.Scope(k) + name
-		})
-		mean, scale := args[len(args)-2], args[len(args)-1]
-		if residuals = append(residuals, fmt.Sprintf("((%sy - %s) ./ %s)'", code.Scope(k), mean, scale)); m.design.SE != nil || m.auxPrior[0] == nil {
-			p.Likelihood.Add("target += -sum(log(%s));", scale)
-		} else {
-			p.Likelihood.Add("target += -N * log(%s);", scale)
-		}
-	}
 	p.Likelihood.Add("// Each row's residuals have the correlation rescor.\nmatrix[%d, N] residuals = [%s];", size, strings.Join(residuals, ",\n  "))
-	if len(args) == 2 {
-		p.Likelihood.Add("target += std_normal_lpdf(to_vector(mdivide_left_tri_low(L_rescor, residuals))) - N * sum(log(diagonal(L_rescor)));")
-	} else {
-		p.Likelihood.Add("for (n in 1:N) target += multi_student_t_cholesky_lpdf(residuals[:, n] | %s, rep_vector(0, %d), L_rescor);", args[0], size)
+	p.Likelihood.Add("vector[N] log_scales = rep_vector(0, N) + %s;", strings.Join(logScales, " + "))
+	weight, density := "", fmt.Sprintf("multi_normal_cholesky_lpdf(residuals[:, n] | rep_vector(0, %d), L_rescor)", size)
+	if weights != nil || len(all) > len(rows) {
+		weight = p.Column("weights", counts, "") + "[n] * "
 	}
+	if len(args) > 2 {
+		density = fmt.Sprintf("multi_student_t_cholesky_lpdf(residuals[:, n] | %s, rep_vector(0, %d), L_rescor)", args[0], size)
+	} else if weight == "" {
+		p.Likelihood.Add("target += std_normal_lpdf(to_vector(mdivide_left_tri_low(L_rescor, residuals))) - N * sum(log(diagonal(L_rescor))) - sum(log_scales);")
+		return p
+	}
+	p.Likelihood.Add("for (n in 1:N) target += %s(%s - log_scales[n]);", weight, density)
+	return p
+}
+
+// arguments returns the Stan of those of the family, for all rows, in a scope.
+func (m *Model) arguments(scope string) []string {
+	v := family.Variables{Eta: []string{"mu"}}
+	for _, a := range m.family.Parameters {
+		v.Parameters = append(v.Parameters, a.Name)
+	}
+	return code.Lines(m.family.Arguments(m.link, v)).Renamed(func(name string, called bool) string {
+		if called {
+			return name
+		}
+		return scope + name
+	})
 }
 
 // A coupling is the draws of the residual correlation R.
@@ -90,6 +124,10 @@ type coupling struct {
 	roots   []linalg.Matrix // upper, under each draw
 	inverse [][]draws
 	logDet  draws
+
+	d     term.Draws
+	first int      // the position of the correlations
+	some  sync.Map // the couplings of fewer responses, by their list
 }
 
 // coupling returns that of the joint's draws, or nil if it has none.
@@ -101,18 +139,18 @@ func (j *joint) coupling(values []float64) *coupling {
 	for _, m := range j.models {
 		first += len(m.variables)
 	}
-	return newCoupling(len(j.models), j.draws(values), first)
+	return newCoupling(subset.Sequence(len(j.models)), j.draws(values), first)
 }
 
-// newCoupling reads the correlations of k responses, which start at a position.
-func newCoupling(k int, d term.Draws, first int) *coupling {
-	c := &coupling{inverse: zeros(k, k, d.Len), logDet: make(draws, d.Len)}
+// newCoupling reads the correlations of some responses. Those of all start at a position.
+func newCoupling(responses []int, d term.Draws, first int) *coupling {
+	k := len(responses)
+	c := &coupling{d: d, first: first, inverse: zeros(k, k, d.Len), logDet: make(draws, d.Len)}
 	for s := range d.Len {
-		r, at := linalg.New(k, k), first
-		for a := range k {
-			for b := range a {
-				r.Set(b, a, d.Column(at)[s])
-				at++
+		r := linalg.New(k, k)
+		for a, later := range responses {
+			for b, earlier := range responses[:a] {
+				r.Set(b, a, d.Column(first + later*(later-1)/2 + earlier)[s])
 			}
 		}
 		r.AddDiagonal(1 + 1e-15)
@@ -147,6 +185,23 @@ func (c *scorer) standardised(i int) (z, scale, nu draws) {
 	simd.Affine(z, -1, z, c.y[i])
 	simd.Div(z, z, scale)
 	return z, scale, nu
+}
+
+// observed stores the log density of those responses of row i that are not missing.
+func (c *coupling) observed(dst draws, scorers []*scorer, i int, missing func(response int) bool) {
+	switch seen := slices.DeleteFunc(subset.Sequence(len(scorers)), missing); len(seen) {
+	case 0:
+		clear(dst)
+	case len(scorers):
+		c.logLik(dst, scorers, i)
+	default:
+		key := fmt.Sprint(seen)
+		some, made := c.some.Load(key)
+		if !made {
+			some, _ = c.some.LoadOrStore(key, newCoupling(seen, c.d, c.first))
+		}
+		some.(*coupling).logLik(dst, subset.Pick(scorers, seen), i)
+	}
 }
 
 // logLik stores the joint log density of row i.

@@ -58,7 +58,7 @@ func (s *jointScorer) logLik(dst draws, i int) {
 // observed stores the log likelihood of row i, given the present truths.
 func (s *jointScorer) observed(dst draws, i int) {
 	if s.coupling != nil {
-		s.coupling.logLik(dst, s.scorers, i)
+		s.coupling.observed(dst, s.scorers, i, func(k int) bool { return s.truths[k] != nil })
 		return
 	}
 	clear(dst)

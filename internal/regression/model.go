@@ -162,8 +162,9 @@ func (m *Model) WithResponse(y []float64) *Model {
 
 func (m *Model) layOut(s settings) error {
 	d := m.design
-	add := func(p *formula.Predictor, class string) error {
-		part, err := term.NewPart(term.Owner{Response: m.Response, Parameter: p.Parameter, Class: class}, p)
+	add := func(p *formula.Predictor, owner term.Owner) error {
+		owner.Response = m.Response
+		part, err := term.NewPart(owner, p)
 		part.Scope = s.Scope
 		m.Parts = append(m.Parts, part)
 		return err
@@ -173,7 +174,8 @@ func (m *Model) layOut(s settings) error {
 		classes = m.Classes[1:]
 	}
 	for _, class := range classes {
-		if err := add(&d.Predictor, class); err != nil {
+		named := term.Part{Owner: term.Owner{Class: class}, Own: class != ""}
+		if err := add(named.Of(d), named.Owner); err != nil {
 			return err
 		}
 	}
@@ -193,13 +195,13 @@ func (m *Model) layOut(s settings) error {
 		return err
 	}
 	for i, other := range d.Others {
-		if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return p.Parameter == other.Parameter }) {
-			continue // the mean of a mixture's part
+		if slices.ContainsFunc(m.Parts, func(p term.Part) bool { return p.Formula() == other.Parameter }) {
+			continue // the mean of a class, or of a mixture's part
 		}
 		if _, err := m.parameter(other.Parameter); err != nil && !slices.Contains(m.Curve, other.Parameter) {
 			return err
 		}
-		if err := add(&d.Others[i], ""); err != nil {
+		if err := add(&d.Others[i], term.Owner{Parameter: other.Parameter}); err != nil {
 			return err
 		}
 	}
@@ -218,6 +220,9 @@ func (m *Model) parameter(name string) (family.Parameter, error) {
 		if names = append(names, a.Name); a.Name == name {
 			return a, nil
 		}
+	}
+	for k := 1; k < len(m.Classes) && m.family.Outcome == family.Unordered; k++ {
+		names = append(names, "mu"+m.Classes[k])
 	}
 	if names == nil {
 		return family.Parameter{}, fmt.Errorf("the %s family has no parameter for the formula of %s; remove that formula, or choose a family with a scale", m.Family, name)

@@ -111,7 +111,7 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 			c.rows.Parameters[k] = p.column(p.aux[k])
 		}
 	}
-	if c.cut = c.bindCuts(); p.spreads() && p.predicted(p.family.Parameters[0]) < 0 {
+	if c.cut = c.bindCuts(seed); p.spreads() && p.predicted(p.family.Parameters[0]) < 0 {
 		c.sigma, c.rows.Parameters[0] = c.rows.Parameters[0], make([]float64, p.draws)
 	} else if c.cut == nil {
 		c.rows.Hold(func(k int) bool { return p.predicted(p.family.Parameters[k]) < 0 })

@@ -75,11 +75,15 @@ func (m *Model) checkThresholds() error {
 // layOutSpecifics gives each cs() the number of thresholds, if the model has any that it may move.
 func (m *Model) layOutSpecifics() error {
 	for k := range m.Parts {
+		_, counts := m.Parts[k].SpecificGroups()
 		for _, s := range m.Parts[k].Specifics() {
-			if s.Thresholds = m.thresholds(); k > 0 || s.Thresholds == 0 {
-				return errors.New("cs() is for the main formula of the ordinal families, such as sratio, cratio and acat")
-			}
+			s.Thresholds, counts = m.thresholds(), append(counts, m.thresholds())
 			m.variables = m.walk(math.MaxInt)
+		}
+		if counts != nil && (k > 0 || m.thresholds() == 0) {
+			return errors.New("cs() is for the main formula of the ordinal families, such as sratio, cratio and acat")
+		} else if counts != nil && counts[0] != m.thresholds() {
+			return errors.New("cs() in a group term needs rows of every class, and a family without a hurdle")
 		}
 	}
 	return nil
@@ -148,7 +152,7 @@ func (m *Model) writeCuts(p *code.Program) (cuts string) {
 		p.Predictors.Add("array[%d] vector[%d] sets = {%s};", len(all), m.thresholds(), strings.Join(all, ", "))
 		cuts = "sets[" + p.Datum("array[N] int<lower=1>", "set", code.Ints(m.design.Sets.Index, p.Rows, 1), "") + "[n]]"
 	}
-	var sum []string
+	sum, _ := m.Parts[0].SpecificGroups()
 	for _, s := range m.Parts[0].Specifics() {
 		sum = append(sum, s.Centred(p))
 	}
@@ -169,9 +173,9 @@ vector rising(vector cuts) {
 }
 
 // bindCuts returns what sets the thresholds of the cursor's row, or nil if all rows have the same.
-func (c *cursor) bindCuts() func(row int) {
-	all, cuts := c.Parts[0].Specifics(), c.rows.Cuts
-	if all == nil && c.Sets == nil {
+func (c *cursor) bindCuts(seed uint64) func(row int) {
+	specific, cuts := c.Parts[0].BindSpecifics(&c.design.Predictor, c.seeded(seed)), c.rows.Cuts
+	if specific == nil && c.Sets == nil {
 		return nil
 	}
 	for k := range cuts {
@@ -181,8 +185,8 @@ func (c *cursor) bindCuts() func(row int) {
 		for _, cut := range cuts {
 			clear(cut)
 		}
-		for _, s := range all {
-			s.Add(cuts, &c.design.Predictor, row, c.seeded(0))
+		if specific != nil {
+			specific(cuts, row)
 		}
 		first := c.cuts
 		if c.Sets != nil {
@@ -190,7 +194,7 @@ func (c *cursor) bindCuts() func(row int) {
 		}
 		for k, cut := range cuts {
 			simd.AddScaled(cut, c.column(first+k), -1, cut)
-			for s := 0; s < len(cut) && k > 0 && all != nil && c.family.Sorted; s++ {
+			for s := 0; s < len(cut) && k > 0 && specific != nil && c.family.Sorted; s++ {
 				cut[s] = max(cut[s], cuts[k-1][s]+leastGap)
 			}
 		}

@@ -273,7 +273,9 @@ func (e Effects) ByLevel(p *code.Program) (summands []string) {
 	level := p.Datum(fmt.Sprintf("array[N] int<lower=1, upper=%d>", e.Levels), "level"+e.DataID, code.Ints(e.Index, p.Rows, 1), code.Comment(e.Label))
 	for k, column := range e.Columns {
 		summand := fmt.Sprintf("%s[%s, %d]", e.Name, level, k+1)
-		if z := mat.Col(nil, k, e.Z.Dense()); slices.Min(z) != 1 || slices.Max(z) != 1 {
+		if z := mat.Col(nil, k, e.Z.Dense()); len(e.Columns) > 1 && slices.Min(z) == 0 && slices.Max(z) == 0 {
+			continue
+		} else if slices.Min(z) != 1 || slices.Max(z) != 1 {
 			summand += " .* " + p.Column(fmt.Sprintf("Z%s_%d", e.ID, k+1), z, code.Comment(column))
 		}
 		summands = append(summands, summand)

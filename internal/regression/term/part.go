@@ -20,6 +20,9 @@ type Part struct {
 	Smooths    []Smooth     `json:"smooths,omitempty"`
 	Specials   []Special    `json:"specials,omitempty"`
 
+	// Own means that a class has a formula of its own, as in muB ~ x.
+	Own bool `json:"own,omitempty"`
+
 	// Suffix tells its Stan variables from another part's. The model sets it.
 	Suffix string `json:"-"`
 	// Scope is as in a [Place].
@@ -31,7 +34,7 @@ var ErrShape = errors.New("its variables do not match its model")
 
 // NewPart returns the terms of a right-hand side.
 func NewPart(owner Owner, rows *formula.Predictor) (Part, error) {
-	p := Part{Owner: owner, Coefficients: Coefficients{Intercept: rows.Intercept, Columns: rows.Names}}
+	p := Part{Owner: owner, Own: owner.Class != "" && rows.Parameter != "", Coefficients: Coefficients{Intercept: rows.Intercept, Columns: rows.Names}}
 	for _, g := range rows.Groups {
 		p.Groups = append(p.Groups, newGroup(g))
 	}
@@ -55,9 +58,17 @@ func NewPart(owner Owner, rows *formula.Predictor) (Part, error) {
 	return p, nil
 }
 
+// Formula returns what stands before the ~ of the part's second formula, if it has one.
+func (p *Part) Formula() string {
+	if p.Own {
+		return "mu" + p.Class
+	}
+	return p.Parameter
+}
+
 // Of returns the part's right-hand side in a design.
 func (p *Part) Of(d *formula.Design) *formula.Predictor {
-	if i := slices.IndexFunc(d.Others, func(o formula.Predictor) bool { return o.Parameter == p.Parameter }); i >= 0 {
+	if i := slices.IndexFunc(d.Others, func(o formula.Predictor) bool { return o.Parameter == p.Formula() }); i >= 0 {
 		return &d.Others[i]
 	}
 	return &d.Predictor
@@ -72,7 +83,7 @@ type placed struct {
 func (p *Part) terms() (all []placed) {
 	add := func(t Term, n int, id string) {
 		at := Place{part: p, Owner: p.Owner, Scope: p.Scope, Number: n, ID: p.Suffix + id, DataID: p.Suffix + id}
-		if p.Class != "" {
+		if p.Class != "" && !p.Own {
 			at.DataID = id
 		}
 		all = append(all, placed{t, at})

@@ -74,8 +74,8 @@ func (s *Specific) Bind(at Place, rows *formula.Predictor, _ Draws) (add Adder, 
 	return add, nil
 }
 
-// Add adds to the draws of each threshold's predictor the term's value in a row.
-func (s *Specific) Add(eta [][]float64, rows *formula.Predictor, row int, d Draws) {
+// add adds to the draws of each threshold's predictor the term's value in a row.
+func (s *Specific) add(eta [][]float64, rows *formula.Predictor, row int, d Draws) {
 	for k := range min(len(eta), s.Thresholds) {
 		d.AddProduct(eta[k], s.first+k*len(s.Columns), rows.Specials[s.at.Number].Terms.X.RawRowView(row))
 	}
@@ -125,3 +125,40 @@ func (w specificWriter) Write(p *code.Program) []string {
 }
 
 func (w specificWriter) Start(start Start) { start.Values["bcs"+w.at.ID] = w.near0(start) }
+
+// SpecificGroups returns the Stan of what each group term with cs() gives the thresholds,
+// with a row for each row, and the number of thresholds that it has.
+func (p *Part) SpecificGroups() (names []string, thresholds []int) {
+	for _, t := range p.terms() {
+		if s, ok := t.Term.(*Structured); ok && s.Thresholds > 0 {
+			names, thresholds = append(names, "specific"+t.at.ID), append(thresholds, s.Thresholds)
+		}
+	}
+	return names, thresholds
+}
+
+// BindSpecifics returns what adds all the part's calls of cs() to the draws of each threshold's
+// predictor, or nil if it has none. The rows are ones that [Part.Predictor] takes.
+func (p *Part) BindSpecifics(rows *formula.Predictor, d Draws) func(eta [][]float64, row int) {
+	var groups [][]Adder
+	for n := range p.Structured {
+		if p.Structured[n].Thresholds > 0 {
+			members, _ := p.Structured[n].members(n, rows, d)
+			groups = append(groups, members)
+		}
+	}
+	all := p.Specifics()
+	if all == nil && groups == nil {
+		return nil
+	}
+	return func(eta [][]float64, row int) {
+		for _, s := range all {
+			s.add(eta, rows, row, d)
+		}
+		for _, members := range groups {
+			for k, add := range members[:min(len(members), len(eta))] {
+				add(eta[k], row)
+			}
+		}
+	}
+}

@@ -1,12 +1,15 @@
 package term
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/occam-bayes/occam/formula"
@@ -25,6 +28,8 @@ type Structured struct {
 	// Size is the root of a level's mean variance in the known covariance, or 1. A
 	// level that the matrix lacks has that, and is unrelated to the others.
 	Size float64 `json:"size"`
+	// Thresholds, if it is not 0, is the number of its members, which each move one as cs() does.
+	Thresholds int `json:"thresholds,omitempty"`
 
 	root linalg.Matrix // the lower Cholesky factor of the covariance, or empty
 }
@@ -32,6 +37,9 @@ type Structured struct {
 func newStructured(rows formula.Structured) (Structured, error) {
 	s := Structured{Group: newGroup(rows.Group), Size: 1}
 	s.Bent = slices.ContainsFunc(rows.Members, func(m formula.Member) bool { return !mat.Equal(m.Z, rows.Z) })
+	if rows.Specific {
+		s.Thresholds = len(rows.Members)
+	}
 	if s.Student = rows.Student; rows.Covariance == nil {
 		return s, nil
 	}
@@ -44,23 +52,36 @@ func newStructured(rows formula.Structured) (Structured, error) {
 }
 
 // Bind implements [Term].
-func (s *Structured) Bind(at Place, all *formula.Predictor, d Draws) (add Adder, err error) {
-	if all.Structured == nil {
-		return add, nil
-	}
-	rows := all.Structured[at.Number]
-	adders := make([]func(eta []float64, row int, weight float64), len(rows.Members))
-	for k, m := range rows.Members {
-		rows.Index, rows.Z = m.Index, m.Z
-		if adders[k], err = s.adder(rows.Group, s.Size, d); err != nil {
-			return nil, err
-		}
+func (s *Structured) Bind(at Place, all *formula.Predictor, d Draws) (add Adder, _ error) {
+	members, err := s.members(at.Number, all, d)
+	if members == nil || s.Thresholds > 0 {
+		return add, err
 	}
 	return func(eta []float64, i int) {
-		for k, add := range adders {
-			add(eta, i, rows.Members[k].Weights[i])
+		for _, add := range members {
+			add(eta, i)
 		}
 	}, nil
+}
+
+// members returns what each adds, if the rows have group terms.
+func (s *Structured) members(number int, all *formula.Predictor, d Draws) (adders []Adder, _ error) {
+	if all.Structured == nil {
+		return nil, nil
+	}
+	rows := all.Structured[number]
+	if s.Thresholds > 0 && s.Thresholds != len(rows.Members) {
+		return nil, ErrShape
+	}
+	for _, m := range rows.Members {
+		rows.Index, rows.Z = m.Index, m.Z
+		add, err := s.adder(rows.Group, s.Size, d)
+		if err != nil {
+			return nil, err
+		}
+		adders = append(adders, func(eta []float64, i int) { add(eta, i, m.Weights[i]) })
+	}
+	return adders, nil
 }
 
 // mostDense is the most rows × levels for which several memberships are written as one dense matrix.
@@ -72,7 +93,7 @@ func (s *Structured) Declare(at Place, all *formula.Predictor) Writer {
 	w := structuredWriter{s.writer(at, &rows.Group), s, rows.Members}
 	if s.Student {
 		return unguidedWriter{w, w, slots{{Name: at.Name("df", s.Name, s.Effects[0]), Classes: []string{at.Name("df", s.Name), at.All("df")}, Lower: 1, Upper: math.Inf(1), Dist: prior.New("gamma", 2, 0.1), Start: 10}}}
-	} else if len(s.Effects) > 1 || s.Link != "" || s.root.Rows == 0 && len(rows.Members[0].Index)*s.Levels > mostDense {
+	} else if len(s.Effects) > 1 || s.Link != "" || s.Thresholds > 0 || s.root.Rows == 0 && len(rows.Members[0].Index)*s.Levels > mostDense {
 		return unguidedWriter{w, w, nil}
 	}
 	basis := linalg.New(len(rows.Members[0].Index), s.Levels)
@@ -95,8 +116,16 @@ type structuredWriter struct {
 }
 
 func (w structuredWriter) Defaults(scale Scale) {
-	scale.Unit /= w.saved.Size
-	w.groupWriter.Defaults(scale)
+	if scale.Unit /= w.saved.Size; w.saved.Thresholds == 0 {
+		w.groupWriter.Defaults(scale)
+		return
+	}
+	each := len(w.sd) / w.saved.Thresholds // the first member has the columns first
+	for k, s := range w.sd {
+		x := mat.Col(nil, k%each, w.rows.Z)
+		s.FillScale("", scale.Unit/cmp.Or(floats.Norm(x, 2)/math.Sqrt(float64(len(x))), 1))
+	}
+	w.Z = linalg.Of(w.rows.Z)
 }
 
 // related returns the Stan of effects that have the known covariance, from independent ones.
@@ -162,6 +191,7 @@ func (u unguidedWriter) Write(p *code.Program) (summands []string) {
 		prior.Scalar(p, "df"+id, u.df[0], "")
 		p.Priors.Add("for (n in 1:%d) target += multi_student_t_cholesky_lpdf(z%s[n] | df%[2]s, rep_row_vector(0, %d), identity_matrix(%[3]d));", e.Levels, id, len(e.Scales))
 	}
+	var specific []string
 	for k, m := range w.members {
 		each := e
 		each.ID, each.DataID = fmt.Sprint(id, "_", k+1), fmt.Sprint(e.DataID, "_", k+1)
@@ -171,7 +201,14 @@ func (u unguidedWriter) Write(p *code.Program) (summands []string) {
 		for i, weight := range m.Weights {
 			simd.Affine(each.Z.Row(i), weight, each.Z.Row(i), 0)
 		}
-		summands = append(summands, each.ByLevel(p)...)
+		if own := each.ByLevel(p); w.saved.Thresholds == 0 {
+			summands = append(summands, own...)
+		} else {
+			specific = append(specific, "("+cmp.Or(strings.Join(own, " + "), "rep_vector(0, N)")+")'")
+		}
+	}
+	if specific != nil {
+		p.Predictors.Add("matrix[N, %d] specific%s = [%s]';", len(specific), id, strings.Join(specific, ",\n  "))
 	}
 	return summands
 }
