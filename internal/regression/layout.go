@@ -27,6 +27,9 @@ type Layout struct {
 	Sets []string `json:"sets,omitempty"`
 	// Response ends the name of every variable, if the model is one of several.
 	Response string `json:"response,omitempty"`
+	// Inverts says that predicted counts are quantiles of shared uniforms. A fit of
+	// format 1 keeps its generator, and so the intervals that it gave.
+	Inverts bool `json:"inverts,omitempty"`
 
 	followed *formula.Design // whose rows the last variables are of: see [Posterior.follow]
 	earlier  []term.Fitted   // as in [term.Draws]

@@ -79,7 +79,7 @@ func newModel(ctx context.Context, d *formula.Design, t *table.Table, s settings
 
 // declareModel returns a model whose parameters are ready for the user's priors.
 func declareModel(d *formula.Design, t *table.Table, s settings) (*Model, error) {
-	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response}, design: d, tied: d.Tied, unguided: s.Unguided}
+	m := &Model{Layout: Layout{Fixed: map[string]float64{}, Response: s.Response, Inverts: true}, design: d, tied: d.Tied, unguided: s.Unguided}
 	maps.Copy(m.Fixed, d.Fixed)
 	m.Variant = variantOf(d, s.Family)
 	if err := m.readResponse(t, s); err != nil {
