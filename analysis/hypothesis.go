@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -16,9 +17,15 @@ import (
 
 // Test returns the posterior probability of a statement about a fit's
 // parameters, such as "b[days] > 0", "0.5 < b[x] < 0.9" or
-// "abs(b[a] - b[c]) < 0.1 & sigma < 2".
-func Test(f *fit.Fit, statement string) (fit.Test, error) {
-	holds, err := truths(f, statement)
+// "abs(b[a] - b[c]) < 0.1 & sigma < 2". It may name quantities that are defined as in [Extras.Derive].
+func Test(f *fit.Fit, statement string, derive ...string) (fit.Test, error) {
+	q := &quantities{ctx: context.Background(), fit: f, known: map[string]uncertain{}}
+	for k := 0; k < len(derive) && f.Draws != nil; k++ {
+		if _, err := q.derive(derive[k]); err != nil {
+			return fit.Test{}, fmt.Errorf("--derive %q: %w", derive[k], err)
+		}
+	}
+	holds, err := q.truths(statement)
 	if err != nil {
 		return fit.Test{}, fmt.Errorf("--test %q: %w", statement, err)
 	}
@@ -30,8 +37,8 @@ func Test(f *fit.Fit, statement string) (fit.Test, error) {
 }
 
 // truths returns 1 for each draw in which a statement holds, and 0 for the others.
-func truths(f *fit.Fit, statement string) ([]float64, error) {
-	if f.Draws == nil {
+func (q *quantities) truths(statement string) ([]float64, error) {
+	if q.fit.Draws == nil {
 		return nil, errors.New("a probability needs draws from a posterior, and this fit has none")
 	}
 	nodes, err := expr.Parse(statement, expr.Indexed)
@@ -44,13 +51,13 @@ func truths(f *fit.Fit, statement string) ([]float64, error) {
 	}
 	root.Walk(func(n *expr.Node) {
 		if err == nil {
-			err = meaningful(f, n)
+			err = q.meaningful(n)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	return evaluate(f, root)
+	return q.evaluate(root)
 }
 
 func isStatement(n *expr.Node) bool {
@@ -67,13 +74,13 @@ func unchain(n *expr.Node) *expr.Node {
 }
 
 // meaningful refuses an operation whose probability would be a number, and yet no answer.
-func meaningful(f *fit.Fit, n *expr.Node) error {
+func (q *quantities) meaningful(n *expr.Node) error {
 	equality := n.Is(expr.Binary, "==") || n.Is(expr.Binary, "!=")
 	if !equality && (n.Compares() || !isStatement(n)) {
 		return nil
 	}
 	for _, arg := range n.Args {
-		x, err := evaluate(f, arg)
+		x, err := q.evaluate(arg)
 		switch {
 		case err != nil:
 			return err
@@ -87,8 +94,9 @@ func meaningful(f *fit.Fit, n *expr.Node) error {
 }
 
 // evaluate returns an expression's value in each draw.
-func evaluate(f *fit.Fit, n *expr.Node) (holds []float64, err error) {
-	columns, holds := map[string][]float64{}, make([]float64, f.Draws.Len())
+func (q *quantities) evaluate(n *expr.Node) (holds []float64, err error) {
+	f, columns := q.fit, q.known
+	holds = make([]float64, f.Draws.Len())
 	for i := range holds {
 		holds[i], err = n.Evaluate(func(name string) (float64, error) {
 			if columns[name] == nil {

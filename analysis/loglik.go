@@ -34,6 +34,8 @@ func WithLogLik(ctx context.Context, f *fit.Fit, t *table.Table) (_ *posterior.D
 		return nil, err
 	case f.Traits.Program:
 		return nil, errors.New("a Stan program says itself what a row is; give it a vector log_lik in generated quantities")
+	case f.Data != nil && f.Data.Task == fit.Several:
+		return nil, errors.New("it is for one response, and this fit has several; its summary has the joint elpd, or fit each alone")
 	case !ok || f.Data == nil || f.Data.Response == "":
 		return nil, fmt.Errorf("this %s fit has no pointwise log likelihood", f.Summary.Kind)
 	case t == nil:

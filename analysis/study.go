@@ -106,7 +106,7 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 	if reason := f.Summary.Unusable(); reason != "" {
 		s.warn("these results are from unusable draws: %s", reason)
 	} else if !f.Summary.Verdict.OK() {
-		s.warn("the fit failed its checks: %s", f.Summary.Verdict.Problems[0])
+		s.warn("these results are from draws that failed a diagnostic: %s", f.Summary.Verdict.Problems[0])
 	}
 	if d := f.Data; (q.SurvivalAt != nil || q.RestrictedMean != 0) && d != nil && d.Response != s.Response && d.Response != expr.Backtick(s.Response) {
 		s.warn("the times are values of %s, and not of %s", s.Response, d.Response)

@@ -220,12 +220,8 @@ func (a answer) behind(p *chart.Panel, l analysis.Line, along, k, n int) []chart
 		return o.kaplanMeier(o.all(), k)
 	}
 	x, err := a.Rows.Column(l.By[along].Column)
-	response, missing := a.Rows.Column(a.Response)
-	if err != nil || missing != nil || a.fit.Data.Censored {
-		return nil
-	}
-	y, err := response.Numbers()
-	if err != nil {
+	y := a.observed(l.Response, p.X.Names == nil)
+	if err != nil || y == nil || l.Class != "" {
 		return nil
 	}
 	shown := make([]int, 0, sampleRows)
@@ -238,6 +234,26 @@ func (a answer) behind(p *chart.Panel, l analysis.Line, along, k, n int) []chart
 	points := scattered(x, p.X, y, shown, dodge(k, n))
 	points.Colour, points.Style = chart.Faded(chart.Hue(k), 0.3), k
 	return []chart.Layer{points}
+}
+
+// observed returns each row's response on the scale of the means, or nil. Those that are
+// all 0 or 1 only say something along a line.
+func (a answer) observed(of string, line bool) (y []float64) {
+	if a.fit.Data.Censored || a.question.Link {
+		return nil
+	} else if response, err := a.Rows.Column(cmp.Or(a.Response, of)); err == nil {
+		y, _ = response.Numbers()
+		return y
+	}
+	o, err := outcomeOf(a.fit, a.Rows)
+	if err != nil || o.wide() || o.Trials == nil && (!line || a.fit.Data.Task != fit.Classification) {
+		return nil
+	}
+	y = slices.Repeat([]float64{math.NaN()}, a.Rows.Len())
+	for k, row := range o.Rows {
+		y[row] = o.y[k] / o.trials(k)
+	}
+	return y
 }
 
 // rowsLike returns the rows that have a line's labels, but for one. Where --at has set a

@@ -217,7 +217,7 @@ func (s *subject) observations(input *table.Column, axis chart.Axis, classes []s
 
 // scattered returns some rows' y along a column, in grey. At a named place they are shifted, and jittered.
 func scattered(c *table.Column, axis chart.Axis, y []float64, rows []int, shift float64) chart.Layer {
-	l := chart.Layer{Shape: chart.Points, Colour: chart.Faded(chart.Grey, 0.45), Size: 1.5, Role: "data"}
+	l := chart.Layer{Shape: chart.Points, Colour: chart.Faded(chart.Grey, min(0.45, 6/math.Sqrt(float64(len(rows))))), Size: 1.5, Role: "data"}
 	x, err := c.Numbers()
 	for k, i := range rows {
 		if at := slices.Index(axis.Names, c.Label(i)); at >= 0 {

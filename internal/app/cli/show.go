@@ -54,7 +54,7 @@ func (a *app) show(f *fit.Fit, d display) (err error) {
 		*s = *extended
 	}
 	for _, statement := range d.tests {
-		test, err := analysis.Test(f, statement)
+		test, err := analysis.Test(f, statement, d.Derive...)
 		if err != nil {
 			return err
 		}

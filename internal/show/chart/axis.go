@@ -69,7 +69,10 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 	for i, name := range a.Names {
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: name})
 	}
-	if ticks != nil {
+	if a.Scale == Dates {
+		ticks = calendar(low, high, length)
+	}
+	if len(ticks) > 1 || a.Names != nil {
 		return ticks
 	}
 	// Steps of 1, 2 and 5 are tried from the finest, until the labels have room.
@@ -95,6 +98,32 @@ func (a Axis) ticks(low, high, length float64, horizontal bool) (ticks []plot.Ti
 			finer = ticks
 		}
 	}
+}
+
+// calendar marks the first days of months or years, as many as have room.
+func calendar(low, high, length float64) (ticks []plot.Tick) {
+	const day = 86400
+	if max(-low, high) > 2e6 {
+		return nil
+	}
+	for _, months := range []int{1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000} {
+		layout := "Jan 2006"
+		if months >= 12 {
+			layout = "2006"
+		}
+		if 30.4*float64(months)/(high-low)*length < measure(layout, fontSize-1)+10 {
+			continue
+		}
+		for month := time.Unix(int64(low)*day, 0).UTC().Year() * 12 / months * months; ; month += months {
+			date := time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC)
+			if at := float64(date.Unix() / day); at > high {
+				return ticks
+			} else if at >= low {
+				ticks = append(ticks, plot.Tick{Value: at, Label: date.Format(layout)})
+			}
+		}
+	}
+	return nil
 }
 
 // ratios marks a short logarithmic axis at 1, 2 and 5 times the powers of ten.
