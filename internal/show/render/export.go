@@ -1,12 +1,10 @@
 package render
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/occam-bayes/occam/internal/base/spell"
 )
@@ -70,62 +68,4 @@ func Markdown(g Grid) string {
 		rule = ""
 	}
 	return b.String()
-}
-
-// latexSigns has what LaTeX would run, join or misprint, and the signs that it lacks as text.
-var latexSigns = map[rune]string{
-	'\\': `\textbackslash{}`, '{': `\{`, '}': `\}`, '$': `\$`, '&': `\&`, '#': `\#`, '%': `\%`, '_': `\_`,
-	'^': `\textasciicircum{}`, '~': `\textasciitilde{}`, '<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
-	'`': `\textasciigrave{}`, '"': `\texttt{"}`, '–': `--`, '—': `---`, '−': `$-$`, '×': `$\times$`, '±': `$\pm$`,
-	'≤': `$\leq$`, '≥': `$\geq$`, '≠': `$\neq$`, '≈': `$\approx$`, '∞': `$\infty$`, '→': `$\rightarrow$`, 'µ': `$\mu$`,
-	'²': `$^2$`, '³': `$^3$`, '₂': `$_2$`, '°': `$^\circ$`, 'ο': "o",
-}
-
-func init() {
-	for i, name := range strings.Fields("alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau upsilon varphi chi psi omega") {
-		if name != "-" {
-			latexSigns['α'+rune(i)] = `$\` + name + `$`
-		}
-	}
-	for i, name := range strings.Fields("Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega") {
-		latexSigns[[]rune("ΓΔΘΛΞΠΣΦΨΩ")[i]] = `$\` + name + `$`
-	}
-}
-
-func latexText(text string) string {
-	var b strings.Builder
-	last := rune(0)
-	for _, r := range norm.NFC.String(text) {
-		// After the \\ that ends a row, [ and * would be its arguments.
-		if last == 0 && (r == '[' || r == '*') || last == r && strings.ContainsRune("-',", r) {
-			b.WriteString("{}")
-		}
-		if last = r; latexSigns[r] != "" {
-			b.WriteString(latexSigns[r])
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-var exponent = regexp.MustCompile(`e\+?(-?)0*(\d+)$`)
-
-func latexNumber(text string) string {
-	if !strings.ContainsAny(text, "0123456789") {
-		return latexText(text)
-	}
-	return "$" + exponent.ReplaceAllString(text, `\times 10^{$1$2}`) + "$"
-}
-
-// LaTeX returns a grid as a tabular, which needs no package.
-func LaTeX(g Grid) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "\\begin{tabular}{%s%s}\n\\hline\n", strings.Repeat("l", g.labels()), strings.Repeat("r", len(g.Header)-g.labels()))
-	for i, row := range g.cells(latexText, latexNumber) {
-		if b.WriteString(strings.Join(row, " & ") + " \\\\\n"); i == 0 {
-			b.WriteString("\\hline\n")
-		}
-	}
-	return b.String() + "\\hline\n\\end{tabular}\n"
 }
