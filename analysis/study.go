@@ -290,7 +290,7 @@ func (s *study) about(lead string, changed int) string {
 	} else if altered := len(set) + changed; !s.Balanced && altered > 0 && len(s.needed) > altered {
 		held = append(held, "other columns as they are")
 	}
-	if s.gaps != nil && !s.Balanced {
+	if len(s.gaps) > 0 && !s.Balanced {
 		held = append(held, "missing cells as each draw imputes them")
 	}
 	if words := map[Groups]string{FittedGroups: "each row's own group effects", ZeroGroups: "group effects of zero (the typical group)",

@@ -136,11 +136,10 @@ func (r *Report) effects(ctx context.Context) (*analysis.Answer, error) {
 	if float64(f.Data.Rows)*float64(draws)*float64(len(f.Data.Inputs)) > mostWork || len(f.Data.Inputs) > pageParameters {
 		return nil, errors.New("they would take a while; occam effects gives them")
 	}
-	rows, err := analysis.FittedRows(f)
-	if err != nil {
+	if _, err := analysis.FittedRows(f); err != nil {
 		return nil, nil //nolint:nilerr // the pictures say why
 	}
-	a, err := analysis.Effects(ctx, f, analysis.Question{Rows: rows, Interval: r.interval}, analysis.Changes{})
+	a, err := analysis.Effects(ctx, f, analysis.Question{Interval: r.interval}, analysis.Changes{})
 	if err != nil { // which may quote a cell
 		return nil, errors.New("occam effects says why")
 	}
