@@ -75,6 +75,8 @@ func TestNewGroupsAreAveragedOver(t *testing.T) {
 	}{
 		{"count ~ (1 | mm(g, h))", "poisson", map[string]float64{"sd": 2}, analysis.Question{Rows: row(1, 2)}, math.Exp(0.5 + 1), 1e-7},
 		{"count ~ (1 | mm(g, h))", "poisson", map[string]float64{"sd": 2}, analysis.Question{Rows: row(1, 1)}, math.Exp(0.5 + 2), 1e-7},
+		{"count ~ (1 | p | mm(g, h)) + (0 + x | p | mm(g, h))", "poisson", nil, analysis.Question{Rows: row(1, 2)}, math.Exp(0.5 + (0.25+1+0.5)/4), 1e-7},
+		{"count ~ (0 + mmc(x, 1 - x) | mm(g, h))", "poisson", nil, analysis.Question{Rows: row(1, 2)}, math.Exp(0.5 + 0.25*(1+0.25)/2), 1e-7},
 		{"yes ~ (x | g)", "bernoulli", nil, analysis.Question{Rows: row(1, 1)},
 			overNormal(0.1, func(z float64) float64 { return logistic(0.5 + z*math.Sqrt(0.25+1+0.5)) }), 1e-6},
 		{"count ~ (1 | p | g); zi ~ (1 | p | g)", "zero_inflated_poisson", map[string]float64{"sd": 1.5, "cor": -0.8}, analysis.Question{Rows: row(1, 1)},

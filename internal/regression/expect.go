@@ -43,8 +43,6 @@ func (p Predictor) expect(q fitting.Query, fill func(*cursor, *table.Table, []in
 	f, e := p.family, &expectation{Predictor: p, Query: q, fill: fill}
 	e.Expectation, e.back = fitting.NewExpectation(p.Coding, q, p.Classes, f.Outcome == family.Binary || f.Outcome == family.Successes)
 	switch {
-	case q.Groups == fitting.AverageGroups && slices.ContainsFunc(p.Parts, term.Part.Irregular):
-		return nil, errors.New("--groups average cannot serve Student-t effects, those of mo(), me() or mmc(), or an ID across the formulas of mm() or gr(cov = …); use --groups fitted or zero")
 	case q.Link && f.Outcome == family.Unordered:
 		e.Outcomes = fitting.ClassOutcomes(p.Classes[1:])
 	case q.Link && p.means() > 1:
@@ -64,7 +62,9 @@ func (p Predictor) expect(q fitting.Query, fill func(*cursor, *table.Table, []in
 	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && (f != family.Gaussian || p.series() != nil):
 		e.back = e.KeepScale(p.Coding)
 	}
-	e.chooseMoved()
+	if e.chooseMoved(); (e.dimensions > 0 || e.tilt != 0) && slices.ContainsFunc(e.moved, func(k int) bool { return !p.Parts[k].Normal() }) {
+		return nil, errors.New("--groups average serves Student-t effects, and those of mo(), me() or cs(), only where the mean is linear in them; use --groups fitted or zero, or --scale link")
+	}
 	e.Sum = e.sum
 	return e.Expectation, nil
 }

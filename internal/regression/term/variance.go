@@ -3,8 +3,6 @@ package term
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
@@ -15,65 +13,80 @@ type pair struct {
 	moment     func(row int) float64 // what multiplies it in a row
 }
 
-// pairs lists those of an effect of g and one of h, which is g or one of its kin. Each
-// has its columns. Those of one group come once, and so count twice.
-func (g *Group) pairs(h *Group, zg, zh *mat.Dense, d Draws) (all []pair) {
+// A membered is a group with the levels that each row of a design belongs to.
+type membered struct {
+	*Group
+	members []formula.Member // whose Weights may be nil
+	size    float64
+}
+
+func (p *Part) membered(design *formula.Design) (all []membered) {
+	for n, rows := range p.Of(design).Groups {
+		all = append(all, membered{&p.Groups[n], []formula.Member{{Index: rows.Index, Z: rows.Z}}, 1})
+	}
+	for n, rows := range p.Of(design).Structured {
+		all = append(all, membered{&p.Structured[n].Group, rows.Members, p.Structured[n].Size})
+	}
+	return all
+}
+
+// pairs lists those of an effect of g and one of h, which is g or one of its kin. A row's
+// memberships of one level add up, and the others are independent.
+func (g membered) pairs(h membered, d Draws) (all []pair) {
 	first := 0
 	for _, other := range g.kin {
-		if other == h {
+		if other == h.Group {
 			break
 		}
 		first += len(other.Effects)
 	}
+	cell := func(m formula.Member, i, k int) float64 {
+		if m.Weights == nil {
+			return m.Z.At(i, k)
+		}
+		return m.Weights[i] * m.Z.At(i, k)
+	}
 	for k := range g.Effects {
-		for j := 0; j < len(h.Effects) && (g != h || j <= k); j++ {
-			x := make([]float64, d.Len)
-			if simd.Mul(x, d.Column(g.SD+k), d.Column(h.SD+j)); g != h || j < k {
+		for j := 0; j < len(h.Effects) && (g.Group != h.Group || j <= k); j++ {
+			x, times := make([]float64, d.Len), g.size*h.size
+			if simd.Mul(x, d.Column(g.SD+k), d.Column(h.SD+j)); g.Group != h.Group || j < k {
 				simd.Mul(x, x, d.Column(g.Correlations(k)[first+j]))
 			}
-			if g == h && j < k {
-				simd.Affine(x, 2, x, 0)
+			if g.Group == h.Group && j < k { // it stands for its mirror too
+				times *= 2
 			}
-			all = append(all, pair{x, func(i int) float64 { return zg.At(i, k) * zh.At(i, j) }})
+			all = append(all, pair{x, func(i int) (sum float64) {
+				for _, a := range g.members {
+					for _, b := range h.members {
+						if a.Index[i] == b.Index[i] {
+							sum += times * cell(a, i, k) * cell(b, i, j)
+						}
+					}
+				}
+				return sum
+			}})
 		}
 	}
 	return all
 }
 
-// pairs lists those of a row's new levels. Its memberships of one level add up, and the others are independent.
-func (s *Structured) pairs(rows formula.Structured, d Draws) []pair {
-	all := s.Group.pairs(&s.Group, rows.Z, rows.Z, d)
-	for k, one := range all {
-		all[k].moment = func(i int) (sum float64) {
-			for _, a := range rows.Members {
-				for _, b := range rows.Members {
-					if a.Index[i] == b.Index[i] {
-						sum += a.Weights[i] * b.Weights[i]
-					}
-				}
-			}
-			return sum * s.Size * s.Size * one.moment(i)
-		}
-	}
-	return all
+// Normal reports whether new groups add to the part the normal that [Covariance] gives, and move nothing else.
+func (p *Part) Normal() bool {
+	return !p.Bent() && !slices.ContainsFunc(p.Structured, func(s Structured) bool { return s.Student || s.Thresholds > 0 })
 }
 
 // Covariance returns what stores the covariance that new groups give two parts in a row
 // of a design, under each draw. They may be the same part.
 func Covariance(a, b *Part, design *formula.Design, d Draws) func(dst []float64, row int) {
 	var all []pair
-	for m := range a.Groups {
-		for n := range b.Groups {
-			g, h, zg, zh := &a.Groups[m], &b.Groups[n], a.Of(design).Groups[m].Z, b.Of(design).Groups[n].Z
-			if g == h || slices.Contains(g.kin, h) {
-				all = append(all, g.pairs(h, zg, zh, d)...)
-			} else if slices.Contains(h.kin, g) {
-				all = append(all, h.pairs(g, zh, zg, d)...)
+	for _, g := range a.membered(design) {
+		for _, h := range b.membered(design) {
+			if g.Group == h.Group || slices.Contains(g.kin, h.Group) {
+				all = append(all, g.pairs(h, d)...)
+			} else if slices.Contains(h.kin, g.Group) {
+				all = append(all, h.pairs(g, d)...)
 			}
 		}
-	}
-	for n := 0; n < len(a.Structured) && a == b; n++ {
-		all = append(all, a.Structured[n].pairs(a.Of(design).Structured[n], d)...)
 	}
 	return func(dst []float64, row int) {
 		clear(dst)
@@ -91,7 +104,8 @@ func (p *Part) MeanVariances(design *formula.Design, d Draws) (names []string, v
 		if at < 0 {
 			at, names, variances = len(names), append(names, rows.Name), append(variances, make([]float64, d.Len))
 		}
-		for _, pair := range p.Groups[n].pairs(&p.Groups[n], rows.Z, rows.Z, d) {
+		g := p.membered(design)[n]
+		for _, pair := range g.pairs(g, d) {
 			var sum float64
 			for i := range design.Rows {
 				sum += pair.moment(i)
