@@ -83,11 +83,12 @@ func (p expecter) Inputs() ([]formula.Input, error) { return p.coder.Coding.Inpu
 func (p expecter) Expect(q fitting.Query) (*fitting.Expectation, error) {
 	coding := p.coder.Coding
 	e, back := fitting.NewExpectation(coding, q, p.coder.Classes, p.family == linear.Binomial)
-	switch curved := back != nil && back.Bend != formula.NoBend; {
+	if back != nil && back.Bend != formula.NoBend && (p.family != linear.Gaussian || coding.Formula().Has(formula.Weights)) {
+		back = e.KeepScale(coding)
+	}
+	switch {
 	case q.Survival:
 		return nil, errors.New("survival needs a Bayesian fit; fit Surv(time, event) ~ … without a kind")
-	case curved && (p.family != linear.Gaussian || coding.Formula().Has(formula.Weights)):
-		return nil, fitting.NotNormal(coding)
 	case p.softmax:
 		e.Outcomes = fitting.ClassOutcomes(p.coder.Classes)
 	case len(p.equations) > 1:

@@ -174,8 +174,3 @@ func NormalRule(sd, growth float64) (z, weights []float64) {
 	simd.Affine(weights, 1/simd.Sum(weights), weights, 0)
 	return z, weights
 }
-
-// NotNormal is the refusal to take back a response whose noise is of another sort.
-func NotNormal(c *formula.Coding) error {
-	return fmt.Errorf("%s can be taken back to its column only under Gaussian noise with no weights of precision; use --scale link, or model the column itself", c.Formula().ResponseNames()[0])
-}
