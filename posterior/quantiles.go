@@ -21,6 +21,8 @@ func Quantiles(x []float64, probabilities ...float64) []float64 {
 		sorted := slices.Clone(x)
 		slices.Sort(sorted)
 		at = func(rank int) float64 { return sorted[rank] }
+	} else if e.hi-e.lo < cells && math.Abs(e.lo) < 1<<52 && h.countWhole(x) {
+		at = func(rank int) float64 { return e.lo + float64(h.holding(rank)) }
 	} else {
 		kept := h.keep(x, probabilities)
 		at = func(rank int) float64 {
@@ -48,6 +50,22 @@ func (h *histogram) cell(x float64) int { return int((x-h.lo)*h.scale) & (cells 
 
 // holding returns the cell of the value of a rank.
 func (h *histogram) holding(rank int) int { return sort.SearchInts(h.below[:], rank+1) - 1 }
+
+// countWhole gives each whole number from the least a cell, if x holds no others.
+func (h *histogram) countWhole(x []float64) bool {
+	var counts [4][cells]int32 // several, so that a run of one value does not wait on one counter
+	lo := int(h.lo)
+	for i, v := range x {
+		if float64(int(v)) != v {
+			return false
+		}
+		counts[i&3][(int(v)-lo)&(cells-1)]++
+	}
+	for c := range cells {
+		h.below[c+1] = h.below[c] + int(counts[0][c]+counts[1][c]+counts[2][c]+counts[3][c])
+	}
+	return true
+}
 
 // keep counts x, and returns in order the values of the cells that some quantiles need.
 func (h *histogram) keep(x, probabilities []float64) []float64 {

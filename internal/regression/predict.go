@@ -79,7 +79,7 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 		if p.impute != nil {
 			p.impute(c)
 		}
-		noise := c.newNoise(s.Seed)
+		noise := c.family.NewNoise(p.draws, func() *rand.Rand { return seeded.Rand(s.Seed, noiseStream) }, p.Inverts)
 		return func(i int) error {
 			c.move(i)
 			c.predict(out, d.Rows[i], s, buffer, noise)
@@ -141,7 +141,7 @@ func (p Predictor) markNew(out *fit.Prediction, d *formula.Design, n int) {
 }
 
 // predict fills in one row of out from the cursor's present row.
-func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x []float64, noise func([]float64)) {
+func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x []float64, noise *family.Noise) {
 	f := c.family
 	if !f.Outcome.HasMean() {
 		best := 0
@@ -162,7 +162,7 @@ func (c *cursor) predict(out *fit.Prediction, row int, s fit.PredictSettings, x 
 		return
 	}
 	if !s.Mean {
-		noise(x)
+		noise.Draw(x, &c.rows)
 	}
 	q := posterior.Quantiles(x, 0.05, 0.5, 0.95)
 	if s.Interval.Asked() {
