@@ -11,18 +11,18 @@ import (
 // one whose probability is outside [0, 1].
 func Quantiles(x []float64, probabilities ...float64) []float64 {
 	q := slices.Repeat([]float64{math.NaN()}, len(probabilities))
-	e := scan(x)
-	if len(x) == 0 || e.nans > 0 {
+	var (
+		h  histogram
+		at func(rank int) float64
+	)
+	if len(x) >= cells/4 && h.countWhole(x) {
+		at = func(rank int) float64 { return float64(h.holding(rank)) }
+	} else if e := scan(x); len(x) == 0 || e.nans > 0 {
 		return q
-	}
-	h := histogram{lo: e.lo, scale: (cells - 1) / (e.hi - e.lo)}
-	var at func(rank int) float64
-	if len(x) < cells/4 || !(h.scale > 0 && h.scale <= math.MaxFloat64) {
+	} else if h.lo, h.scale = e.lo, (cells-1)/(e.hi-e.lo); len(x) < cells/4 || !(h.scale > 0 && h.scale <= math.MaxFloat64) {
 		sorted := slices.Clone(x)
 		slices.Sort(sorted)
 		at = func(rank int) float64 { return sorted[rank] }
-	} else if e.hi-e.lo < cells && math.Abs(e.lo) < 1<<52 && h.countWhole(x) {
-		at = func(rank int) float64 { return e.lo + float64(h.holding(rank)) }
 	} else {
 		kept := h.keep(x, probabilities)
 		at = func(rank int) float64 {
@@ -51,15 +51,16 @@ func (h *histogram) cell(x float64) int { return int((x-h.lo)*h.scale) & (cells 
 // holding returns the cell of the value of a rank.
 func (h *histogram) holding(rank int) int { return sort.SearchInts(h.below[:], rank+1) - 1 }
 
-// countWhole gives each whole number from the least a cell, if x holds no others.
+// countWhole gives each count from 0 a cell, if x holds only those that there is room for.
 func (h *histogram) countWhole(x []float64) bool {
 	var counts [4][cells]int32 // several, so that a run of one value does not wait on one counter
-	lo := int(h.lo)
 	for i, v := range x {
-		if float64(int(v)) != v {
+		const units = 1 << 52 // beside which a whole number is the last bits
+		c := math.Float64bits(v+units) - math.Float64bits(units)
+		if c >= cells || v+units-units != v {
 			return false
 		}
-		counts[i&3][(int(v)-lo)&(cells-1)]++
+		counts[i&3][c]++
 	}
 	for c := range cells {
 		h.below[c+1] = h.below[c] + int(counts[0][c]+counts[1][c]+counts[2][c]+counts[3][c])

@@ -13,6 +13,8 @@ func TestQuantilesAreThoseOfASort(t *testing.T) {
 	for name, draw := range map[string]func() float64{
 		"normal":   rng.NormFloat64,
 		"counts":   func() float64 { return float64(rng.IntN(4)) },
+		"many":     func() float64 { return float64(rng.IntN(515) - 1) },
+		"halves":   func() float64 { return float64(rng.IntN(4)) + 0.5*float64(rng.IntN(200)/199) },
 		"heavy":    func() float64 { return math.Exp(30 * rng.NormFloat64()) },
 		"huge":     func() float64 { return 1.7e308 * (2*rng.Float64() - 1) },
 		"infinite": func() float64 { return 1 / float64(rng.IntN(50)) },

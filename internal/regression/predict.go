@@ -75,14 +75,15 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	defer finish(out)
 	p.markNew(out, d, t.Len())
 	err = parallel.For(ctx, len(d.Rows), s.Threads, func() func(int) error {
-		c, buffer := p.newCursor(d, s.Seed), make([]float64, p.draws)
+		c := p.newCursor(d, s.Seed)
 		if p.impute != nil {
 			p.impute(c)
 		}
-		noise := c.family.NewNoise(p.draws, func() *rand.Rand { return seeded.Rand(s.Seed, noiseStream) }, p.Inverts)
 		return func(i int) error {
 			c.move(i)
-			c.predict(out, d.Rows[i], s, buffer, noise)
+			w := p.workspace(s.Seed)
+			c.predict(out, d.Rows[i], s, w.values, w.noise)
+			workspaces.Put(w)
 			if len(out.Replicates) > 0 {
 				c.replicate(out, d.Rows[i], s, seeded.Rand(s.Seed, rowStreams+uint64(t.Row(d.Rows[i]))))
 			}

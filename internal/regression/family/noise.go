@@ -58,10 +58,14 @@ func (f *Family) NewNoise(draws int, stream func() *rand.Rand, invert bool) *Noi
 	return n
 }
 
-// Draw stores a response for each draw of a row.
+// Draw replaces a row's expected responses, one for each draw, with responses.
 func (n *Noise) Draw(dst []float64, r *Rows) {
-	if n.respond != nil {
-		n.family.run(arguments, r, nil, math.NaN(), n.args...)
+	if f := n.family; n.respond != nil {
+		if f.Mean == "" && slices.Equal(f.Stan.Args, []string{"MEAN"}) {
+			copy(n.args[0], dst)
+		} else {
+			f.run(arguments, r, nil, math.NaN(), n.args...)
+		}
 		if !slices.ContainsFunc(n.args, func(x []float64) bool { return !finite.All(x) }) && n.respond(n, dst, n.args) {
 			return
 		}
@@ -73,7 +77,7 @@ func (n *Noise) Draw(dst []float64, r *Rows) {
 func (n *Noise) standard(shape []float64, draw func(rng *rand.Rand, shape float64) float64) []float64 {
 	if n.unit == nil || !slices.Equal(shape, n.shape) {
 		rng := n.stream()
-		n.shape, n.unit = append(n.shape[:0], shape...), n.unit[:0]
+		n.shape, n.unit = append(n.shape[:0], shape...), slices.Grow(n.unit[:0], len(n.scratch))
 		for k := range n.scratch {
 			own := 0.0
 			if shape != nil {

@@ -30,6 +30,7 @@ func TestNoiseIsTheGeneratorsOrAsGood(t *testing.T) {
 				for _, column := range slices.Concat(r.Eta, r.Parameters[:min(1, len(r.Parameters))]) {
 					column[0] *= stretch
 				}
+				f.Means(got, r)
 				noise.Draw(got, r)
 				f.Draw(want, r, noiseStream())
 				if !invert {
