@@ -151,6 +151,7 @@ func newScoring(x mat.Matrix, y []float64, s *GLMSettings) (*scoring, error) {
 	if g.frame, err = newFrame(d, s.Names, s.NoIntercept); err != nil {
 		return nil, err
 	}
+	g.cells = newCells(g.frame)
 	// A share that was rounded to two digits may be off by this much.
 	for i := 0; i < n && s.Family == Binomial && g.trials == nil; i++ {
 		if y[i] < 1 && !whole(y[i]*g.weights[i], 0.0051*g.weights[i]) {

@@ -21,6 +21,7 @@ import (
 // scoring is the state of Fisher scoring, kept from one penalty to the next.
 type scoring struct {
 	*frame
+	cells              *cells // nil unless the design has many factors' columns
 	family             family
 	link               link
 	y, weights, offset []float64
@@ -128,13 +129,21 @@ func (g *scoring) start() {
 // deviance at the present means.
 func (g *scoring) reweigh(ctx context.Context, lambda float64) *mat.Dense {
 	t, row := rank.NewTriangle(ctx, g.n, g.k+1), make([]float64, g.k+1)
+	scales, responses := make([]float64, g.n), make([]float64, g.n)
 	for i, m := range g.means {
-		g.row(row, i)
-		row[g.k] = g.eta[i] - g.offset[i] + (g.y[i]-m.mu)/m.slope
+		residual := g.y[i] - m.mu
 		if g.y[i] == 1 {
-			row[g.k] = g.eta[i] - g.offset[i] + m.rest/m.slope
+			residual = m.rest
 		}
-		t.Add(math.Abs(m.slope)*math.Sqrt(g.weights[i]/g.family.variance(m, g.theta)), row)
+		scales[i], responses[i] = math.Abs(m.slope)*math.Sqrt(g.weights[i]/g.family.variance(m, g.theta)), g.eta[i]-g.offset[i]+residual/m.slope
+	}
+	if g.cells != nil {
+		g.cells.add(ctx, t, g.frame, scales, responses)
+	}
+	for i := 0; i < g.n && g.cells == nil; i++ {
+		g.row(row, i)
+		row[g.k] = responses[i]
+		t.Add(scales[i], row)
 	}
 	for j := g.first; j < g.k && lambda > 0; j++ {
 		clear(row)
@@ -247,7 +256,7 @@ func (g *scoring) residualDF(inverse *mat.Dense, lambda float64) float64 {
 func (g *scoring) nullDeviance(ctx context.Context) float64 {
 	null := *g
 	null.frame = &frame{x: g.x, centre: g.centre, first: g.first, n: g.n, k: g.first}
-	null.w, null.design = nil, nil
+	null.w, null.design, null.cells = nil, nil, nil
 	null.start()
 	if g.first == 1 {
 		if null.descend(ctx, 0) != nil {
