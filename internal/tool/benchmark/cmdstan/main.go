@@ -22,6 +22,7 @@ import (
 type settings struct {
 	cmdstan, occam, cache string
 	seeds, jobs           int
+	gradients             bool
 }
 
 func main() {
@@ -32,6 +33,7 @@ func main() {
 	flag.StringVar(&s.cache, "cache", filepath.Join(cache, "occam-benchmark"), "the `folder` that keeps CmdStan's compiled models")
 	flag.IntVar(&s.seeds, "seeds", 3, "how many seeds to take the median of; 0 only compiles")
 	flag.IntVar(&s.jobs, "jobs", 1, "cases that run at once")
+	flag.BoolVar(&s.gradients, "gradients", false, "time only gradients, at random points, for programs too heavy to sample")
 	flag.Parse()
 	if flag.NArg() == 0 || s.cmdstan == "" || s.seeds < 0 || s.jobs < 1 {
 		fmt.Fprintln(os.Stderr, "usage: cmdstan -cmdstan DIR [flags] CASES [NAME...]")

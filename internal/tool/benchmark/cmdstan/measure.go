@@ -18,7 +18,9 @@ import (
 
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/stan"
 )
 
 // maxDisagreement is how many combined standard errors two means may be apart.
@@ -115,15 +117,32 @@ func (s settings) measure(ctx context.Context, c *study, scratch string) error {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	for seed := 1; seed <= s.seeds; seed++ {
-		if err := s.measureSeed(ctx, c, scratch, strconv.Itoa(seed)); err != nil {
+		measure := s.measureSeed
+		if s.gradients {
+			measure = s.timeAtRandom
+		}
+		if err := measure(ctx, c, scratch, seed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s settings) measureSeed(ctx context.Context, c *study, scratch, seed string) error {
-	saved := filepath.Join(scratch, "fit.occam")
+// timeAtRandom times both programs at a point near the origin.
+func (s settings) timeAtRandom(ctx context.Context, c *study, scratch string, seed int) error {
+	model, err := stan.CompileFile(ctx, c.model, c.data)
+	if err != nil {
+		return err
+	}
+	point, rng := make([]float64, model.Dim()), seeded.Rand(uint64(seed), 0)
+	for k := range point {
+		point[k] = rng.Float64() - 0.5
+	}
+	return s.timeGradients(ctx, c, scratch, point)
+}
+
+func (s settings) measureSeed(ctx context.Context, c *study, scratch string, number int) error {
+	saved, seed := filepath.Join(scratch, "fit.occam"), strconv.Itoa(number)
 	_, seconds, err := run(ctx, nil, s.occam, "fit", c.model, c.data, "--seed", seed, "--threads", "1", "--no-evidence", "--no-loo", "-o", saved)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 
 	"gonum.org/v1/gonum/stat"
@@ -22,8 +23,11 @@ func (c *study) ratios() [3]float64 {
 	}
 }
 
-// figure rounds to three digits, with no exponent.
+// figure rounds to three digits, with no exponent. What was not measured is blank.
 func figure(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
 	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", x), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
@@ -33,6 +37,9 @@ func (c *study) row() string {
 		return figure(median(ours)/unit) + " / " + figure(median(theirs)/unit)
 	}
 	r := c.ratios()
+	if len(c.occam.essPerSecond) == 0 {
+		return fmt.Sprintf("| %s | %s | %s | | | | | | |", c.name, pair(c.occam.nanoseconds, c.cmdstan.nanoseconds, 1000), figure(r[0]))
+	}
 	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s | %d / %d | %.1f |", c.name,
 		pair(c.occam.nanoseconds, c.cmdstan.nanoseconds, 1000), figure(r[0]),
 		pair(c.occam.gradientsPerDraw, c.cmdstan.gradientsPerDraw, 1), figure(r[1]),
