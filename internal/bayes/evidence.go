@@ -222,10 +222,7 @@ func priorMass(ctx context.Context, prior *anatomy.Prior, from *posterior.Draws,
 	if slices.ContainsFunc(summaries, func(v posterior.Summary) bool { return !(v.Rhat < 1.02 && v.ESSBulk > 200) }) {
 		return mass, failure
 	}
-	if mass, err = evidence.Bridge(ctx, rest, d, s); err != nil {
-		return mass, err
-	}
-	found, err := peaks.Search{Settings: s}.Run(ctx, rest, d, mass)
+	found, mass, err := peaks.Survey(ctx, rest, d, s)
 	if mass.Log += prior.LogMass; found.Missed != nil {
 		return mass, cmp.Or(err, failure)
 	}
