@@ -79,10 +79,7 @@ func (m *Model) rowKeys() []float64 {
 		linalg.AddAx(sums, linalg.Of(m.design.X), random(len(m.design.Names)))
 	}
 	for _, b := range s.blocks {
-		effects := random(b.size())
-		for i := range sums {
-			sums[i] += b.sum(i, effects)
-		}
+		b.add(sums, 1, random(b.size()))
 	}
 	return sums
 }

@@ -30,8 +30,9 @@ type block struct {
 	z       []linalg.Matrix
 	scales  []*prior.Slot // of the effects of a level
 	// A smooth's columns are turned so that the data see them apart. Its weights
-	// as the design has them are turnᵀ times the block's.
-	turn linalg.Matrix
+	// as the design has them are turnᵀ times the block's. They may be large, so z is not turned.
+	turn   linalg.Matrix
+	turned []float64 // scratch for a row
 
 	levels int
 	width  int // effects of a level
@@ -55,38 +56,67 @@ type sparse struct {
 
 func (b *block) size() int { return b.levels * b.width }
 
+// basis returns a row of a smooth, turned. It is valid until the next call.
+func (b *block) basis(i int) []float64 {
+	if b.turn.Rows == 0 {
+		return b.z[0].Row(i)
+	}
+	clear(b.turned)
+	linalg.AddAx(b.turned, b.turn, b.z[0].Row(i))
+	return b.turned
+}
+
 // each visits the effects that row i has, with their multipliers.
 func (b *block) each(i int, visit func(effect int, z float64)) {
-	at, step := 0, 1
-	if b.index != nil {
-		at, step = b.index[i], b.levels
+	if b.index == nil {
+		for effect, x := range b.basis(i) {
+			visit(effect, x)
+		}
+		return
 	}
+	at := b.index[i]
 	for _, z := range b.z {
 		for _, x := range z.Row(i) {
 			visit(at, x)
-			at += step
+			at += b.levels
 		}
 	}
 }
 
-func (b *block) sum(i int, effects []float64) (sum float64) {
-	b.each(i, func(effect int, z float64) { sum += z * effects[effect] })
-	return sum
+// add adds to each row what some effects give it, times a sign.
+func (b *block) add(dst []float64, sign float64, effects []float64) {
+	if b.index == nil {
+		weights := make([]float64, b.levels)
+		if simd.Affine(weights, sign, effects, 0); b.turn.Rows > 0 {
+			weights = frame.Product(linalg.Wrap(1, b.levels, weights), b.turn).Data
+		}
+		linalg.AddAx(dst, b.z[0], weights)
+		return
+	}
+	for i := range dst {
+		sum := 0.0
+		b.each(i, func(effect int, z float64) { sum += z * effects[effect] })
+		dst[i] += sign * sum
+	}
 }
 
 // gather sets the information and the score, for weights w and a response y.
 func (b *block) gather(w, y []float64) {
 	q := b.width
 	b.information, b.score = make([]float64, b.levels*q*q), make([]float64, b.size())
-	z := make([]float64, 0, q)
+	z := make([]float64, b.levels)
 	for i := range w {
+		if b.index == nil {
+			row := b.basis(i)
+			simd.Axpy(b.score, w[i]*y[i], row)
+			simd.Mul(z, row, row)
+			simd.Axpy(b.information, w[i], z)
+			continue
+		}
 		z = z[:0]
 		b.each(i, func(effect int, x float64) {
-			if b.score[effect] += w[i] * x * y[i]; b.index == nil {
-				b.information[effect] += w[i] * x * x
-			} else {
-				z = append(z, x)
-			}
+			b.score[effect] += w[i] * x * y[i]
+			z = append(z, x)
 		})
 		for k, x := range z {
 			for l, other := range z {
@@ -167,18 +197,15 @@ func (b *block) align(w []float64) {
 		return
 	}
 	if b.turn.Rows > 0 {
-		b.turn = frame.Product(e.Vectors, b.turn)
-		b.z[0].Zero()
-		linalg.AddABt(b.z[0], 1, b.members[0].Z, b.turn)
-	} else {
-		b.turn, b.z[0] = e.Vectors, frame.Weighed(b.z[0], e.Vectors)
+		b.effects = frame.Product(linalg.Wrap(1, b.levels, b.effects), b.turn).Data
 	}
-	b.effects = frame.Weighed(linalg.Wrap(1, b.levels, b.effects), e.Vectors).Data
+	b.turn, b.turned = e.Vectors, make([]float64, b.levels)
+	b.effects = frame.Weighed(linalg.Wrap(1, b.levels, b.effects), b.turn).Data
 }
 
 // writeBasis declares a smooth's columns, turned, and returns their name.
 func (b *block) writeBasis(p *code.Program, id string) string {
-	name, z, remark := "basis"+id, b.members[0].Z, code.Comment(b.members[0].Label)
+	name, z, remark := "basis"+id, b.z[0], code.Comment(b.members[0].Label)
 	if b.turn.Rows == 0 {
 		return p.Columns(name, z, remark)
 	}
@@ -201,6 +228,8 @@ func (b *block) discount(later *block, w, y []float64) {
 			totals[later.index[i]] += w[i]
 		}
 	}
+	fitted := make([]float64, len(w))
+	later.add(fitted, 1, later.effects)
 	for i := range w {
 		share := 0.0
 		if len(cells) > 0 && w[i] > 0 {
@@ -209,18 +238,26 @@ func (b *block) discount(later *block, w, y []float64) {
 			share = weight / totals[later.index[i]]
 			w[i] /= 1 + variance*weight*share
 		}
-		y[i] -= (1 - share) * later.sum(i, later.effects)
+		y[i] -= (1 - share) * fitted[i]
 	}
 }
 
 func (b *block) setPull(w []float64, x linalg.Matrix, earlier []*block) {
-	fixed := 1 + x.Cols
+	fixed, smooths := 1+x.Cols, earlier
+	for len(earlier) > 0 && earlier[0].index == nil { // which every row has, like the columns
+		fixed, earlier = fixed+earlier[0].size(), earlier[1:]
+	}
+	smooths = smooths[:len(smooths)-len(earlier)]
 	dense, rest := make([]float64, b.size()*fixed), make([]map[int]float64, b.size())
 	centred := make([]float64, fixed)
 	centred[0] = 1
 	for i := range w {
 		if x.Cols > 0 {
 			copy(centred[1:], x.Row(i))
+		}
+		at := 1 + x.Cols
+		for _, s := range smooths {
+			at += copy(centred[at:], s.basis(i))
 		}
 		b.each(i, func(effect int, z float64) {
 			simd.Axpy(dense[effect*fixed:][:fixed], w[i]*z, centred)

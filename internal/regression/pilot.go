@@ -154,14 +154,10 @@ func (p *pilot) improve(part int) {
 	asked := slices.Clone(left)
 	p.improveCoefficients(part, w, left)
 	for _, b := range t.blocks {
-		for i := range left {
-			left[i] += b.sum(i, b.effects)
-		}
+		b.add(left, 1, b.effects)
 		b.gather(w, left)
 		b.shrink()
-		for i := range left {
-			left[i] -= b.sum(i, b.effects)
-		}
+		b.add(left, -1, b.effects)
 	}
 	for i := range left {
 		p.eta[part][i] += asked[i] - left[i]

@@ -134,8 +134,8 @@ func (b *block) disturb(variance, estimator linalg.Matrix, w, y []float64, fill 
 		clear(weights)
 		linalg.AddAx(weights, estimator, fill(i))
 		b.each(i, func(effect int, z float64) { simd.Axpy(responses.Row(effect), w[i]*z, weights) })
-		y[i] -= b.sum(i, b.effects)
 	}
+	b.add(y, -1, b.effects)
 	for e, v := range b.variances {
 		linalg.AddAtA(variance, v, responses.RowRange(e*b.levels, (e+1)*b.levels))
 	}

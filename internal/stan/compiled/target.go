@@ -48,6 +48,7 @@ func simplified(b *graph.Builder, output graph.Val) *graph.DAG {
 // exactDensity returns the log density without its shortcuts.
 func (m *Model) exactDensity() *graph.DAG {
 	b := graph.NewBuilder()
+	b.Watcher = trace.Unwatched{}
 	rec, err := m.bound.Run(context.Background(), b, trace.Request{Point: b.Inputs(m.Dim()), Last: syntax.ModelBlock})
 	if err != nil { // the same run has succeeded
 		panic(err)
