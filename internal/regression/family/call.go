@@ -81,7 +81,8 @@ func (f *Family) relinked(names map[string]string) (*Family, error) {
 		if k < 0 {
 			return nil, fmt.Errorf("the %s family has no parameter %q to take a link", f.Name(), name)
 		}
-		taken := map[*Link][]*Link{Log: {Log, Identity, softplus}, Logit: {Logit, Identity}, Identity: {Identity}}[g.Parameters[k].Link]
+		own := g.Parameters[k].Link
+		taken := append([]*Link{own}, map[*Link][]*Link{Log: {Identity, softplus}, Logit: {Identity}}[own]...)
 		at := slices.Index(linkNames(taken), names[name])
 		if at < 0 {
 			return nil, fmt.Errorf("%s has no link %q; choose from %s", name, names[name], strings.Join(linkNames(taken), ", "))

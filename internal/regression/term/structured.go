@@ -234,7 +234,3 @@ func (s *Sum) Finish(p *code.Program) {
 	}
 }
 
-// Irregular reports whether new groups add to the part anything but the normal that [Covariance] gives.
-func (p Part) Irregular() bool {
-	return p.Bent() || slices.ContainsFunc(p.Structured, func(s Structured) bool { return s.Bent || s.Student || len(s.kin) > 0 })
-}
