@@ -64,7 +64,7 @@ func (r Request) Fit(ctx context.Context, t *table.Table, run fitting.Run) (*fit
 	f.Summary.Checks = m.vet(f, p, t, coding)
 	if !m.flat() && !m.curved() {
 		r.doubtPriors(ctx, f, []*Model{m}, run, func() (bayes.Problem, error) {
-			m, _, err := r.byDefault().build(ctx, t, run)
+			m, err := newModel(ctx, m.design, t, r.byDefault().settings(coding.Formula()))
 			if err != nil {
 				return bayes.Problem{}, err
 			}
