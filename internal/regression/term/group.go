@@ -29,7 +29,7 @@ type Group struct {
 	// Link is the ID of (x | ID | g), and Partners the earlier groups that share it.
 	Link     string    `json:"link,omitempty"`
 	Partners []Partner `json:"partners,omitempty"`
-	// Bent means that an effect multiplies other values than its column of Z, as under mo() or mmc().
+	// Bent means that an effect multiplies a value that the model finds, as in (mo(x) | g).
 	Bent bool `json:"bent,omitempty"`
 	// Student makes a level's effects a multivariate Student-t.
 	Student bool `json:"student,omitempty"`

@@ -36,7 +36,6 @@ type Structured struct {
 
 func newStructured(rows formula.Structured) (Structured, error) {
 	s := Structured{Group: newGroup(rows.Group), Size: 1}
-	s.Bent = slices.ContainsFunc(rows.Members, func(m formula.Member) bool { return !mat.Equal(m.Z, rows.Z) })
 	if rows.Specific {
 		s.Thresholds = len(rows.Members)
 	}
