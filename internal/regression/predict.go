@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -74,8 +75,10 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 	p.allocate(out, t.Len(), s)
 	defer finish(out)
 	p.markNew(out, d, t.Len())
+	var last atomic.Pointer[cursor]
 	err = parallel.For(ctx, len(d.Rows), s.Threads, func() func(int) error {
 		c := p.newCursor(d, s.Seed)
+		last.Store(c)
 		if p.impute != nil {
 			p.impute(c)
 		}
@@ -90,6 +93,9 @@ func (p Predictor) Predict(ctx context.Context, t *table.Table, s fit.PredictSet
 			return nil
 		}
 	})
+	if c := last.Load(); c != nil {
+		c.release()
+	}
 	p.addCounts(out, d)
 	if out.SD != nil && slices.ContainsFunc(d.Rows, func(row int) bool { return math.IsNaN(out.SD[row]) }) {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("in some rows the %s link gives a mean that the %s family cannot have, so they have no interval", p.Link, p.Family))

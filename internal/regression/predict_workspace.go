@@ -34,3 +34,21 @@ func (p *Posterior) workspace(seed uint64) *workspace {
 	stream := func() *rand.Rand { return seeded.Rand(seed, noiseStream) }
 	return &workspace{wanted, p.family.NewNoise(p.draws, stream, p.Inverts), make([]float64, p.draws)}
 }
+
+// spareColumns holds the predictors of cursors that are done, which would be most of a small prediction's garbage.
+var spareColumns sync.Pool
+
+func newColumn(n int) []float64 {
+	if spare, ok := spareColumns.Get().(*[]float64); ok && len(*spare) == n {
+		clear(*spare)
+		return *spare
+	}
+	return make([]float64, n)
+}
+
+// release gives up the cursor's memory. It must not be used again.
+func (c *cursor) release() {
+	for _, column := range c.eta {
+		spareColumns.Put(&column)
+	}
+}
