@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/mcmc"
@@ -20,15 +21,18 @@ func (m *Model) guideCurve(ctx context.Context) {
 	if m.guide(); !wanted || !m.HasEffects() {
 		return
 	}
-	p, err := m.problem(ctx, nil, nil, 1, 0)
+	p, err := m.quickest(ctx, nil, nil, bayes.Sampling{Chains: 1}, 0)
 	if err != nil {
 		return
 	}
-	d, err := mcmc.Sample(ctx, p.Model, mcmc.Settings{Chains: 1, Draws: 30, Warmup: 120, Thin: 1, Init: p.Init, Threads: 1})
+	d, err := mcmc.Sample(ctx, p.Target(), mcmc.Settings{Chains: 1, Draws: 30, Warmup: 120, Thin: 1, Init: p.Init, Threads: 1})
+	if err == nil {
+		d, err = p.Generated.Present(d)
+	}
 	if err != nil {
 		return
 	}
-	pilot := m.Posterior(present(m.variables, d).Values)
+	pilot := m.Posterior(d.Values)
 	for part, s := range m.sums {
 		if s.blocks == nil {
 			continue

@@ -120,7 +120,9 @@ func (f *Frame) addOwn(s standardised, w, means []float64) {
 func (f Frame) Turned(axes linalg.Matrix) Frame {
 	turn := func(m linalg.Matrix) linalg.Matrix {
 		out := m.Clone()
-		out.Slice(0, m.Rows, 0, axes.Rows).Copy(Weighed(m.Slice(0, m.Rows, 0, axes.Rows), axes))
+		first := out.Slice(0, m.Rows, 0, axes.Rows)
+		first.Zero()
+		linalg.AddABt(first, 1, m.Slice(0, m.Rows, 0, axes.Rows), axes)
 		return out
 	}
 	f.X, f.Back, f.Means = turn(f.X), turn(f.Back), turn(linalg.Wrap(1, len(f.Means), f.Means)).Data
