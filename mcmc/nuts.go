@@ -15,7 +15,9 @@ import (
 //
 // In warm-up the chains learn one metric together from their draws and
 // gradients: diagonal, low-rank or dense, whichever repays its cost. Unless its
-// length is set, warm-up lasts until the chains agree.
+// length is set, warm-up lasts until the chains agree, and looks for coordinates
+// in which funnels and skewed parameters are normal. If the posterior is then
+// near to normal and TargetAccept is 0, most trajectories take a set number of steps.
 type NUTS struct {
 	TargetAccept float64 // the mean acceptance that warm-up aims at; 0 means 0.8, or more if it diverges
 	MaxDepth     int     // a trajectory has under 2^MaxDepth steps; 0 means 10
@@ -23,7 +25,7 @@ type NUTS struct {
 
 // Sample implements [Sampler].
 func (n NUTS) Sample(ctx context.Context, target density.Target, s Settings) (*posterior.Draws, error) {
-	settings := hamilton.Settings{TargetAccept: n.TargetAccept, MaxDepth: cmp.Or(n.MaxDepth, 10)}
+	settings := hamilton.Settings{TargetAccept: n.TargetAccept, MaxDepth: cmp.Or(n.MaxDepth, 10), Shortcuts: true}
 	if err := sampling.InRange("the maximum tree depth", settings.MaxDepth, 1, 30); err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func TestFunnelsAreSampledToTheirNecks(t *testing.T) {
 		gap, variance := 0.0, 0.0
 		for seed := range uint64(seeds) {
 			d, summaries := sample(t, target, mcmc.Settings{Seed: seed})
-			if v := d.Diagnose(summaries); !v.OK() || !strings.Contains(strings.Join(d.Run.Notes, ""), "straightens a funnel") {
+			if v := d.Diagnose(summaries); !v.OK() || v.Divergences > 0 || v.TailESS < 1500 {
 				t.Errorf("seed %d: %v %q", seed, v, d.Run.Notes)
 			}
 			neck := summaries[len(summaries)-1]
@@ -57,17 +57,21 @@ func TestFunnelsAreSampledToTheirNecks(t *testing.T) {
 }
 
 func TestRemediesDoNotDependOnThreads(t *testing.T) {
-	target := program(t, centredSchools)
-	one, _ := sample(t, target, mcmc.Settings{Threads: 1})
-	three, _ := sample(t, target, mcmc.Settings{Threads: 3})
-	if len(one.Run.Notes) == 0 || !slices.Equal(one.Values, three.Values) {
-		t.Errorf("the draws differ, or needed no remedy: %q", one.Run.Notes)
+	for source, remedied := range map[string]bool{centredSchools: false, steepWall: true} {
+		target := program(t, source)
+		one, _ := sample(t, target, mcmc.Settings{Threads: 1})
+		three, _ := sample(t, target, mcmc.Settings{Threads: 3})
+		if remedied && len(one.Run.Notes) == 0 || !slices.Equal(one.Values, three.Values) {
+			t.Errorf("the draws differ, or needed no remedy: %q", one.Run.Notes)
+		}
 	}
 }
 
 // A wall this steep takes steps a thousand times shorter than the plateau.
+const steepWall = `parameters { real x; } model { x ~ normal(0, 1); target += -exp(3000 * (x - 2)); }`
+
 func TestDivergencesGetShorterSteps(t *testing.T) {
-	target := program(t, `parameters { real x; } model { x ~ normal(0, 1); target += -exp(3000 * (x - 2)); }`)
+	target := program(t, steepWall)
 	d, summaries := sample(t, target, mcmc.Settings{})
 	if !d.Diagnose(summaries).OK() || !(d.Run.TargetAccept > 0.8) || !strings.Contains(strings.Join(d.Run.Notes, ""), "shorter steps") {
 		t.Errorf("%d divergences at a target of %g; %q", d.Divergences(), d.Run.TargetAccept, d.Run.Notes)

@@ -89,8 +89,8 @@ type Run struct {
 //	Σ = D (I + ∑ₖ (λₖ − 1) uₖuₖᵀ) D
 //
 // D is diag(Scale), and the uₖ are orthonormal. A diagonal metric has no uₖ,
-// and a dense one has as many as there are dimensions. If NUTS has straightened
-// a funnel, the metric is of its coordinates, which match the target's at the median.
+// and a dense one has as many as there are dimensions. If NUTS has taken
+// other coordinates, the metric is the last that it had in the target's.
 type Metric struct {
 	Scale      []float64   `json:"scale"`
 	Directions [][]float64 `json:"directions,omitempty"` // uₖ

@@ -20,6 +20,10 @@ type Settings struct {
 	// StepSize, if not 0, is used with the first metric, and nothing is adapted.
 	StepSize float64
 
+	// Shortcuts lets a warm-up whose length is open give NUTS new coordinates, and, if the
+	// target acceptance is open too, trajectories that stop short of their U-turn.
+	Shortcuts bool
+
 	// FirstStep and Metrics, one for each chain, are where warm-up begins, if they are set.
 	FirstStep float64
 	Metrics   []posterior.Metric
@@ -42,9 +46,11 @@ type chain struct {
 	*sampling.Chain
 	*system
 	Settings
-	step float64
-	used float64   // the step of the latest move
-	warp warp.Warp // from the coordinates that the chain moves in
+	step   float64
+	used   float64   // the step of the latest move
+	warp   *warp.Map // from the coordinates that the chain moves in, unless those are the target's
+	plain  *metric   // the last in the target's coordinates
+	swings int       // the steps of a swing, or 0 if every trajectory runs to its U-turn
 
 	// What follows serves the warm-up.
 	window           window
@@ -53,6 +59,7 @@ type chain struct {
 	mass             float64 // the log of that around it, after the latest round
 	diverged         int     // trajectories in the latest round
 	spent            int     // gradients in the latest round
+	accepted         float64 // the sum of its swings' acceptances
 	logSteps, tuned  float64 // the sum and number of the log step sizes tried in it
 }
 
@@ -68,7 +75,7 @@ func Sample(j *sampling.Job, s Settings) error {
 	}
 	thin := j.ThinOr(1)
 	j.Expect(j.Chains * j.Draws * thin)
-	w := &warmup{job: j, chains: chains, learner: learner{sampling.Cost(j.Target), j.SharedRand()}, fixed: j.Warmup != 0, halvings: usualHalvings}
+	w := &warmup{job: j, chains: chains, learner: learner{sampling.Cost(j.Target), j.SharedRand()}, targetCost: sampling.Cost(j.Target), fixed: j.Warmup != 0, halvings: usualHalvings}
 	if err := w.run(); err != nil {
 		return err
 	}
@@ -82,14 +89,14 @@ func Sample(j *sampling.Job, s Settings) error {
 		stats.TreeDepth = make([]int32, n)
 	}
 	// Classic HMC shows what its settings give.
-	cures := sampling.Cures{Steady: s.MaxDepth == 0, Reshape: w.reshape, Restore: func() { w.adopt(nil) }, Shorten: w.shorten, Retune: w.retune}
+	cures := sampling.Cures{Steady: s.MaxDepth == 0, Reshape: w.reshape, Restore: func() { w.adopt(w.former) }, Shorten: w.shorten, Retune: w.retune}
 	j.Out.Run.MaxDepth = s.MaxDepth
 	if err := j.Persist(thin, cures, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) }); err != nil {
 		return err
 	}
 	j.Out.Run.TargetAccept = chains[0].TargetAccept
 	for _, c := range chains {
-		j.Out.Run.Metrics = append(j.Out.Run.Metrics, c.metric.Metric)
+		j.Out.Run.Metrics = append(j.Out.Run.Metrics, c.plain.Metric)
 	}
 	return j.ReportNaN()
 }
@@ -140,11 +147,18 @@ func (c *chain) move(depth int) {
 func (c *chain) sample(thin int) error {
 	stats, x := &c.Job.Out.Stats, make([]float64, c.dim)
 	c.Eval.ForgetNaN()
+	if c.warp == nil {
+		c.plain = c.metric
+	}
 	c.window = window{dim: c.dim}
-	for range c.Job.Draws {
+	for draw := range c.Job.Draws {
 		accept, gradients := 0.0, 0
-		for range thin {
-			c.move(math.MaxInt)
+		for k := range thin {
+			if c.swings > 0 && (draw+k)%treeEvery != 0 {
+				c.swing(c.swings)
+			} else {
+				c.move(math.MaxInt)
+			}
 			accept += c.trip.accept / float64(c.trip.steps*thin)
 			gradients += c.trip.gradients
 			if err := c.Tick(); err != nil {
@@ -152,9 +166,11 @@ func (c *chain) sample(thin int) error {
 			}
 		}
 		c.show()
-		copy(x, c.current.x)
-		logJacobian := c.warp.Apply(x)
-		i := c.Keep(x, c.current.logp-logJacobian)
+		logp := c.current.logp
+		if copy(x, c.current.x); c.warp != nil {
+			logp -= c.warp.Apply(x, x)
+		}
+		i := c.Keep(x, logp)
 		stats.Accept[i], stats.StepSize[i], stats.Energy[i] = accept, c.step, c.current.energy
 		// Divergence and depth are the last transition's, so that thinning leaves their rates alone.
 		stats.Leapfrogs[i], stats.Divergent[i] = int32(min(gradients, math.MaxInt32)), c.trip.divergent

@@ -5,56 +5,45 @@ import (
 	"math"
 
 	"github.com/occam-bayes/occam/internal/infer/sampling"
-	"github.com/occam-bayes/occam/internal/infer/warp"
-	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
-// seen is how many draws of each chain a cure learns from.
-const seen = 250
-
-// glance returns the positions of those draws.
-func (c *chain) glance() (places []int) {
-	each := c.Job.Out.PerChain
-	for k := range min(seen, each) {
-		places = append(places, c.Index*each+k*each/min(seen, each))
+// review fills the windows with some of the latest draws, which have seen more of
+// the posterior than any round, and learns the metric anew from them.
+func (w *warmup) review() error {
+	const seen = 250 // of each chain
+	out := w.job.Out
+	err := w.job.Each(func(of *sampling.Chain) error {
+		c, n := w.chains[of.Index], min(seen, out.PerChain)
+		c.window.keep(0)
+		for k := range n {
+			i := c.Index*out.PerChain + k*out.PerChain/n
+			c.recall(out.Point(i))
+			c.spent += int(out.Stats.Leapfrogs[i])
+		}
+		c.measure()
+		c.swings = 0
+		return nil
+	})
+	if err == nil {
+		w.share(w.chains)
 	}
-	return places
+	return err
 }
 
-// reshape is the cure for funnels. It reports whether it has found any, and so
-// given the chains new coordinates, to which they must then be retuned.
+// reshape is the cure for funnels. It reports whether it has given the chains new
+// coordinates. Either way they must be retuned before they draw again.
 func (w *warmup) reshape() bool {
-	const trifle = 1e8 // nanoseconds
-	j, spent := w.job, 0.0
-	var draws []float64
-	for _, c := range w.chains {
-		gradients, _ := c.Eval.Counts()
-		spent += float64(gradients) * stepCost(w.gradientCost, j.Dim, 0)
-	}
-	if w.fixed || warp.Cost(j.Dim) > max(spent, trifle) {
+	if w.fixed || w.review() != nil { // which the next check of the job reports
 		return false
 	}
+	w.former, w.leapt = w.warp, false
+	spent := 0.0
 	for _, c := range w.chains {
-		for _, i := range c.glance() {
-			draws = append(draws, j.Out.Point(i)...)
-		}
+		gradients, _ := c.Eval.Counts()
+		spent += float64(gradients) * stepCost(w.gradientCost, c.dim, 0)
 	}
-	found := warp.Fit(w.chains[0].Eval.Try, linalg.Wrap(len(draws)/j.Dim, j.Dim, draws))
-	if found != nil {
-		w.adopt(found)
-	}
-	return found != nil
-}
-
-// adopt gives the chains other coordinates, and leaves them where they are.
-func (w *warmup) adopt(found warp.Warp) {
-	for _, c := range w.chains {
-		x := c.current.x[:c.dim]
-		c.warp.Apply(x)
-		found.Invert(x)
-		c.warp, c.density = found, found.Density(c.Eval.Gradient)
-		c.current.logp = c.density(c.current.force[:c.dim], x)
-	}
+	plain := w.warp != nil && w.try(nil)
+	return w.straighten(spent) || plain
 }
 
 // shorten is the cure for divergences. It raises the target acceptance, unless
@@ -77,34 +66,17 @@ func (w *warmup) shorten() string {
 	return fmt.Sprintf("shorter steps (target acceptance %.4g, each halved up to %d times)", target, mostHalvings)
 }
 
-// retune learns the metric anew from the draws so far, which have seen more of
-// the posterior than any window, and tunes the step size to it. No chain is moved.
+// retune learns the metric anew from the draws so far, and tunes the step size to it. No chain is moved.
 func (w *warmup) retune() (gradients float64, err error) {
 	const closing = 100
-	out := w.job.Out
-	err = w.job.Each(func(of *sampling.Chain) error {
-		c := w.chains[of.Index]
-		t := c.take()
-		for _, i := range c.glance() {
-			copy(t.x, out.Point(i))
-			c.warp.Invert(t.x[:c.dim])
-			t.logp = c.density(t.force[:c.dim], t.x[:c.dim])
-			c.window.add(t)
-			c.spent += int(out.Stats.Leapfrogs[i])
-		}
-		c.settle(c.current)
-		c.measure()
-		return nil
-	})
-	if err != nil {
+	if err := w.review(); err != nil {
 		return 0, err
 	}
-	w.share(w.chains)
 	w.expect(w.done + closing)
 	if err := w.close(closing); err != nil {
 		return 0, err
 	}
-	out.Run.Warmup += closing
+	w.job.Out.Run.Warmup += closing
 	for _, c := range w.chains {
 		gradients += float64(c.spent) / closing
 	}

@@ -35,7 +35,8 @@ type system struct {
 	all, free  []*state
 	z, scratch []float64
 
-	halvings int // how often a step may be halved
+	halvings int     // how often a step may be halved
+	exact    float64 // the square of the longest step that is an exact rotation
 	trip     trip
 }
 
@@ -90,7 +91,9 @@ func (s *system) settle(t *state) {
 }
 
 func (s *system) setMetric(m *metric) {
-	s.metric = m
+	if s.metric, s.exact = m, 0; m.normal {
+		s.exact = maxTurn
+	}
 	m.apply(s.current.force[s.n:], s.current.force, s.scratch)
 }
 
@@ -115,10 +118,10 @@ func (s *system) leapfrog(to, from *state, step float64) {
 	n := s.n
 	s.trip.gradients++
 	kick, drift := step/2, step
-	if s.metric.normal {
+	if s.exact > 0 {
 		// These make the step a rotation, which keeps a standard normal's energy exactly,
 		// so it need not shrink as the dimension grows.
-		r := math.Sqrt(1 - min(step*step, maxTurn)/4)
+		r := math.Sqrt(1 - min(step*step, s.exact)/4)
 		kick, drift = kick/r, drift*r
 	}
 	simd.AddScaled(to.motion, from.motion, kick, from.force)

@@ -65,7 +65,7 @@ func (l learner) fit(members []*chain, budget float64) *metric {
 	}
 	out := posterior.Metric{Scale: slices.Clone(members[0].metric.Scale)}
 	fisherScale(out.Scale, varX, varG)
-	if dim == 1 || n < 12 {
+	if n < 12 {
 		return newMetric(out)
 	}
 
@@ -92,7 +92,8 @@ func (l learner) fit(members []*chain, budget float64) *metric {
 		}
 	}
 	m := newMetric(out)
-	m.normal = dim >= leastRotated && test.misfit(out) < mostMisfit
+	m.misfit = test.misfit(out)
+	m.normal = dim >= leastRotated && m.misfit.share < mostMisfit
 	return m
 }
 
@@ -100,16 +101,37 @@ func (l learner) fit(members []*chain, budget float64) *metric {
 // With more misfit they are tuned too long for the narrow parts of a funnel.
 const leastRotated, mostMisfit = 6, 0.05
 
-// misfit returns the share of the gradients' mean square that the standard normal of
-// a metric does not explain. The cloud is already in the metric's scale.
-func (c cloud) misfit(m posterior.Metric) float64 {
+// A misfit measures the residual x + Σg, which is zero if the posterior is the normal of the metric Σ.
+type misfit struct {
+	total float64 // its mean square, in the units of the metric
+	share float64 // the same, over that of the gradients
+	worst float64 // the greatest mean square of a coordinate, over its variance in Σ
+}
+
+// misfit is for a cloud that is already in the metric's scale.
+func (c cloud) misfit(m posterior.Metric) (out misfit) {
+	residuals, variance := make([]float64, len(c.x)), slices.Repeat([]float64{1}, c.dim)
+	simd.AddScaled(residuals, c.x, 1, c.g)
 	xx, gg := simd.Dot(c.x, c.x), simd.Dot(c.g, c.g)
-	for k, u := range m.Directions {
-		along := c.project(u)
-		xx += (1/m.Variances[k] - 1) * simd.Dot(along.x, along.x)
-		gg += (m.Variances[k] - 1) * simd.Dot(along.g, along.g)
+	if rank := len(m.Variances); rank > 0 {
+		directions := slices.Concat(m.Directions...)
+		along := c.project(directions)
+		for k, v := range m.Variances {
+			for i := k; i < len(along.x); i += rank {
+				xx += (1/v - 1) * along.x[i] * along.x[i]
+				gg += (v - 1) * along.g[i] * along.g[i]
+				along.g[i] *= v - 1
+			}
+			for j, u := range m.Directions[k] {
+				variance[j] += (v - 1) * u * u
+			}
+		}
+		simd.MatMul(residuals, c.dim, 1, along.g, rank, 1, directions, c.dim, c.n, c.dim, rank)
 	}
-	return (xx + gg + 2*simd.Dot(c.x, c.g)) / gg
+	squares := momentsOf(residuals, c.dim).variance
+	simd.Div(squares, squares, variance)
+	sum := max(xx+gg+2*simd.Dot(c.x, c.g), 0)
+	return misfit{sum / float64(c.n), sum / gg, slices.Max(squares)}
 }
 
 // solveCost is the nanoseconds to find m directions from n draws.
@@ -125,6 +147,9 @@ func solveCost(n, dim, m int) float64 {
 // draws and the budget allow, or else in the part of it that is worst scaled.
 func (l learner) directions(c cloud, budget float64) []float64 {
 	const always = 16 // dimensions whose cost is never worth counting
+	if c.dim == 1 {
+		return nil
+	}
 	if 2*c.n >= 3*c.dim && (c.dim <= always || solveCost(c.n, c.dim, c.dim) <= budget) {
 		return axes(c)
 	}

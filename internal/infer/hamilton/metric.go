@@ -21,6 +21,7 @@ type metric struct {
 	wide, basis, narrow, unit []float64
 	dense, denseRoot          []float64
 
+	misfit misfit
 	normal bool // it makes the posterior nearly a standard normal
 }
 

@@ -24,11 +24,11 @@ func TestARotatingStepKeepsAStandardNormalsEnergy(t *testing.T) {
 	start.logp = s.density(start.force[:dim], start.x[:dim])
 	s.setMetric(diagonalMetric(slices.Repeat([]float64{1}, dim)))
 	s.launch()
-	for _, s.metric.normal = range []bool{false, true} {
+	for _, s.exact = range []float64{0, maxTurn} {
 		end := s.take()
 		s.leapfrog(end, start, 1.1)
-		if rise := math.Abs(end.energy - start.energy); (rise < 1e-9) != s.metric.normal {
-			t.Errorf("with rotation %t the energy changes by %g", s.metric.normal, rise)
+		if rise := math.Abs(end.energy - start.energy); (rise < 1e-9) != (s.exact > 0) {
+			t.Errorf("with rotations up to %g the energy changes by %g", s.exact, rise)
 		}
 	}
 }
@@ -36,10 +36,10 @@ func TestARotatingStepKeepsAStandardNormalsEnergy(t *testing.T) {
 func TestTheMisfitAllowsForAMetricsDirections(t *testing.T) {
 	// These have the second moments of a normal whose variances are 4 and 1.
 	c := cloud{n: 2, dim: 2, x: []float64{2, 1, 2, -1}, g: []float64{-0.5, -1, -0.5, 1}}
-	if got := c.misfit(posterior.Metric{}); math.Abs(got-1.8) > 1e-12 {
+	if got := c.misfit(posterior.Metric{}).share; math.Abs(got-1.8) > 1e-12 {
 		t.Errorf("without the direction it is %g, want 1.5² / 1.25", got)
 	}
-	if got := c.misfit(posterior.Metric{Directions: [][]float64{{1, 0}}, Variances: []float64{4}}); math.Abs(got) > 1e-12 {
+	if got := c.misfit(posterior.Metric{Directions: [][]float64{{1, 0}}, Variances: []float64{4}}); got.share+got.total+got.worst > 1e-12 {
 		t.Errorf("with the direction it is %g, want 0", got)
 	}
 }

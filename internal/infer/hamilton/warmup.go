@@ -3,9 +3,11 @@ package hamilton
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/infer/warp"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"gonum.org/v1/gonum/stat"
 )
@@ -23,11 +25,16 @@ const (
 //  1. Each chain climbs to the bulk of the posterior on short trajectories,
 //     rescaling its coordinates after every draw.
 //  2. Rounds of growing length each end in a new metric, until the chains agree.
-//  3. The step size is tuned to the last metric.
+//     Some end in new coordinates as well.
+//  3. The step size is tuned to the last metric, and swings are tried.
 type warmup struct {
 	job    *sampling.Job
 	chains []*chain
 	learner
+	targetCost   float64    // of a gradient in the target's own coordinates, in nanoseconds
+	warp, former *warp.Warp // that the chains move in, and that they did before a cure
+	fits         int        // of warps so far
+	leapt        bool       // the latest was far better than what went before
 
 	done, expected int
 	fixed          bool // the number of iterations is the user's
@@ -73,7 +80,13 @@ func (w *warmup) run() error {
 	if !w.fixed {
 		w.expect(w.done + closing)
 	}
-	return w.close(w.expected - w.done)
+	if err := w.close(w.expected - w.done); err != nil {
+		return err
+	}
+	if first := chains[0]; first.Shortcuts && first.OpenTarget && !w.fixed && first.MaxDepth > bits.Len(mostSwing) {
+		return w.trySwings(closing)
+	}
+	return nil
 }
 
 func (w *warmup) expect(iterations int) {
@@ -89,7 +102,7 @@ func (w *warmup) round(n int, iterate func(c *chain, i int)) error {
 	}
 	return w.job.Each(func(of *sampling.Chain) error {
 		c := w.chains[of.Index]
-		c.spent, c.diverged, c.logSteps, c.tuned = 0, 0, 0, 0
+		c.spent, c.diverged, c.accepted, c.logSteps, c.tuned = 0, 0, 0, 0, 0
 		for i := range n {
 			iterate(c, i)
 			c.show()
@@ -183,7 +196,10 @@ func (w *warmup) learn(length, limit int) error {
 			w.job.Out.Run.Improper = true
 			break
 		}
-		settled := w.pool()
+		settled, calm := w.pool()
+		if calm && round >= 1 && w.mend(round) {
+			settled = false
+		}
 		if settled && !w.fixed && round >= 1 {
 			break
 		}
@@ -193,8 +209,8 @@ func (w *warmup) learn(length, limit int) error {
 }
 
 // pool gives each group of like chains a new metric, and reports whether more
-// rounds would gain little.
-func (w *warmup) pool() (settled bool) {
+// rounds would gain little, and whether all chains have arrived in one mode.
+func (w *warmup) pool() (settled, calm bool) {
 	active, lost := w.triage()
 	settled, steady := len(lost) == 0, true
 	var windows []*window
@@ -212,7 +228,7 @@ func (w *warmup) pool() (settled bool) {
 		c.follow(active[i%len(active)])
 		w.followed = true
 	}
-	return settled && apart < 0.3 || w.divided == 3
+	return settled && apart < 0.3 || w.divided == 3, settled && w.divided == 0
 }
 
 // share fits one metric to the windows of each group of like chains.

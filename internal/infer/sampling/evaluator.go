@@ -109,6 +109,12 @@ func (e *Evaluator) Try(grad, x []float64) float64 {
 	return math.Inf(-1)
 }
 
+// Probe is Try for points that no chain would reach, so a NaN there is not reported.
+func (e *Evaluator) Probe(grad, x []float64) float64 {
+	defer func(noted int) { e.nanAt = e.nanAt[:noted] }(len(e.nanAt))
+	return e.Try(grad, x)
+}
+
 func (e *Evaluator) reject(x []float64, logp float64, err error) float64 {
 	switch {
 	case err != nil:

@@ -42,7 +42,7 @@ type Cures struct {
 	// Hops says that the chains move between modes, given time.
 	Hops bool
 	// Reshape, if set, looks in the latest draws for better coordinates, and
-	// reports whether it has taken any. Restore takes back the target's own.
+	// reports whether it has taken any. Restore takes back the former.
 	Reshape func() bool
 	Restore func()
 	// Shorten, if set, makes the steps shorter, and says how, or "" if it cannot.
@@ -203,7 +203,7 @@ func (j *Job) noteTreatment() {
 		did = append(did, fmt.Sprintf("%d iterations of warm-up", run.Warmup))
 	}
 	if t.reshaped {
-		did = append(did, "a parameterisation that straightens a funnel")
+		did = append(did, "new coordinates")
 	}
 	if t.shortened != "" {
 		did = append(did, t.shortened)
