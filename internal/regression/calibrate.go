@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/occam-bayes/occam/internal/bayes"
 	"github.com/occam-bayes/occam/internal/fitting"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -27,6 +29,9 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 	if err != nil {
 		return s, err
 	}
+	if j, ok := unfitted.(*joint); ok {
+		j.closeGaps()
+	}
 	p, err := unfitted.problem(ctx, t, r.rows(), bayes.Chains(bayes.Sampling{}), run.Seed)
 	if err != nil {
 		return s, err
@@ -38,7 +43,7 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 	if err != nil {
 		return s, err
 	}
-	s = bayes.Simulator{Title: m.Title(), Note: "each simulation keeps the table's predictors, and the priors that its own response gave"}
+	s = bayes.Simulator{Title: m.Title(), Note: "each simulation keeps the table's predictors, its gaps and limits of censoring, and the priors that its own response gave"}
 	s.Next = func(ctx context.Context, i int, rng *rand.Rand) (bayes.Problem, bayes.Truth, error) {
 		at := i * draws.Len() / n
 		other, err := m.simulated(draws.Values, at, rng)
@@ -50,6 +55,9 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 			if j := draws.Index(name); j >= 0 {
 				return draws.Column(j)[at], true
 			}
+			if j, ok := other.(*joint); ok {
+				return j.hidden(name)
+			}
 			return 0, false
 		}, err
 	}
@@ -59,11 +67,8 @@ func (r Request) Simulator(ctx context.Context, t *table.Table, run fitting.Run,
 var errBeyondRange = errors.New("the prior gave a response beyond the family's range")
 
 func (m *Model) checkSimulable() error {
-	switch {
-	case m.design.Weights != nil || m.design.Censored != nil:
-		return errors.New("weights() and cens() do not say how data arise, so they cannot be simulated; calibrate the model without them")
-	case m.imputed != nil:
-		return errors.New("mi() does not say which values go missing, so it cannot be simulated; calibrate each response's formula alone")
+	if m.design.Weights != nil {
+		return errors.New("weights() does not say how data arise, so it cannot be simulated; calibrate the model without it")
 	}
 	return nil
 }
@@ -73,5 +78,23 @@ func (m *Model) simulated(values []float64, draw int, rng *rand.Rand) (author, e
 	if y == nil {
 		return nil, errBeyondRange
 	}
-	return m.WithResponse(y), nil
+	return m.recording(y), nil
+}
+
+// recording returns the model of what the table would record of some true responses, which it
+// overwrites. A censored row stays so if its response lies where that says, and else is exact.
+func (m *Model) recording(y []float64) *Model {
+	if m.design.Censored == nil {
+		return m.WithResponse(y)
+	}
+	other, d := *m, *m.design
+	other.design, d.Censored = &d, slices.Clone(d.Censored)
+	for i, limit := range m.y {
+		if f := form(m.design, i); f == family.LogBelow && y[i] <= limit || y[i] > limit && (f == family.LogAbove || f == family.LogBetween && y[i] <= d.End[i]) {
+			y[i] = limit
+		} else {
+			d.Censored[i] = 0
+		}
+	}
+	return other.WithResponse(y)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -148,33 +147,4 @@ func (j *joint) Rows(ctx context.Context, model density.Target, d *posterior.Dra
 	}})
 	p.Integrals = j.integrals(d.Values)
 	return p
-}
-
-func (j *joint) checkSimulable() (err error) {
-	for _, m := range j.models {
-		err = cmp.Or(err, m.checkSimulable())
-	}
-	return err
-}
-
-func (j *joint) simulated(values []float64, draw int, rng *rand.Rand) (author, error) {
-	other, one := *j, make([]float64, len(j.variables))
-	for v := range one {
-		one[v] = values[v*len(values)/len(one)+draw]
-	}
-	other.models = nil
-	posteriors, responses := j.posteriors(one), make([][]float64, len(j.models))
-	if c := j.coupling(one); c != nil {
-		responses = c.simulate(j.models, posteriors, rng)
-	}
-	for k, m := range j.models {
-		if j.rescor == nil {
-			responses[k] = m.Simulate(posteriors[k], 0, rng)
-		}
-		if responses[k] == nil {
-			return nil, errBeyondRange
-		}
-		other.models = append(other.models, m.WithResponse(responses[k]))
-	}
-	return &other, nil
 }

@@ -37,6 +37,9 @@ type gaps struct {
 	fitted  bool   // the table is the fitted one
 	scope   string
 	support *prior.Slot
+
+	// A simulation keeps the designs. It has how far each row's known value lies from theirs, and the gaps' true values.
+	moved, hidden []float64
 }
 
 // fillGaps returns the gaps of a column, if one is named, and t with its mean in them.
@@ -179,12 +182,18 @@ func (m *Model) writeImputed(p *code.Program, part int) (summands []string) {
 		k := gapsOf(m.imputed, w.Column)
 		g := m.imputed[k]
 		at, which := g.among(p.Rows)
-		if at == nil {
+		if at == nil && g.moved == nil {
 			continue
 		}
 		name, indices := fmt.Sprint("beyond", m.Parts[part].Suffix, "_", k+1), fmt.Sprintf("array[%d] int", len(at))
-		p.Predictors.Add("vector[N] %s = rep_vector(0, N);%s, less what X holds in its place\n%[1]s[%[3]s] = %simputed[%s] - (%s);", name, code.Comment(w.Column),
-			p.Datum(indices, name+"_rows", stan.Ints(at), ""), g.scope, p.Datum(indices, name+"_gaps", stan.Ints(which), ""), code.Number(g.StandIn))
+		known := "rep_vector(0, N)"
+		if g.moved != nil {
+			known = p.Datum("vector[N]", name+"_known", p.Reals(g.moved), "")
+		}
+		if p.Predictors.Add("vector[N] %s = %s;%s, less what X holds in its place", name, known, code.Comment(w.Column)); at != nil {
+			p.Predictors.Add("%s[%s] = %simputed[%s] - (%s);", name, p.Datum(indices, name+"_rows", stan.Ints(at), ""),
+				g.scope, p.Datum(indices, name+"_gaps", stan.Ints(which), ""), code.Number(g.StandIn))
+		}
 		summands = append(summands, "("+s.Times(p, name+"_slopes", linalg.Of(w.Slopes))+") .* "+name)
 	}
 	return summands

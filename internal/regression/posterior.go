@@ -152,7 +152,12 @@ func (m *Model) Simulate(p *Posterior, draw int, rng *rand.Rand) []float64 {
 	if m.series() != nil {
 		return m.simulateSeries(one, rng)
 	}
-	c, y := one.newCursor(m.design, 0), make([]float64, len(m.y))
+	return m.simulateRows(one.newCursor(m.design, 0), rng)
+}
+
+// simulateRows is [Model.Simulate] by a cursor of one draw.
+func (m *Model) simulateRows(c *cursor, rng *rand.Rand) []float64 {
+	y := make([]float64, len(m.y))
 	if m.family.Wide != family.Narrow {
 		return m.simulateWide(c, rng)
 	}
