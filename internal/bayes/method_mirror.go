@@ -15,15 +15,21 @@ func mirrored(Sampling) Method {
 	return Method{Name: "mirror", flags: drawFlags, sampler: mirrorOrNUTS{}}
 }
 
-// choose returns the method for a problem. Where the settings leave it open, and its
-// writer vouches for a single mode, that is the mirror sampler.
+// leftOpen reports whether a problem is a formula's, with no setting that asks for one sampler.
+func (p Problem) leftOpen(s Sampling) bool {
+	if s.Sampler != "" || p.Generated == nil {
+		return false
+	}
+	s.Sampler = mirrored(s).Name
+	_, err := Choose(s)
+	return err == nil
+}
+
+// choose returns the method for a problem. Where that is left open, and the problem's
+// writer vouches for a single mode, it is the mirror sampler.
 func (p Problem) choose(s Sampling) (Method, error) {
-	if s.Sampler == "" && p.Generated != nil && !p.Rugged {
-		open := s
-		open.Sampler = mirrored(s).Name
-		if m, err := Choose(open); err == nil {
-			return m, nil
-		}
+	if p.leftOpen(s) && !p.Rugged {
+		s.Sampler = mirrored(s).Name
 	}
 	return Choose(s)
 }
@@ -38,7 +44,8 @@ func (mirrorOrNUTS) Sample(ctx context.Context, target density.Target, s mcmc.Se
 	}
 	d, err := sampling.Run(ctx, "mirror", target, plan, mirror.Sample)
 	if err == nil {
-		if v, err := s.Judge(d); err != nil || v.OK() {
+		// Too few draws fail the checks whatever their sampler.
+		if v, err := s.Judge(d); err != nil || v.OK() || d.Len() < fewestRescued && min(v.BulkESS, v.TailESS) > float64(d.Len())/3 {
 			return d, err
 		}
 	} else if !errors.Is(err, mirror.ErrUnsuited) {

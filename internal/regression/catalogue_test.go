@@ -15,7 +15,7 @@ type entry struct {
 	formula string
 	family  string // and any link, after a slash
 	// priors are part of the model. narrow are added in a calibration, where the
-	// defaults would give responses that a number cannot hold, or a link cannot reach.
+	// defaults would give responses that a number cannot hold or a link cannot reach, or take minutes.
 	priors, narrow string
 	except         exceptions
 }
@@ -26,6 +26,7 @@ type exceptions map[string]string
 const (
 	mild     = "b ~ normal(0, 0.5); centered_intercept ~ normal(1, 0.5)"
 	positive = "b ~ normal(0, 0.03); centered_intercept ~ normal(1.5, 0.2)"
+	filled   = "b ~ normal(0, 0.7); threshold ~ normal(0, 1)"
 	shaped   = "; shape ~ lognormal(1, 0.5)"
 	precise  = "; phi ~ lognormal(3, 0.5)"
 
@@ -56,7 +57,7 @@ var catalogue = map[string][]entry{
 		{formula: "share ~ x", family: "beta", narrow: mild + precise},
 		{formula: "yes ~ x", family: "bernoulli"},
 		{formula: "k | trials(n) ~ x", family: "binomial"},
-		{formula: "k | trials(n) ~ x", family: "beta_binomial"},
+		{formula: "k | trials(n) ~ x", family: "beta_binomial", narrow: precise[2:]},
 		{formula: "count ~ x", family: "poisson", narrow: mild},
 		{formula: "count ~ x", family: "negbinomial", narrow: mild},
 		{formula: "count ~ x", family: "geometric", narrow: mild},
@@ -69,10 +70,10 @@ var catalogue = map[string][]entry{
 		{formula: "zcount ~ x", family: "hurdle_negbinomial", narrow: mild},
 		{formula: "zpos ~ x", family: "hurdle_gamma", narrow: shaped},
 		{formula: "zpos ~ x", family: "hurdle_lognormal"},
-		{formula: "grade ~ x", family: "cumulative"},
-		{formula: "grade ~ x; disc ~ 0 + s", family: "cumulative/probit"},
+		{formula: "grade ~ x", family: "cumulative", narrow: filled},
+		{formula: "grade ~ x; disc ~ 0 + s", family: "cumulative/probit", narrow: filled + "; b_disc ~ normal(0, 0.5)"},
 		{formula: "grade ~ x", family: "sratio"},
-		{formula: "grade ~ x", family: "cratio/cloglog"},
+		{formula: "grade ~ x", family: "cratio/cloglog", narrow: filled},
 		{formula: "grade ~ x", family: "acat"},
 		{formula: "grade ~ x", family: "categorical"},
 		{formula: "cbind(a, b, c) ~ x", family: "dirichlet", narrow: mild + precise, except: exceptions{"class order": firstClass}},

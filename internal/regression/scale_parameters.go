@@ -25,6 +25,12 @@ func (m *Model) suit(a *family.Parameter, s *prior.Slot) {
 		return
 	}
 	switch a.Role {
+	case family.Plain:
+		if m.design.Exposure != nil && a.Link == family.Log { // a shape is per unit of exposure
+			typical := stat.GeometricMean(m.design.Exposure, m.rowShares())
+			a.Start /= typical
+			s.Fill("", "lognormal", prior.Rounded(a.Prior.Args[0]-math.Log(typical), 1), a.Prior.Args[1])
+		}
 	case family.Multiple:
 		mean := stat.Mean(m.linearResponse())
 		a.Start *= mean
@@ -89,7 +95,9 @@ func (m *Model) renewStarts() {
 		if m.auxPrior[k] = &moved; p != nil {
 			moved.Start = s.Within(p.aux[k])
 		} else if m.family.Parameters[k].Role == family.Shift {
-			moved.Start, _ = m.roughShift()
+			start, least := m.roughShift()
+			moved.Upper = min(s.Upper, least) // beyond which the likelihood is 0
+			moved.Start = moved.Within(start)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (s *Slot) Pick(u float64) float64 { return s.Within(s.Start * math.Exp(u)) 
 
 // Within moves x strictly inside the bounds.
 func (s *Slot) Within(x float64) float64 {
-	margin := min(cmp.Or(s.Reach, s.Start), s.Upper-s.Lower) / 10
+	margin := min(cmp.Or(s.Reach, math.Abs(s.Start)), s.Upper-s.Lower) / 10
 	switch {
 	case x <= s.Lower:
 		return s.Lower + max(margin, 1e-6*math.Abs(s.Lower))
