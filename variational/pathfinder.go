@@ -22,8 +22,9 @@ import (
 
 // Pathfinder climbs the density by L-BFGS, makes a normal of the curvature at steps
 // along the way, and keeps the one with the highest evidence lower bound (Zhang, Carpenter,
-// Gelman and Vehtari 2022, arXiv:2108.03782). Unlike there, the draws of several
-// paths are weighed against the mixture of their normals. The zero value is ready to use.
+// Gelman and Vehtari 2022, arXiv:2108.03782). Unlike there, that normal is then
+// polished, and the draws of several paths are weighed against the mixture of their normals.
+// The zero value is ready to use.
 type Pathfinder struct {
 	Paths         int // 0 means 4
 	Draws         int // of each path; 0 means 1000, or fewer if that leaves enough to resample

@@ -32,8 +32,10 @@ type Tool func(ctx context.Context, c Console, args []string) error
 // runner is the tool that runs the model in the file named by its first argument.
 const runner = "occam-model"
 
-var tools = map[string]Tool{
-	"make": runMake, "mingw32-make": runMake, "stanc": runStanc, "stansummary": runSummary, "diagnose": runDiagnose, runner: runModel,
+func tools() map[string]Tool {
+	return map[string]Tool{
+		"make": runMake, "mingw32-make": runMake, "stanc": runStanc, "stansummary": runSummary, "diagnose": runDiagnose, runner: runModel,
+	}
 }
 
 // Called returns the tool that a process called by this name is, or nil.
@@ -47,7 +49,7 @@ func Called(name string) Tool {
 			}
 		}
 	}
-	return tools[strings.TrimSuffix(strings.ToLower(filepath.Base(name)), ".exe")]
+	return tools()[strings.TrimSuffix(strings.ToLower(filepath.Base(name)), ".exe")]
 }
 
 // An exitStatus ends a tool that has said all that it has to.

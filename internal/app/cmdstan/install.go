@@ -27,6 +27,7 @@ MAKEFLAGS += --no-builtin-rules
 .PHONY: help build clean clean-all always
 help build clean clean-all: ; @echo "occam needs no building. To make a model: make path/to/model"
 print-%: ; @echo $* = $($*)
+bin/stansummary bin/diagnose bin/stanc: ; @bin/make "$@"
 %: %.stan always ; @bin/make "$@"
 %.exe: %.stan always ; @bin/make "$@"
 `
@@ -99,23 +100,22 @@ func Install(dir string) (string, error) {
 
 // installTools copies this program once, so that the folder outlives it, and links the tools to the copy.
 func installTools(bin string) error {
-	first := filepath.Join(bin, runner+exe())
-	if err := writeProgram(first, copySelf); err != nil {
+	err := writeProgram(filepath.Join(bin, runner+exe()), copySelf)
+	for name := range tools() {
+		if err == nil && name != runner {
+			err = linkTool(bin, name)
+		}
+	}
+	return err
+}
+
+func linkTool(bin, name string) error {
+	path := filepath.Join(bin, name+exe())
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for name := range tools {
-		path := filepath.Join(bin, name+exe())
-		if path == first {
-			continue
-		}
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if os.Link(first, path) != nil { // some file systems have no links
-			if err := writeProgram(path, copySelf); err != nil {
-				return err
-			}
-		}
+	if os.Link(filepath.Join(bin, runner+exe()), path) != nil { // some file systems have no links
+		return writeProgram(path, copySelf)
 	}
 	return nil
 }

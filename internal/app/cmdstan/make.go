@@ -72,6 +72,10 @@ func runMake(ctx context.Context, c Console, args []string) error {
 			c.say("%s", strings.TrimSpace(name+" = "+v[name]))
 		} else if slices.Contains([]string{"help", "build", "clean", "clean-all"}, target) {
 			c.say("occam needs no building. To make a model: make path/to/model")
+		} else if name, ok := strings.CutPrefix(strings.TrimSuffix(target, ".exe"), "bin/"); ok && tools()[name] != nil {
+			if err := linkTool(filepath.Join(folder, "bin"), name); err != nil {
+				return err
+			}
 		} else if err := build(c, target, folder, v); err != nil {
 			return err
 		}

@@ -18,11 +18,11 @@ import (
 
 // stanc is a command line of Stan's compiler.
 type stanc struct {
-	source, output, name, shownName string
-	includes                        []string
-	info, version, pedantic         bool
-	format, undefined               bool
-	style                           syntax.Style
+	source, output, name, shownName  string
+	includes                         []string
+	info, version, pedantic          bool
+	format, undefined, uninitialized bool
+	style                            syntax.Style
 }
 
 var notInName = regexp.MustCompile(`\W`)
@@ -52,8 +52,10 @@ func parseStanc(args []string) (s stanc, err error) {
 			s.info = true
 		case "--version":
 			s.version = true
-		case "--warn-pedantic", "--warn-uninitialized":
+		case "--warn-pedantic":
 			s.pedantic = true
+		case "--warn-uninitialized":
+			s.uninitialized = true
 		case "", "--O", "--O0", "--O1", "--Oexperimental", "--standalone-functions": // these shape only C++
 		case "--allow-undefined":
 			s.undefined = true
@@ -126,7 +128,12 @@ func (s stanc) check(c Console) (*compiled.Program, error) {
 		fmt.Fprintln(c.Err, "Warning:", note)
 	}
 	if s.pedantic {
-		fmt.Fprintln(c.Err, "Warning: occam has no pedantic mode, so it has checked only syntax and types")
+		for _, doubt := range p.Doubts() {
+			fmt.Fprintln(c.Err, "Warning:", doubt)
+		}
+	}
+	if s.uninitialized {
+		fmt.Fprintln(c.Err, "Warning: occam does not look for variables that are read before they are set, so --warn-uninitialized does nothing")
 	}
 	return p, nil
 }

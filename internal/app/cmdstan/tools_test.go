@@ -41,7 +41,11 @@ func TestInstalledFolderBuildsAModelThatMoves(t *testing.T) {
 		write(t, "m.stan", "parameters { real<upper=0> s; }\n#include part.stan\n")
 		write(t, "real/part.stan", "model {\n\n 1 ~ normal(0, s); }")
 		flags := "STANCFLAGS += --include-paths='" + reftest.Must(filepath.Abs("real")) + "' --name='x_model'"
-		command := exec.CommandContext(t.Context(), program, "-s", "print-STAN_MPI", reftest.Must(filepath.Abs("m"+exe())), flags)
+		summary := "bin/stansummary" + exe()
+		if err := os.Remove(filepath.Join(folder, summary)); err != nil { // which the last make restored
+			t.Fatal(err)
+		}
+		command := exec.CommandContext(t.Context(), program, "-s", summary, "print-STAN_MPI", reftest.Must(filepath.Abs("m"+exe())), flags)
 		command.Dir = folder
 		if out, err := command.CombinedOutput(); err != nil || string(out) != "STAN_MPI =\n" {
 			t.Fatalf("%s: %v\n%s", program, err, out)

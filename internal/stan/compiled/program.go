@@ -147,6 +147,9 @@ func (p *Program) Notes() []string {
 	return []string{p.checked.Note}
 }
 
+// Doubts returns what is legal in the program, but often a mistake.
+func (p *Program) Doubts() syntax.Errors { return p.checked.Doubts() }
+
 // DataNames lists the variables of the data block.
 func (p *Program) DataNames() (names []string) {
 	for _, v := range p.checked.Blocks[syntax.DataBlock].Vars {

@@ -60,8 +60,6 @@ func (p *parser) layOut(main *File, s Style) string {
 		nests := l.nests()
 		if l.role == closesBlock {
 			indent, g.ended, g.last = indent-1, true, Span{}
-		} else if l.role == opensBlock && before.role == 0 && before.kind != semicolon && len(g.line) > 0 && g.line[len(g.line)-1].text == before.text() {
-			g.ended = false
 		}
 		if l.text() == "else" && before.role == closesBlock && g.last == before.Span && g.indent == indent {
 			g.ended = false
