@@ -241,7 +241,7 @@ func (e *coder) matrix(columns []column) (*mat.Dense, []string, error) {
 	}
 	// A band of rows and eight columns at a time fill whole lines of the cache.
 	const band = 128
-	x, tile := linalg.New(rows, width), linalg.New(8, band)
+	x, tile := linalg.New(rows, width), linalg.New(min(8, width), min(band, rows))
 	for start := 0; start < rows; start += band {
 		end := min(start+band, rows)
 		for first := 0; first < width; first += tile.Rows {

@@ -96,7 +96,7 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 	c.bend, _ = p.bindCurve(d)
 	c.rows = p.blankRows()
 	for range p.Parts {
-		c.eta = append(c.eta, make([]float64, p.draws))
+		c.eta = append(c.eta, newColumn(p.draws))
 	}
 	copy(c.rows.Eta, c.eta)
 	for k := range c.rows.Cuts {
