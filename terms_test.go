@@ -204,7 +204,8 @@ func TestLeaveOneOutIntegratesATrueValue(t *testing.T) {
 	y, u, sx := termColumn(rows, "yme"), termColumn(rows, "u"), termColumn(rows, "sx")
 	priors := []string{"intercept ~ constant(1)", "b ~ constant(2)", "sigma ~ constant(0.2)", "meanme ~ constant(0)", "sdme ~ constant(1)"}
 	f := reloaded(fitted(t, rows, "yme ~ me(u, sx)", occam.Regression{Priors: priors, Sampling: occam.Sampling{NoEvidence: true}}))
-	p, want := must(f.Predict(t.Context(), rows, fit.PredictSettings{})), 0.0
+	again := rows.Subset(append(subset.Sequence(len(y)), 0)) // one row more makes it another table than the fitted one
+	p, want := must(f.Predict(t.Context(), again, fit.PredictSettings{})), 0.0
 	for i := range y {
 		kept := 1 / (1 + sx[i]*sx[i])
 		mean, sd := 1+2*kept*u[i], math.Sqrt(0.04+4*(1-kept))

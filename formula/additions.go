@@ -70,7 +70,7 @@ func (f *Formula) parseAdditions(n *expr.Node) error {
 	}
 	var names []string
 	for _, a := range additions {
-		if names = append(names, a.name); n.Is(expr.Call, a.name) {
+		if names = append(names, a.name); n.Is(expr.Call, a.name) || n.Is(expr.Call, "resp_"+a.name) {
 			return f.parseAddition(a, n)
 		}
 	}

@@ -77,6 +77,8 @@ func (f *Formula) parse() error {
 			if nonLinear, ok = truth(n, false); !ok {
 				err = errors.New("nl is TRUE or FALSE")
 			}
+		case among(n.Key, "center decomp sparse cmc loop"):
+			err = fmt.Errorf("leave out %s; occam chooses how the columns are computed, and a prior on intercept is at predictors of zero", n.Key)
 		case n.Key == "mecor":
 			correlated, ok := truth(n, false)
 			if f.uncorrelated = !correlated; !ok {

@@ -35,18 +35,20 @@ func init() {
 		"ifelse":     {parameters: "test yes no", apply: (*coder).conditional},
 		"is.na":      {parameters: "x", apply: (*coder).isNA},
 		"scale":      {parameters: "x center? scale?", apply: (*coder).scale, spans: true},
-		"factor":     {parameters: "x levels?", apply: (*coder).factor, spans: true},
-		"as.factor":  {parameters: "x levels?", apply: (*coder).factor, spans: true},
-		"relevel":    {parameters: "x ref", apply: (*coder).baseline, spans: true},
-		"mean":       {parameters: "x", apply: statistic(mean)},
-		"sd":         {parameters: "x", apply: statistic(func(x []float64) float64 { return stat.StdDev(x, nil) })},
-		"min":        {parameters: "x", apply: statistic(floats.Min)},
-		"max":        {parameters: "x", apply: statistic(floats.Max)},
+
+		"relevel": {parameters: "x ref", apply: (*coder).baseline, spans: true},
+		"mean":    {parameters: "x", apply: statistic(mean)},
+		"sd":      {parameters: "x", apply: statistic(func(x []float64) float64 { return stat.StdDev(x, nil) })},
+		"min":     {parameters: "x", apply: statistic(floats.Min)},
+		"max":     {parameters: "x", apply: statistic(floats.Max)},
 		"median": {parameters: "x", apply: statistic(func(x []float64) float64 {
 			x = slices.Sorted(slices.Values(x))
 			return (x[len(x)/2] + x[(len(x)-1)/2]) / 2
 		})},
 	})
+	for _, name := range strings.Fields("factor as.factor ordered as.ordered") { // levels give the order, or else numbers do
+		functions[name] = function{parameters: "x levels? ordered?", apply: (*coder).factor, spans: true}
+	}
 	for name, f := range expr.Functions {
 		if _, ok := functions[name]; !ok {
 			functions[name] = function{parameters: "x", apply: elementwise(f)}
@@ -76,11 +78,9 @@ func unknownFunction(n *expr.Node) error {
 	if slices.Contains(terms, n.Text) {
 		return fmt.Errorf("%s must be a term of its own, after the ~", n)
 	}
-	switch n.Text {
-	case "trials", "weights", "cens":
+	if among(n.Text, "trials weights cens") {
 		return fmt.Errorf("%s belongs with the response, as in 'y | %[1]s ~ x'", n)
-	case "ordered":
-		return fmt.Errorf("there is no function %s(); write factor(x), or factor(x, levels = c(\"low\", \"high\")) to set the order", n.Text)
+
 	}
 	names := append(terms, slices.Sorted(maps.Keys(functions))...)
 	if near := spell.Nearest(n.Text, names); near != "" {

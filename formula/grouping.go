@@ -129,10 +129,18 @@ func (b *bar) readCall(call *expr.Node) error {
 	case b.cov != "" && b.strata != nil, b.student && (b.id != "" || b.cov != "" || b.strata != nil || b.independent):
 		return errors.New("occam lacks by beside cov, and Student-t effects beside an ID, by, cov or ||")
 	}
-	for !b.multiple && b.by[0].Is(expr.Binary, ":") {
-		b.by = slices.Concat(b.by[0].Args, b.by[1:])
+	if !b.multiple {
+		b.by = factorsOf(b.by[0])
 	}
 	return nil
+}
+
+// factorsOf returns those of a grouping such as a:b.
+func factorsOf(n *expr.Node) []*expr.Node {
+	if n.Is(expr.Binary, ":") {
+		return append(factorsOf(n.Args[0]), n.Args[1])
+	}
+	return []*expr.Node{n}
 }
 
 // checkIDs refuses terms that share an ID and a grouping, and structure its levels in different ways.

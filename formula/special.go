@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -91,9 +92,20 @@ func reads(n *expr.Node) []*expr.Node {
 	return []*expr.Node{n}
 }
 
+// arguments returns those of a call. As in brms, NA leaves out one that may be.
+func (s special) arguments(n *expr.Node) ([]*expr.Node, error) {
+	args, err := arguments(n, s.parameters)
+	for i, arg := range args {
+		if arg != nil && arg.Is(expr.Name, "NA") && !arg.Quoted && strings.HasSuffix(strings.Fields(s.parameters)[i], "?") {
+			args[i] = nil
+		}
+	}
+	return args, err
+}
+
 // given returns a call's arguments, but for those of some parameters.
 func (s special) given(n *expr.Node, but string) (parts []*expr.Node) {
-	args, _ := arguments(n, s.parameters) // coding the call reports a misuse
+	args, _ := s.arguments(n) // coding the call reports a misuse
 	for i, arg := range args {
 		if arg != nil && !among(parameterNames(s.parameters)[i], but) {
 			parts = append(parts, arg)
@@ -137,7 +149,7 @@ func compact(n *expr.Node) string { return strings.ReplaceAll(n.String(), ", ", 
 
 func (e *coder) evaluate(n *expr.Node, s special) (Special, error) {
 	out := Special{Function: n.Text, Name: compact(n), Arguments: map[string]Argument{}, Fitted: e.learning, node: n}
-	args, err := arguments(n, s.parameters)
+	args, err := s.arguments(n)
 	if err != nil {
 		return out, err
 	}
@@ -231,7 +243,7 @@ func (e *coder) argument(n *expr.Node, s special, parameter string) (Argument, e
 		}
 		return a, nil
 	case among(parameter, s.groupings):
-		g, err := e.grouping([]*expr.Node{n})
+		g, err := e.grouping(factorsOf(n))
 		a.Levels, a.New, a.Index = g.Levels, g.New, g.Index
 		return a, err
 	}
@@ -244,13 +256,13 @@ func (e *coder) argument(n *expr.Node, s special, parameter string) (Argument, e
 	return a, err
 }
 
-// constantList reads an argument that is a number, a truth, or c() of those.
+// constantList reads an argument that is arithmetic on numbers, a truth, or c() of those.
 func constantList(n *expr.Node) (x []float64, ok bool) {
 	for _, item := range listed(n) {
-		v, ok := item.Constant()
+		v, err := item.Evaluate(func(name string) (float64, error) { return 0, errors.New(name) })
 		if is, logical := truth(item, false); logical {
 			v = expr.Truth(is)
-		} else if !ok {
+		} else if err != nil {
 			return nil, false
 		}
 		x = append(x, v)

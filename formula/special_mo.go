@@ -21,7 +21,7 @@ func (e *coder) steps(s *Special) (steps []float64, err error) {
 	a := s.Arguments["x"]
 	x := a.Values
 	if a.Levels != nil {
-		if !a.Ordered && len(a.Levels) > 2 {
+		if !a.Ordered && !numbered(a.Levels) && len(a.Levels) > 2 {
 			return nil, fmt.Errorf("the labels of %s have no order; give one with --levels, or write factor(%[1]s, levels = c(...))", a.Text)
 		}
 		for i, level := range a.Index {

@@ -18,6 +18,7 @@ import (
 const (
 	defaultBasis = 20
 	maxBasis     = 100
+	openBases    = "tp ts cr cs ps bs" // mgcv's that are no cycle
 )
 
 func init() {
@@ -43,12 +44,15 @@ func (e *coder) smooth(n *expr.Node, args []*expr.Node) ([]column, []Smooth, err
 	if args[4] != nil {
 		kind = args[4].Text
 	}
+	if err := checkTwoColumns(n, k); err != nil {
+		return nil, nil, err
+	}
 	size, err := whole(n, k, "k, the size of the basis,", defaultBasis+10*(len(of)-1), 4, maxBasis)
 	cyclic := kind == "cc" || kind == "cp"
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case !cyclic && !among(kind, "tp ts cr cs ps bs"):
+	case !cyclic && !among(kind, openBases):
 		return nil, nil, fmt.Errorf(`%s: bs is "tp", "cr" or "ps", which are alike here, or "cc" for a cycle; for the effects of groups write (1 | g), and for a curve in each s(x, by = g)`, n)
 	case !cyclic && args[5] != nil || cyclic && len(of) > 1:
 		return nil, nil, fmt.Errorf(`%s: a cycle is of one column, and only it takes knots, as in s(hour, bs = "cc", knots = c(0, 24))`, n)
@@ -64,6 +68,14 @@ func (e *coder) smooth(n *expr.Node, args []*expr.Node) ([]column, []Smooth, err
 		}
 	}
 	return e.curves(n, of, by, cycle(size, ends))
+}
+
+// checkTwoColumns refuses a third column, which would stand in the place of k.
+func checkTwoColumns(n, k *expr.Node) error {
+	if k != nil && k.Key == "" && k.Kind == expr.Name {
+		return fmt.Errorf("%s: a smooth is of at most two columns; for more, write gp() with k", n)
+	}
+	return nil
 }
 
 // curves codes a basis of some columns: once, for each level of a factor by, or times a number by.

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -12,7 +13,9 @@ import (
 	"github.com/occam-bayes/occam/internal/num/linalg"
 )
 
-func init() { specials["t2"] = special{parameters: "x z k? by?", curves: (*coder).tensor, spans: true} }
+func init() {
+	specials["t2"] = special{parameters: "x z k? by? bs?", curves: (*coder).tensor, spans: true}
+}
 
 // A raw is a basis before it is fitted to the rows: from the numbers of its outline
 // it gives the unpenalised columns, and blocks whose weights are independent.
@@ -149,6 +152,11 @@ func thinPlate(k int) basis {
 // tensor codes t2(x, z): products of the parts of two splines, with a scale for
 // the wiggles in both columns and for those in each (Wood, Scheipl and Faraway 2013).
 func (e *coder) tensor(n *expr.Node, args []*expr.Node) ([]column, []Smooth, error) {
+	if err := checkTwoColumns(n, args[2]); err != nil {
+		return nil, nil, err
+	} else if args[4] != nil && slices.ContainsFunc(listed(args[4]), func(kind *expr.Node) bool { return !among(kind.Text, openBases) }) {
+		return nil, nil, fmt.Errorf(`%s: bs is "tp", "cr" or "ps", which are alike here; occam lacks a surface with a cycle`, n)
+	}
 	sizes := [2]int{}
 	for j := range sizes {
 		var k *expr.Node

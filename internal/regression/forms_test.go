@@ -200,6 +200,10 @@ func TestOtherSpellingsGiveTheSameProgram(t *testing.T) {
 	for _, pair := range [][2]structureCase{
 		{{Formula: "bf(yar ~ x) + acformula(~ar(t, g))"}, {Formula: "yar ~ x + ar(t, g)"}},
 		{{Formula: "n ~ x", Family: `poisson("sqrt")`}, {Formula: "n ~ x", Family: "poisson", Link: "sqrt"}},
+		{{Formula: "u ~ splines::ns(x, 2) + gp(x2, k = 5, c = 3/2)"}, {Formula: "u ~ ns(x, 2) + gp(x2, k = 5, c = 1.5)"}},
+		{{Formula: "u | resp_se(s) ~ mo(ordered(m))"}, {Formula: "u | se(s) ~ mo(m)"}},
+		{{Formula: "yar ~ ar(NA, arm:g)"}, {Formula: "yar ~ ar(gr = g)"}},
+		{{Formula: "fr ~ 1", Family: `mixture(gaussian("log"), gaussian(link = "log"), order = TRUE)`}, {Formula: "fr ~ 1", Family: "mixture(gaussian, gaussian)", Link: "log"}},
 		{{Formula: "w | mi() ~ x"}, {Formula: "w ~ x"}},
 		{{Formula: "u ~ x + x2", Priors: []string{"b ~ normal(c(1, 2), 3)"}}, {Formula: "u ~ x + x2", Priors: []string{"b[x] ~ normal(1, 3)", "b[x2] ~ normal(2, 3)"}}},
 		{{Formula: "bf(ynl ~ SSmicmen(pos, K = k, a)) + lf(a + k ~ 1) + set_nl()", Priors: curve}, {Formula: "ynl ~ a * pos / (k + pos); a + k ~ 1", NonLinear: true, Priors: curve}},
@@ -210,4 +214,11 @@ func TestOtherSpellingsGiveTheSameProgram(t *testing.T) {
 		}
 		reftest.Near(t, pair[0].Formula, logLiks[0], logLiks[1], 1e-9)
 	}
+}
+
+// At the means of its column, the larger of two standard normals has the mean 1/√π.
+func TestAPriorOnTheCentredInterceptIsOnTheThresholds(t *testing.T) {
+	r := Request{Family: "ordinal", PriorOnly: true, Priors: []string{"centered_intercept ~ std_normal()", "b ~ constant(1)"}, Sampling: bayes.Sampling{Chains: 1}}
+	d := reftest.Must(r.Fit(t.Context(), formRows(t), fitting.Run{Formula: "I(pmin(o, 3)) ~ t"})).Draws
+	reftest.Near(t, "the second threshold", stat.Mean(d.Column(d.Index("threshold[2|3]")), nil)-3.5, 1/math.Sqrt(math.Pi), 0.12)
 }

@@ -93,7 +93,7 @@ func (m *Model) declareThresholds() {
 	if m.thresholds() == 0 {
 		return
 	}
-	m.cutPrior = prior.Free(m.name("threshold"))
+	m.cutPrior = prior.Free(m.name("threshold"), m.name("intercept"), m.name(prior.Centred+"intercept")) // as brms calls them
 	m.cutPrior.Ordered, m.sums[0].Thresholds = true, true
 	if m.Variant.Equidistant && m.family.Sorted {
 		m.gapPrior = prior.Positive(m.name("delta"))
@@ -118,24 +118,26 @@ func (m *Model) writeThresholds(p *code.Program) {
 		if labels != nil {
 			remark = code.Comment(labels...) + ": the thresholds at the means"
 		}
-		if m.gapPrior == nil {
-			p.Parameters.Add("%s[%d] cuts%s;%s", kind, n, id, remark)
-		} else {
-			p.Parameters.Add("real first%s;", id)
+		// Equal steps, and a prior of the user's, hold where the columns of cs() are 0, as in brms.
+		sampled, count, mass := "cuts"+id, n, orderings
+		switch {
+		case m.gapPrior != nil:
+			sampled, count, mass = "first"+id, 1, ""
+			p.Parameters.Add("real %s;", sampled)
 			prior.Scalar(p, "delta"+id, m.gapPrior, "")
-			p.Transformed.Add("vector[%d] cuts%s = first%[2]s + delta%[2]s * linspaced_vector(%[1]d, 0, %[3]d)%s;%s", n, id, n-1, minus, remark)
+			p.Transformed.Add("vector[%d] cuts%s = %s + delta%[2]s * linspaced_vector(%[1]d, 0, %[4]d)%s;%s", n, id, sampled, n-1, minus, remark)
+		case m.cutPrior.Given() && minus != "":
+			sampled = "cuts_plain" + id
+			p.Parameters.Add("%s[%d] %s;", kind, n, sampled)
+			p.Transformed.Add("vector[%d] cuts%s = %s;%s", n, id, sampled+minus, remark)
+		default:
+			p.Parameters.Add("%s[%d] %s;%s", kind, n, sampled, remark)
 		}
 		p.Transformed.Add("vector[%d] threshold%s = cuts%[2]s + %s;", n, id, shift+plus)
-		switch atZero := m.cutPrior.Given() && shift+plus != "0"; {
-		case m.gapPrior != nil && atZero:
-			p.Priors.Add("target += %s;", m.cutPrior.Increment("threshold"+id+"[1]", 1))
-		case m.gapPrior != nil:
-			p.Priors.Add("target += %s;", m.cutPrior.Increment("first"+id, 1))
-		case atZero:
-			p.Priors.Add("target += %s%s;", m.cutPrior.Increment("threshold"+id, n), orderings)
-		default:
-			p.Priors.Add("target += %s%s;", m.cutPrior.Increment("cuts"+id, n), orderings)
+		if m.cutPrior.Given() && !strings.HasPrefix(m.cutPrior.GivenAs(), prior.Centred) && shift != "0" {
+			sampled += " + " + shift
 		}
+		p.Priors.Add("target += %s%s;", m.cutPrior.Increment(sampled, count), mass)
 	}
 }
 

@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -251,6 +252,10 @@ func (p *parser) named() (*Node, error) {
 		if err := p.brackets(); err != nil {
 			return nil, err
 		}
+	}
+	if slices.Contains([]string{"splines", "mgcv", "brms", "stats", "survival"}, p.text[start:p.at]) && p.take("::") { // R's package of a function
+		start = p.at
+		p.at = len(p.text) - len(strings.TrimLeftFunc(p.text[p.at:], inName))
 	}
 	n := &Node{Kind: Name, Text: p.text[start:p.at]}
 	if !p.take("(") {

@@ -22,7 +22,7 @@ func findMixture(text, linkName string) (*Family, *Link, error) {
 	var parts []*Family
 	var link *Link
 	for _, name := range names {
-		f, l, err := findPlain(name, linkName)
+		f, l, err := findCall(name, linkName)
 		switch {
 		case err != nil:
 			return nil, nil, err
@@ -53,8 +53,12 @@ func parseMixture(text string) (names []string, order string, err error) {
 			times = int(min(n, maxComponents+1))
 		case a.Key == "order" && (a.Text == "mu" || a.Text == "none"):
 			order = a.Text
+		case a.Key == "order" && (a.Text == "TRUE" || a.Text == "FALSE"):
+			order = map[string]string{"TRUE": "mu", "FALSE": "none"}[a.Text]
 		case a.Key == "" && len(a.Args) == 0 && a.Text != "":
 			names = append(names, a.Text)
+		case a.Key == "" && a.Kind == expr.Call && len(a.Args) == 1 && (a.Args[0].Key == "" || a.Args[0].Key == "link"):
+			names = append(names, a.String())
 		default:
 			return nil, "", form
 		}

@@ -46,7 +46,10 @@ func parseStatement(text string) (statement, error) {
 	if call.Args, err = s.readBounds(call.Args); err != nil {
 		return s, err
 	}
-	if family, ok := shrinkages[s.Form]; ok {
+	if s.Form == "std_normal" && len(call.Args) == 0 {
+		s.Dist = New("normal", 0, 1)
+		return s, nil
+	} else if family, ok := shrinkages[s.Form]; ok {
 		return s, family.read(&s.Dist, call)
 	}
 	form, ok := forms[s.Form]
