@@ -1,12 +1,19 @@
 package cmdstan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/infer/hamilton"
+	"github.com/occam-bayes/occam/internal/infer/sampling"
+	"github.com/occam-bayes/occam/internal/num/finite"
 	"github.com/occam-bayes/occam/internal/stan/data"
 	"github.com/occam-bayes/occam/internal/stan/value"
 	"github.com/occam-bayes/occam/posterior"
@@ -71,18 +78,58 @@ type adaptation struct {
 	rows [][]float64
 }
 
-func (s *chainRun) tuned(c int) adaptation {
-	a := adaptation{form: s.hmc.part("metric").value, step: s.kept(c * s.draws.PerChain).StepSize}
-	var m posterior.Metric
-	if s.draws.Dim > 0 {
-		m = s.draws.Run.Metrics[c]
+func (s *chainRun) tuned(ctx context.Context, c int) (a adaptation, err error) {
+	a = adaptation{form: s.hmc.part("metric").value, step: s.kept(c * s.draws.PerChain).StepSize, rows: [][]float64{nil}}
+	if s.draws.Dim == 0 {
+		return a, nil
 	}
-	if a.form == "dense_e" && s.draws.Dim > 0 {
+	m := s.draws.Run.Metrics[c]
+	if a.form == "dense_e" {
 		a.rows = hamilton.Dense(m)
-	} else {
-		a.rows, a.step = [][]float64{m.Diagonal()}, a.step*hamilton.DiagonalStep(m)
+	} else if a.rows[0] = m.Diagonal(); s.ownMetric {
+		s.takeVariances(a.rows[0], c)
+		m, _ = hamilton.MetricOf(a.rows[0], s.draws.Dim) // they are positive
 	}
-	return a
+	if s.ownMetric {
+		a.step, err = s.stepFor(ctx, m, c)
+	}
+	return a, err
+}
+
+// takeVariances stores those of a chain's draws, where there are enough to tell.
+func (s *chainRun) takeVariances(dst []float64, c int) {
+	const enough, most = 100, 500
+	d := s.draws
+	if d.PerChain < enough {
+		return
+	}
+	xs := make([]float64, min(d.PerChain, most))
+	for j := range dst {
+		for i := range xs {
+			xs[i] = d.Point(c*d.PerChain + i*d.PerChain/len(xs))[j]
+		}
+		if v := stat.Variance(xs, nil); v > 0 && finite.Is(v) {
+			dst[j] = v
+		}
+	}
+}
+
+// stepFor tunes a step size to a metric, from a few of a chain's draws. Users give the two
+// back in place of a warm-up, but the chain's own step may be for other coordinates.
+func (s *chainRun) stepFor(ctx context.Context, m posterior.Metric, c int) (float64, error) {
+	const starts, iterations, depth = 4, 25, 2
+	d := s.draws
+	plan := sampling.Plan{Chains: starts, Draws: 1, Warmup: iterations, Thin: 1, Threads: 1, Seed: s.stream(drawStream, c).Uint64()}
+	for i := range starts {
+		plan.Init = append(plan.Init, d.Point(c*d.PerChain+i*d.PerChain/starts))
+	}
+	h := hamilton.Settings{TargetAccept: max(d.Run.TargetAccept, 0.85), MaxDepth: depth, Shape: hamilton.KeptMetric, Metrics: slices.Repeat([]posterior.Metric{m}, starts)}
+	bare := struct{ density.Target }{s.model} // which runs no generated quantities
+	trial, err := sampling.Run(ctx, "nuts", bare, plan, func(j *sampling.Job) error { return hamilton.Sample(j, h) })
+	if err != nil {
+		return 0, err
+	}
+	return posterior.Quantiles(trial.Stats.StepSize, 0.3)[0], nil // too long is worse than too short
 }
 
 func (a adaptation) write(out *sheet) {

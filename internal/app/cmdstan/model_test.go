@@ -137,17 +137,23 @@ func TestRowsOfChains(t *testing.T) {
 	}
 }
 
-// The metric that occam learns here is dense, and only its diagonal is written.
+// occam learns a dense metric for the first, and other coordinates for the second, but writes a diagonal.
 func TestAdaptationCanBeGivenBack(t *testing.T) {
-	built(t, strings.Replace(coin, "[[1, 9], [9, 100]]", "[[1, 9.99], [9.99, 100]]", 1))
-	output(t, "sample num_samples=1 adapt save_metric=1")
-	var saved struct{ Stepsize json.Number }
-	if err := json.Unmarshal(reftest.Must(os.ReadFile("output_metric.json")), &saved); err != nil {
-		t.Fatal(err)
-	}
-	f := output(t, "init=0 sample num_warmup=0 num_samples=300 adapt engaged=0 algorithm=hmc metric_file=output_metric.json stepsize="+saved.Stepsize.String())
-	if accept := stat.Mean(valuesOf(f, "accept_stat__"), nil); accept < 0.7 || slices.Max(valuesOf(f, "divergent__")) > 0 {
-		t.Errorf("the mean acceptance is %g", accept)
+	for _, program := range []string{
+		strings.Replace(coin, "[[1, 9], [9, 100]]", "[[1, 9.99], [9.99, 100]]", 1),
+		`parameters { real m; real<lower=0> s; vector[8] z; }
+		model { m ~ normal(0, 5); s ~ lognormal(1, 0.3); z ~ std_normal(); linspaced_vector(8, -5, 5) ~ normal(m + s * z, 0.3); }`,
+	} {
+		built(t, program)
+		output(t, "sample adapt save_metric=1")
+		var saved struct{ Stepsize json.Number }
+		if err := json.Unmarshal(reftest.Must(os.ReadFile("output_metric.json")), &saved); err != nil {
+			t.Fatal(err)
+		}
+		f := output(t, "sample num_warmup=100 num_samples=300 adapt engaged=0 algorithm=hmc metric_file=output_metric.json stepsize="+saved.Stepsize.String())
+		if accept := stat.Mean(valuesOf(f, "accept_stat__"), nil); accept < 0.7 || slices.Max(valuesOf(f, "divergent__")) > 0 {
+			t.Errorf("the mean acceptance is %g", accept)
+		}
 	}
 }
 

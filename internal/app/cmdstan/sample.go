@@ -20,6 +20,7 @@ var statistics = []string{"lp__", "accept_stat__", "stepsize__", "treedepth__", 
 type chainRun struct {
 	*run
 	hmc          *argument
+	ownMetric    bool // occam chooses its form, and perhaps other coordinates
 	thin, rows   int
 	progress     progress
 	warm, latent [][]hamilton.Iteration
@@ -98,8 +99,10 @@ func (s *chainRun) nuts(ctx context.Context) error {
 		return err
 	}
 	// A warm-up of the user's length also rules out the remedies, which would draw again.
+	// CmdStan's default is not taken for such a length, since brms always sends it.
+	const usualWarmup = 1000
 	saved := s.method.part("save_warmup").on()
-	if s.method.part("num_warmup").given || saved || s.diagnostics != nil || settings.StepSize > 0 || settings.Shape != hamilton.AnyMetric {
+	if s.progress.warmup != usualWarmup || saved || s.diagnostics != nil || settings.StepSize > 0 || settings.Shape != hamilton.AnyMetric {
 		if plan.Warmup = s.progress.warmup; plan.Warmup == 0 {
 			plan.Warmup = -1
 		}
@@ -110,7 +113,7 @@ func (s *chainRun) nuts(ctx context.Context) error {
 		}
 	}
 	began := time.Now()
-	if plan.Chains == 1 && plan.Init == nil && settings.StepSize == 0 && s.model.Dim() > 0 {
+	if plan.Chains == 1 && plan.Init == nil && s.model.Dim() > 0 {
 		if plan.Init, err = s.scout(ctx); err != nil {
 			return err
 		}
@@ -129,7 +132,7 @@ func (s *chainRun) nuts(ctx context.Context) error {
 	}
 	s.times = elapsed(" ", phase{"Warm-up", warmed.Sub(began)}, phase{"Sampling", time.Since(warmed)})
 	s.tell(plan, settings)
-	return parallel.Each(ctx, plan.Chains, s.threads, s.writeChain)
+	return parallel.Each(ctx, plan.Chains, s.threads, func(c int) error { return s.writeChain(ctx, c) })
 }
 
 func (s *chainRun) settings() (h hamilton.Settings, err error) {
@@ -162,6 +165,7 @@ func (s *chainRun) settings() (h hamilton.Settings, err error) {
 	case shape.value == "diag_e" && shape.given:
 		h.Shape = hamilton.DiagonalMetric
 	}
+	h.Shortcuts, s.ownMetric = !shape.given, engaged && h.Shape == hamilton.AnyMetric
 	return h, nil
 }
 
@@ -186,8 +190,8 @@ func (s *chainRun) tell(plan sampling.Plan, h hamilton.Settings) {
 	if plan.Warmup == 0 {
 		s.remarks = append(s.remarks, fmt.Sprintf("occam chose the length of warm-up, %d iterations, in place of the default above", did.Warmup))
 	}
-	if h.StepSize == 0 && h.Shape == hamilton.AnyMetric {
-		s.remarks = append(s.remarks, "occam chose the form of the metric; the step size and metric below are a pair that can be given back")
+	if s.ownMetric {
+		s.remarks = append(s.remarks, "occam chose the metric, coordinates and trajectories; the step size and metric below are a pair that can be given back")
 	}
 	if did.TargetAccept > h.TargetAccept {
 		s.remarks = append(s.remarks, fmt.Sprintf("occam raised the default delta to %g", did.TargetAccept))
@@ -223,16 +227,19 @@ func (s *chainRun) kept(i int) hamilton.Iteration {
 	}
 }
 
-func (s *chainRun) writeChain(c int) error {
+func (s *chainRun) writeChain(ctx context.Context, c int) error {
 	d, first := s.draws, c*s.draws.PerChain
-	tuned := s.tuned(c)
+	tuned, err := s.tuned(ctx, c)
+	if err != nil {
+		return err
+	}
 	var warm []hamilton.Iteration
 	if s.method.part("save_warmup").on() {
 		if warm = s.warm[c]; d.Dim == 0 {
 			warm = slices.Repeat([]hamilton.Iteration{s.kept(first)}, (s.progress.warmup+s.thin-1)/s.thin)
 		}
 	}
-	err := s.writeSheet(s.paths[c], c, s.columns(statistics...), func(out *sheet) error {
+	err = s.writeSheet(s.paths[c], c, s.columns(statistics...), func(out *sheet) error {
 		for _, it := range warm {
 			if err := out.point(it.Point, statisticsOf(it)...); err != nil {
 				return err
