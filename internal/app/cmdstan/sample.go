@@ -113,7 +113,8 @@ func (s *chainRun) nuts(ctx context.Context) error {
 		}
 	}
 	began := time.Now()
-	if plan.Chains == 1 && plan.Init == nil && s.model.Dim() > 0 {
+	const toLeaveNeck = 450 // iterations of warm-up, since a scout may end in the neck of a funnel
+	if plan.Chains == 1 && plan.Init == nil && s.model.Dim() > 0 && (s.progress.warmup >= toLeaveNeck || settings.StepSize > 0) {
 		if plan.Init, err = s.scout(ctx); err != nil {
 			return err
 		}
