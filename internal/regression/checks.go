@@ -81,7 +81,11 @@ func (c checker) residualChecks(p *Posterior, t *table.Table, coding *formula.Co
 	c.readPredictors(coding.Columns(formula.Use{NoGroups: true, NoTrials: true}))
 	dispersion, zeros := c.dispersion(), c.countZeros()
 	shape := c.shape() // first, since it takes the curve that it finds out of the residuals
-	return slices.Concat(dispersion, zeros, c.autocorrelation(), shape, c.spread())
+	all := slices.Concat(dispersion, zeros, c.autocorrelation(), shape)
+	if _, sides := c.quantile(); sides && shape != nil && !shape[0].OK { // no curve can be taken out of their sizes
+		return all
+	}
+	return append(all, c.spread()...)
 }
 
 // classChecks sets each of some classes against the rest, and keeps each check's first failure.

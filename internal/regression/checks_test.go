@@ -240,7 +240,7 @@ func TestATableSortedByItsResponseIsNoSeries(t *testing.T) {
 
 // BenchmarkChecks gives their share of a default fit's time, on one thread.
 func BenchmarkChecks(b *testing.B) {
-	for _, s := range scenarios[:17] {
+	for _, s := range scenarios[:16] {
 		for _, s.rows = range []int{s.rows, 3000} {
 			b.Run(s.name+"/"+strconv.Itoa(s.rows), func(b *testing.B) {
 				r, rows, run := regression.Request{Family: s.family}, s.table(b, 0), fitting.Run{Formula: s.formula, Threads: 1}
