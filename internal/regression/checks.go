@@ -317,7 +317,7 @@ func (c *checker) spread() []fit.Check {
 // to leave a coefficient open: a predicted disc, or a link that flattens within the response's range.
 func (m *Model) separable() bool {
 	if m.Discrete() {
-		return m.family.Outcome != family.Ordered || len(m.Parts) == 1
+		return m.family.Outcome != family.Ordered || !slices.ContainsFunc(m.family.Parameters, func(a family.Parameter) bool { return a.Link == family.Log && m.predicted(a) >= 0 })
 	}
 	return m.design.Censored != nil && (m.family.Support.Rule != "" || m.link == family.Identity)
 }

@@ -84,7 +84,8 @@ func (c *checker) serial(time, group string, tied bool) string {
 		args = append(args, "gr = "+expr.Backtick(group))
 	}
 	formulas := c.amend.formulas()
-	plain := (c.family == family.Gaussian || c.family.Name() == "student") && c.link == family.Identity && !formulas[0].Args[0].Is(expr.Binary, "|") && c.design.Censored == nil && c.Response == ""
+	plain := (c.family == family.Gaussian || c.family.Name() == "student") && c.link == family.Identity && !formulas[0].Args[0].Is(expr.Binary, "|") && c.design.Censored == nil &&
+		!c.oneDraw && !slices.Contains(c.amend.after, correlated)
 	isSeries := func(n *expr.Node) bool {
 		return n.Kind == expr.Call && slices.Contains([]string{"ar", "ma", "arma"}, n.Text)
 	}

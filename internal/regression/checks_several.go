@@ -54,6 +54,8 @@ func (j *joint) vet(f *fit.Fit, s formula.Several, values []float64) (all []fit.
 	return all
 }
 
+const correlated = "rescor = TRUE"
+
 // amender returns that of the k-th response, among the formulas of the others.
 func (j *joint) amender(s formula.Several, k int) amender {
 	var texts []string
@@ -66,7 +68,7 @@ func (j *joint) amender(s formula.Several, k int) amender {
 		texts = append(texts, text)
 	}
 	if j.rescor != nil {
-		texts = append(texts, "rescor = TRUE")
+		texts = append(texts, correlated)
 	}
 	return amender{texts[k], texts[:k], texts[k+1:]}
 }
