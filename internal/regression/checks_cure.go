@@ -89,16 +89,14 @@ func (c *checker) serial(time, group string, tied bool) string {
 	isSeries := func(n *expr.Node) bool {
 		return n.Kind == expr.Call && slices.Contains([]string{"ar", "ma", "arma"}, n.Text)
 	}
-	if c.Curve != nil && time != "" {
-		return c.amend.unbent(time, curveValues)
-	} else if c.Curve != nil {
-		return "another curve in the non-linear formula, since a missed one makes neighbours alike"
-	} else if plain && !tied && (group == "" || c.table.Has(group)) {
+	if plain && !tied && (group == "" || c.table.Has(group)) {
 		call := "ar(" + strings.Join(append(args, "p = 1"), ", ") + ")"
 		if slices.ContainsFunc(summands(formulas[0].Args[1]), isSeries) {
 			call = "arma(" + strings.Join(append(args, "p = 3, q = 1"), ", ") + ")"
 		}
 		return c.amend.replacing(isSeries, call)
+	} else if c.Curve != nil && len(c.names) > 0 { // a missed curve makes neighbours alike
+		return c.amend.unbent(cmp.Or(time, c.names[0]), curveValues)
 	} else if time != "" {
 		x, _ := c.table.Column(time)
 		levels, _ := x.Levels()
