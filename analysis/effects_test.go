@@ -153,6 +153,15 @@ func TestABadQuestionIsRefusedWithItsCure(t *testing.T) {
 	reftest.Refused(t, err, "cannot be estimated")
 }
 
+// Draws are summed in runs, and must come back in their order.
+func TestEachDrawOfAMeanIsItsOwn(t *testing.T) {
+	rows := noise(200)
+	f := brief(t, "time ~ x", rows, occam.Regression{}, 769)
+	for s, got := range reftest.Must(analysis.Means(t.Context(), f, analysis.Question{})).Means[0].Draws {
+		reftest.Near(t, "a draw", got, f.Draws.Of("intercept")[s]+stat.Mean(column(rows, "x"), nil)*f.Draws.Of("b[x]")[s], 1e-12)
+	}
+}
+
 // BenchmarkContrast has 100,000 distinct rows, 11 columns, a group and 4,000 draws.
 func BenchmarkContrast(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 1))

@@ -111,6 +111,17 @@ func TestAPlotOfMeansHasTheirNumbersAndSize(t *testing.T) {
 	}
 }
 
+func TestStudiesAreNamedByTheirRowsOrALabel(t *testing.T) {
+	r := report.Of(quick(t, "y | se(s) ~ 1", "", "y,s 1,1 2,1 3,1"))
+	for first, r := range map[string]*report.Report{"row 1": r, "Ames": must(r.WithLabels(table.Strings("study", []string{"Ames", "Bo", "Cy"})))} {
+		marks := must(must(r.Plot(t.Context(), "meta")).Data())
+		labels, x := must(marks.Column("label")), must(must(marks.Column("x")).Numbers())
+		if got := labels.Label(slices.Index(x, 1)); got != first {
+			t.Errorf("the first study is %q, want %q", got, first)
+		}
+	}
+}
+
 func TestEachOfSeveralResponsesHasItsPictures(t *testing.T) {
 	x, u, k := make([]float64, 30), make([]float64, 30), make([]float64, 30)
 	for i := range x {

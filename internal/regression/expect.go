@@ -31,7 +31,7 @@ type expectation struct {
 	dimensions int
 	tilt       float64
 
-	slabs  []slab
+	slabs  []func() slab
 	few    slab
 	latest *summation
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/occam-bayes/occam/formula"
 	"github.com/occam-bayes/occam/internal/base/parallel"
@@ -32,14 +33,25 @@ func (e *expectation) slabOf(which []int) slab {
 	return slab{p, which}
 }
 
-// cutSlabs copies the draws into runs whose coefficients stay in the first cache, unless they are too many to copy.
-func (e *expectation) cutSlabs() {
-	const most, mostCopied = 256, 1 << 23
-	all := subset.Sequence(e.draws)
-	for len(all) > most+1 && len(e.values) <= mostCopied { // a lone draw would pass for a point estimate
-		e.slabs, all = append(e.slabs, e.slabOf(all[:most])), all[most:]
+// cutSlabs returns what makes each run of draws, whose coefficients stay in the first
+// cache. Very many variables are copied only when needed, and only for the sake of many rows.
+func (e *expectation) cutSlabs(rows int) (slabs []func() slab) {
+	const most, mostKept = 256, 1 << 23
+	if e.slabs != nil {
+		return e.slabs
 	}
-	e.slabs = append(e.slabs, e.slabOf(all))
+	kept := len(e.values) <= mostKept
+	for all := subset.Sequence(e.draws); len(all) > 0; {
+		which := all
+		if len(all) > most+1 && (kept || 4*rows*e.draws > len(e.values)) { // a lone draw would pass for a point estimate
+			which = all[:most]
+		}
+		cut := func() slab { return e.slabOf(which) }
+		if slabs, all = append(slabs, cut), all[len(which):]; kept {
+			slabs[len(slabs)-1], e.slabs = sync.OnceValue(cut), slabs
+		}
+	}
+	return slabs
 }
 
 // probe returns a few draws, on which rules are tried.
@@ -88,17 +100,15 @@ type summation struct {
 const pieces = 16
 
 func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error) {
-	if e.slabs == nil {
-		e.cutSlabs()
-	}
-	stripes := min(max(1, pieces/len(e.slabs)), 1+t.Len()/64)
+	slabs := e.cutSlabs(t.Len())
+	stripes := min(max(1, pieces/len(slabs)), 1+t.Len()/64)
 	s := e.latest
 	if s == nil || len(times) < 2 || s.table != t || !slices.Equal(s.weights, weights) {
 		d, err := e.design(t)
 		if err != nil {
 			return nil, err
 		}
-		s = &summation{expectation: e, table: t, design: d, weights: weights, sharpness: 1, grids: make([][]grid, stripes*len(e.slabs))}
+		s = &summation{expectation: e, table: t, design: d, weights: weights, sharpness: 1, grids: make([][]grid, stripes*len(slabs))}
 		s.sharpen(times)
 		s.stratify(times)
 		if s.starts = s.shareNodes(s.loose); len(times) > 1 {
@@ -107,7 +117,7 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 	}
 	partial := make([][]float64, len(s.grids))
 	err := parallel.Each(ctx, len(partial), e.Threads, func(piece int) error {
-		w, stripe := s.newWalker(e.slabs[piece/stripes], times), piece%stripes
+		w, stripe := s.newWalker(slabs[piece/stripes](), times), piece%stripes
 		w.done = ctx.Err
 		from, to := stripe*len(s.loose)/stripes, (stripe+1)*len(s.loose)/stripes
 		partial[piece] = w.sum(s.loose[from:to], s.starts[min(from, len(s.starts)):])
@@ -127,10 +137,14 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 		return nil, err
 	}
 	sums := zeros(1, max(len(e.Outcomes), len(times)), e.draws)[0]
+	first := 0
 	for piece, some := range partial {
-		which := e.slabs[piece/stripes].which
+		n := len(some) / len(sums)
 		for k, sum := range sums {
-			simd.Axpy(sum[which[0]:][:len(which)], 1, some[k*len(which):][:len(which)])
+			simd.Axpy(sum[first:][:n], 1, some[k*n:][:n])
+		}
+		if piece%stripes == stripes-1 {
+			first += n
 		}
 	}
 	return sums, nil

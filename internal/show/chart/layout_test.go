@@ -48,3 +48,10 @@ func TestNoLabelIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestDatesAreMarkedByTheCalendar(t *testing.T) {
+	ticks := Axis{Scale: Dates}.ticks(18200, 19200, 150, true) // from October 2019 to July 2022
+	if len(ticks) != 3 || ticks[0].Label != "2020" || ticks[0].Value != 18262 {
+		t.Errorf("the ticks are %v", ticks)
+	}
+}
