@@ -198,7 +198,9 @@ func (s *study) lines(c cell, l Line, values []uncertain) (lines []line) {
 		} else {
 			l.Response, l.Class = s.Outcomes[k].Response, s.Outcomes[k].Class
 		}
-		lines = append(lines, line{l, v})
+		if l.Response == "" || l.Response != l.Of && !s.isSet(l.Response) { // one that is changed or set is no result
+			lines = append(lines, line{l, v})
+		}
 	}
 	return lines
 }

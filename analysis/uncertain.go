@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -57,6 +58,9 @@ func (c calculus) apply(f func(x []float64) float64, args ...uncertain) uncertai
 
 // summarise gives lines their numbers.
 func (s *study) summarise(a *Answer, lines []line) ([]Line, error) {
+	if len(lines) == 0 {
+		return nil, errors.New("every response is set or changed, so none is left to average")
+	}
 	out := make([]Line, len(lines))
 	names, draws := make([]string, len(lines)), make([][]float64, len(lines))
 	for i, l := range lines {

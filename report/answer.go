@@ -44,11 +44,24 @@ func AnswerPlot(f *fit.Fit, q analysis.Question, a *analysis.Answer) (_ *Plot, e
 	}
 	// Each column's effects, and each response, have units of their own.
 	for _, lines := range partition(a.Lines(), func(l analysis.Line) string { return l.Of + "\x00" + l.Response }) {
-		panel, err := answer{a, f, q, factors}.panel(lines)
+		own := *a
+		if l := lines[0]; l.Response != "" {
+			if l.Of != "" && !slices.ContainsFunc(lines, func(l analysis.Line) bool { return l.Lower != l.Upper }) {
+				continue // its formula lacks the column
+			} else if own.Quantity = "expected " + l.Response; q.Link {
+				own.Quantity = "linear predictor of " + l.Response
+			} else if l.Class != "" {
+				own.Quantity = "probability of each class of " + l.Response
+			}
+		}
+		panel, err := answer{&own, f, q, factors}.panel(lines)
 		if err != nil {
 			return nil, err
 		}
 		p.figure.Panels = append(p.figure.Panels, panel)
+	}
+	if p.figure.Panels == nil {
+		return nil, errors.New("no response's formula has these columns, so there is nothing to draw")
 	}
 	return p, nil
 }

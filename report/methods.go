@@ -70,9 +70,10 @@ func (r *Report) Methods() string {
 func sampling(s *fit.Summary) []string {
 	r := s.Sampler
 	name := r.Name
-	if name == "mirror" {
+	switch name {
+	case "mirror":
 		name = "Metropolis–Hastings with antithetic proposals from a fitted transport map"
-	} else if name == "nuts" {
+	case "nuts":
 		name = "the No-U-Turn sampler"
 	}
 	how := "sampled"

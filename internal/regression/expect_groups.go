@@ -46,11 +46,11 @@ type normal struct {
 // overNewGroups makes the moved parts those of a node of the normal. d has the groups that the cursor's design lacks.
 func (w *walker) overNewGroups(d *formula.Design) {
 	n := len(w.moved)
-	w.normal = normal{mean: zeros(1, n, w.cursor.draws)[0], root: zeros(n, n, w.cursor.draws), z: make([]float64, n)}
+	w.normal = normal{mean: zeros(1, n, w.draws)[0], root: zeros(n, n, w.draws), z: make([]float64, n)}
 	for a, part := range w.moved {
 		w.covariance = append(w.covariance, nil)
 		for _, other := range w.moved[:a+1] {
-			w.covariance[a] = append(w.covariance[a], term.Covariance(&w.Parts[part], &w.Parts[other], d, w.cursor.seeded(0)))
+			w.covariance[a] = append(w.covariance[a], term.Covariance(&w.Parts[part], &w.Parts[other], d, w.seeded(0)))
 		}
 		w.parts[part] = func(eta []float64, _ int) {
 			simd.AddScaled(eta, w.mean[a], w.z[0], w.root[a][0])
