@@ -58,18 +58,21 @@ func (t fitter) newton(c *curvature, g linalg.Matrix) linalg.Matrix {
 // glance returns a noisy survey at some draws, given their whole curvature and the rows x
 // of all draws' coordinates. Where the density is not concave given the hubs, some may
 // have been missed, and it adds them. It returns nil if that does not help.
-func (t *fitter) glance(whole *curvature, draws Sample, x linalg.Matrix) *survey {
-	const mostMissed = 4
+func (t *fitter) glance(whole *curvature, draws Sample, x linalg.Matrix) (best *survey) {
+	const mostMissed, ample = 4, 0.95
+	concave, trial := 0.0, *t
 	for most := min(len(t.hubs)+mostMissed, maxHubs, x.Rows-1); ; {
-		if s, steps := t.approximate(whole.within(t.pattern), draws); s != nil {
-			return s.moved(steps)
+		if s, steps := trial.approximate(whole.within(trial.pattern), draws); s != nil {
+			if share := simd.Sum(s.weights) / float64(len(s.weights)); share > concave+0.1 || share > ample {
+				*t, best, concave = trial, s.moved(steps), share
+			}
 		}
-		if len(t.hubs) >= most {
-			return nil
+		if concave > ample || len(trial.hubs) >= most {
+			return best
 		}
-		j := whole.wayward(t.pattern, t.sd)
-		t.hubs = append(slices.Clip(t.hubs), newHub(j, x.Row(j)))
-		t.pattern = whole.without(t.hubs)
+		j := whole.wayward(trial.pattern, t.sd)
+		trial.hubs = append(slices.Clip(trial.hubs), newHub(j, x.Row(j)))
+		trial.pattern = whole.without(trial.hubs)
 	}
 }
 
