@@ -86,3 +86,18 @@ func TestIndependentGivesUpEarlyOnAnImproperTarget(t *testing.T) {
 		t.Errorf("it took %d gradients, and a run thinned by 12 takes %d", spent, gradients.Load())
 	}
 }
+
+// The data fix each group's mean, which makes the non-centred form a curved ridge.
+func TestAHierarchyTakesFewGradients(t *testing.T) {
+	target := program(t, `parameters { real mu; real<lower=0> tau; vector[6] z; }
+		model { z ~ std_normal(); [3, -1, 4, 1, -5, 9] ~ normal(mu + tau * z, 0.5); target += -log(tau^2 + 0.25) + log(tau); }
+		generated quantities { real scaled = (133 - 121.0 / 6) / (tau^2 + 0.25); }`)
+	d, summaries := sample(t, target, mcmc.Settings{})
+	// With that prior, the sum of squares over the variance is χ² on 5 degrees of freedom.
+	if s := summaries[len(summaries)-1]; !(math.Abs(s.Mean-5) < 4*s.MCSEMean) || !(math.Abs(s.SD/math.Sqrt(10)-1) < 0.08) {
+		t.Errorf("%+v, want a mean of 5 and a variance of 10", s)
+	}
+	if v := d.Diagnose(summaries); !v.OK() || float64(d.Run.Gradients) > 15*v.BulkESS {
+		t.Errorf("%d gradients; %+v", d.Run.Gradients, v)
+	}
+}

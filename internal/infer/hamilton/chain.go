@@ -146,6 +146,10 @@ func (c *chain) move(depth int) {
 
 func (c *chain) sample(thin int) error {
 	stats, x := &c.Job.Out.Stats, make([]float64, c.dim)
+	angle := swingAngle
+	if thin > 1 {
+		angle = math.Pi / 2 // two longer swings would lead back towards their start
+	}
 	c.Eval.ForgetNaN()
 	if c.warp == nil {
 		c.plain = c.metric
@@ -155,7 +159,7 @@ func (c *chain) sample(thin int) error {
 		accept, gradients := 0.0, 0
 		for k := range thin {
 			if c.swings > 0 && (draw+k)%treeEvery != 0 {
-				c.swing(c.swings)
+				c.swing(angle, c.swings)
 			} else {
 				c.move(math.MaxInt)
 			}

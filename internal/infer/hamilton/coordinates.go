@@ -110,8 +110,9 @@ func (w *warmup) price(overhead float64) (worst float64) {
 	return worst
 }
 
-// drawCost is roughly the nanoseconds that it takes to store and summarise a draw.
-func (w *warmup) drawCost() float64 { return 1000 + 80*float64(len(w.job.Out.Variables)) }
+// drawCost is roughly the nanoseconds that it takes to store and summarise a draw. It
+// does not count the variables, so that generated quantities leave the draws alone.
+func (w *warmup) drawCost() float64 { return 1500 + 140*float64(w.job.Dim) }
 
 // adopt gives the chains other coordinates, and leaves them where they are.
 func (w *warmup) adopt(found *warp.Warp) {

@@ -43,3 +43,37 @@ func TestTheMisfitAllowsForAMetricsDirections(t *testing.T) {
 		t.Errorf("with the direction it is %g, want 0", got)
 	}
 }
+
+// The density is far from normal, so many steps are halved, and many swings rejected.
+func TestSwingsKeepTheDensity(t *testing.T) {
+	for _, steps := range []int{1, 3} {
+		rng := seeded.Rand(1, 0)
+		s := newSystem(func(grad, x []float64) float64 { // the log of an exponential variate, times 0.5
+			grad[0] = 2 - 2*math.Exp(2*x[0])
+			return 2*x[0] - math.Exp(2*x[0])
+		}, rng, 1)
+		s.setMetric(diagonalMetric([]float64{1}))
+		s.halvings = usualHalvings
+		const n = 20_000
+		after, moved := make([]float64, n), 0
+		for i := range n {
+			from := math.Log(rng.ExpFloat64()) / 2
+			s.current.x[0] = from
+			s.current.logp = s.density(s.current.force[:1], s.current.x[:1])
+			s.setMetric(s.metric)
+			if s.swing(swingAngle, steps); s.current.x[0] != from {
+				moved++
+			}
+			after[i] = math.Exp(2 * s.current.x[0])
+		}
+		slices.Sort(after)
+		distance := 0.0
+		for i, v := range after {
+			distance = max(distance, math.Abs(1-math.Exp(-v)-float64(i)/n))
+		}
+		// Kolmogorov's statistic passes 1.95 once in a thousand times.
+		if !(distance*math.Sqrt(n) < 1.95) || moved < n/4 {
+			t.Errorf("after %d steps, %d of %d exact draws have moved, to a distance of %g", steps, moved, n, distance)
+		}
+	}
+}

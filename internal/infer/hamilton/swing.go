@@ -15,11 +15,11 @@ const (
 	treeEvery = 16
 )
 
-// swing is one transition of plain HMC through swingAngle, in steps that are exact rotations.
-func (s *system) swing(steps int) {
+// swing is one transition of plain HMC through an angle, in steps that are exact rotations.
+func (s *system) swing(angle float64, steps int) {
 	defer func(was float64) { s.exact = was }(s.exact)
 	s.exact = 4
-	step := 2 * math.Sin(swingAngle/float64(2*steps))
+	step := 2 * math.Sin(angle/float64(2*steps))
 	start := s.launch()
 	s.trip.depth = bits.Len(uint(steps))
 	end, spare := start, [2]*state{s.take(), s.take()}
@@ -41,7 +41,7 @@ func (s *system) swing(steps int) {
 // trySwings has the chains swing, if the posterior is near enough to normal for
 // that to be quicker, in the number of steps that trial rounds show to be best.
 func (w *warmup) trySwings(n int) error {
-	const mostMisfit, mostRejected, trials = 1.0, 0.12, 3
+	const mostMisfit, mostRejected, trials = 1.0, 0.1, 3
 	first, tree := w.chains[0], 0.0
 	for _, c := range w.chains {
 		if c.metric != first.metric || c.diverged > 0 || !(c.metric.misfit.worst < mostMisfit) {
@@ -55,11 +55,11 @@ func (w *warmup) trySwings(n int) error {
 		if rejected > mostRejected {
 			return math.Inf(1)
 		}
-		// Rejections gather in the tails, and hold a chain there, so they count twice.
-		correlation := 2*rejected + (1-2*rejected)*math.Cos(swingAngle)
+		// Rejections gather in the tails, and hold a chain there, so they count three times.
+		correlation := 3*rejected + (1-3*rejected)*math.Cos(swingAngle)
 		return (gradients*each + w.drawCost()) * (1 + correlation) / (1 - correlation)
 	}
-	// Rejections go as the square of the kicks.
+	// Rejections grow a little slower than the square of the kicks.
 	kick := func(steps int) float64 { return math.Pow(math.Tan(swingAngle/float64(2*steps)), 1.5) }
 	best, least := 0, tree*each+w.drawCost()
 	steps := min(int(math.Ceil(swingAngle/first.step)), mostSwing)
@@ -67,7 +67,7 @@ func (w *warmup) trySwings(n int) error {
 	for len(tried) < trials && !tried[steps] {
 		tried[steps] = true
 		if err := w.round(n, func(c *chain, _ int) {
-			c.swing(steps)
+			c.swing(swingAngle, steps)
 			c.accepted += c.trip.symmetric
 		}); err != nil {
 			return err

@@ -100,7 +100,7 @@ func fitFunnel(f Func, draws Sample, budget Budget, rng *rand.Rand) (best *funne
 	}
 	few := draws.thinned(probed)
 	whole := newPattern(f, few.X.Row(0), few.G.Row(0), width, mostEntries)
-	if whole == nil || 2*probed*float64(len(whole.batches()))*budget.Gradient > budget.Total {
+	if whole == nil || 4*probed*float64(len(whole.batches()))*budget.Gradient > budget.Total {
 		return nil
 	}
 	c := whole.measure(few.X, few.G)
