@@ -92,19 +92,3 @@ func Dense(of posterior.Metric) [][]float64 {
 	}
 	return rows
 }
-
-// DiagonalStep is the factor that keeps a step stable when a metric is cut to its
-// diagonal: a lower bound on the least standard deviation of its correlation matrix.
-func DiagonalStep(m posterior.Metric) float64 {
-	if len(m.Variances) == 0 {
-		return 1
-	}
-	least, widest := slices.Min(m.Variances), 0.0
-	if len(m.Variances) < len(m.Scale) {
-		least = min(least, 1)
-	}
-	for i, variance := range m.Diagonal() {
-		widest = max(widest, variance/(m.Scale[i]*m.Scale[i]))
-	}
-	return math.Sqrt(least / widest)
-}
