@@ -168,6 +168,9 @@ func (r *Report) sections(plots []*Plot) (all []section) {
 			}
 		}
 		for _, part := range parts {
+			if part.Columns > 1 { // a grid must fit a phone without its letters shrinking
+				part.Width = chart.Width
+			}
 			f.Pictures = append(f.Pictures, template.HTML(part.SVG())) // the canvas escapes all text
 		}
 		all[len(all)-1].Figures = append(all[len(all)-1].Figures, f)

@@ -41,7 +41,7 @@ func (m *Model) checkColumns() {
 		}
 	}
 	for _, g := range m.design.Groups {
-		if m.scalePrior() != nil && g.Effects[0] == "intercept" && len(g.Levels) == len(m.y) && slices.Max(m.rowCounts()) <= 1 {
+		if m.scalePrior() != nil && !m.isFixed("sigma") && g.Effects[0] == "intercept" && len(g.Levels) == len(m.y) && slices.Max(m.rowCounts()) <= 1 {
 			m.Warnings = append(m.Warnings, fmt.Sprintf("each level of %s has one row, so the data cannot tell sigma from sd[%[1]s:intercept]: they fix only the sum of their squares; leave out the group term", g.Name))
 		}
 	}
