@@ -5,10 +5,12 @@ import (
 	"context"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/bayes/labels"
 	"github.com/occam-bayes/occam/internal/fitting"
 	"github.com/occam-bayes/occam/internal/infer/sampling"
 	"github.com/occam-bayes/occam/mcmc"
 	"github.com/occam-bayes/occam/posterior"
+	"github.com/occam-bayes/occam/stan"
 )
 
 // draw returns a fit that has the problem's draws and their verdict.
@@ -40,7 +42,7 @@ func (s Sampling) draw(ctx context.Context, m Method, p Problem, run fitting.Run
 		}
 		return shown.Diagnose(summaries), nil
 	}
-	draws, err := mcmc.Sample(ctx, p.Target(), settings)
+	draws, err := p.sample(ctx, m, settings)
 	if err == nil && shown == nil {
 		err = summarize(draws)
 	}
@@ -49,6 +51,28 @@ func (s Sampling) draw(ctx context.Context, m Method, p Problem, run fitting.Run
 	}
 	shown.Run = draws.Run
 	return fit.FromSummaries(shown, summaries), nil
+}
+
+// sample draws from the posterior. NUTS moves the like parts of a mixture without their order.
+func (p Problem) sample(ctx context.Context, m Method, s mcmc.Settings) (*posterior.Draws, error) {
+	var free *labels.Unsorted
+	if g, ok := p.Generated.(interface {
+		Unsorted(*stan.Model) *labels.Unsorted
+	}); ok && m.Name == fallback && p.Direct == nil {
+		free = g.Unsorted(p.Model)
+	}
+	if free == nil || !free.Smooth(s.Init[0]) {
+		return mcmc.Sample(ctx, p.Target(), s)
+	}
+	s.Init = nil
+	for _, x := range p.Init {
+		s.Init = append(s.Init, free.From(x))
+	}
+	d, err := mcmc.Sample(ctx, free, s)
+	if err == nil {
+		free.Restore(d)
+	}
+	return d, err
 }
 
 func (s Sampling) settings(m Method, p Problem, run fitting.Run) mcmc.Settings {

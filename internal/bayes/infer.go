@@ -29,8 +29,8 @@ func Infer(ctx context.Context, p Problem, s Sampling, run fitting.Run) (*fit.Fi
 	if err == nil && a.move != nil {
 		a, err = a.startAgain(ctx)
 	}
-	if err == nil {
-		a, err = a.rescue(ctx)
+	if err == nil && a.walled() {
+		a, err = a.bySlices(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func (a *assessment) add(ctx context.Context) {
 		do   func(context.Context) error
 	}{
 		{"evidence", a.NoEvidence || a.method.Approximate() && a.method.evidence == "", a.weigh},
-		{"search for other modes", !a.mayLackModes(), a.searchPooled},
+		{"search for other modes", a.Generated != nil || !a.fit.Draws.Run.Pooled || a.fit.Draws.Run.Improper, a.searchPooled},
 		{"BIC", !a.BIC, a.addBIC},
 		{"leave-one-out cross-validation", a.NoLOO || a.method.Approximate() || !hasData && a.declaredRows() == nil, a.crossValidate},
 	} {
@@ -114,15 +114,6 @@ func (a *assessment) add(ctx context.Context) {
 			fitting.Warn(a.fit, "there is no %s: %v", step.what, err)
 		}
 	}
-}
-
-// mayLackModes reports whether the draws need a search even without the evidence.
-func (a *assessment) mayLackModes() bool {
-	run := a.fit.Draws.Run
-	if a.Generated != nil {
-		return a.Rugged && a.leftOpen(a.Sampling) && !run.Improper
-	}
-	return run.Pooled && !run.Improper
 }
 
 // observe records which data a user's program models, and reports whether it may have any.

@@ -45,7 +45,7 @@ func (mirrorOrNUTS) Sample(ctx context.Context, target density.Target, s mcmc.Se
 	d, err := sampling.Run(ctx, "mirror", target, plan, mirror.Sample)
 	if err == nil {
 		// Too few draws fail the checks whatever their sampler.
-		if v, err := s.Judge(d); err != nil || v.OK() || d.Len() < fewestRescued && min(v.BulkESS, v.TailESS) > float64(d.Len())/3 {
+		if v, err := s.Judge(d); err != nil || v.OK() || d.Len() < 1000 && min(v.BulkESS, v.TailESS) > float64(d.Len())/3 {
 			return d, err
 		}
 	} else if !errors.Is(err, mirror.ErrUnsuited) {

@@ -27,9 +27,6 @@ var (
 func (e entry) calibrate(t *testing.T, file string, fault *strings.Replacer) *fit.Summary {
 	r, run := e.request(t, e.narrow), fitting.Run{Formula: e.formula, Seed: 1, Threads: 1}
 	r.Sampling = bayes.Sampling{Chains: 1, Draws: 300, NoEvidence: true, NoLOO: true}
-	if strings.HasPrefix(e.family, "mixture") { // only so many draws are rescued from several modes
-		r.Sampling.Draws = 1000
-	}
 	s, err := r.Simulator(t.Context(), thinned(catalogued(t, file), 32), run, *simulations)
 	if err != nil {
 		t.Fatal(err)
