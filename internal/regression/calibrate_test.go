@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	calibrateAll = flag.Bool("calibrate", false, "calibrate every model of the catalogue, which takes minutes")
-	simulations  = flag.Int("ranks", 100, "the simulations of each calibration")
+	wholeCatalogue = flag.Bool("catalogue", false, "calibrate every model of the catalogue, which takes minutes")
+	simulations    = flag.Int("ranks", 100, "the simulations of each calibration")
 )
 
 // calibrate runs as occam calibrate does, on 32 rows and with one chain. If a fault is
@@ -66,7 +66,7 @@ func TestTheCatalogueIsCalibrated(t *testing.T) {
 	usual := []string{"hurdle_gamma zpos ~ x", "weibull from | cens(side, to) ~ x"}
 	for file, entries := range catalogue {
 		for _, e := range entries {
-			if !*calibrateAll && !slices.Contains(usual, e.String()) {
+			if !*wholeCatalogue && !slices.Contains(usual, e.String()) {
 				continue
 			}
 			t.Run(e.String(), func(t *testing.T) {

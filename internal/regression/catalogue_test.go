@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/occam-bayes/occam/internal/dev/reftest"
+	"github.com/occam-bayes/occam/internal/regression/family"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -49,6 +50,7 @@ var catalogue = map[string][]entry{
 		{formula: "late ~ x", family: "shifted_lognormal"},
 		{formula: "pos ~ x", family: "gamma", narrow: shaped},
 		{formula: "pos ~ x", family: "weibull", narrow: shaped},
+		{formula: "pos ~ x", family: "frechet"},
 		{formula: "pos ~ x", family: "exponential"},
 		{formula: "near ~ x", family: "inverse.gaussian", narrow: positive},
 		{formula: "wald ~ x", family: "inverse.gaussian/log"},
@@ -64,6 +66,7 @@ var catalogue = map[string][]entry{
 		{formula: "zcount ~ x", family: "zero_inflated_poisson", narrow: mild},
 		{formula: "zcount ~ x", family: "zero_inflated_negbinomial", narrow: mild},
 		{formula: "zk | trials(n) ~ x", family: "zero_inflated_binomial"},
+		{formula: "zk | trials(n) ~ x", family: "zero_inflated_beta_binomial", narrow: mild + precise},
 		{formula: "zshare ~ x", family: "zero_inflated_beta", narrow: mild + precise},
 		{formula: "zoshare ~ x", family: "zero_one_inflated_beta", narrow: mild + precise},
 		{formula: "zcount ~ x; hu ~ x", family: "hurdle_poisson", narrow: mild},
@@ -72,6 +75,8 @@ var catalogue = map[string][]entry{
 		{formula: "zpos ~ x", family: "hurdle_lognormal"},
 		{formula: "grade ~ x", family: "cumulative", narrow: filled},
 		{formula: "grade ~ x; disc ~ 0 + s", family: "cumulative/probit", narrow: filled + "; b_disc ~ normal(0, 0.5)"},
+		{formula: "grade ~ x", family: `cumulative(threshold = "equidistant")`, narrow: filled},
+		{formula: "I(grade - 1) ~ x", family: "hurdle_cumulative", narrow: filled},
 		{formula: "grade ~ x", family: "sratio"},
 		{formula: "grade ~ x", family: "cratio/cloglog", narrow: filled},
 		{formula: "grade ~ x", family: "acat"},
@@ -79,7 +84,8 @@ var catalogue = map[string][]entry{
 		{formula: "cbind(a, b, c) ~ x", family: "dirichlet", narrow: mild + precise, except: exceptions{"class order": firstClass}},
 		{formula: "cbind(u, v, w) | trials(n) ~ x", family: "multinomial", except: exceptions{"class order": firstClass}},
 		{formula: "two ~ x", family: "mixture(gaussian, gaussian)"},
-		{formula: "twok ~ x", family: "mixture(poisson, poisson)"},
+		{formula: "twok ~ x", family: "mixture(poisson, poisson)",
+			narrow: "b_mu1 ~ normal(0, 0.5); b_mu2 ~ normal(0, 0.5); intercept_mu1 ~ normal(1, 1); intercept_mu2 ~ normal(1, 1)"},
 
 		{formula: "yes ~ x", family: "bernoulli/cloglog"},
 		{formula: "yes ~ x", family: "bernoulli/cauchit"},
@@ -107,6 +113,9 @@ var catalogue = map[string][]entry{
 		{formula: "kme ~ me(u, sx) + me(v, sx)", family: "poisson", narrow: mild},
 		{formula: "o ~ x + cs(z)", family: "sratio"},
 		{formula: "o ~ cs(z)", family: "acat"},
+		{formula: "o ~ z + (cs(1) | g)", family: "sratio", narrow: filled + "; sd ~ normal(0, 1)"},
+		{formula: "o | thres(gr = g) ~ z", family: "cumulative", narrow: filled},
+		{formula: "ymo ~ z + mo(m) + (mo(m) | g)"},
 		{formula: "ygp ~ z + bs(x, df = 4)"},
 		{formula: "ygp ~ z + ns(x, df = 3)"},
 		{formula: "ygp ~ z + s(x, k = 6)"},
@@ -122,6 +131,8 @@ var catalogue = map[string][]entry{
 		{formula: "yar ~ z + ar(t, g, p = 2)"},
 		{formula: "yar ~ z + ma(t, g)"},
 		{formula: "yar ~ z + arma(t, g)"},
+		{formula: "yar ~ z + arma(t, g, cov = TRUE)"},
+		{formula: "yar ~ z + cosy(t, g)"},
 		{formula: "ycar ~ z + car(W, gr = area)"},
 		{formula: `ycar ~ z + car(W, gr = area, type = "esicar")`},
 		{formula: `kcar ~ car(W, gr = area, type = "bym2")`, family: "poisson", narrow: "intercept ~ normal(1, 0.5); sdcar ~ normal(0, 1)"},
@@ -135,12 +146,28 @@ var catalogue = map[string][]entry{
 		{formula: "ycov ~ x + (x | gr(g, cov = A))"},
 		{formula: "yby ~ x + (1 | gr(g, by = arm))"},
 		{formula: "ymm ~ x + (1 | mm(g, g2, weights = cbind(w1, w2)))"},
+		{formula: `yid ~ x + (1 | gr(g, dist = "student"))`},
 		{formula: "mvbind(u, v) ~ x"},
+		{formula: "mvbind(u, v) ~ x", family: "student"},
 		{formula: "u ~ x + (1 | p | g); k ~ x + (1 | p | g)", family: "gaussian; k=poisson", narrow: "b_k ~ normal(0, 0.5); intercept_k ~ normal(1, 0.5); sd_k ~ normal(0, 0.5)"},
 		{formula: "ymi ~ mi(w) * z + x; w | mi() ~ x"},
 		{formula: "ynl ~ top * dose / (exp(half) + dose); top ~ arm + (1 | g); half ~ 1; nl = TRUE", priors: "intercept_top ~ normal(10, 3); b_top ~ normal(0, 2); half ~ normal(0, 0.5)",
 			except: exceptions{"response unit": ownUnits, "response origin": ownUnits}},
 	},
+}
+
+func TestTheCatalogueHasEveryFamily(t *testing.T) {
+	missing := family.Names()
+	for _, entries := range catalogue {
+		for _, e := range entries {
+			if f, _, err := family.Find(e.request(t, "").Family, ""); err == nil {
+				missing = slices.DeleteFunc(missing, func(name string) bool { return name == f.Name() })
+			}
+		}
+	}
+	if len(missing) > 0 {
+		t.Errorf("it lacks %q", missing)
+	}
 }
 
 func (e entry) String() string {

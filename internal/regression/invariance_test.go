@@ -127,6 +127,9 @@ func (w telling) author(t *testing.T) author {
 // A posterior with kinks, a ridge or several peaks must be sampled instead.
 func (w telling) evidence(t *testing.T) (log, mcse float64) {
 	if m := w.first; m.family.Kinked || m.Conditioned() || m.mixed() {
+		if !*wholeCatalogue {
+			t.Skip("it needs sampling; give -catalogue")
+		}
 		r := w.request(t, "")
 		r.Sampling = bayes.Sampling{Chains: 2, NoLOO: true}
 		s := reftest.Must(r.Fit(t.Context(), w.rows, fitting.Run{Formula: w.formula, Seed: 1, Threads: 1})).Summary
@@ -138,7 +141,7 @@ func (w telling) evidence(t *testing.T) (log, mcse float64) {
 	p := reftest.Must(w.author(t).problem(t.Context(), w.rows, nil, 1, 1))
 	log, err := evidence.Laplace(t.Context(), p.Model, p.Init[0])
 	if err != nil {
-		t.Fatalf("%s: %v", w.formula, err)
+		t.Fatalf("%s, from %.3g: %v", w.formula, p.Init[0], err)
 	}
 	return log + w.units, 0
 }

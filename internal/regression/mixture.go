@@ -46,6 +46,8 @@ func (m *Model) orderParts() error {
 			return errors.New("a mixture orders its intercepts where their priors hold, so give a prior to every part's intercept, or to none" + cure)
 		case k > 0:
 			s.Level.Above = parts[k-1].SampledLevel()
+		case s.SampledLevel() != s.AtMeans(): // so that it is sampled at zero too, and the parts can trade places
+			s.Level.Above = "negative_infinity()"
 		}
 	}
 	if parts != nil && finite.Not(m.logOrderings()) {
