@@ -28,6 +28,7 @@ const (
 	mild     = "b ~ normal(0, 0.5); centered_intercept ~ normal(1, 0.5)"
 	positive = "b ~ normal(0, 0.03); centered_intercept ~ normal(1.5, 0.2)"
 	filled   = "b ~ normal(0, 0.7); threshold ~ normal(0, 1)"
+	noisy    = "sigma ~ lognormal(0, 0.3); sd ~ normal(0, 1)"
 	shaped   = "; shape ~ lognormal(1, 0.5)"
 	precise  = "; phi ~ lognormal(3, 0.5)"
 
@@ -139,16 +140,23 @@ var catalogue = map[string][]entry{
 		{formula: "ymo ~ z + C(g, sum)"},
 		{formula: "ymo ~ z + C(g, helmert)"},
 	},
+	"forms/rows.csv": {
+		{formula: "yar ~ x + unstr(t, g)"},
+		{formula: "ymm ~ (1 + mmc(x2, pos) | mm(g, g2))", narrow: noisy},
+		{formula: "mvbind(u, v) ~ x", family: "student"},
+		{formula: "mvbind(ymi, w) | mi() ~ x"},
+		{formula: "mvbind(p, q) ~ (1 | i | gr(g, cov = A))", narrow: noisy},
+		{formula: "o ~ cs(x)", family: "cumulative", narrow: filled},
+	},
 	"structure/rows.csv": {
 		{formula: "yid ~ x + (x | g)"},
 		{formula: "yid ~ x + (1 | p | g); sigma ~ (1 | p | g)", narrow: "sd_sigma ~ normal(0, 0.3)"},
 		{formula: "ycov ~ x + (1 | gr(g, cov = A))"},
-		{formula: "ycov ~ x + (x | gr(g, cov = A))"},
+		{formula: "ycov ~ x + (x | gr(g, cov = A))", narrow: noisy},
 		{formula: "yby ~ x + (1 | gr(g, by = arm))"},
 		{formula: "ymm ~ x + (1 | mm(g, g2, weights = cbind(w1, w2)))"},
 		{formula: `yid ~ x + (1 | gr(g, dist = "student"))`},
 		{formula: "mvbind(u, v) ~ x"},
-		{formula: "mvbind(u, v) ~ x", family: "student"},
 		{formula: "u ~ x + (1 | p | g); k ~ x + (1 | p | g)", family: "gaussian; k=poisson", narrow: "b_k ~ normal(0, 0.5); intercept_k ~ normal(1, 0.5); sd_k ~ normal(0, 0.5)"},
 		{formula: "ymi ~ mi(w) * z + x; w | mi() ~ x"},
 		{formula: "ynl ~ top * dose / (exp(half) + dose); top ~ arm + (1 | g); half ~ 1; nl = TRUE", priors: "intercept_top ~ normal(10, 3); b_top ~ normal(0, 2); half ~ normal(0, 0.5)",

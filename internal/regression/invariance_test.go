@@ -141,7 +141,7 @@ func (w telling) evidence(t *testing.T) (log, mcse float64) {
 	p := reftest.Must(w.author(t).problem(t.Context(), w.rows, nil, 1, 1))
 	log, err := evidence.Laplace(t.Context(), p.Model, p.Init[0])
 	if err != nil {
-		t.Fatalf("%s, from %.3g: %v", w.formula, p.Init[0], err)
+		t.Fatalf("%s: %v", w.formula, err)
 	}
 	return log + w.units, 0
 }
@@ -151,14 +151,17 @@ func TestDefaultPriorsDoNotDependOnHowTheDataAreTold(t *testing.T) {
 	const tolerance = 0.02
 	for file, entries := range catalogue {
 		rows := thinned(catalogued(t, file), 48)
-		if !rows.Has("g") { // so that every family meets a factor
+		widened := !rows.Has("g") // so that every family meets a factor
+		if widened {
 			rows = reftest.Must(table.New(append(rows.Columns(), table.Strings("g", slices.Repeat([]string{"p", "q", "r"}, 16)))...))
 		}
 		for _, e := range entries {
 			t.Run(e.String(), func(t *testing.T) {
 				t.Parallel()
 				plain := telling{entry: e, rows: rows}
-				plain.rewrite(`^([^~]*)~ x($|;)`, "$1~ x + g$2")
+				if widened {
+					plain.rewrite(`^([^~]*)~ x($|;)`, "$1~ x + g$2")
+				}
 				if j, ok := plain.author(t).(*joint); ok {
 					plain.first = j.models[0]
 				} else {
