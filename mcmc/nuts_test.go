@@ -101,3 +101,15 @@ func TestAHierarchyTakesFewGradients(t *testing.T) {
 		t.Errorf("%d gradients; %+v", d.Run.Gradients, v)
 	}
 }
+
+// Warm-up probes tails that chains do not reach, and walls that end them.
+func TestProbesDoNoHarm(t *testing.T) {
+	const effects = `x ~ normal(0, exp(v)); v ~ normal(0, 0.7);`
+	for _, model := range []string{
+		effects + `if (v < -4.9 && dot_self(x) < 1e-3) fatal_error("far");`,
+		effects + `if (max(abs(x)) > 0.9 * exp(v)) reject("wall");`,
+		effects + `target += -sum(abs(x)) + floor(v);`,
+	} {
+		sample(t, program(t, `parameters { real v; vector[4] x; } model {`+model+`}`), mcmc.Settings{Draws: 50, Init: [][]float64{make([]float64, 5)}})
+	}
+}

@@ -109,10 +109,16 @@ func (e *Evaluator) Try(grad, x []float64) float64 {
 	return math.Inf(-1)
 }
 
-// Probe is Try for points that no chain would reach, so a NaN there is not reported.
+// Probe is like Try with a gradient, for points that no chain may ever reach. So neither
+// a NaN nor an error there is reported.
 func (e *Evaluator) Probe(grad, x []float64) float64 {
-	defer func(noted int) { e.nanAt = e.nanAt[:noted] }(len(e.nanAt))
-	return e.Try(grad, x)
+	if e.ctx.Err() == nil && finite.All(x) {
+		e.gradients++
+		if logp, err := e.gradienter.Gradient(grad, x); err == nil && finite.Is(logp) && finite.All(grad) {
+			return logp
+		}
+	}
+	return math.Inf(-1)
 }
 
 func (e *Evaluator) reject(x []float64, logp float64, err error) float64 {

@@ -178,6 +178,9 @@ func (t fitter) survey(points linalg.Matrix, rng *rand.Rand) *survey {
 			if s.exact = quadratic > 0.7*float64(n); !s.exact {
 				t.recentre(s, rng)
 			}
+			if simd.Sum(s.weights) == 0 {
+				return nil
+			}
 			s.weigh(logp)
 			return s
 		}
