@@ -193,7 +193,7 @@ func (c *Coding) design(t *table.Table, use Use, learning bool) (*Design, error)
 	}
 	rows, gaps, err := c.complete(used, c.needs(use, learning), learning)
 	if err == nil && learning {
-		err = checkDropped(c.answered(t), len(rows), gaps)
+		err = checkDropped(t, len(rows), c.unanswered(used), gaps)
 	}
 	if err != nil {
 		return nil, err

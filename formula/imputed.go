@@ -108,15 +108,11 @@ func (f *Formula) WithoutGaps(t *table.Table) *table.Table {
 	})
 }
 
-// answered returns the rows that count in judging how many are dropped. Under mi(), a row that
-// lacks the only response is meant to, and tells the model nothing.
-func (c *Coding) answered(t *table.Table) *table.Table {
+// unanswered counts the rows that lack the only response, if mi() says that they are meant to.
+func (c *Coding) unanswered(t *table.Table) int {
 	if !c.formula.Has(Gaps) {
-		return t
+		return 0
 	}
-	rows, _, err := c.complete(t, c.formula.responses, true)
-	if err != nil || len(rows) == 0 {
-		return t
-	}
-	return t.Subset(rows)
+	rows, _, _ := c.complete(t, c.formula.responses, true) // it has found the same columns before
+	return t.Len() - len(rows)
 }

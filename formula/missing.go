@@ -129,7 +129,7 @@ func explain(gaps []gap, t *table.Table) string {
 
 // checkDropped refuses to learn from no rows or, unless the table allows it, from
 // under three quarters: what is left may well be unlike the rest.
-func checkDropped(t *table.Table, kept int, gaps []gap) error {
+func checkDropped(t *table.Table, kept, excused int, gaps []gap) error {
 	dropped := t.Len() - kept
 	gaps = slices.SortedStableFunc(slices.Values(gaps), func(a, b gap) int { return b.count - a.count })
 	switch {
@@ -137,7 +137,7 @@ func checkDropped(t *table.Table, kept int, gaps []gap) error {
 		return errNoRows
 	case kept == 0:
 		return fmt.Errorf("no row has a value in every column that the formula uses; missing are %s", explain(gaps, t))
-	case 4*dropped > t.Len() && !t.MayDrop():
+	case 4*(dropped-excused) > t.Len()-excused && !t.MayDrop():
 		return fmt.Errorf("%d of %d rows would be dropped for missing values, which is over a quarter: %s; leave %s out of the formula, or give --missing drop to fit the other %d rows",
 			dropped, t.Len(), explain(gaps, t), gaps[0].what, kept)
 	}

@@ -2,6 +2,7 @@ package regression
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -193,6 +194,21 @@ func TestFormsThatOccamLacksAreRefusedByName(t *testing.T) {
 		_, err := c.request(t, bayes.Sampling{}).author(t.Context(), formRows(t), fitting.Run{Formula: c.Formula})
 		reftest.Refused(t, err, phrase)
 	}
+}
+
+func TestTheOnlyResponseMayLackManyRowsUnderMi(t *testing.T) {
+	rows := formRows(t).Map(func(c *table.Column) *table.Column {
+		if c.Name() != "u" {
+			return c
+		}
+		return table.Numbers("u", slices.Concat(slices.Repeat([]float64{math.NaN()}, 60), reftest.Must(c.Numbers())[60:]))
+	})
+	m, _, err := Request{}.build(t.Context(), rows, fitting.Run{Formula: "u | mi() ~ x"})
+	if err != nil || len(m.y) != 36 {
+		t.Errorf("the 36 complete rows are not fitted: %v", err)
+	}
+	_, _, err = Request{}.build(t.Context(), rows, fitting.Run{Formula: "u ~ x"})
+	reftest.Refused(t, err, "over a quarter")
 }
 
 func TestOtherSpellingsGiveTheSameProgram(t *testing.T) {

@@ -18,10 +18,10 @@ import (
 
 type structureCase struct {
 	Formula, Family, Link string
-	NonLinear            bool
-	Priors               []string
-	ELPD, Evidence       float64
-	Expected, Parameters map[string]struct{ Mean, SD []float64 }
+	NonLinear             bool
+	Priors                []string
+	ELPD, Evidence        float64
+	Expected, Parameters  map[string]struct{ Mean, SD []float64 }
 }
 
 type structureCases struct{ Brms, Quadrature []structureCase }
@@ -31,46 +31,46 @@ func structureRows(t *testing.T) *table.Table {
 }
 
 func (c structureCase) request(t *testing.T, s bayes.Sampling) Request {
-r := Request{Family: c.Family, Link: c.Link, NonLinear: c.NonLinear, Priors: c.Priors, Sampling: s}
-if strings.Contains(c.Formula, "= A") {
-r.Matrices = []string{"A=" + reftest.Path(t, "structure/relation.csv")}
-}
-return r
+	r := Request{Family: c.Family, Link: c.Link, NonLinear: c.NonLinear, Priors: c.Priors, Sampling: s}
+	if strings.Contains(c.Formula, "= A") {
+		r.Matrices = []string{"A=" + reftest.Path(t, "structure/relation.csv")}
+	}
+	return r
 }
 
 func (c structureCase) fit(t *testing.T, s bayes.Sampling) (*fit.Fit, error) {
-return c.request(t, s).Fit(t.Context(), structureRows(t), fitting.Run{Formula: c.Formula, Seed: 1})
+	return c.request(t, s).Fit(t.Context(), structureRows(t), fitting.Run{Formula: c.Formula, Seed: 1})
 }
 
 // check holds a fit to brms's figures, whose expected responses are of every so many rows.
 func (c structureCase) check(t *testing.T, f *fit.Fit, rows *table.Table, every int) {
-if c.ELPD != 0 && !(math.Abs(float64(f.Summary.LOO.ELPD)-c.ELPD) < 2) {
-t.Errorf("the elpd is %.2f, want %.2f", f.Summary.LOO.ELPD, c.ELPD)
-}
-near := func(what string, got, mean, sd float64) {
-if !(math.Abs(got-mean) < 0.35*sd) {
-t.Errorf("%s is %.4g, want %.4g ± %.2g", what, got, mean, sd)
-}
-}
-for name, want := range c.Parameters {
-near(name, stat.Mean(f.Draws.Column(f.Draws.Index(name)), nil), want.Mean[0], want.SD[0])
-}
-saved := reftest.Must(Revive(f))
-got := reftest.Must(reftest.Must(saved.Predict(t.Context(), rows, fit.PredictSettings{Mean: true})).Table())
-for name, want := range c.Expected {
-for k := range want.Mean {
-near(name, reftest.Must(reftest.Must(got.Column(name)).Numbers())[every*k], want.Mean[k], want.SD[k])
-}
-}
+	if c.ELPD != 0 && !(math.Abs(float64(f.Summary.LOO.ELPD)-c.ELPD) < 2) {
+		t.Errorf("the elpd is %.2f, want %.2f", f.Summary.LOO.ELPD, c.ELPD)
+	}
+	near := func(what string, got, mean, sd float64) {
+		if !(math.Abs(got-mean) < 0.35*sd) {
+			t.Errorf("%s is %.4g, want %.4g ± %.2g", what, got, mean, sd)
+		}
+	}
+	for name, want := range c.Parameters {
+		near(name, stat.Mean(f.Draws.Column(f.Draws.Index(name)), nil), want.Mean[0], want.SD[0])
+	}
+	saved := reftest.Must(Revive(f))
+	got := reftest.Must(reftest.Must(saved.Predict(t.Context(), rows, fit.PredictSettings{Mean: true})).Table())
+	for name, want := range c.Expected {
+		for k := range want.Mean {
+			near(name, reftest.Must(reftest.Must(got.Column(name)).Numbers())[every*k], want.Mean[k], want.SD[k])
+		}
+	}
 }
 
 // The default priors differ from brms's, which the tolerances allow for beside the Monte Carlo error.
 func TestStructuresAgreeWithBrms(t *testing.T) {
-for _, c := range reftest.Load[structureCases](t, "structure.json").Brms {
-t.Run(c.Formula, func(t *testing.T) {
-c.check(t, reftest.Must(c.fit(t, bayes.Sampling{Chains: 2, NoEvidence: true})), structureRows(t), 20)
-})
-}
+	for _, c := range reftest.Load[structureCases](t, "structure.json").Brms {
+		t.Run(c.Formula, func(t *testing.T) {
+			c.check(t, reftest.Must(c.fit(t, bayes.Sampling{Chains: 2, NoEvidence: true})), structureRows(t), 20)
+		})
+	}
 }
 
 func TestTheEvidenceOfStructuresIsThatOfQuadrature(t *testing.T) {

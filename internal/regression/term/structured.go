@@ -232,4 +232,3 @@ func (s *Sum) Finish(p *code.Program) {
 		}
 	}
 }
-
