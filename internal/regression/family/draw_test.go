@@ -140,9 +140,9 @@ func TestThresholdsGiveTheirShares(t *testing.T) {
 			}
 			r, got := Rows{Link: link, Eta: [][]float64{{0}}}, make([]float64, 1)
 			if f.Gated > 0 {
-r.Parameters = [][]float64{shares[:1]}
-}
-for k := range shares[1+f.Gated:] {
+				r.Parameters = [][]float64{shares[:1]}
+			}
+			for k := range shares[1+f.Gated:] {
 				r.Cuts = append(r.Cuts, []float64{f.Cut(link, shares, k)})
 			}
 			for class, want := range shares {
