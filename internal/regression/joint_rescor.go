@@ -58,7 +58,7 @@ func (j *joint) correlate(s formula.Several) error {
 func (j *joint) writeCorrelated(rows []int) *code.Program {
 	all, counts, weights := slices.Clone(rows), make([]float64, len(j.design().Rows)), j.design().Weights
 	for _, g := range j.gaps {
-		if g != nil {
+		if g != nil && g.rows != nil { // sorting no rows would give nil, which means all
 			all = slices.Compact(slices.Sorted(slices.Values(append(all, g.rows...))))
 		}
 	}

@@ -45,7 +45,14 @@ func (r *searcher) curve(p *sampling.Peak) bool {
 		x[k] = p.X[k]
 	}
 	f, u := r.eval.Objective(), make([]float64, len(x))
-	basin, err := optimize.Polish(r.ctx, func(grad, u []float64) float64 {
+	// Each of Newton's steps takes a Hessian. Far from a peak a dear target cannot afford many.
+	ctx, stop := context.WithCancel(r.ctx)
+	defer stop()
+	left := max(7*float64(len(x)), 10*searchFloor/sampling.Cost(r.target))
+	basin, err := optimize.Polish(ctx, func(grad, u []float64) float64 {
+		if left--; left < 0 {
+			stop()
+		}
 		simd.MulAdd(x, u, widths, p.X)
 		y := f(grad, x)
 		simd.Mul(grad, grad, widths)
