@@ -17,6 +17,7 @@ import (
 // Check tests all that a back end must do.
 func Check(t *testing.T, on backend.Backend) {
 	t.Run("equals the tape", func(t *testing.T) { equalsTape(t, on) })
+	t.Run("filters equal the tape", func(t *testing.T) { filtersEqualTape(t, on) })
 	t.Run("threads change nothing", func(t *testing.T) { threadsChangeNothing(t, on) })
 	t.Run("allocates nothing", func(t *testing.T) { allocatesNothing(t, on) })
 }
@@ -30,6 +31,9 @@ type census struct {
 func (c census) Load(p *plan.Plan) backend.Routine {
 	for _, s := range p.Steps {
 		c.seen[fmt.Sprintf("%T", s)]++
+		if scalar, ok := s.(*plan.Scalar); ok && scalar.Own != nil {
+			c.seen["own"]++
+		}
 	}
 	return counted{c.Backend.Load(p), c.seen}
 }
@@ -115,6 +119,36 @@ func equalsTape(t *testing.T, on backend.Backend) {
 		if seen[want] < 20 {
 			t.Errorf("the random programs met %q %d times, too few to test it", want, seen[want])
 		}
+	}
+}
+
+// filtersEqualTape covers what only long programs reach: a step's own adjoints, vectors that
+// start at a line of the cache, inner products of rows, and a scale that is a root.
+func filtersEqualTape(t *testing.T, on backend.Backend) {
+	seen := map[string]int{}
+	for _, steps := range []int{20, 150, 300, 1001} {
+		rng, b := rand.New(rand.NewPCG(3, uint64(steps))), graph.NewBuilder()
+		x, terms := b.Inputs(3), []graph.Val(nil)
+		mean, variance := x[0], graph.Const(2)
+		for range steps {
+			variance = b.Add(variance, b.Square(x[1]))
+			total, miss := b.Add(variance, x[2]), b.Sub(graph.Const(rng.NormFloat64()), mean)
+			sd, gain := b.Sqrt(total), b.Div(variance, total)
+			b.Guard(sd, graph.Positive)
+			b.Guard(mean, graph.Finite)
+			terms = append(terms, b.Sub(b.Scale(-0.5, b.Square(b.Div(miss, sd))), b.Log(sd)))
+			mean, variance = b.Add(mean, b.Mul(gain, miss)), b.Mul(variance, b.Sub(graph.One, gain))
+		}
+		sum := []graph.Val{b.Sum(terms...)}
+		m := engine.New(b.Simplify(graph.Spec{Outputs: sum, Guards: b.Guards(), Gradient: true}), census{on, seen}).NewMachine()
+		for _, noise := range []float64{0.7, -5, 3} { // a negative variance is rejected, and leaves NaN behind
+			if Agree(t, b, sum, m, []float64{0.2, -0.4, noise}, []float64{1}, 1e-11) != (noise > 0) {
+				t.Errorf("%d steps: the variance %g is misjudged", steps, noise)
+			}
+		}
+	}
+	if seen["own"] == 0 || seen["*plan.Dot"] == 0 || seen["*plan.Apply"] > 0 {
+		t.Errorf("the filters were planned as %v", seen)
 	}
 }
 

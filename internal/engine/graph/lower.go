@@ -13,13 +13,14 @@ const minDot = 16
 // nodes, not applied to them, so that x·β·γ is one product for every row.
 type lowering struct {
 	*DAG
-	b       *Builder
-	usage   []usage
-	terms   []Term // by recorded node
-	sum     termList
-	stack   []pending
-	ids     []int32
-	defined map[int32]bool // square roots whose NaN a guard rejects
+	b         *Builder
+	usage     []usage
+	terms     []Term // by recorded node
+	sum       termList
+	stack     []pending
+	ids       []int32
+	defined   map[int32]bool // square roots whose NaN a guard rejects
+	divisions map[int32]int  // how many there are by each of those
 }
 
 // A pending is a part of an affine tree that has yet to be flattened.
@@ -47,12 +48,14 @@ func (b *Builder) Simplify(spec Spec) *DAG {
 // Lower is [Builder.Simplify] without the rewriting of long sums.
 func (b *Builder) Lower(spec Spec) *DAG {
 	l := lowering{
-		DAG:     &DAG{Funcs: slices.Clone(b.funcs), Inputs: b.inputs, Gradient: spec.Gradient},
-		b:       b,
-		usage:   b.usages(spec),
-		terms:   make([]Term, len(b.nodes)),
-		defined: map[int32]bool{},
+		DAG:       &DAG{Funcs: slices.Clone(b.funcs), Inputs: b.inputs, Gradient: spec.Gradient},
+		b:         b,
+		usage:     b.usages(spec),
+		terms:     make([]Term, len(b.nodes)),
+		defined:   map[int32]bool{},
+		divisions: map[int32]int{},
 	}
+	divisions := b.divisionsByRoots()
 	l.reserve()
 	for id, u := range l.usage {
 		if u&used == 0 || l.isInline(int32(id)) {
@@ -62,6 +65,7 @@ func (b *Builder) Lower(spec Spec) *DAG {
 		l.terms[id] = t
 		if u&checked != 0 && l.Function(t.Node) == sqrtFunc {
 			l.defined[t.Node] = true
+			l.divisions[t.Node] += divisions[b.operands(b.nodes[id])[0]]
 		}
 		if u&needFinite != 0 {
 			l.Guards = append(l.Guards, Bound{l.node(t), Finite})
@@ -71,7 +75,11 @@ func (b *Builder) Lower(spec Spec) *DAG {
 	}
 	for _, g := range spec.Guards {
 		if g.v.IsConst() || g.r != Finite && g.r != NotNaN {
-			l.Guards = append(l.Guards, Bound{l.node(l.term(g.v)), g.r})
+			node := l.node(l.term(g.v))
+			if l.Function(node) == sqrtFunc && (g.r == Positive || g.r == PositiveFinite) { // which may spare the root
+				node = l.Operands(node)[0]
+			}
+			l.Guards = append(l.Guards, Bound{node, g.r})
 		}
 	}
 	for _, v := range spec.Outputs {
@@ -79,6 +87,20 @@ func (b *Builder) Lower(spec Spec) *DAG {
 	}
 	l.lowerStrain(spec)
 	return l.DAG
+}
+
+// divisionsByRoots counts the divisions by the square root of each recorded value.
+func (b *Builder) divisionsByRoots() map[Val]int {
+	counts := map[Val]int{}
+	for _, n := range b.nodes {
+		if n.op != OpDiv {
+			continue
+		}
+		if by := b.operands(n)[1]; !by.IsConst() && b.nodes[by.ID()].op == OpFunc && b.funcs[b.nodes[by.ID()].aux] == sqrtFunc {
+			counts[b.operands(b.nodes[by.ID()])[0]]++
+		}
+	}
+	return counts
 }
 
 // reserve sizes the DAG ahead, since growing a large one copies and touches
@@ -192,7 +214,21 @@ func (l *lowering) product(x, y Term) Term {
 	if x.Node == y.Node && l.defined[x.Node] {
 		return Term{l.Operands(x.Node)[0], x.Coef * y.Coef}
 	}
+	if x.Node == y.Node {
+		return Term{l.square(x.Node), x.Coef * y.Coef}
+	}
 	return Term{l.mul(x.Node, y.Node), x.Coef * y.Coef}
+}
+
+// square takes (a/√s)² to a²/s, where the root divides nothing else, as a row's own scale does.
+func (l *lowering) square(x int32) int32 {
+	if l.Nodes[x].Op == OpMul {
+		a, over := l.Operands(x)[0], l.Operands(x)[1]
+		if l.Function(over) == invFunc && l.divisions[l.Operands(over)[0]] == 1 {
+			return l.mul(l.mul(a, a), l.apply(invFunc, l.Operands(l.Operands(over)[0])[0]))
+		}
+	}
+	return l.mul(x, x)
 }
 
 func (l *lowering) inverse(x Term) Term { return Term{l.apply(invFunc, x.Node), 1 / x.Coef} }

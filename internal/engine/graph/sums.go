@@ -6,9 +6,10 @@ import (
 )
 
 const (
-	minSquares = 3  // the fewest squares with one scale that are taken together
-	minFactor  = 8  // the fewest products whose common factor is taken out
-	minReduce  = 16 // the fewest terms of a fused sum
+	minSquares = 3   // the fewest squares with one scale that are taken together
+	minFactor  = 8   // the fewest products whose common factor is taken out
+	minReduce  = 16  // the fewest terms of a fused sum
+	minPairs   = 128 // the fewest products of one weight that become an inner product
 )
 
 // A summer rewrites long sums, such as a log likelihood, so that they cost less.
@@ -52,7 +53,34 @@ func (s *summer) isSole(id int32) bool { return int(id) >= len(s.uses) || s.uses
 // rewrite returns a constant and terms with the same sum, overwriting terms.
 func (s *summer) rewrite(terms []Term) (float64, []Term) {
 	c, terms := s.reduceSquares(s.takeOutFactors(terms))
-	return c, s.fuse(terms)
+	return c, s.pairUp(s.fuse(terms))
+}
+
+// pairUp turns Σ w·xᵢ·yᵢ into an inner product, which stores no product.
+func (s *summer) pairUp(terms []Term) (rest []Term) {
+	var products []Term
+	for _, t := range terms {
+		if s.Nodes[t.Node].Op == OpMul && !s.IsSquare(t.Node) && s.isSole(t.Node) && isScale(Const(t.Coef)) {
+			products = append(products, t)
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	if len(products) < minPairs {
+		return terms
+	}
+	for _, group := range byWeight(products) {
+		if len(group) < minPairs {
+			rest = append(rest, group...)
+			continue
+		}
+		pairs := make([]int32, 0, 2*len(group))
+		for _, t := range group {
+			pairs = append(pairs, s.Operands(t.Node)...)
+		}
+		rest = append(rest, Term{s.intern(s.stage(OpDot, 0, pairs...)), group[0].Coef})
+	}
+	return rest
 }
 
 // A family is the terms of a sum that share a factor, without it.

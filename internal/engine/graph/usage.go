@@ -90,10 +90,10 @@ func (b *Builder) usages(spec Spec) []usage {
 }
 
 // isScale reports whether v is a constant that can be folded into a weight.
-func isScale(v Val) bool {
-	x := math.Abs(v.Float())
-	return 1e-100 <= x && x <= 1e100
-}
+func isScale(v Val) bool { return IsScale(v.Float()) }
+
+// IsScale reports whether a product of a few such numbers stays in range.
+func IsScale(x float64) bool { return 1e-100 <= math.Abs(x) && math.Abs(x) <= 1e100 }
 
 // isAffineIn reports whether operand i enters a node with a constant weight.
 func isAffineIn(o Op, x []Val, i int) bool {

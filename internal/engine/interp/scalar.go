@@ -62,6 +62,9 @@ func runProducts(v []float64, code []plan.Instruction) []plan.Instruction {
 
 func (s *scalarStep) Backward(f *backend.Frame) {
 	v, adjoints, edges := f.Values, f.Adjoints, s.Edges
+	for _, span := range s.Own {
+		clear(span.In(adjoints))
+	}
 	if f.Careful {
 		for _, e := range slices.Backward(edges) {
 			adjoints[e.To] += carefulProduct(e.K*v[e.Slope], adjoints[e.From])

@@ -158,13 +158,11 @@ func (w *writer) forward(p *plan.Plan, s *plan.Scalar) (parts []part) {
 }
 
 func (w *writer) backward(p *plan.Plan, s *plan.Scalar) (parts []part) {
-	rest := len(s.Edges)
-	for run := range slices.Chunk(reverse(p, s.Edges), maxCall) {
+	for run := range slices.Chunk(reverse(p, s), maxCall) {
 		if w.isFull() {
-			// The edges that remain read adjoints that the code has stored.
-			return append(parts, part{interpreted: interpreted(&plan.Scalar{Edges: s.Edges[:rest]})})
+			return []part{{interpreted: interpreted(s)}}
 		}
-		parts, rest = append(parts, w.function(run)), rest-len(run)
+		parts = append(parts, w.function(run))
 	}
 	return parts
 }

@@ -87,12 +87,22 @@ func statementOf(p *plan.Plan, step *plan.Scalar, in plan.Instruction) (statemen
 }
 
 // reverse returns the statements of a backward pass.
-func reverse(p *plan.Plan, edges []plan.Edge) []statement {
-	statements, adjoints := make([]statement, len(edges)), int32(p.Slots)
-	for i, e := range edges {
-		statements[i] = productOf(p, e.K, adjoints+e.To, e.Slope, adjoints+e.From, adjoints+e.To)
-		statements[i].spent = i == 0 || edges[i-1].From != e.From
+func reverse(p *plan.Plan, step *plan.Scalar) []statement {
+	edges, adjoints := step.Edges, int32(p.Slots)
+	var unset []bool // by slot; the first statement to reach one of these need not read it
+	for _, span := range step.Own {
+		unset = append(unset, make([]bool, int(span.At)-len(unset))...)
+		unset = append(unset, slices.Repeat([]bool{true}, int(span.N))...)
 	}
-	slices.Reverse(statements)
+	statements := make([]statement, 0, len(edges))
+	for i, e := range slices.Backward(edges) {
+		sum := adjoints + e.To
+		if int(e.To) < len(unset) && unset[e.To] {
+			sum, unset[e.To] = p.Zero, false
+		}
+		s := productOf(p, e.K, adjoints+e.To, e.Slope, adjoints+e.From, sum)
+		s.spent = i == 0 || edges[i-1].From != e.From
+		statements = append(statements, s)
+	}
 	return statements
 }

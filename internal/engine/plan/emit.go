@@ -26,6 +26,9 @@ type emitter struct {
 	fusible  []bool    // by node: a product whose only user is a sum
 	waiting  []bool    // by node: such a product, not yet computed
 	inner    []bool    // by node: a sum that is left for its only user to compute, in a Rows
+	uses     []int32   // by node
+	ends     []end     // by slot
+	reaches  []reach   // by node
 
 	summands []summand // scratch
 }
@@ -36,7 +39,7 @@ func New(g *graph.DAG, grain Grain) *Plan {
 	n := len(g.Nodes)
 	e := emitter{DAG: g, grain: grain, p: &Plan{Inputs: g.Inputs}, next: int32(g.Inputs),
 		slot: make([]int32, n), turn: make([]int32, n), count: make([]int32, n),
-		fusible: make([]bool, n), waiting: make([]bool, n)}
+		fusible: make([]bool, n), waiting: make([]bool, n), reaches: make([]reach, n)}
 	e.p.Nodes = g.Inputs
 	for _, id := range order {
 		switch node := g.Nodes[id]; node.Op {
@@ -52,9 +55,13 @@ func New(g *graph.DAG, grain Grain) *Plan {
 			e.p.Nodes++
 		}
 	}
-	e.p.Slots = e.p.Nodes
+	e.p.Nodes += e.p.Nodes / minAligned * line
+	e.p.Slots, e.uses = e.p.Nodes, uses
+	if g.Gradient {
+		e.ends = make([]end, e.p.Nodes)
+	}
 	e.zero, e.one = e.constantSlot(0), e.constantSlot(1)
-	e.p.One = e.one
+	e.p.Zero, e.p.One = e.zero, e.one
 
 	e.p.Adjoints = []Span{{0, int32(e.p.Nodes)}}
 	e.markRows(order, uses)
@@ -65,13 +72,28 @@ func New(g *graph.DAG, grain Grain) *Plan {
 		e.batch(batch)
 	}
 	e.p.Outputs = e.slotsOf(g.Outputs)
+	e.p.Slots = aligned(e.p.Slots, e.p.Nodes) // the adjoints follow
 	e.checks()
+	e.finishEdges()
+	e.leaveOwn(order)
 	e.p.Cost += 10 + 0.03*float64(e.p.Nodes) + 0.3*float64(len(g.Outputs))
 	return e.p
 }
 
+// A long vector starts at a line of the cache, or each load and store would touch two.
+const line, minAligned = 8, 256
+
+// aligned returns the first slot from at where a vector of n may start.
+func aligned(at, n int) int {
+	if n < minAligned {
+		return at
+	}
+	return (at + line - 1) / line * line
+}
+
 // place gives each node the next slot, unless it has one.
 func (e *emitter) place(nodes ...int32) {
+	e.next = int32(aligned(int(e.next), len(nodes)))
 	for _, id := range nodes {
 		e.placed++
 		if e.turn[id] = e.placed; !e.reserved[id] {
@@ -83,7 +105,7 @@ func (e *emitter) place(nodes ...int32) {
 
 // buffer reserves n slots that have no adjoints.
 func (e *emitter) buffer(n int) int32 {
-	e.p.Slots += n
+	e.p.Slots = aligned(e.p.Slots, n) + n
 	return int32(e.p.Slots - n)
 }
 

@@ -26,6 +26,7 @@ func (e *emitter) reserveColumns(batches [][]int32) {
 		}
 	}
 	reserve := func() {
+		e.next = int32(aligned(int(e.next), len(column)))
 		for _, id := range column {
 			if free[id] = len(column) < minColumn; !free[id] {
 				e.reserved[id], e.slot[id] = true, e.next
@@ -60,4 +61,10 @@ func (e *emitter) reserveColumns(batches [][]int32) {
 			}
 		}
 	}
+	for _, g := range e.Guards { // their checks are kernels too
+		if g.Range == graph.Finite {
+			take(g.Node)
+		}
+	}
+	reserve()
 }

@@ -13,9 +13,9 @@ import "github.com/occam-bayes/occam/internal/engine/graph"
 type Plan struct {
 	Inputs, Nodes, Slots int
 	Widest               int   // the longest operand
-	One                  int32 // the slot of the constant 1
+	Zero, One            int32 // the slots of those constants
 	Constants            []Constant
-	Adjoints             []Span // those that the steps add to, which must start from zero
+	Adjoints             []Span // those that the steps add to, which must start from zero; but see [Scalar.Own]
 	Steps                []Step
 	Blocks               []graph.Block // one for each call; nil for a draw
 	Outputs              []int32

@@ -14,6 +14,8 @@ type Scalar struct {
 	Code  []Instruction
 	Uses  []FuncUse
 	Edges []Edge
+	// Own has the adjoints that no other step adds to. They hold anything until this one starts them.
+	Own []Span
 }
 
 // An Opcode says what an instruction does.
@@ -58,14 +60,6 @@ func (e *emitter) instruction(in Instruction, cost float64) {
 	}
 	e.scalars.Code = append(e.scalars.Code, in)
 	e.p.Cost += cost
-}
-
-// edge records that from depends on the node to.
-func (e *emitter) edge(to, from int32, k float64, slope int32) {
-	if e.Gradient && e.Nodes[to].Op != graph.OpConst {
-		e.scalars.Edges = append(e.scalars.Edges, Edge{k, e.slot[to], from, slope})
-		e.p.Cost += 0.8 * e.grain.Cost
-	}
 }
 
 // A summand is k·x·y, or k·y if x is no node.
@@ -135,7 +129,7 @@ func (e *emitter) scalarSum(id int32) {
 	terms := e.summands[:0]
 	for i, x := range e.Operands(id) {
 		if k := e.Weights(id)[i]; e.waiting[x] {
-			terms = append(terms, e.product(k, e.Operands(x)))
+			terms, e.reaches[x].fused = append(terms, e.product(k, e.Operands(x))), true
 		} else {
 			terms = append(terms, summand{k, noNode, x})
 		}
