@@ -118,6 +118,8 @@ func (b *block) expand(s shape, k address, at [5]address) {
 	switch s.form {
 	case application:
 		out = b.apply(s.primitive, in[0], in[1], at[slopes].at != none)
+	case quotient:
+		out.value = b.do(opDiv, in[0], in[1])
 	case pick:
 		out = b.pick(in[0], in[1], in[2])
 	default:

@@ -150,6 +150,7 @@ func (w *writer) forward(p *plan.Plan, s *plan.Scalar) (parts []part) {
 		}
 		if len(run) >= min(minCall, len(s.Code)) {
 			interpretTo(at)
+			divideAtOnce(p, run)
 			parts, done = append(parts, w.function(run)), at+len(run)
 		}
 	}

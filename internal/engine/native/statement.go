@@ -43,6 +43,7 @@ const (
 	product                 // k·first·second + third
 	application             // of a function to first, and perhaps second
 	pick                    // second or third, as first says
+	quotient                // first / second
 )
 
 func productOf(p *plan.Plan, k float64, dst, a, b, c int32) statement {
@@ -84,6 +85,26 @@ func statementOf(p *plan.Plan, step *plan.Scalar, in plan.Instruction) (statemen
 		s.slots[slopes] = none
 	}
 	return s, true
+}
+
+// divideAtOnce turns a product by a fresh inverse into a division, and puts it before the
+// inverse, so that a recurrence waits for one operation in place of two.
+func divideAtOnce(p *plan.Plan, run []statement) {
+	const near = 4 // statements
+	for i, s := range run {
+		if s.form != product || s.sign != 1 || s.slots[third] != p.Zero {
+			continue
+		}
+		for j := i - 1; j >= max(0, i-near) && run[j].slots[result] != s.slots[first]; j-- {
+			if inverse := run[j]; inverse.slots[result] == s.slots[second] {
+				if inverse.primitive == graph.PrimitiveInv {
+					copy(run[j+1:], run[j:i])
+					run[j] = statement{shape: shape{form: quotient}, slots: [5]int32{s.slots[result], s.slots[first], inverse.slots[first], none, none}}
+				}
+				break
+			}
+		}
+	}
 }
 
 // reverse returns the statements of a backward pass.
