@@ -34,7 +34,7 @@ func (p Problem) choose(s Sampling) (Method, error) {
 	return Choose(s)
 }
 
-// mirrorOrNUTS hands a target to NUTS unless the mirror sampler's draws pass every check.
+// mirrorOrNUTS hands a target to NUTS unless the mirror sampler's draws pass every check, and mix well.
 type mirrorOrNUTS struct{}
 
 func (mirrorOrNUTS) Sample(ctx context.Context, target density.Target, s mcmc.Settings) (*posterior.Draws, error) {
@@ -44,8 +44,9 @@ func (mirrorOrNUTS) Sample(ctx context.Context, target density.Target, s mcmc.Se
 	}
 	d, err := sampling.Run(ctx, "mirror", target, plan, mirror.Sample)
 	if err == nil {
-		// Too few draws fail the checks whatever their sampler.
-		if v, err := s.Judge(d); err != nil || v.OK() || d.Len() < 1000 && min(v.BulkESS, v.TailESS) > float64(d.Len())/3 {
+		// Under 1,000 draws may fail the checks whatever their sampler.
+		v, err := s.Judge(d)
+		if n := float64(d.Len()); err != nil || v.BulkESS > n/2 && v.TailESS > n/4 && (v.OK() || n < 1000) {
 			return d, err
 		}
 	} else if !errors.Is(err, mirror.ErrUnsuited) {

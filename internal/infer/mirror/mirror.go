@@ -31,7 +31,7 @@ const (
 	MaxDim, maxBent = 100, 24
 	// The standard deviation of the log weights: below straight the map need not bend,
 	// above hopeless that would not help, and a finished map must leave less than rough.
-	straight, rough, hopeless = 0.1, 0.6, 1.5
+	straight, rough, hopeless = 0.1, 0.4, 1.5
 	// leastAccept is the mean acceptance below which NUTS does better.
 	leastAccept = 0.7
 	// maxWeight limits the ratio of the target to the proposal at any point proposed,

@@ -37,11 +37,15 @@ func sequential(name, title, predictor, event string, cut func(l *Link, stop flo
 		Names: []string{name}, Title: title, Links: []*Link{Logit}, AnyCDF: true, Outcome: Ordered,
 		Stan: call(name, "@mu", "@cuts"),
 		Functions: func(l *Link) string {
+			step := fmt.Sprintf("bernoulli_lpmf(%s | %s)", event, l.Call(predictor))
+			if l == cloglog { // the same, several times as fast
+				step = fmt.Sprintf("%s ? log1m_exp(-exp(%s)) : -exp(%[2]s)", event, predictor)
+			}
 			return fmt.Sprintf(`real %s_lpmf(int y, real mu, vector cuts) {
   real total = 0;
-  for (k in 1:rows(cuts)) if (k <= y) total += bernoulli_lpmf(%s | %s);
+  for (k in 1:rows(cuts)) if (k <= y) total += %s;
   return total;
-}`, name, event, l.Call(predictor))
+}`, name, step)
 		},
 		Cut: func(l *Link, shares []float64, k int) float64 { return cut(l, shares[k]/floats.Sum(shares[k:])) },
 	}

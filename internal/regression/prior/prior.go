@@ -42,7 +42,7 @@ var forms = map[string]struct {
 	of           func(a, b, c float64) quantiler
 }{
 	"normal":             {"mean sd", -inf, inf, func(a, b, _ float64) quantiler { return distuv.Normal{Mu: a, Sigma: b} }},
-	"student_t":          {"df location scale", -inf, inf, func(a, b, c float64) quantiler { return distuv.StudentsT{Nu: a, Mu: b, Sigma: c} }},
+	"student_t":          {"df location scale", -inf, inf, func(a, b, c float64) quantiler { return student{distuv.StudentsT{Nu: a, Mu: b, Sigma: c}} }},
 	"cauchy":             {"location scale", -inf, inf, func(a, b, _ float64) quantiler { return distuv.StudentsT{Nu: 1, Mu: a, Sigma: b} }},
 	"logistic":           {"location scale", -inf, inf, func(a, b, _ float64) quantiler { return distuv.Logistic{Mu: a, S: b} }},
 	"double_exponential": {"location scale", -inf, inf, func(a, b, _ float64) quantiler { return distuv.Laplace{Mu: a, Scale: b} }},
