@@ -145,7 +145,7 @@ var catalogue = map[string][]entry{
 		{formula: "ymm ~ (1 + mmc(x2, pos) | mm(g, g2))", narrow: noisy},
 		{formula: "mvbind(u, v) ~ x", family: "student"},
 		{formula: "mvbind(ymi, w) | mi() ~ x"},
-		{formula: "mvbind(p, q) ~ (1 | i | gr(g, cov = A))", narrow: noisy},
+		{formula: "mvbind(p, q) ~ (1 | i | gr(g, cov = A))", narrow: noisy + "; intercept ~ normal(0, 1)"},
 		{formula: "o ~ cs(x)", family: "cumulative", narrow: filled},
 	},
 	"structure/rows.csv": {
