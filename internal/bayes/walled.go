@@ -18,7 +18,7 @@ func (a *assessment) walled() bool {
 
 // bySlices returns the assessment of a second run by the slice sampler, if that is usable, and else a itself.
 func (a *assessment) bySlices(ctx context.Context) (*assessment, error) {
-	again, err := a.Sampling.assess(ctx, slice(a.Sampling), a.Problem, a.run, false)
+	again, err := a.assess(ctx, slice(a.Sampling), a.Problem, a.run, false)
 	if err != nil || again.fit.Usable() != nil {
 		return a, ctx.Err()
 	}

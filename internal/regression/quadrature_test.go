@@ -296,7 +296,8 @@ func TestTheEvidenceOfEachTermIsThatOfQuadrature(t *testing.T) {
 			return 4 * u[g[i]%2] * u[g[i]%2] * indicator(arms[i] == arms[j]) * math.Exp(-(x[i]-x[j])*(x[i]-x[j])/18)
 		})},
 		{"ygp ~ gp(x, z, iso = FALSE, scale = FALSE)", "", base + "sdgp ~ constant(1); lscale ~ uniform(1, 2)", 2, normal(func(u []float64, i, j int) float64 {
-			return math.Exp(-(math.Pow((x[i]-x[j])/(1+u[0]), 2) + math.Pow((z[i]-z[j])/(1+u[1]), 2)) / 2)
+			far := math.Hypot((x[i]-x[j])/(1+u[0]), (z[i]-z[j])/(1+u[1]))
+			return math.Exp(-far * far / 2)
 		})},
 		{"ygp ~ 0 + ar()", "", "sigma ~ constant(1)", 1, func(u []float64) float64 { return series(2*u[0]-1, 0) }},
 		{"ygp ~ 0 + arma()", "", "sigma ~ constant(1)", 2, func(u []float64) float64 { return series(2*u[0]-1, 2*u[1]-1) }},

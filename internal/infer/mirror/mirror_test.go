@@ -36,7 +36,7 @@ const shape = 15
 
 // skewed has a precision exp(x₀) that is gamma(shape, 1), and two correlated normals of that precision.
 var skewed = formula{3, func(x []float64) float64 {
-	return (shape+1)*x[0] - math.Exp(x[0])*(1+(x[1]*x[1]+math.Pow(x[2]-2*x[1]-5, 2))/2)
+	return (shape+1)*x[0] - math.Exp(x[0])*(1+(x[1]*x[1]+(x[2]-2*x[1]-5)*(x[2]-2*x[1]-5))/2)
 }}
 
 func sample(t *testing.T, f formula, p sampling.Plan) (*posterior.Draws, error) {
