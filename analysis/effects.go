@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam-bayes/occam/fit"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/table"
 )
 
@@ -217,21 +218,24 @@ func (s *study) change(setting Setting, c Changes, written []writtenContrast) (c
 // effects returns each contrast in some rows, for each outcome or time.
 func (s *study) effects(c change, rows population) (effects [][]uncertain, _ error) {
 	var sums [][]uncertain
-	for k := range cmp.Or(len(c.values), 2) {
-		var moved population
-		if c.values != nil {
-			moved = rows.set(c.values[k].cell)
-		} else {
-			moved = c.nudged(rows, float64(2*k-1))
+	const together = 4 // the most sides whose rows are in memory at once
+	for some := range slices.Chunk(subset.Sequence(cmp.Or(len(c.values), 2)), together) {
+		var sides []population
+		for _, k := range some {
+			if c.values != nil {
+				sides = append(sides, rows.set(c.values[k].cell))
+			} else {
+				sides = append(sides, c.nudged(rows, float64(2*k-1)))
+			}
 		}
-		sum, err := s.sum(moved)
+		sum, err := s.sumEach(sides)
 		if err != nil && c.values == nil && s.ctx.Err() == nil {
 			err = fmt.Errorf("the slope of %s cannot be found: %w; give two values, as --of '%[1]s=FROM,TO'", c.Name, err)
 		}
 		if err != nil {
 			return nil, err
 		}
-		sums = append(sums, sum)
+		sums = append(sums, sum...)
 	}
 	effects = make([][]uncertain, len(c.contrasts))
 	for outcome := range sums[0] {

@@ -60,6 +60,14 @@ func overNormal(step float64, f func(z float64) float64) (sum float64) {
 	return sum
 }
 
+// overStudent is the mean of f over a Student-t.
+func overStudent(df float64, f func(t float64) float64) (sum float64) {
+	for u := -12.0; u < 12; u += 0.05 {
+		sum += 0.05 * math.Cosh(u) * distuv.StudentsT{Sigma: 1, Nu: df}.Prob(math.Sinh(u)) * f(math.Sinh(u))
+	}
+	return sum
+}
+
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 func TestNewGroupsAreAveragedOver(t *testing.T) {
@@ -82,6 +90,25 @@ func TestNewGroupsAreAveragedOver(t *testing.T) {
 		{"count ~ (1 | p | g); zi ~ (1 | p | g)", "zero_inflated_poisson", map[string]float64{"sd": 1.5, "cor": -0.8}, analysis.Question{Rows: row(1, 1)},
 			overNormal(0.2, func(u float64) float64 {
 				return math.Exp(0.5+1.5*u) * overNormal(0.2, func(v float64) float64 { return 1 - logistic(0.5+1.5*(0.6*v-0.8*u)) })
+			}), 1e-6},
+		{`yes ~ (1 | gr(g, dist = "student"))`, "bernoulli", map[string]float64{"sd": 2, "df": 3}, analysis.Question{Rows: row(1, 1)},
+			overStudent(3, func(t float64) float64 { return logistic(0.5 + 2*t) }), 1e-6},
+		{`yes ~ (1 | gr(g, dist = "student")) + (1 | h)`, "bernoulli", map[string]float64{"sd": 1, "df": 2}, analysis.Question{Rows: row(1, 1)},
+			overStudent(2, func(t float64) float64 {
+				return overNormal(0.3, func(z float64) float64 { return logistic(0.5 + t + z) })
+			}), 1e-6},
+		{`yes ~ (1 | mm(g, h, dist = "student"))`, "bernoulli", map[string]float64{"sd": 2, "df": 2}, analysis.Question{Rows: row(1, 2)},
+			overStudent(2, func(t float64) float64 {
+				return overStudent(2, func(u float64) float64 { return logistic(0.5 + t + u) })
+			}), 5e-4},
+		// Two of mo()'s three steps are 0.1 + 0.1 of its whole, which is 3.
+		{"count ~ mo(class) + (mo(class) | g)", "poisson", map[string]float64{"simo": 0.1}, analysis.Question{Rows: row(1, 1), At: of("class", "2")},
+			math.Exp(0.5 + 0.5*0.6 + 0.25*(1+0.36+0.6)/2), 1e-7},
+		{"count ~ me(x, time) + (me(x, time) | g)", "poisson", nil, analysis.Question{Rows: row(1, 1), At: of("time", "1")}, math.Exp(0.5 + 1 + (0.25+1+0.5)/2), 1e-7},
+		// The first of three classes, by the ratios of neighbours.
+		{"count ~ (cs(1) | g)", "acat", map[string]float64{"sd": 1.5, "cor": -0.8}, analysis.Question{Rows: row(1, 1)},
+			overNormal(0.2, func(u float64) float64 {
+				return overNormal(0.2, func(v float64) float64 { return 1 / (1 + math.Exp(1.5*u-0.5)*(1+math.Exp(1.5*(0.6*v-0.8*u)-0.5))) })
 			}), 1e-6},
 		// A survival curve may be far steeper than an inverse link.
 		{"time ~ (1 | g)", "weibull", map[string]float64{"sd": 1, "shape": 6}, analysis.Question{Rows: row(1, 1), SurvivalAt: []float64{2}},
@@ -111,6 +138,9 @@ func TestManyRowsGiveTheMeanOfTheirParts(t *testing.T) {
 		off      float64
 	}{
 		{"yes ~ x + (1 | g)", "bernoulli", 2400, analysis.Question{Groups: analysis.AverageGroups}, 1e-6},
+		{"class ~ x", "categorical", 2400, analysis.Question{}, 1e-8},
+		{"yes ~ x * time", "bernoulli", 2400, analysis.Question{}, 1e-8}, // whose sides are no twins
+		{`yes ~ x + (1 | gr(g, dist = "student"))`, "bernoulli", 2400, analysis.Question{Groups: analysis.AverageGroups}, 1e-6},
 		{"class ~ x", "ordinal", 2400, analysis.Question{}, 1e-6},
 		{"time ~ x; shape ~ yes", "weibull", 2400, analysis.Question{RestrictedMean: 2}, 1e-6},
 		{"yes ~ x + (x | g)", "bernoulli", 12_000, analysis.Question{Groups: analysis.AverageGroups}, 5e-4},
@@ -149,4 +179,62 @@ func TestImputedCellsCountAsEachDrawHasThem(t *testing.T) {
 	reftest.Near(t, "mean", reftest.Must(analysis.Means(t.Context(), f, analysis.Question{})).Means[0].Draws[2], mean, 1e-9)
 	reftest.Near(t, "at 1", reftest.Must(analysis.Means(t.Context(), f, analysis.Question{Rows: rows, At: of("holes", "1")})).Means[0].Draws[2], atOne, 1e-9)
 	reftest.Near(t, "slope", reftest.Must(analysis.Effects(t.Context(), f, analysis.Question{}, analysis.Changes{Of: of("holes")})).Effects[0].Draws[2], slope, 1e-7)
+}
+
+func TestAnInfiniteAverageIsRefused(t *testing.T) {
+	f := given(t, `count ~ (1 | gr(g, dist = "student"))`, "poisson", nil)
+	if _, err := analysis.Means(t.Context(), f, analysis.Question{Groups: analysis.AverageGroups}); err == nil || !strings.Contains(err.Error(), "infinite") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestSeveralResponsesHaveTheirOwnSurvival(t *testing.T) {
+	above := func(x float64) float64 { return distuv.Normal{Mu: 2, Sigma: 0.5}.Survival(x) }
+	for formula, want := range map[string][]float64{
+		"time | cens(yes) ~ 1; x ~ 1": {math.Exp(-1), math.Exp(-3), 1 - math.Exp(-2)},
+		"time ~ 1; x ~ 1":             {math.Exp(-1), math.Exp(-3), above(1), above(3), 1 - math.Exp(-2), 2 - 0.5*(distuv.UnitNormal.Prob(0)-distuv.UnitNormal.Prob(4)+4*distuv.UnitNormal.Survival(4))},
+	} {
+		f := given(t, formula, "time=exponential", map[string]float64{"intercept_time": 0, "intercept_x": 2})
+		lines := append(reftest.Must(analysis.Means(t.Context(), f, analysis.Question{SurvivalAt: []float64{1, 3}})).Means,
+			reftest.Must(analysis.Means(t.Context(), f, analysis.Question{RestrictedMean: 2})).Means...)
+		if len(lines) != len(want) || lines[1].Response != "time" {
+			t.Fatalf("%s has the lines %v", formula, lines)
+		}
+		for k, l := range lines {
+			reftest.Near(t, formula+": "+l.Name, l.Mean, want[k], 1e-6)
+		}
+	}
+}
+
+func TestTheLogLikelihoodOfSeveralResponses(t *testing.T) {
+	rows := noise(30)
+	x, holes, count := column(rows, "x"), column(rows, "holes"), column(rows, "count")
+	normal := func(x, mean float64) float64 { return distuv.Normal{Mu: mean, Sigma: 0.5}.LogProb(x) }
+	correlated := func(i int) float64 {
+		if math.IsNaN(holes[i]) {
+			return normal(x[i], 0.5)
+		}
+		return normal(x[i], 0.5) + distuv.Normal{Mu: 0.5 + 0.5*(x[i]-0.5), Sigma: 0.5 * math.Sqrt(0.75)}.LogProb(holes[i])
+	}
+	for _, c := range []struct {
+		formula string
+		family  occam.Family
+		want    func(row int) float64
+	}{
+		{"mvbind(x, holes) | mi() ~ 1", "", correlated},
+		{"mvbind(x, count) | weights(part + 1, scale = FALSE) ~ 1", "", func(i int) float64 {
+			return float64(i%6+1) * (normal(x[i], 0.5) + distuv.Normal{Mu: 0.5 + 0.5*(x[i]-0.5), Sigma: 0.5 * math.Sqrt(0.75)}.LogProb(count[i]))
+		}},
+		{"count ~ mi(holes); holes | mi() ~ 1", "count=poisson", func(i int) float64 {
+			if math.IsNaN(holes[i]) { // whose imputed value is 0.5
+				return distuv.Poisson{Lambda: math.Exp(0.75)}.LogProb(count[i])
+			}
+			return distuv.Poisson{Lambda: math.Exp(0.5 + 0.5*holes[i])}.LogProb(count[i]) + normal(holes[i], 0.5)
+		}},
+	} {
+		d := reftest.Must(analysis.WithLogLik(t.Context(), given(t, c.formula, c.family, nil), rows))
+		for i := range x {
+			reftest.Near(t, fmt.Sprint(c.formula, i), d.Of(fmt.Sprintf("log_lik[%d]", i+1))[1], c.want(i), 1e-9)
+		}
+	}
 }

@@ -27,15 +27,13 @@ func WithLogLik(ctx context.Context, f *fit.Fit, t *table.Table) (_ *posterior.D
 		return f.Draws, nil
 	}
 	model, ok, err := fitting.Ability[interface {
-		LogLik(context.Context, *table.Table) ([]float64, error)
+		LogLik(context.Context, *posterior.Draws, *table.Table) ([]float64, error)
 	}](f)
 	switch {
 	case err != nil:
 		return nil, err
 	case f.Traits.Program:
 		return nil, errors.New("a Stan program says itself what a row is; give it a vector log_lik in generated quantities")
-	case f.Data != nil && f.Data.Task == fit.Several:
-		return nil, errors.New("it is for one response, and this fit has several; its summary has the joint elpd, or fit each alone")
 	case !ok || f.Data == nil || f.Data.Response == "":
 		return nil, fmt.Errorf("this %s fit has no pointwise log likelihood", f.Summary.Kind)
 	case t == nil:
@@ -49,7 +47,7 @@ func WithLogLik(ctx context.Context, f *fit.Fit, t *table.Table) (_ *posterior.D
 	if err := memory.Afford(2*float64(t.Len()+len(f.Draws.Variables))*float64(f.Draws.Len()), fmt.Sprintf("the log likelihood of %d rows in %d draws", t.Len(), f.Draws.Len()), "fit with fewer --draws"); err != nil {
 		return nil, err
 	}
-	values, err := model.LogLik(ctx, t)
+	values, err := model.LogLik(ctx, f.Draws, t)
 	if err != nil {
 		return nil, err
 	}

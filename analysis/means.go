@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/internal/base/memory"
 	"github.com/occam-bayes/occam/internal/num/simd"
@@ -115,7 +117,7 @@ func (s *study) afford(means int) error {
 	if s.fit.Draws == nil {
 		return nil
 	}
-	lines := means * max(len(s.Outcomes), len(s.SurvivalAt))
+	lines := means * len(s.Outcomes) * max(1, len(s.SurvivalAt))
 	return memory.Afford(3*float64(lines)*float64(s.fit.Draws.Len()), fmt.Sprintf("a table of %d lines", lines), "ask for fewer")
 }
 
@@ -129,14 +131,48 @@ func (s *study) groupings() (names []string) {
 	return names
 }
 
-// sum returns the weighted sum of the question's quantity, for each outcome or time.
+// sum returns the weighted sum of the question's quantity, for each outcome and time.
 func (s *study) sum(p population) ([]uncertain, error) {
+	return s.sumReduced(s.reduced(p))
+}
+
+func (s *study) sumReduced(p population) ([]uncertain, error) {
+	return s.quantities(func(times []float64) ([][]float64, error) { return s.Sum(s.ctx, p.Table, p.weights, times) })
+}
+
+// sumEach is [study.sum] for each side of a contrast.
+func (s *study) sumEach(sides []population) (sums [][]uncertain, err error) {
+	var tables []*table.Table
+	alike := s.SumAlike != nil
+	for k := range sides {
+		sides[k] = s.reduced(sides[k])
+		tables, alike = append(tables, sides[k].Table), alike && slices.Equal(sides[k].weights, sides[0].weights)
+	}
+	if alike {
+		all, err := s.quantities(func(times []float64) ([][]float64, error) { return s.SumAlike(s.ctx, tables, sides[0].weights, times) })
+		if err != nil {
+			return nil, err
+		} else if all != nil {
+			return slices.Collect(slices.Chunk(all, len(all)/len(sides))), nil
+		}
+	}
+	sums = make([][]uncertain, len(sides))
+	for k := 0; k < len(sides) && err == nil; k++ {
+		sums[k], err = s.sumReduced(sides[k])
+	}
+	return sums, err
+}
+
+// reduced returns the rows as the model takes them, with those that are equal merged.
+func (s *study) reduced(p population) population {
 	p = p.inNewGroups(s.groupings())
-	p = p.merged(slices.Concat(s.needed, s.groupings(), slices.DeleteFunc(slices.Clone(s.gaps), func(name string) bool { return !p.Has(name) })))
-	at := func(times []float64) ([][]float64, error) { return s.Sum(s.ctx, p.Table, p.weights, times) }
+	return p.merged(slices.Concat(s.needed, s.groupings(), slices.DeleteFunc(slices.Clone(s.gaps), func(name string) bool { return !p.Has(name) })))
+}
+
+// quantities returns the question's, from the model's sums at any times.
+func (s *study) quantities(at func(times []float64) ([][]float64, error)) ([]uncertain, error) {
 	if s.RestrictedMean > 0 {
-		area, err := integrate(at, s.RestrictedMean)
-		return []uncertain{area}, err
+		return integrate(at, s.RestrictedMean)
 	}
 	if s.SurvivalAt == nil {
 		return at(nil)
@@ -149,9 +185,9 @@ func (s *study) sum(p population) ([]uncertain, error) {
 	return at(times)
 }
 
-// integrate returns the area under curves from 0 to end, by the tanh-sinh rule, which
+// integrate returns the area from 0 to end under each curve, whose values come in turn, by the tanh-sinh rule, which
 // bears an infinite slope at 0. Each halving of its step about squares the error.
-func integrate(curves func(times []float64) ([][]float64, error), end float64) (area []float64, _ error) {
+func integrate(curves func(times []float64) ([][]float64, error), end float64) (areas [][]float64, _ error) {
 	const reach, coarsest, finest, tolerance = 3, 4, 256, 1e-5
 	for n := coarsest; n <= finest; n *= 2 {
 		var times, weights []float64
@@ -162,24 +198,25 @@ func integrate(curves func(times []float64) ([][]float64, error), end float64) (
 			}
 		}
 		values, err := curves(times)
-		if err != nil {
+		if values == nil || err != nil {
 			return nil, err
 		}
-		finer := make([]float64, len(values[0]))
-		if area != nil {
-			simd.Axpy(finer, 0.5, area)
+		settled := areas != nil
+		for c := range len(values) / len(times) {
+			if n == coarsest {
+				areas = append(areas, make([]float64, len(values[0])))
+			}
+			finer := make([]float64, len(values[0]))
+			simd.Axpy(finer, 0.5, areas[c])
+			for k, w := range weights {
+				simd.Axpy(finer, w, values[c*len(times)+k])
+			}
+			settled = settled && !(floats.Distance(finer, areas[c], 1) > tolerance*floats.Norm(finer, 1))
+			areas[c] = finer
 		}
-		for k, w := range weights {
-			simd.Axpy(finer, w, values[k])
+		if settled {
+			return areas, nil
 		}
-		change, size := 0.0, 0.0
-		for i := range area {
-			change, size = change+math.Abs(finer[i]-area[i]), size+math.Abs(finer[i])
-		}
-		if area != nil && !(change > tolerance*size) {
-			return finer, nil
-		}
-		area = finer
 	}
 	return nil, fmt.Errorf("the survival curve is too steep to integrate up to %g; choose an earlier time", end)
 }
@@ -190,14 +227,14 @@ type line struct {
 	value uncertain
 }
 
-// lines labels a cell's values, of which there is one for each outcome or time.
+// lines labels a cell's values, of which there is one for each outcome and time.
 func (s *study) lines(c cell, l Line, values []uncertain) (lines []line) {
 	for k, v := range values {
 		if l.By = slices.Clip(c.labels); s.SurvivalAt != nil {
-			l.By = append(l.By, Label{s.timeLabel(), short(s.SurvivalAt[k]), s.SurvivalAt[k]})
-		} else {
-			l.Response, l.Class = s.Outcomes[k].Response, s.Outcomes[k].Class
+			t := s.SurvivalAt[k%len(s.SurvivalAt)]
+			l.By, k = append(l.By, Label{s.timeLabel(), short(t), t}), k/len(s.SurvivalAt)
 		}
+		l.Response, l.Class = s.Outcomes[k].Response, s.Outcomes[k].Class
 		if l.Response == "" || l.Response != l.Of && !s.isSet(l.Response) { // one that is changed or set is no result
 			lines = append(lines, line{l, v})
 		}

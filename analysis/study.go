@@ -108,7 +108,7 @@ func newStudy(ctx context.Context, f *fit.Fit, q Question, changed ...string) (*
 	} else if !f.Summary.Verdict.OK() {
 		s.warn("these results are from draws that failed a diagnostic: %s", f.Summary.Verdict.Problems[0])
 	}
-	if d := f.Data; (q.SurvivalAt != nil || q.RestrictedMean != 0) && d != nil && d.Response != s.Response && d.Response != expr.Backtick(s.Response) {
+	if d := f.Data; (q.SurvivalAt != nil || q.RestrictedMean != 0) && d != nil && d.Task != fit.Several && d.Response != s.Response && d.Response != expr.Backtick(s.Response) {
 		s.warn("the times are values of %s, and not of %s", s.Response, d.Response)
 	}
 	for _, setting := range q.At {

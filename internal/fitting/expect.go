@@ -72,8 +72,11 @@ type Expectation struct {
 	Warnings []string
 
 	// Sum returns the weighted sum over the rows of t, for each outcome or, of
-	// survival, for each time. The rows have every cell that the model needs.
+	// survival, for each outcome's times. The rows have every cell that the model needs.
 	Sum func(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error)
+	// SumAlike, if it is set, is Sum for one table and then the next, all of the same weights.
+	// It returns nil unless they are so alike that it saves work.
+	SumAlike func(ctx context.Context, tables []*table.Table, weights, times []float64) ([][]float64, error)
 }
 
 // An Outcome is one of the values that a row has. Its labels are "" where there is no choice.

@@ -1,9 +1,10 @@
 package regression
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/occam-bayes/occam/fit"
 	"github.com/occam-bayes/occam/formula"
@@ -27,9 +28,10 @@ type expectation struct {
 	// fill, if it is set, gives a cursor of some draws the imputed values of a table.
 	fill func(c *cursor, t *table.Table, draws []int)
 
-	moved      []int // see [expectation.chooseMoved]
+	moved      []target // see [expectation.chooseMoved]
 	dimensions int
 	tilt       float64
+	stretched  sync.Map // the nodes of a [stretch], by its degrees of freedom
 
 	slabs  []func() slab
 	few    slab
@@ -62,10 +64,13 @@ func (p Predictor) expect(q fitting.Query, fill func(*cursor, *table.Table, []in
 	case !q.Survival && e.back != nil && e.back.Bend != formula.NoBend && (f != family.Gaussian || p.series() != nil):
 		e.back = e.KeepScale(p.Coding)
 	}
-	if e.chooseMoved(); (e.dimensions > 0 || e.tilt != 0) && slices.ContainsFunc(e.moved, func(k int) bool { return !p.Parts[k].Normal() }) {
-		return nil, errors.New("--groups average serves Student-t effects, and those of mo(), me() or cs(), only where the mean is linear in them; use --groups fitted or zero, or --scale link")
+	if e.chooseMoved(); e.unbounded() {
+		return nil, errors.New("over new groups with Student-t effects this mean may be infinite, as any is under a log link; use --groups fitted or zero, or --scale link, or fit normal effects")
 	}
-	e.Sum = e.sum
+	e.SumAlike = e.sum
+	e.Sum = func(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error) {
+		return e.sum(ctx, []*table.Table{t}, weights, times)
+	}
 	return e.Expectation, nil
 }
 
@@ -108,6 +113,10 @@ func (w *walker) value(k int) []float64 {
 		f.Log(x, family.LogAbove, &rows)
 		simd.Exp(x, x)
 	case f.Outcome == family.Unordered && w.share(k):
+		if k == 0 {
+			return w.odds[0]
+		}
+		simd.Mul(x, w.odds[k], w.odds[0])
 	case !f.Outcome.HasMean():
 		f.Chances(x, k, c.rows)
 	case e.link == family.Logit && (f == family.Bernoulli || f == family.Binomial): // the commonest, without a program's copies
@@ -127,22 +136,28 @@ func (w *walker) value(k int) []float64 {
 	return x
 }
 
-// share stores the softmax of class k, with each exponential found once. It reports false if one overflows.
+// share finds, at the first class, its chance and the others' odds against it, with each
+// exponential found once. It reports false if one overflows.
 func (w *walker) share(k int) bool {
-	if w.odds == nil {
+	if k > 0 {
+		return w.shared
+	} else if w.odds == nil {
 		w.odds = zeros(1, len(w.Outcomes), len(w.x))[0]
 	}
-	first := w.odds[0] // the first class's chance; the rest are odds against it
-	if k == 0 {
-		simd.Fill(first, 1)
-		for class, eta := range w.rows.Eta {
-			simd.Exp(w.odds[class+1], eta)
-			simd.Axpy(first, 1, w.odds[class+1])
+	first := w.odds[0]
+	for class, odds := range w.odds[1:] {
+		if w.growth != nil {
+			simd.Mul(odds, odds, w.growth[class])
+		} else {
+			simd.Exp(odds, w.rows.Eta[class])
 		}
-		simd.Inv(first, first)
-		copy(w.x, first)
-	} else {
-		simd.Mul(w.x, w.odds[k], first)
+		if class == 0 {
+			simd.Affine(first, 1, odds, 1)
+		} else {
+			simd.Axpy(first, 1, odds)
+		}
 	}
-	return simd.InRange(first, 1e-300, 1)
+	w.shared = simd.InRange(first, 1, 1e300)
+	simd.Inv(first, first)
+	return w.shared
 }

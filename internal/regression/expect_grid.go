@@ -42,12 +42,12 @@ func (e *expectation) gridded() bool {
 		!e.Coding.Formula().Has(formula.Truncation) && (e.link == family.Identity || e.link == family.Log || e.link == family.Logit)
 	everywhere := e.link.CDF || e.link == family.Log && f.Outcome <= family.Count ||
 		e.link == family.Identity && (f.Outcome == family.Logged || f.Support.Rule == "" && !f.IsDiscrete())
-	return !cheap && everywhere && e.Curve == nil && e.means() == 1 && e.dimensions <= 2
+	return !cheap && everywhere && e.Curve == nil && e.means() == 1
 }
 
 // stratify finds the rows that a grid can serve. Two are alike if all else about them is, under a draw.
 func (s *summation) stratify(times []float64) {
-	if s.loose = subset.Sequence(len(s.weights)); len(s.loose) < fewestGridded || s.draws == 1 || !s.gridded() {
+	if s.loose = subset.Sequence(len(s.weights)); len(s.loose) < fewestGridded || s.draws == 1 || !s.gridded() || s.allDimensions > 2 {
 		return
 	}
 	var (
@@ -56,17 +56,9 @@ func (s *summation) stratify(times []float64) {
 		alike  [][]int
 		key    []byte
 	)
+	w.unsettle()
 	for _, i := range s.loose {
-		w.centre(i)
-		w.move(i)
-		all := slices.Concat(w.eta[1:], w.rows.Cuts, slices.Concat(w.root...))
-		for _, column := range w.rows.Columns() {
-			all = append(all, *column)
-		}
-		key = key[:0]
-		for _, x := range slices.Concat(all...) {
-			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x))
-		}
+		key = w.situate(key, i)
 		at, seen := places[string(key)]
 		if !seen {
 			at, places[string(key)], alike = len(alike), len(alike), append(alike, nil)
@@ -81,6 +73,29 @@ func (s *summation) stratify(times []float64) {
 			s.loose = append(s.loose, rows...)
 		}
 	}
+}
+
+// situate moves to a row, and overwrites key with all about it but the linear predictors of the mean.
+func (w *walker) situate(key []byte, row int) []byte {
+	w.centre(row)
+	w.move(row)
+	key = key[:0]
+	add := func(columns ...[]float64) {
+		for _, column := range columns {
+			for _, x := range column {
+				key = binary.LittleEndian.AppendUint64(key, math.Float64bits(x))
+			}
+		}
+	}
+	add(w.eta[len(w.rows.Eta):]...)
+	add(w.rows.Cuts...)
+	for _, columns := range w.root {
+		add(columns...)
+	}
+	for _, column := range w.rows.Columns() {
+		add(*column)
+	}
+	return key
 }
 
 // findGrid returns the coarsest that gives the sum of some of the rows to 1e-7. Its step
@@ -159,13 +174,7 @@ func (w *walker) sumGrid(g grid) []float64 {
 			continue
 		}
 		w.fixed[0] = func(eta []float64, _ int) { simd.Fill(eta, float64(g.first+node)*g.step) }
-		w.centre(g.like)
-		w.integrate(g.like, 0, 1, func(weight float64) {
-			for k := range len(sums) / len(w.x) {
-				simd.Mul(w.x, w.value(k), weights)
-				simd.Axpy(sums[k*len(w.x):][:len(w.x)], weight, w.x)
-			}
-		})
+		w.integrateRow(g.like, w.stretches, 1, func(weight float64) { w.addValues(sums, weight, weights) })
 	}
 	return sums
 }

@@ -14,10 +14,14 @@ import (
 )
 
 // In a row, the effects of new groups add a multivariate normal to the linear predictors.
-// The average over new groups is an integral with a dimension for each.
+// The average over new groups is an integral with a dimension for each. Student-t effects
+// are normal ones of a stretched covariance, and each stretch is a dimension more.
 
-// chooseMoved lists the parts whose new groups move the quantity, the mean's last. Where
-// the quantity is that part, or its exponential, its integral is the value at the mean
+// A target is a part's predictor, or one of its thresholds.
+type target struct{ part, threshold int }
+
+// chooseMoved lists the targets whose new groups move the quantity, the mean's last. Where
+// the quantity is that one, or its exponential, its integral is the value at the mean
 // plus tilt times the variance, and takes no dimension.
 func (e *expectation) chooseMoved() {
 	if e.Groups != fitting.AverageGroups || e.Link && e.Curve == nil {
@@ -25,46 +29,88 @@ func (e *expectation) chooseMoved() {
 	}
 	meanAlone := e.Link || !e.Survival && e.back == nil && e.family.Outcome.HasMean() && e.family.Mean == ""
 	for k, p := range slices.Backward(e.Parts) {
-		if len(p.Groups)+len(p.Structured) > 0 && (!meanAlone || k == 0 || slices.Contains(e.Curve, p.Parameter)) {
-			e.moved = append(e.moved, k)
+		for _, t := range p.Targets() {
+			if !meanAlone || k == 0 || slices.Contains(e.Curve, p.Parameter) {
+				e.moved = append(e.moved, target{k, t.Threshold})
+			}
 		}
 	}
 	tilt, closed := map[*family.Link]float64{family.Identity: 0, family.Log: 0.5}[e.link]
-	if e.dimensions = len(e.moved); meanAlone && closed && slices.Contains(e.moved, 0) {
+	if e.dimensions = len(e.moved); meanAlone && closed && slices.Contains(e.moved, target{}) {
 		e.dimensions, e.tilt = e.dimensions-1, tilt
 	}
 }
 
-// A normal is the distribution of the moved parts in one row, under each draw.
+// unbounded reports whether Student-t effects move a quantity that is neither linear in them nor bounded.
+func (e *expectation) unbounded() bool {
+	if e.Probability || !e.Link && (e.link.CDF || e.family.Circular) {
+		return false
+	}
+	for a, t := range e.moved {
+		share := slices.ContainsFunc(e.family.Parameters, func(p family.Parameter) bool { return e.predicted(p) == t.part && p.Link.CDF })
+		if e.Parts[t.part].HasStudent() && !share && (a < e.dimensions || e.tilt != 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// A normal is the distribution of the moved targets in one row, under each draw.
 type normal struct {
 	covariance [][]func(dst []float64, row int) // the lower triangle
 	mean       []draws
 	root       [][]draws // the lower Cholesky factor
 	z          []float64 // the present node
+	stretches  []stretch
 }
 
-// overNewGroups makes the moved parts those of a node of the normal. d has the groups that the cursor's design lacks.
+// overNewGroups makes the moved targets those of a node of the normal. d has the groups that the cursor's design lacks.
 func (w *walker) overNewGroups(d *formula.Design) {
 	n := len(w.moved)
 	w.normal = normal{mean: zeros(1, n, w.draws)[0], root: zeros(n, n, w.draws), z: make([]float64, n)}
-	for a, part := range w.moved {
+	newcomers := &term.Newcomers{Design: d, Draws: w.seeded(0)}
+	of := func(t target) term.Target { return term.Target{Part: &w.Parts[t.part], Threshold: t.threshold} }
+	for a, t := range w.moved {
 		w.covariance = append(w.covariance, nil)
 		for _, other := range w.moved[:a+1] {
-			w.covariance[a] = append(w.covariance[a], term.Covariance(&w.Parts[part], &w.Parts[other], d, w.seeded(0)))
+			w.covariance[a] = append(w.covariance[a], newcomers.Covariance(of(t), of(other)))
 		}
-		w.parts[part] = func(eta []float64, _ int) {
-			simd.AddScaled(eta, w.mean[a], w.z[0], w.root[a][0])
-			for b := 1; b <= a; b++ {
-				simd.Axpy(eta, w.z[b], w.root[a][b])
+		if t.threshold == 0 {
+			w.parts[t.part] = func(eta []float64, _ int) { w.addNode(eta, w.mean[a], a) }
+		}
+	}
+	if slices.ContainsFunc(w.moved, func(t target) bool { return t.threshold > 0 }) {
+		own := w.Parts[0].BindSpecifics(&w.cursor.design.Predictor, w.seeded(0))
+		w.cut = w.cutter(func(eta [][]float64, row int) {
+			own(eta, row)
+			for a, t := range w.moved {
+				if t.threshold > 0 {
+					w.addNode(eta[t.threshold-1], eta[t.threshold-1], a)
+				}
 			}
+		})
+	}
+	for _, s := range newcomers.Stretches {
+		if w.dimensions > 0 {
+			w.stretches = append(w.stretches, w.newStretch(s))
 		}
+	}
+}
+
+// addNode stores base plus the a-th target's distance from its mean at the present node.
+func (w *walker) addNode(dst, base []float64, a int) {
+	simd.AddScaled(dst, base, w.z[0], w.root[a][0])
+	for b := 1; b <= a; b++ {
+		simd.Axpy(dst, w.z[b], w.root[a][b])
 	}
 }
 
 // centre finds the normal of a row.
 func (w *walker) centre(row int) {
-	for a, part := range w.moved {
-		w.fixed[part](w.mean[a], row)
+	for a, t := range w.moved {
+		if t.threshold == 0 {
+			w.fixed[t.part](w.mean[a], row)
+		}
 		for b, x := range w.root[a][:a+1] {
 			w.covariance[a][b](x, row)
 			for k := range b {
@@ -115,10 +161,10 @@ func (w *walker) integrate(row, a int, weight float64, add func(weight float64))
 	}
 }
 
-// scatter adds the present row at some opposite pairs of nodes. They are a run of
+// scatter adds a row at some opposite pairs of nodes. They are a run of
 // Halton's sequence, so that the errors of all the rows cancel.
 func (w *walker) scatter(row, from, to int, weight float64, add func(weight float64)) {
-	for n := int64(2); len(w.primes) < w.dimensions; n++ {
+	for n := int64(2); len(w.primes) < w.allDimensions; n++ {
 		if big.NewInt(n).ProbablyPrime(0) {
 			w.primes = append(w.primes, int(n))
 		}
@@ -130,10 +176,19 @@ func (w *walker) scatter(row, from, to int, weight float64, add func(weight floa
 				place /= float64(prime)
 				u += place * float64(rest%prime)
 			}
-			w.z[a] = special.InvPhi(u)
+			if a < w.dimensions {
+				w.z[a] = special.InvPhi(u)
+			} else {
+				w.stretches[a-w.dimensions].pick(u)
+			}
+		}
+		if k == from || w.stretches != nil {
+			w.centre(row)
 		}
 		for range 2 {
-			simd.Affine(w.z, -1, w.z, 0)
+			for a, z := range w.z {
+				w.z[a] = -z
+			}
 			w.move(row)
 			add(weight / float64(2*(to-from)))
 		}
@@ -144,7 +199,7 @@ func (w *walker) scatter(row, from, to int, weight float64, add func(weight floa
 // weights, or nil if a product rule for every row is affordable.
 func (s *summation) shareNodes(rows []int) (starts []int) {
 	const nodes, affordable = 25, 1 << 18
-	if s.dimensions == 0 || s.dimensions <= 2 && float64(len(rows)*len(s.Outcomes))*math.Pow(nodes, float64(s.dimensions)) <= affordable {
+	if s.dimensions == 0 || s.allDimensions <= 2 && float64(len(rows)*len(s.Outcomes))*math.Pow(nodes, float64(s.allDimensions)) <= affordable {
 		return nil
 	}
 	var total float64
@@ -161,7 +216,7 @@ func (s *summation) shareNodes(rows []int) (starts []int) {
 // sharpen makes the product rule finer until some rows' sum settles, since a survival
 // curve or a non-linear formula may be far steeper than an inverse link.
 func (s *summation) sharpen(times []float64) {
-	if s.dimensions == 0 || s.dimensions > 2 {
+	if s.dimensions == 0 || s.allDimensions > 2 {
 		return
 	}
 	w, rows := s.newWalker(s.probe(), times), spaced(len(s.design.Rows), 8)
@@ -171,7 +226,7 @@ func (s *summation) sharpen(times []float64) {
 		if agree(coarse, fine, 1e-7) {
 			s.sharpness /= 2
 			return
-		} else if s.sharpness >= math.Pow(64, 1/float64(s.dimensions)) {
+		} else if s.sharpness >= math.Pow(64, 1/float64(s.allDimensions)) {
 			if !agree(coarse, fine, 1e-3) {
 				s.Warnings = append(s.Warnings, "the average over new groups does not settle, as where some groups would have an infinite mean; prefer --groups fitted or zero")
 			}

@@ -3,7 +3,6 @@ package regression
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,15 +36,17 @@ func (s Several) Inputs() (all []formula.Input, _ error) {
 }
 
 // Expect implements [fitting.Expecter]. Each response is expected from the rows' own
-// cells, even where another response is among them.
+// cells, even where another response is among them. Survival is of the censored responses, or if
+// there are none, of those that are continuous.
 func (s Several) Expect(q fitting.Query) (*fitting.Expectation, error) {
-	if q.Survival {
-		return nil, errors.New("survival is of one response, and this fit has several; fit the time alone")
-	}
 	all := &fitting.Expectation{Probability: true}
 	var each []*fitting.Expectation
-	var quantities []string
-	for _, p := range s.Responses {
+	var quantities, responses []string
+	asked := s.Responses
+	if q.Survival {
+		asked = s.times()
+	}
+	for _, p := range asked {
 		e, err := p.expect(q, s.filler(q.Draws))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Response, err)
@@ -55,12 +56,15 @@ func (s Several) Expect(q fitting.Query) (*fitting.Expectation, error) {
 		}
 		all.Warnings = appendNew(all.Warnings, e.Warnings...)
 		all.Probability, all.Weighted = all.Probability && e.Probability, all.Weighted || e.Weighted
-		each, quantities = append(each, e), append(quantities, e.Quantity)
+		each, quantities, responses = append(each, e), append(quantities, e.Quantity), append(responses, e.Response)
+	}
+	if q.Survival {
+		all.Response = strings.Join(responses, " or ")
 	}
 	all.Quantity = strings.Join(quantities, " and the ")
-	all.Sum = func(ctx context.Context, t *table.Table, weights, _ []float64) (sums [][]float64, _ error) {
+	all.Sum = func(ctx context.Context, t *table.Table, weights, times []float64) (sums [][]float64, _ error) {
 		for _, e := range each {
-			some, err := e.Sum(ctx, t, weights, nil)
+			some, err := e.Sum(ctx, t, weights, times)
 			if err != nil {
 				return nil, err
 			}
@@ -69,6 +73,19 @@ func (s Several) Expect(q fitting.Query) (*fitting.Expectation, error) {
 		return sums, nil
 	}
 	return all, nil
+}
+
+// times returns the responses that survival is asked of.
+func (s Several) times() []Predictor {
+	for _, lacks := range []func(Predictor) bool{
+		func(p Predictor) bool { return !p.Coding.Formula().Has(formula.Censoring) || p.family.IsDiscrete() },
+		func(p Predictor) bool { return !p.family.Tails || p.family.IsDiscrete() },
+	} {
+		if some := slices.DeleteFunc(slices.Clone(s.Responses), lacks); len(some) > 0 {
+			return some
+		}
+	}
+	return s.Responses // the first of which says why it has none
 }
 
 // Fill implements [fitting.Filler]. A gap is marked by its position among the variables.
@@ -105,16 +122,21 @@ func (s Several) Fill(d *posterior.Draws, t *table.Table) (*table.Table, error) 
 	return t, nil
 }
 
+// marks returns those that [Several.Fill] gave a table, or nil.
+func (g *gaps) marks(t *table.Table) (marks []float64) {
+	if g != nil && t.Has(fitting.GapsOf(g.Column)) {
+		column, _ := t.Column(fitting.GapsOf(g.Column))
+		marks, _ = column.Numbers()
+	}
+	return marks
+}
+
 // filler returns what makes a cursor of some draws read the gaps that [Several.Fill] marked.
 func (s Several) filler(d *posterior.Draws) func(*cursor, *table.Table, []int) {
 	return func(c *cursor, t *table.Table, which []int) {
 		truths := make([]truth, len(s.gaps))
 		for k, g := range s.gaps {
-			var marks []float64
-			if g != nil && t.Has(fitting.GapsOf(g.Column)) {
-				column, _ := t.Column(fitting.GapsOf(g.Column))
-				marks, _ = column.Numbers()
-			}
+			marks := g.marks(t)
 			truths[k] = func(row int) []float64 {
 				if marks == nil || marks[row] == 0 {
 					return nil

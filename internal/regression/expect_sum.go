@@ -82,33 +82,36 @@ func agree(a, b []float64, share float64) bool {
 	return true
 }
 
-// A summation is the sum over one table. A restricted mean asks for it at ever more times.
+// A summation is the sum over one table, and over any twins of it. A restricted mean asks for it at ever more times.
 type summation struct {
 	*expectation
-	table   *table.Table
-	design  *formula.Design
-	weights []float64 // of the design's rows
+	tables  []*table.Table
+	design  *formula.Design // the first table's
+	twins   []*summation    // of the others, as far as their designs
+	weights []float64       // of the design's rows
 
-	sharpness float64 // how many times finer the rule over new groups is than an inverse link needs
-	strata    []stratum
-	loose     []int // the rows that are in none
-	starts    []int // of their nodes: see [summation.shareNodes]
-	grids     [][]grid
+	allDimensions int     // with those of the stretches
+	sharpness     float64 // how many times finer the rule over new groups is than an inverse link needs
+	strata        []stratum
+	loose         []int // the rows that are in none
+	starts        []int // of their nodes: see [summation.shareNodes]
+	grids         [][]grid
 }
 
 // pieces is how many partial sums the rows and draws are split into, whatever the threads.
 const pieces = 16
 
-func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []float64) ([][]float64, error) {
+func (e *expectation) sum(ctx context.Context, tables []*table.Table, weights, times []float64) ([][]float64, error) {
+	t := tables[0]
 	slabs := e.cutSlabs(t.Len())
 	stripes := min(max(1, pieces/len(slabs)), 1+t.Len()/64)
 	s := e.latest
-	if s == nil || len(times) < 2 || s.table != t || !slices.Equal(s.weights, weights) {
-		d, err := e.design(t)
-		if err != nil {
+	if s == nil || len(times) < 2 || !slices.Equal(s.tables, tables) || !slices.Equal(s.weights, weights) {
+		var err error
+		if s, err = e.newSummation(tables, weights); s == nil {
 			return nil, err
 		}
-		s = &summation{expectation: e, table: t, design: d, weights: weights, sharpness: 1, grids: make([][]grid, stripes*len(slabs))}
+		s.grids = make([][]grid, stripes*len(slabs))
 		s.sharpen(times)
 		s.stratify(times)
 		if s.starts = s.shareNodes(s.loose); len(times) > 1 {
@@ -136,7 +139,7 @@ func (e *expectation) sum(ctx context.Context, t *table.Table, weights, times []
 	if err != nil {
 		return nil, err
 	}
-	sums := zeros(1, max(len(e.Outcomes), len(times)), e.draws)[0]
+	sums := zeros(1, len(tables)*max(len(e.Outcomes), len(times)), e.draws)[0]
 	first := 0
 	for piece, some := range partial {
 		n := len(some) / len(sums)
@@ -159,7 +162,10 @@ type walker struct {
 	times  []float64
 	x      []float64
 	primes []int
+	steps  []step  // to each twin
+	growth []draws // of the step just taken
 	odds   []draws // see [walker.share]
+	shared bool
 	done   func() error
 }
 
@@ -170,34 +176,49 @@ func (s *summation) newWalker(some slab, times []float64) *walker {
 	}
 	c := some.newCursor(d, 1+uint64(some.which[0]))
 	if s.fill != nil {
-		s.fill(c, s.table, some.which)
+		s.fill(c, s.tables[0], some.which)
 	}
 	w := &walker{summation: s, cursor: c, fixed: slices.Clone(c.parts), times: times, x: make([]float64, some.draws), done: func() error { return nil }}
 	c.parts[0] = func(eta []float64, row int) { w.fixed[0](eta, row) } // which a grid replaces
 	w.overNewGroups(s.design)
+	w.findSteps(some)
 	return w
 }
 
-// blank returns sums of zero, for one outcome or time and then the next.
+// blank returns sums of zero, for one outcome or time and then the next, and then the same for each twin.
 func (w *walker) blank() []float64 {
-	return make([]float64, max(len(w.Outcomes), len(w.times))*len(w.x))
+	return make([]float64, len(w.tables)*max(len(w.Outcomes), len(w.times))*len(w.x))
+}
+
+// addValues adds a multiple of each value at the present node, times the draws of by if there are any.
+func (w *walker) addValues(sums []float64, weight float64, by draws) {
+	for twin := range w.tables {
+		if w.growth = nil; twin > 0 {
+			w.take(w.steps[twin-1])
+		}
+		for k := range max(len(w.Outcomes), len(w.times)) {
+			x := w.value(k)
+			if by != nil {
+				simd.Mul(w.x, x, by)
+				x = w.x
+			}
+			simd.Axpy(sums[:len(x)], weight, x)
+			sums = sums[len(x):]
+		}
+	}
 }
 
 // sum adds up some rows. starts is empty, or has those of their nodes.
 func (w *walker) sum(rows, starts []int) []float64 {
 	sums := w.blank()
-	add := func(weight float64) {
-		for k := range len(sums) / len(w.x) {
-			simd.Axpy(sums[k*len(w.x):][:len(w.x)], weight, w.value(k))
-		}
-	}
+	add := func(weight float64) { w.addValues(sums, weight, nil) }
 	for k, i := range rows {
 		if w.done() != nil {
 			break
-		} else if w.centre(i); len(starts) > 0 {
+		} else if len(starts) > 0 {
 			w.scatter(i, starts[k], starts[k+1], w.weights[i], add)
 		} else {
-			w.integrate(i, 0, w.weights[i], add)
+			w.integrateRow(i, w.stretches, w.weights[i], add)
 		}
 	}
 	return sums

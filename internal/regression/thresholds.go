@@ -176,7 +176,12 @@ vector rising(vector cuts) {
 
 // bindCuts returns what sets the thresholds of the cursor's row, or nil if all rows have the same.
 func (c *cursor) bindCuts(seed uint64) func(row int) {
-	specific, cuts := c.Parts[0].BindSpecifics(&c.design.Predictor, c.seeded(seed)), c.rows.Cuts
+	return c.cutter(c.Parts[0].BindSpecifics(&c.design.Predictor, c.seeded(seed)))
+}
+
+// cutter is [cursor.bindCuts] for thresholds that are lowered by what specific adds, if it is not nil.
+func (c *cursor) cutter(specific func(eta [][]float64, row int)) func(row int) {
+	cuts := c.rows.Cuts
 	if specific == nil && c.Sets == nil {
 		return nil
 	}

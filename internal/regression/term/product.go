@@ -114,11 +114,10 @@ func (t *products) Bind(at Place, rows *formula.Predictor, d Draws) (Adder, erro
 	return func(eta []float64, i int) {
 		for k, p := range s.Products {
 			straight := p.Rest[i]
-			simd.Fill(x, straight)
 			for _, call := range p.Calls {
-				simd.Mul(x, x, truths[kindOf(s.Calls[call])](k, call, i))
 				straight *= s.Calls[call].Column[i]
 			}
+			trueValue(x, s, truths, k, i)
 			simd.Affine(x, 1, x, -straight)
 			copy(b, d.Column(t.b[k]))
 			for _, add := range slopes[k] {
@@ -127,6 +126,32 @@ func (t *products) Bind(at Place, rows *formula.Predictor, d Draws) (Adder, erro
 			simd.MulAdd(eta, x, b, eta)
 		}
 	}, nil
+}
+
+// trueValue stores that of a product in a row.
+func trueValue(x []float64, s formula.Special, truths []truth, product, row int) {
+	simd.Fill(x, s.Products[product].Rest[row])
+	for _, call := range s.Products[product].Calls {
+		simd.Mul(x, x, truths[kindOf(s.Calls[call])](product, call, row))
+	}
+}
+
+// bentValues returns the true value that each effect of a group multiplies, where that is
+// a product's. The rows are ones that [Part.Predictor] takes.
+func (p *Part) bentValues(rows *formula.Predictor, g formula.Group, d Draws) map[int]factor {
+	t, n := find[*products](p)
+	if n < 0 || g.Products == nil {
+		return nil
+	}
+	truths, _ := t.truths(rows.Specials[n], d)
+	values, x := map[int]factor{}, make([]float64, d.Len)
+	for _, v := range g.Products {
+		values[v.Effect] = func(row int) []float64 {
+			trueValue(x, rows.Specials[n], truths, v.Product, row)
+			return x
+		}
+	}
+	return values
 }
 
 func (t *products) truths(s formula.Special, d Draws) (truths []truth, err error) {
