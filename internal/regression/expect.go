@@ -98,8 +98,7 @@ func (e *expectation) design(t *table.Table) (*formula.Design, error) {
 	return d, nil
 }
 
-// value returns the k-th outcome of the cursor's row, or its survival to the k-th time. They
-// must be asked for in order, and each lasts until the next.
+// value returns the k-th outcome of the cursor's row, or its survival to the k-th time. It lasts until the next.
 func (w *walker) value(k int) []float64 {
 	e, c, x, times := w.expectation, w.cursor, w.x, w.times
 	switch f := e.family; {
@@ -112,11 +111,6 @@ func (w *walker) value(k int) []float64 {
 		}
 		f.Log(x, family.LogAbove, &rows)
 		simd.Exp(x, x)
-	case f.Outcome == family.Unordered && w.share(k):
-		if k == 0 {
-			return w.odds[0]
-		}
-		simd.Mul(x, w.odds[k], w.odds[0])
 	case !f.Outcome.HasMean():
 		f.Chances(x, k, c.rows)
 	case e.link == family.Logit && (f == family.Bernoulli || f == family.Binomial): // the commonest, without a program's copies
@@ -136,28 +130,35 @@ func (w *walker) value(k int) []float64 {
 	return x
 }
 
-// share finds, at the first class, its chance and the others' odds against it, with each
-// exponential found once. It reports false if one overflows.
-func (w *walker) share(k int) bool {
-	if k > 0 {
-		return w.shared
+// addShares adds a multiple of the chance of each unordered class, with each exponential
+// found once. It reports false, and adds nothing, for another quantity or if one overflows.
+func (w *walker) addShares(sums []float64, weight float64) bool {
+	if w.Query.Link || w.family.Outcome != family.Unordered {
+		return false
 	} else if w.odds == nil {
-		w.odds = zeros(1, len(w.Outcomes), len(w.x))[0]
+		w.odds = zeros(1, len(w.rows.Eta), len(w.x))[0] // against the first class
 	}
-	first := w.odds[0]
-	for class, odds := range w.odds[1:] {
+	first := w.x
+	for class, odds := range w.odds {
 		if w.growth != nil {
 			simd.Mul(odds, odds, w.growth[class])
 		} else {
 			simd.Exp(odds, w.rows.Eta[class])
 		}
 		if class == 0 {
-			simd.Affine(first, 1, odds, 1)
+			simd.Affine(first, 1/weight, odds, 1/weight)
 		} else {
-			simd.Axpy(first, 1, odds)
+			simd.Axpy(first, 1/weight, odds)
 		}
 	}
-	w.shared = simd.InRange(first, 1, 1e300)
+	if !(simd.Sum(first) < 1e300) {
+		return false
+	}
 	simd.Inv(first, first)
-	return w.shared
+	simd.Axpy(sums[:len(first)], 1, first)
+	for class, odds := range w.odds {
+		sum := sums[(class+1)*len(first):][:len(first)]
+		simd.MulAdd(sum, odds, first, sum)
+	}
+	return true
 }

@@ -161,37 +161,46 @@ func (w *walker) integrate(row, a int, weight float64, add func(weight float64))
 	}
 }
 
-// scatter adds a row at some opposite pairs of nodes. They are a run of
-// Halton's sequence, so that the errors of all the rows cancel.
+// scatter adds a row at some opposite pairs of nodes.
 func (w *walker) scatter(row, from, to int, weight float64, add func(weight float64)) {
-	for n := int64(2); len(w.primes) < w.allDimensions; n++ {
-		if big.NewInt(n).ProbablyPrime(0) {
-			w.primes = append(w.primes, int(n))
+	for k := from; k < to; k++ {
+		node := w.nodes[k*w.allDimensions:][:w.allDimensions]
+		for a, u := range node[w.dimensions:] {
+			w.stretches[a].pick(u)
+		}
+		if k == from || w.stretches != nil {
+			w.centre(row)
+		}
+		for _, sign := range [...]float64{-1, 1} {
+			for a, z := range node[:w.dimensions] {
+				w.z[a] = sign * z
+			}
+			w.move(row)
+			add(weight / float64(2*(to-from)))
 		}
 	}
-	for k := from; k < to; k++ {
-		for a, prime := range w.primes {
+}
+
+// layNodes makes n for [walker.scatter]: normal scores, and then a share for each stretch.
+// They are Halton's sequence, so that the errors of all the rows cancel.
+func (s *summation) layNodes(n int) {
+	s.nodes = make([]float64, n*s.allDimensions)
+	for a, prime := 0, 2; a < s.allDimensions; prime++ {
+		if !big.NewInt(int64(prime)).ProbablyPrime(0) {
+			continue
+		}
+		for k := range n {
 			u := 0.0 // the digits of k + 1, mirrored in the point
 			for rest, place := k+1, 1.0; rest > 0; rest /= prime {
 				place /= float64(prime)
 				u += place * float64(rest%prime)
 			}
-			if a < w.dimensions {
-				w.z[a] = special.InvPhi(u)
-			} else {
-				w.stretches[a-w.dimensions].pick(u)
+			if a < s.dimensions {
+				u = special.InvPhi(u)
 			}
+			s.nodes[k*s.allDimensions+a] = u
 		}
-		if k == from || w.stretches != nil {
-			w.centre(row)
-		}
-		for range 2 {
-			for a, z := range w.z {
-				w.z[a] = -z
-			}
-			w.move(row)
-			add(weight / float64(2*(to-from)))
-		}
+		a++
 	}
 }
 
@@ -210,6 +219,7 @@ func (s *summation) shareNodes(rows []int) (starts []int) {
 	for k, i := range rows {
 		starts = append(starts, starts[k]+max(1, int(pairs*s.weights[i]/total+0.49)))
 	}
+	s.layNodes(starts[len(rows)])
 	return starts
 }
 

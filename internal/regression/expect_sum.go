@@ -36,7 +36,11 @@ func (e *expectation) slabOf(which []int) slab {
 // cutSlabs returns what makes each run of draws, whose coefficients stay in the first
 // cache. Very many variables are copied only when needed, and only for the sake of many rows.
 func (e *expectation) cutSlabs(rows int) (slabs []func() slab) {
-	const most, mostKept = 256, 1 << 23
+	const mostKept = 1 << 23
+	most := 256
+	if e.dimensions > 0 { // a row's own work outweighs the coefficients'
+		most = 512
+	}
 	if e.slabs != nil {
 		return e.slabs
 	}
@@ -95,6 +99,7 @@ type summation struct {
 	strata        []stratum
 	loose         []int // the rows that are in none
 	starts        []int // of their nodes: see [summation.shareNodes]
+	nodes         []float64
 	grids         [][]grid
 }
 
@@ -161,11 +166,9 @@ type walker struct {
 	fixed  []func(eta []float64, row int) // the parts, before any new groups
 	times  []float64
 	x      []float64
-	primes []int
 	steps  []step  // to each twin
 	growth []draws // of the step just taken
-	odds   []draws // see [walker.share]
-	shared bool
+	odds   []draws // see [walker.addShares]
 	done   func() error
 }
 
@@ -195,6 +198,10 @@ func (w *walker) addValues(sums []float64, weight float64, by draws) {
 	for twin := range w.tables {
 		if w.growth = nil; twin > 0 {
 			w.take(w.steps[twin-1])
+		}
+		if by == nil && w.addShares(sums, weight) {
+			sums = sums[len(w.Outcomes)*len(w.x):]
+			continue
 		}
 		for k := range max(len(w.Outcomes), len(w.times)) {
 			x := w.value(k)
