@@ -50,6 +50,10 @@ func AnswerPlot(f *fit.Fit, q analysis.Question, a *analysis.Answer) (_ *Plot, e
 				continue // its formula lacks the column
 			} else if own.Quantity = "expected " + l.Response; q.Link {
 				own.Quantity = "linear predictor of " + l.Response
+			} else if q.SurvivalAt != nil {
+				own.Quantity = a.Quantity
+			} else if q.RestrictedMean > 0 {
+				own.Quantity = "restricted mean of " + l.Response
 			} else if l.Class != "" {
 				own.Quantity = "probability of each class of " + l.Response
 			}
