@@ -34,13 +34,14 @@ const (
 	straight, rough, hopeless = 0.1, 0.4, 1.5
 	// leastAccept is the mean acceptance below which NUTS does better.
 	leastAccept = 0.7
-	// maxWeight limits the ratio of the target to the proposal at any point proposed,
-	// against its mean. A chain rests at such a point for about as many draws.
-	maxWeight = 30
-	// maxBeyond limits the mass that lies farther along the axes than proposals often reach.
-	maxBeyond = 0.003
-	warmup    = 25
-	flips     = 0.9 // the chance that a coordinate changes its sign
+	// maxNeglected limits the mass that is proposed under a third as often as it is due. It is
+	// strict, since a run that chanced to miss such a tail would pass, and understate it.
+	maxNeglected = 0.0005
+	// maxTail limits the mass over 3.5 standard deviations out in any direction, to
+	// about ten times a normal's.
+	maxTail = 0.002
+	warmup  = 25
+	flips   = 0.9 // the chance that a coordinate changes its sign
 )
 
 // Sample runs the job's chains, or returns [ErrUnsuited]. The target must have a gradient.
@@ -56,12 +57,22 @@ func Sample(j *sampling.Job) error {
 	if err != nil {
 		return err
 	}
-	simd.Affine(logWeights, 1, logWeights, -slices.Max(logWeights))
-	simd.Exp(logWeights, logWeights)
-	if !(stat.Mean(j.Out.Stats.Accept, nil) > leastAccept && stat.Mean(logWeights, nil) > 1.0/maxWeight) {
+	if !(stat.Mean(j.Out.Stats.Accept, nil) > leastAccept && neglected(logWeights) < maxNeglected) {
 		return ErrUnsuited
 	}
 	return nil
+}
+
+// neglected returns the share of the proposals' weights that lies above three times their
+// mean. It overwrites their logs.
+func neglected(w []float64) (share float64) {
+	simd.Affine(w, 1, w, -slices.Max(w))
+	simd.Exp(w, w)
+	total := simd.Sum(w)
+	for _, weight := range w {
+		share += max(weight/total-3/float64(len(w)), 0)
+	}
+	return share
 }
 
 // fit returns the map about the one peak that every chain's start leads to.
@@ -86,7 +97,7 @@ func fit(j *sampling.Job) (*transport, error) {
 	for round := 0; round < 2 && t.misfit > straight; round++ {
 		t.adjust(t.try(eval, rng, max(150, 12*j.Dim)))
 	}
-	if !(t.misfit < rough && t.beyond(eval) < maxBeyond) {
+	if !(t.misfit < rough && t.heaviestTail(eval) < maxTail) {
 		return nil, ErrUnsuited
 	}
 	for _, c := range j.Chain[1:] {
@@ -95,21 +106,6 @@ func fit(j *sampling.Job) (*transport, error) {
 		}
 	}
 	return t, nil
-}
-
-// beyond returns roughly the share of the mass that is over 5 standard deviations out along an axis.
-// A shelf there, as where a parameter ceases to matter, is too low for the weights to show it.
-func (t *transport) beyond(eval *sampling.Evaluator) (share float64) {
-	z, x := make([]float64, len(t.shift)), make([]float64, len(t.shift))
-	top := t.apply(x, z) + eval.Try(nil, x)
-	for k := range z {
-		for _, far := range []float64{7, -7, 14, -14, 28, -28} { // each stands for a stretch of 0.7 of that
-			z[k] = far
-			share += math.Exp(t.apply(x, z)+eval.Try(nil, x)-top) * 0.7 * math.Abs(far) / math.Sqrt(2*math.Pi)
-		}
-		z[k] = 0
-	}
-	return share
 }
 
 // leadsBack reports whether a climb from x, which it overwrites, ends at the peak.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -93,6 +94,40 @@ func TestTargetsFarFromNormalAreRefused(t *testing.T) {
 			if _, err := sample(t, formula{2, at}, sampling.Plan{Seed: seed}); !errors.Is(err, ErrUnsuited) {
 				t.Errorf("%s, seed %d: got %v", name, seed, err)
 			}
+		}
+	}
+}
+
+// Whether a run is kept depends on what it proposed, so those kept may be the ones that missed a tail.
+func TestTheRunsThatAreKeptDoNotUnderstateATail(t *testing.T) {
+	const weight, width, far, runs = 0.02, 3.0, 4.0, 60
+	normal := func(x, sd float64) float64 { return math.Exp(-x*x/(2*sd*sd)) / sd }
+	for name, along := range map[string][]float64{
+		"along an axis": {1, 0, 0, 0, 0, 0}, "between two axes": {1, 1, 0, 0, 0, 0}, "far from every axis": {1, -1, 1, 1, -1, 1},
+	} {
+		position := func(x []float64) float64 { return floats.Dot(along, x) / floats.Norm(along, 2) }
+		shelf := formula{6, func(x []float64) float64 {
+			u := position(x)
+			return math.Log((1-weight)*normal(u, 1)+weight*normal(u-width, width)) + (u*u-floats.Dot(x, x))/2
+		}}
+		want := (1-weight)*distuv.UnitNormal.Survival(far) + weight*distuv.UnitNormal.Survival(far/width-1)
+		var shares []float64
+		for seed := range uint64(runs) {
+			d, err := sample(t, shelf, sampling.Plan{Seed: seed})
+			if errors.Is(err, ErrUnsuited) {
+				continue
+			}
+			share := 0.0
+			for i := range reftest.Must(d, err).Len() {
+				if position(d.Point(i)) > far {
+					share += 1 / float64(d.Len())
+				}
+			}
+			shares = append(shares, share)
+		}
+		// Refusing nearly always is right too.
+		if len(shares) > runs/20 {
+			reftest.Near(t, name, stat.Mean(shares, nil), want, 3*stat.StdDev(shares, nil)/math.Sqrt(float64(len(shares))))
 		}
 	}
 }
