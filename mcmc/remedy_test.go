@@ -67,6 +67,18 @@ func TestRemediesDoNotDependOnThreads(t *testing.T) {
 	}
 }
 
+// On this banana, warm-up now and then learns coordinates that stretch a tail out of reach.
+// Taking them back after one unlucky run without them cost up to 2.5 million gradients.
+func TestPoorCoordinatesDoNotReturn(t *testing.T) {
+	target := program(t, `parameters { real x; real y; } model { x ~ normal(0, 1); y ~ normal(0.3 * x * x, 0.3); }`)
+	for _, seed := range []uint64{23, 96, 100} {
+		d, summaries := sample(t, target, mcmc.Settings{Seed: seed})
+		if v := d.Diagnose(summaries); !v.OK() || d.Run.Gradients > 500_000 {
+			t.Errorf("seed %d: %d gradients; %v", seed, d.Run.Gradients, v)
+		}
+	}
+}
+
 // A wall this steep takes steps a thousand times shorter than the plateau.
 const steepWall = `parameters { real x; } model { x ~ normal(0, 1); target += -exp(3000 * (x - 2)); }`
 

@@ -89,7 +89,7 @@ func Sample(j *sampling.Job, s Settings) error {
 		stats.TreeDepth = make([]int32, n)
 	}
 	// Classic HMC shows what its settings give.
-	cures := sampling.Cures{Steady: s.MaxDepth == 0, Reshape: w.reshape, Restore: func() { w.adopt(w.former) }, Shorten: w.shorten, Retune: w.retune}
+	cures := sampling.Cures{Steady: s.MaxDepth == 0, Reshape: w.reshape, Restore: w.restore, Shorten: w.shorten, Retune: w.retune}
 	j.Out.Run.MaxDepth = s.MaxDepth
 	if err := j.Persist(thin, cures, func(c *sampling.Chain, thin int) error { return chains[c.Index].sample(thin) }); err != nil {
 		return err

@@ -46,6 +46,16 @@ func (w *warmup) reshape() bool {
 	return w.straighten(spent) || plain
 }
 
+// restore takes back the coordinates from before [warmup.reshape]. A warp that was given up
+// must earn its return, since draws that missed a tail may have flattered its ESS.
+func (w *warmup) restore() {
+	if w.warp != nil {
+		w.adopt(w.former)
+	} else if w.review() == nil {
+		w.try(w.former)
+	}
+}
+
 // shorten is the cure for divergences. It raises the target acceptance, unless
 // the user has set it or the warm-up, and lets a step be halved more often.
 func (w *warmup) shorten() string {
