@@ -127,8 +127,8 @@ func TestEachOfSeveralResponsesHasItsPictures(t *testing.T) {
 	for i := range x {
 		x[i], u[i], k[i] = float64(i), math.Sin(float64(i)), float64(i*i%7)
 	}
-	rows := must(table.New(table.Numbers("x", x), table.Numbers("u", u), table.Numbers("k", k)))
-	f := must(occam.Fit(t.Context(), rows, occam.Spec{Formula: "u ~ x; k ~ x", Model: occam.Regression{Family: "k=poisson",
+	rows := must(table.New(table.Numbers("x", x), table.Numbers("u", u), table.Numbers("k", k), table.Numbers("s", slices.Repeat([]float64{0.1}, 30))))
+	f := must(occam.Fit(t.Context(), rows, occam.Spec{Formula: "u | se(s, sigma = TRUE) ~ x; k ~ x", Model: occam.Regression{Family: "k=poisson",
 		Sampling: occam.Sampling{Chains: 1, Draws: 200, NoLOO: true, NoEvidence: true}}}))
 	for name, want := range map[string][]string{"qq": {"1: u", "2: k"}, "rootogram": {"1: k"}} {
 		if got, _ := must(must(must(report.Of(f).Plot(t.Context(), name)).Data()).Column("panel")).Levels(); !slices.Equal(got, want) {

@@ -94,7 +94,7 @@ func (j *joint) observe() (*fit.Data, error) {
 		all.Inputs, all.Groups, all.Outcome = appendNew(all.Inputs, d.Inputs...), appendNew(all.Groups, d.Groups...), appendNew(all.Outcome, d.Outcome...)
 		all.Censored, all.Discrete = all.Censored || d.Censored, all.Discrete && d.Discrete
 	}
-	for _, d := range each { // the columns of se() and trials() are neither so far
+	for _, d := range each { // pictures need the columns of se() and trials() too
 		all.Outcome = appendNew(all.Outcome, slices.DeleteFunc(d.Sample.Names(), func(name string) bool { return slices.Contains(d.Inputs, name) })...)
 	}
 	used, err := j.withGaps(func(*gaps, int) float64 { return math.NaN() }).Select(slices.Concat(all.Inputs, all.Outcome)...)
