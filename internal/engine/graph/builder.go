@@ -59,7 +59,7 @@ type Builder struct {
 
 // A Watcher bounds the memory of a recording. It stops one by a panic.
 type Watcher interface {
-	// Growing is called each time that a long recording doubles its room.
+	// Growing is called each time that a long recording needs more room.
 	Growing()
 	// Allocating is called before a container of that many Vals is made.
 	Allocating(vals int)
@@ -146,14 +146,14 @@ func (b *Builder) finish(o Op, aux int32, start int) Val {
 	return nodeVal(id)
 }
 
-// Grow makes room for n more elements by doubling, which copies a long
-// recording far less often than append's own growth does. Unlike append, make
-// leaves the spare room untouched, so it takes no memory until it is used.
+// Grow makes room for n more elements by doubling, which copies a long recording far less
+// often than append's own growth does. Past some megabytes the spare room matters more.
 func Grow[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return append(make([]T, 0, len(s)+max(n, len(s), 64)), s...)
+	const doubled = 1 << 20
+	return append(make([]T, 0, len(s)+max(n, min(len(s), doubled), len(s)/4, 64)), s...)
 }
 
 // Add returns x + y.

@@ -2,10 +2,14 @@ package anatomy_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/occam-bayes/occam/density"
+	"github.com/occam-bayes/occam/internal/base/subset"
 	"github.com/occam-bayes/occam/internal/dev/reftest"
 	"github.com/occam-bayes/occam/internal/stan/anatomy"
 	"github.com/occam-bayes/occam/internal/stan/compiled"
@@ -91,4 +95,51 @@ func TestACentredHierarchyLosesItsFunnel(t *testing.T) {
 	hold(t, "the rise", standardise(x), 2*math.Ln2)
 	hold(t, "u[2] / tau", x[2], -1.5)
 	hold(t, "the density there", at(target, x...), before+2*math.Ln2)
+}
+
+// Most of so long a loop is recorded as vector statements.
+func TestALongLoopHasEveryRow(t *testing.T) {
+	const n, cut, mu = 5000, 3100, 0.3
+	y, rows := make([]float64, n), subset.Sequence(n)
+	for i := range y {
+		y[i] = 2 + math.Sin(float64(i))
+	}
+	m := reftest.Must(stan.Compile(t.Context(), `data { vector[5000] y; } parameters { real mu; } model {
+		mu ~ normal(0, 2);
+		for (n in 1:5000) {
+			y[n] ~ normal(mu + n / 5000.0, 1);
+			if (n == 3100) target += -normal_lccdf(0 | mu + n / 5000.0, 1);
+		} }`, stan.Values{"y": stan.Reals(y)}))
+	a := reftest.Must((*compiled.Model)(m).Anatomy(t.Context()))
+	if values, name, _ := a.Observed(); name != "y" || !slices.Equal(values, y) {
+		t.Errorf("%d values of %s are observed, want those of y", len(values), name)
+	}
+	terms, sum := make([]float64, n), 0.0
+	reftest.Must(a.Rows()).Evaluator(rows)(terms, []float64{mu})
+	for i := range y {
+		d := distuv.Normal{Mu: mu + float64(i+1)/n, Sigma: 1}
+		want := d.LogProb(y[i])
+		if i+1 == cut {
+			want -= math.Log(d.Survival(0))
+		}
+		hold(t, "a row", terms[i], want)
+		sum += want
+	}
+	hold(t, "the mean likelihood", at(a.Select(density.Likelihood), mu)/n, sum/n)
+	hold(t, "the prior's log mass", reftest.Must(a.Normalised()).LogMass, 0)
+}
+
+func TestALongLoopOfMeasurementsIsSetAside(t *testing.T) {
+	const n = 2500
+	x := make([]float64, n)
+	for i := range x {
+		x[i] = math.Sin(float64(i))
+	}
+	m := reftest.Must(stan.Compile(t.Context(), `data { vector[2500] x, y; } parameters { real b; vector[2500] z; } model {
+		b ~ std_normal(); z ~ std_normal();
+		for (n in 1:2500) x[n] ~ normal(z[n], 1);
+		for (n in 1:2500) y[n] ~ normal(b * z[n], 1); }`, stan.Values{"x": stan.Reals(x), "y": stan.Reals(make([]float64, n))}))
+	if values, name, measure := reftest.Must((*compiled.Model)(m).Anatomy(t.Context())).Observed(); name != "y" || len(values) != n || !slices.Equal(measure.Auxiliary, x) {
+		t.Errorf("%d values of %s are observed and %d set aside, want y and x", len(values), name, len(measure.Auxiliary))
+	}
 }

@@ -197,9 +197,9 @@ func (a *Anatomy) separateAuxiliary(c *census) {
 		return
 	}
 	centres, count := map[graph.Val]int{}, map[int]int{}
-	for _, o := range c.rows {
+	for i, o := range c.rows {
 		if slot := a.source(o); slot >= 0 && o.side == 0 && o.use.Call.User == nil && o.use.Family() == "normal" && o.atom.use != nil {
-			for k := 0; k < o.use.Args[1].Len() && (count[slot] == 0 || o.use.Args[0].IsScalar()); k++ {
+			for k := 0; k < o.use.Args[1].Len() && (i == 0 || o.use != c.rows[i-1].use); k++ {
 				centres[o.use.Args[1].At(k)] = slot
 			}
 			count[slot]++

@@ -56,7 +56,7 @@ func culprit(tape *graph.Builder, uses []trace.Use) string {
 		for i, arg := range u.Args {
 			name := u.Call.Args[i].Where().Text()
 			switch {
-			case arg.IsScalar():
+			case arg.IsScalar(), u.Call.Args[i].Info().Type.IsScalar(): // the latter in a loop
 			case len(arg.Data) == len(u.Elements) && len(arg.Shape) == 1:
 				name = fmt.Sprintf("element %d of %s", element+1, name)
 			default:

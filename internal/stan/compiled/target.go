@@ -33,10 +33,10 @@ func (m *Model) compile(b *graph.Builder, rec *trace.Recording, output graph.Val
 	if g.Exact != nil && b.Size() > kept {
 		g.Exact = m.exactDensity
 	}
-	t.program = engine.New(g, native.Best())
 	if m.prints && !rec.Prints.Is(0) {
 		t.prints = engine.Compile(b, graph.Spec{Outputs: []graph.Val{rec.Prints}})
 	}
+	t.program = engine.New(g, native.Best()) // last, so that the recording can be collected
 	t.cost = t.program.Cost()
 	return t
 }

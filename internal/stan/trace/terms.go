@@ -13,7 +13,8 @@ import (
 	"github.com/occam-bayes/occam/internal/stan/value"
 )
 
-// A Term is one addition to the log density, from one execution of a statement.
+// A Term is one addition to the log density, from one execution of a statement,
+// or from a long run of them that each add the density of one datum.
 type Term struct {
 	At    *syntax.Span // of the statement, or of a parameter's name
 	Kind  TermKind
@@ -89,6 +90,7 @@ func (m *machine) add(t Term, elements []graph.Val) {
 			t.Elements = slices.Clone(elements)
 		}
 		m.rec.Terms = append(m.rec.Terms, t)
+		m.fold()
 	}
 }
 
