@@ -9,6 +9,7 @@ import (
 	"github.com/occam-bayes/occam/density"
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/bayes"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/regression/code"
 	"github.com/occam-bayes/occam/internal/regression/direct"
 	"github.com/occam-bayes/occam/internal/stan/compiled"
@@ -37,10 +38,15 @@ func (m *Model) quickest(ctx context.Context, t *table.Table, rows []int, s baye
 	return m.problem(ctx, t, rows, bayes.Chains(s), seed)
 }
 
-// isIndexed reports whether the model is one predictor, of columns and of one effect in each grouping.
-func (m *Model) isIndexed() bool {
+// isLinear reports whether the model is one predictor, of columns and blocks.
+func (m *Model) isLinear() bool {
 	return len(m.sums) == 1 && !m.unguided && m.cutPrior == nil && len(m.Parts[0].Specials) == 0 && m.sums[0].X.Cols < len(m.y)/2 &&
-		!slices.Contains(m.auxPrior, nil) && !slices.ContainsFunc(m.sums[0].blocks, func(b *block) bool {
+		!slices.Contains(m.auxPrior, nil)
+}
+
+// isIndexed reports whether, besides, each block is one effect in a grouping.
+func (m *Model) isIndexed() bool {
+	return m.isLinear() && !slices.ContainsFunc(m.sums[0].blocks, func(b *block) bool {
 		return b.index == nil || b.width != 1 || b.members[0].Mean != "" || b.members[0].Measure != nil
 	})
 }
@@ -112,19 +118,38 @@ func (m *Model) directPrior(ctx context.Context, outer *stan.Model, p *code.Prog
 	for _, b := range s.blocks {
 		known, t.Blocks = append(known, b.members[0].Factor), append(t.Blocks, b.direct())
 	}
+	var err error
+	t.Linked, err = m.naturalValues(ctx, p, known, nil)
+	return t, err
+}
+
+// naturalValues compiles a program without rows, which it changes, to give after its density some known
+// numbers, the auxiliaries, the level, the columns' coefficients and the effects of its first blocks.
+func (m *Model) naturalValues(ctx context.Context, p *code.Program, known []string, blocks []*block) (*engine.Program, error) {
+	s := &m.sums[0]
 	for _, a := range m.auxPrior {
 		known = append(known, a.Name)
 	}
-	values := "[" + strings.Join(append(known, s.AtMeans()), ", ") + "]'"
+	values, size := "["+strings.Join(append(known, s.AtMeans()), ", ")+"]'", len(known)+1+s.X.Cols
+	add := func(vector string) { values = "append_row(" + values + ", " + vector + ")" }
 	if s.X.Cols > 0 {
-		values = "append_row(" + values + ", " + s.Sampled() + ")"
+		add(s.Sampled())
 	}
-	p.Transformed.Add("vector[%d] natural = %s;", len(known)+1+s.X.Cols, values)
-	linked, err := stan.Compile(ctx, p.Source(""), p.Values)
-	if err == nil {
-		t.Linked, err = (*compiled.Model)(linked).BareWith(ctx, []string{"natural"})
+	for i, b := range blocks {
+		if size += b.size(); b.turn.Rows > 0 {
+			add(turnedBack(m.blockID(0, i)))
+			continue
+		}
+		for _, e := range b.members {
+			add("to_vector(" + e.Name + ")")
+		}
 	}
-	return t, err
+	p.Transformed.Add("vector[%d] natural = %s;", size, values)
+	model, err := stan.Compile(ctx, p.Source(""), p.Values)
+	if err != nil {
+		return nil, err
+	}
+	return (*compiled.Model)(model).BareWith(ctx, []string{"natural"})
 }
 
 // guideWeight returns the Stan of what a part's guides are multiplied by.

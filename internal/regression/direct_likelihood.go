@@ -60,6 +60,11 @@ func (m *Model) gainsByDirect() bool {
 	case m.family.Normal, s.blocks == nil && len(m.y) < traced && !m.isSparse():
 		return false
 	}
+	return m.rowsDiffer()
+}
+
+// rowsDiffer reports whether merging equal rows would spare less than half of them.
+func (m *Model) rowsDiffer() bool {
 	keys := m.rowKeys()
 	slices.Sort(keys)
 	return 2*len(slices.Compact(keys)) > len(m.y)
@@ -141,14 +146,23 @@ func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
 		r.Chunks = append(r.Chunks, chunk)
 	}
 	for _, b := range m.sums[0].blocks {
-		g := direct.Group{Levels: b.levels, Index: make([]int32, len(b.index))}
+		if b.index == nil {
+			r.Smooths = append(r.Smooths, b.z[0])
+			continue
+		}
+		index := make([]int32, len(b.index))
 		for i, level := range b.index {
-			g.Index[i] = int32(level)
+			index[i] = int32(level)
 		}
-		if z := mat.Col(nil, 0, b.z[0].Dense()); !simd.InRange(z, 1, 1) {
-			g.Z = z
+		for _, columns := range b.z {
+			for j := range columns.Cols {
+				g := direct.Group{Levels: b.levels, Index: index}
+				if z := mat.Col(nil, j, columns.Dense()); !simd.InRange(z, 1, 1) {
+					g.Z = z
+				}
+				r.Groups = append(r.Groups, g)
+			}
 		}
-		r.Groups = append(r.Groups, g)
 	}
 	return r, nil
 }

@@ -37,34 +37,52 @@ func (m *Model) piecedProblem(ctx context.Context, t *table.Table, size, chains 
 	if err != nil {
 		return p, false
 	}
-	var parameters code.Lines
-	var names []string
-	read := m.write([]int{0}).ReadByRows()
-	for _, v := range (*compiled.Model)(outer).Bound().Variables {
-		if read[v.Name] {
-			parameters.Add("%v %s;", v.Decl, v.Name)
-			names = append(names, v.Name)
+	target := direct.Target{Outer: outer}
+	if m.readsSmooths() {
+		if target.Linked, err = m.naturalValues(ctx, m.write([]int{}), nil, m.sums[0].blocks); err == nil {
+			target.Likelihood, err = m.directRows(ctx)
 		}
+	} else {
+		target.Linked, target.Likelihood, err = m.pieces(ctx, (*compiled.Model)(outer), size)
 	}
-	prior := &direct.Target{Outer: outer}
-	if prior.Linked, err = (*compiled.Model)(outer).BareWith(ctx, names); err != nil || !m.show(prior, nil) {
+	if err != nil || !m.show(&target, nil) {
 		return p, false
 	}
-	var pieces direct.Pieces
-	for rows := range slices.Chunk(m.likeRowsTogether(), size) {
-		piece, err := compileBare(ctx, m.write(rows).Piece(parameters))
-		if err != nil {
-			return p, false
-		}
-		pieces = append(pieces, piece)
-	}
-	target := *prior
-	target.Likelihood = pieces
+	prior := new(target)
+	prior.Likelihood = nil
 	p = bayes.Problem{Model: outer, Rugged: m.curved() || m.mixed()}
 	if p.Init, err = starts(m, outer, &target, chains, seed); err == nil && m.scoresEveryRow(&target, prior, p.Init[0]) {
 		return m.directly(p, t, &target, prior), true
 	}
 	return p, false
+}
+
+// readsSmooths reports whether pieces would copy the rows of a smooth, and be no fewer for it.
+func (m *Model) readsSmooths() bool {
+	blocks := m.sums[0].blocks
+	return m.isLinear() && blocks != nil && blocks[0].index == nil && !m.family.Normal && m.rowsDiffer()
+}
+
+// pieces returns the program that gives what the rows read of outer's variables, and theirs.
+func (m *Model) pieces(ctx context.Context, outer *compiled.Model, size int) (linked *engine.Program, pieces direct.Pieces, err error) {
+	var parameters code.Lines
+	var names []string
+	read := m.write([]int{0}).ReadByRows()
+	for _, v := range outer.Bound().Variables {
+		if read[v.Name] {
+			parameters.Add("%v %s;", v.Decl, v.Name)
+			names = append(names, v.Name)
+		}
+	}
+	for rows := range slices.Chunk(m.likeRowsTogether(), size) {
+		piece, err := compileBare(ctx, m.write(rows).Piece(parameters))
+		if err != nil {
+			return nil, nil, err
+		}
+		pieces = append(pieces, piece)
+	}
+	linked, err = outer.BareWith(ctx, names)
+	return linked, pieces, err
 }
 
 func compileBare(ctx context.Context, p *code.Program) (*engine.Program, error) {

@@ -81,6 +81,25 @@ func TestPiecesAddUpToTheirProgram(t *testing.T) {
 	}
 }
 
+func TestSmoothsAreReadFromTheDesign(t *testing.T) {
+	data := crossed(2100) // over one chunk
+	for text, r := range map[string]Request{
+		"k ~ s(x) + w + (x | g) + (1 | h)":           {Family: "poisson"},
+		"k | weights(w) ~ s(x, by = few) + (x || h)": {Family: "negbinomial"},
+		"y ~ offset(w) + s(x) + g":                   {Family: "student"},
+	} {
+		m, _, err := r.build(t.Context(), data, fitting.Run{Formula: text})
+		if err != nil {
+			t.Fatal(text, err)
+		}
+		p, ok := m.piecedProblem(t.Context(), data, 150, 2, 1)
+		if !ok || p.Direct.Target.(*direct.Target).Likelihood.(*direct.Rows).Smooths == nil {
+			t.Fatalf("%s has no smooths of its own", text)
+		}
+		sameAsProgram(t, text, m, p)
+	}
+}
+
 // At a huge shape the quick form of this density cancels, so a piece is traced again.
 func TestAPieceKeepsItsExactFormulas(t *testing.T) {
 	data := crossed(1500)

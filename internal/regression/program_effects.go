@@ -67,7 +67,7 @@ func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
 		}
 	}
 	for i, b := range s.blocks {
-		id := m.Parts[part].Suffix + "_" + strconv.Itoa(i+1)
+		id := m.blockID(part, i)
 		name := m.writeBlock(p, part, id, b, earlier)
 		if earlier = fmt.Sprintf("append_row(%s, to_vector(%s))", earlier, name); b.index == nil {
 			summands = append(summands, b.writeBasis(p, id)+" * "+name)
@@ -76,6 +76,11 @@ func (m *Model) writeEffects(p *code.Program, part int) (summands []string) {
 	s.Finish(p)
 	return summands
 }
+
+func (m *Model) blockID(part, i int) string { return m.Parts[part].Suffix + "_" + strconv.Itoa(i+1) }
+
+// turnedBack is the Stan of a turned smooth's weights, as the design has them.
+func turnedBack(id string) string { return fmt.Sprintf("turn%s' * turned%[1]s", id) }
 
 // writeBlock returns the variable that holds the block's effects.
 func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earlier string) (name string) {
@@ -90,7 +95,8 @@ func (m *Model) writeBlock(p *code.Program, part int, id string, b *block, earli
 	switch {
 	case b.index == nil:
 		if shape = free; b.turn.Rows > 0 {
-			p.Generated.Add("%s %s = %s' * turned%s;", free, name, p.Constants("turn"+id, b.turn, ""), id)
+			p.Constants("turn"+id, b.turn, "")
+			p.Generated.Add("%s %s = %s;", free, name, turnedBack(id))
 			name = "turned" + id
 		}
 	case len(b.members) > 1:

@@ -3,6 +3,7 @@ package direct
 import (
 	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/num/finite"
+	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
@@ -18,6 +19,7 @@ type Rows struct {
 
 	Offset  []float64 // or nil
 	Columns Columns
+	Smooths []linalg.Matrix // the design's own, since a copy would be most of a fit's memory
 	Groups  []Group
 }
 
@@ -25,6 +27,9 @@ type Rows struct {
 func (r *Rows) Cost() float64 {
 	c := r.Columns
 	cost := denseCost*float64(len(c.Dense.Data)+c.Back.cells) + sparseCost*float64((len(c.layers)+len(r.Groups))*r.Count)
+	for _, z := range r.Smooths {
+		cost += denseCost * float64(len(z.Data))
+	}
 	return cost + r.Chunks.Cost()
 }
 
@@ -100,6 +105,10 @@ func (s *rowScorer) predict(eta []float64, first int, level float64, effects []f
 	for _, layer := range s.Columns.layers {
 		layer.predict(eta, first, s.b, s.spare)
 	}
+	for _, z := range s.Smooths {
+		linalg.AddAx(eta, z.RowRange(first, first+len(eta)), effects[:z.Cols])
+		effects = effects[z.Cols:]
+	}
 	for _, g := range s.Groups {
 		g.predict(eta, first, effects, s.spare)
 		effects = effects[g.Levels:]
@@ -113,6 +122,10 @@ func (s *rowScorer) share(dEffects []float64, first int, slope []float64) {
 	}
 	for _, layer := range s.Columns.layers {
 		layer.share(s.db, first, slope, s.spare)
+	}
+	for _, z := range s.Smooths {
+		linalg.AddAtx(dEffects[:z.Cols], z.RowRange(first, first+len(slope)), slope)
+		dEffects = dEffects[z.Cols:]
 	}
 	for _, g := range s.Groups {
 		g.share(dEffects, first, slope, s.spare)
