@@ -36,7 +36,8 @@ const MaxError = 0.3
 // times the cost.
 const warpAbove = 0.02
 
-// If a density at every draw takes over so many nanoseconds, one draw in sparing is tried first.
+// If a density at every draw takes over so many nanoseconds, one draw in sparing is tried first,
+// and then twice as many.
 const dear, sparing = 2e8, 4
 
 // Bridge returns the log integral of a target, given draws from it, by bridge
@@ -60,8 +61,8 @@ func Bridge(ctx context.Context, target density.Target, d *posterior.Draws, s Se
 		if b.proposal = fitProposal(eval, d, half(d, 1-h, 1)); b.proposal == nil {
 			return errors.Join(eval.Err(), errors.New("the draws do not vary in every direction, so no proposal fits them"))
 		}
-		if sampling.Cost(target)*float64(d.Len()) > dear && d.PerChain >= 200*sparing {
-			if halves[h] = b.estimate(half(d, h, sparing), false); halves[h].Error < warpAbove {
+		for every := sparing; every > 1 && sampling.Cost(target)*float64(d.Len()) > dear && d.PerChain >= 200*sparing; every /= 2 {
+			if halves[h] = b.estimate(half(d, h, every), false); halves[h].Error < warpAbove {
 				return eval.Err()
 			}
 		}
@@ -99,9 +100,10 @@ type bridge struct {
 	draws  *posterior.Draws
 	seed   uint64
 	stream int
+	known  []float64 // the log ratios at the proposal's first draws
 }
 
-func (b bridge) estimate(held []int, mayWarp bool) posterior.Evidence {
+func (b *bridge) estimate(held []int, mayWarp bool) posterior.Evidence {
 	n, dim := len(held), b.draws.Dim
 	z, x := make([]float64, dim), make([]float64, dim)
 	logQ := func() float64 { return -simd.Dot(z, z)/2 - float64(dim)*special.LogSqrt2Pi - b.logDet }
@@ -120,15 +122,20 @@ func (b bridge) estimate(held []int, mayWarp bool) posterior.Evidence {
 				own = append(own, at())
 			}
 		}
-		for range n {
+		for i := range n {
 			for k := range z {
 				z[k] = rng.NormFloat64()
 			}
-			proposed = append(proposed, at())
+			if sign > 0 && i < len(b.known) {
+				proposed = append(proposed, b.known[i])
+			} else {
+				proposed = append(proposed, at())
+			}
 		}
 		return own, proposed
 	}
 	own, proposed := ratios(1)
+	b.known = slices.Clone(proposed)
 	if e := solve(own, proposed, b.draws.Chains); !mayWarp || e.Error <= warpAbove*math.Sqrt2 {
 		return e
 	}
