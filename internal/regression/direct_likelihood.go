@@ -1,7 +1,9 @@
 package regression
 
 import (
+	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/occam-bayes/occam/internal/base/seeded"
 	"github.com/occam-bayes/occam/internal/base/subset"
+	"github.com/occam-bayes/occam/internal/engine"
 	"github.com/occam-bayes/occam/internal/num/linalg"
 	"github.com/occam-bayes/occam/internal/num/simd"
 	"github.com/occam-bayes/occam/internal/regression/code"
@@ -136,12 +139,23 @@ func (s sparse) cells() [][]direct.Cell {
 	return rows
 }
 
-func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
-	r := &direct.Rows{Count: len(m.y), Auxiliaries: len(m.auxPrior), Offset: m.design.Offset, Columns: m.directColumns()}
-	for rows := range slices.Chunk(subset.Sequence(len(m.y)), direct.ChunkRows) {
-		chunk, err := compileBare(ctx, m.likelihoodOf(rows))
-		if err != nil {
-			return nil, err
+func (m *Model) directRows(ctx context.Context) (_ *direct.Rows, err error) {
+	order := subset.Sequence(len(m.y))
+	if m.family.Outcome.IsDiscrete() && !m.hasSmooths() { // so that chunks repeat, and their programs stay in cache
+		slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(m.y[i], m.y[j]), i-j) })
+	}
+	r := &direct.Rows{Count: len(m.y), Auxiliaries: len(m.auxPrior), Columns: m.directColumns(order)}
+	if m.design.Offset != nil {
+		r.Offset = subset.Pick(m.design.Offset, order)
+	}
+	var chunk *engine.Program
+	before := new(code.Program)
+	for rows := range slices.Chunk(order, direct.ChunkRows) {
+		if p := m.likelihoodOf(rows); !reflect.DeepEqual(p.Values, before.Values) || p.Source("") != before.Source("") {
+			if chunk, err = compileBare(ctx, p); err != nil {
+				return nil, err
+			}
+			before = p
 		}
 		r.Chunks = append(r.Chunks, chunk)
 	}
@@ -151,14 +165,14 @@ func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
 			continue
 		}
 		index := make([]int32, len(b.index))
-		for i, level := range b.index {
-			index[i] = int32(level)
+		for i, row := range order {
+			index[i] = int32(b.index[row])
 		}
 		for _, columns := range b.z {
 			for j := range columns.Cols {
 				g := direct.Group{Levels: b.levels, Index: index}
 				if z := mat.Col(nil, j, columns.Dense()); !simd.InRange(z, 1, 1) {
-					g.Z = z
+					g.Z = subset.Pick(z, order)
 				}
 				r.Groups = append(r.Groups, g)
 			}
@@ -167,14 +181,14 @@ func (m *Model) directRows(ctx context.Context) (*direct.Rows, error) {
 	return r, nil
 }
 
-func (m *Model) directColumns() direct.Columns {
+func (m *Model) directColumns(order []int) direct.Columns {
 	s := &m.sums[0]
 	if !m.isSparse() {
-		return direct.Columns{Dense: s.X.Transposed()}
+		return direct.Plain(s.X, order)
 	}
 	means := s.Means
 	if s.Constant != nil { // Back already leaves the level alone
 		means = make([]float64, len(means))
 	}
-	return direct.Written(linalg.Of(m.design.X), s.Back, means)
+	return direct.Written(linalg.Of(m.design.X), order, s.Back, means)
 }

@@ -59,8 +59,12 @@ func (m *Model) piecedProblem(ctx context.Context, t *table.Table, size, chains 
 
 // readsSmooths reports whether pieces would copy the rows of a smooth, and be no fewer for it.
 func (m *Model) readsSmooths() bool {
-	blocks := m.sums[0].blocks
-	return m.isLinear() && blocks != nil && blocks[0].index == nil && !m.family.Normal && m.rowsDiffer()
+	return m.isLinear() && m.hasSmooths() && !m.family.Normal && m.rowsDiffer()
+}
+
+// hasSmooths is of the first predictor.
+func (m *Model) hasSmooths() bool {
+	return slices.ContainsFunc(m.sums[0].blocks, func(b *block) bool { return b.index == nil })
 }
 
 // pieces returns the program that gives what the rows read of outer's variables, and theirs.

@@ -56,6 +56,23 @@ func TestADirectTargetIsItsProgram(t *testing.T) {
 	}
 }
 
+func TestLikeChunksShareAProgram(t *testing.T) {
+	data := crossed(9000)
+	const text = "k > 0 ~ x + (1 | g)"
+	m, _, err := Request{Family: "bernoulli"}.build(t.Context(), data, fitting.Run{Formula: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, ok := m.directProblem(t.Context(), data, 1, 1)
+	if !ok {
+		t.Fatal("there is no direct target")
+	}
+	if chunks := p.Direct.Target.(*direct.Target).Likelihood.(*direct.Rows).Chunks; chunks[2] != chunks[3] || chunks[3] == chunks[4] {
+		t.Error("the whole chunks of successes are not one program, or the short one is that too")
+	}
+	sameAsProgram(t, text, m, p)
+}
+
 func TestPiecesAddUpToTheirProgram(t *testing.T) {
 	data := crossed(330)
 	for text, r := range map[string]Request{

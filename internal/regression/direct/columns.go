@@ -16,8 +16,19 @@ type Columns struct {
 	layers []Group // the first other cell of each row, then the second, and so on
 }
 
-// Written returns the columns x·back less means.
-func Written(x, back linalg.Matrix, means []float64) Columns {
+// Plain returns the columns of x, with its rows in a given order.
+func Plain(x linalg.Matrix, order []int) Columns {
+	dense := linalg.New(x.Cols, len(order))
+	for i, row := range order {
+		for j := range x.Cols {
+			dense.Set(j, i, x.At(row, j))
+		}
+	}
+	return Columns{Dense: dense}
+}
+
+// Written is [Plain] for the columns x·back less means.
+func Written(x linalg.Matrix, order []int, back linalg.Matrix, means []float64) Columns {
 	c, counts := Columns{Back: NewStrips(back), Means: means}, make([]int, x.Cols)
 	for i := range x.Rows {
 		for _, cell := range Cells(x.Row(i)) {
@@ -31,12 +42,12 @@ func Written(x, back linalg.Matrix, means []float64) Columns {
 		}
 	}
 	c.Dense = linalg.New(len(c.which), x.Rows)
-	for i := range x.Rows {
+	for i, row := range order {
 		for k, j := range c.which {
-			c.Dense.Set(k, i, x.At(i, int(j)))
+			c.Dense.Set(k, i, x.At(row, int(j)))
 		}
 		layer := 0
-		for _, cell := range Cells(x.Row(i)) {
+		for _, cell := range Cells(x.Row(row)) {
 			if isDense(cell.Column) {
 				continue
 			}

@@ -21,8 +21,12 @@ func (p Pieces) Cost() (cost float64) {
 // machines returns one for each piece. They share their memory.
 func (p Pieces) machines() (all []*engine.Machine) {
 	room := new(engine.Room)
-	for _, piece := range p {
-		all = append(all, room.NewMachine(piece))
+	for i, piece := range p {
+		if i > 0 && piece == p[i-1] {
+			all = append(all, all[i-1])
+		} else {
+			all = append(all, room.NewMachine(piece))
+		}
 	}
 	return all
 }
