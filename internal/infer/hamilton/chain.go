@@ -51,6 +51,7 @@ type chain struct {
 	warp   *warp.Map // from the coordinates that the chain moves in, unless those are the target's
 	plain  *metric   // the last in the target's coordinates
 	swings int       // the steps of a swing, or 0 if every trajectory runs to its U-turn
+	vaults bool      // in place of those swings
 
 	// What follows serves the warm-up.
 	window           window
@@ -158,10 +159,13 @@ func (c *chain) sample(thin int) error {
 	for draw := range c.Job.Draws {
 		accept, gradients := 0.0, 0
 		for k := range thin {
-			if c.swings > 0 && (draw+k)%treeEvery != 0 {
-				c.swing(angle, c.swings)
-			} else {
+			switch {
+			case c.swings == 0 || (draw+k)%treeEvery == 0:
 				c.move(math.MaxInt)
+			case c.vaults:
+				c.vault(angle)
+			default:
+				c.swing(angle, c.swings)
 			}
 			accept += c.trip.accept / float64(c.trip.steps*thin)
 			gradients += c.trip.gradients

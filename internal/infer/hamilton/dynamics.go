@@ -115,8 +115,6 @@ const maxTurn = 1.3
 // leapfrog takes one step to a state that may be the one it starts from. Where
 // the density or its gradient is not finite, the energy is +Inf.
 func (s *system) leapfrog(to, from *state, step float64) {
-	n := s.n
-	s.trip.gradients++
 	kick, drift := step/2, step
 	if s.exact > 0 {
 		// These make the step a rotation, which keeps a standard normal's energy exactly,
@@ -124,11 +122,18 @@ func (s *system) leapfrog(to, from *state, step float64) {
 		r := math.Sqrt(1 - min(step*step, s.exact)/4)
 		kick, drift = kick/r, drift*r
 	}
-	simd.AddScaled(to.motion, from.motion, kick, from.force)
+	s.stage(to, from, kick, drift, kick)
+}
+
+// stage kicks, drifts and kicks again.
+func (s *system) stage(to, from *state, first, drift, last float64) {
+	n := s.n
+	s.trip.gradients++
+	simd.AddScaled(to.motion, from.motion, first, from.force)
 	simd.AddScaled(to.x, from.x, drift, to.motion[n:])
 	to.logp = s.density(to.force[:s.dim], to.x[:s.dim])
 	s.metric.apply(to.force[n:], to.force, s.scratch)
-	simd.Axpy(to.motion, kick, to.force)
+	simd.Axpy(to.motion, last, to.force)
 	to.energy = simd.Dot(to.motion[:n], to.motion[n:])/2 - to.logp
 	if !finite.Is(to.energy) {
 		to.energy = math.Inf(1)

@@ -46,7 +46,11 @@ func TestTheMisfitAllowsForAMetricsDirections(t *testing.T) {
 
 // The density is far from normal, so many steps are halved, and many swings rejected.
 func TestSwingsKeepTheDensity(t *testing.T) {
-	for _, steps := range []int{1, 3} {
+	for name, swing := range map[string]func(*system){
+		"one step":    func(s *system) { s.swing(swingAngle, 1) },
+		"three steps": func(s *system) { s.swing(swingAngle, 3) },
+		"a vault":     func(s *system) { s.vault(swingAngle) },
+	} {
 		rng := seeded.Rand(1, 0)
 		s := newSystem(func(grad, x []float64) float64 { // the log of an exponential variate, times 0.5
 			grad[0] = 2 - 2*math.Exp(2*x[0])
@@ -61,7 +65,7 @@ func TestSwingsKeepTheDensity(t *testing.T) {
 			s.current.x[0] = from
 			s.current.logp = s.density(s.current.force[:1], s.current.x[:1])
 			s.setMetric(s.metric)
-			if s.swing(swingAngle, steps); s.current.x[0] != from {
+			if swing(s); s.current.x[0] != from {
 				moved++
 			}
 			after[i] = math.Exp(2 * s.current.x[0])
@@ -73,7 +77,32 @@ func TestSwingsKeepTheDensity(t *testing.T) {
 		}
 		// Kolmogorov's statistic passes 1.95 once in a thousand times.
 		if !(distance*math.Sqrt(n) < 1.95) || moved < n/4 {
-			t.Errorf("after %d steps, %d of %d exact draws have moved, to a distance of %g", steps, moved, n, distance)
+			t.Errorf("after %s, %d of %d exact draws have moved, to a distance of %g", name, moved, n, distance)
+		}
+	}
+}
+
+func TestAVaultsErrorIsOfSecondOrderInTheMisfit(t *testing.T) {
+	for _, angle := range []float64{swingAngle, math.Pi / 2} {
+		// One coordinate starts at rest from 1, in effect, and so ends at the angle's cosine.
+		const far = 1e6
+		rise := func(misfit float64) float64 {
+			var end float64
+			s := newSystem(func(grad, x []float64) float64 {
+				grad[0], end = -(1+misfit)*x[0], x[0]/far
+				return grad[0] * x[0] / 2
+			}, seeded.Rand(1, 0), 1)
+			start := s.current
+			start.x[0] = far
+			start.logp = s.density(start.force[:1], start.x[:1])
+			s.setMetric(diagonalMetric([]float64{1}))
+			if s.vault(angle); math.Abs(end-math.Cos(angle)) > 1e-4+2*misfit {
+				t.Errorf("a vault of %g ends at %g", angle, end)
+			}
+			return math.Abs(s.all[1].energy-s.trip.energy) / s.trip.energy
+		}
+		if none, small, large := rise(0), rise(1e-3), rise(1e-2); none > 1e-12 || math.Abs(large/small-100) > 10 {
+			t.Errorf("at %g the energy changes by shares of %g, %g and %g", angle, none, small, large)
 		}
 	}
 }

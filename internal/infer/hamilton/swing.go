@@ -3,6 +3,8 @@ package hamilton
 import (
 	"math"
 	"math/bits"
+
+	"github.com/occam-bayes/occam/internal/num/finite"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	mostSwing  = 10 // steps
 	// One transition in so many still runs to its U-turn, to reach what the metric does not fit.
 	treeEvery = 16
+	// A vault is tried from so many dimensions, where small misfits add up to shorten the steps.
+	leastVaulted = 1000
 )
 
 // swing is one transition of plain HMC through an angle, in steps that are exact rotations.
@@ -29,6 +33,27 @@ func (s *system) swing(angle float64, steps int) {
 		end, halved = spare[i&1], halved || split
 		ok = reversible && end.energy-start.energy <= maxEnergyError
 	}
+	s.finish(start, end, halved, ok)
+}
+
+// vault is a swing in two stages. They keep a standard normal's energy as rotations do, and also,
+// to first order, that of a normal whose variances are a little off. So a posterior that is
+// nearly normal needs no more of them as its dimension grows.
+func (s *system) vault(angle float64) {
+	// The middle kick times the drift is u, for which the error of the energy has a double root.
+	cos, sin := math.Cos(angle), math.Sin(angle)
+	u := 4 * (1 - cos) / (3 - cos + math.Sqrt((3-cos)*(3-cos)+16*cos))
+	outer, drift := (1-u-cos)/sin, sin/(2-u)
+	start, end := s.launch(), s.take()
+	s.trip.depth = 2
+	if s.stage(end, start, outer, drift, u/drift); finite.Is(end.energy) {
+		s.stage(end, end, 0, drift, outer)
+	}
+	s.finish(start, end, false, end.energy-start.energy <= maxEnergyError)
+}
+
+// finish moves to the end of a swing by Metropolis's rule, if it is ok.
+func (s *system) finish(start, end *state, halved, ok bool) {
 	weight, _ := s.weigh(end, halved)
 	if !ok {
 		s.trip.accept, s.trip.symmetric = 0, 0
@@ -66,19 +91,9 @@ func (w *warmup) trySwings(n int) error {
 	tried := map[int]bool{}
 	for len(tried) < trials && !tried[steps] {
 		tried[steps] = true
-		if err := w.round(n, func(c *chain, _ int) {
-			c.swing(swingAngle, steps)
-			c.accepted += c.trip.symmetric
-		}); err != nil {
+		gradients, rejected, err := w.trial(n, func(c *chain) { c.swing(swingAngle, steps) })
+		if err != nil || math.IsInf(rejected, 1) {
 			return err
-		}
-		rejected, gradients := 1.0, 0.0
-		for _, c := range w.chains {
-			if c.diverged > 0 {
-				return nil
-			}
-			rejected -= c.accepted / float64(n*len(w.chains))
-			gradients += float64(c.spent) / float64(n*len(w.chains))
 		}
 		if p := price(gradients, rejected); p < least {
 			best, least = steps, p
@@ -90,8 +105,34 @@ func (w *warmup) trySwings(n int) error {
 			}
 		}
 	}
+	vaults := false
+	if best > 2 && first.dim >= leastVaulted {
+		gradients, rejected, err := w.trial(n, func(c *chain) { c.vault(swingAngle) })
+		if err != nil {
+			return err
+		}
+		vaults = price(gradients, rejected) < least
+	}
 	for _, c := range w.chains {
-		c.swings = best
+		c.swings, c.vaults = best, vaults
 	}
 	return nil
+}
+
+// trial makes a round of some swing, and returns the gradients of one and the share
+// that are rejected, which is +Inf if any diverges.
+func (w *warmup) trial(n int, swing func(*chain)) (gradients, rejected float64, err error) {
+	err = w.round(n, func(c *chain, _ int) {
+		swing(c)
+		c.accepted += c.trip.symmetric
+	})
+	rejected = 1
+	for _, c := range w.chains {
+		if c.diverged > 0 {
+			rejected = math.Inf(1)
+		}
+		rejected -= c.accepted / float64(n*len(w.chains))
+		gradients += float64(c.spent) / float64(n*len(w.chains))
+	}
+	return gradients, rejected, err
 }
