@@ -30,15 +30,16 @@ func (m *Model) pieceRows() int {
 	return max(cells/each, direct.ChunkRows)
 }
 
-// piecedProblem is [Model.problem] with the likelihood compiled so many rows at a
-// time. It fails if that is not the model's. The program then serves, and reports any fault.
+// piecedProblem is [Model.problem] with the likelihood compiled so many rows at a time, or
+// read from the design. It fails if that is not the model's. The program then serves, and reports any fault.
 func (m *Model) piecedProblem(ctx context.Context, t *table.Table, size, chains int, seed uint64) (p bayes.Problem, ok bool) {
 	outer, err := m.compile(ctx, []int{})
 	if err != nil {
 		return p, false
 	}
 	target := direct.Target{Outer: outer}
-	if m.readsSmooths() {
+	const copied = 12 // pieces, up to which their speed matters more than their memory
+	if len(m.y) > copied*size && m.readsSmooths() {
 		if target.Linked, err = m.naturalValues(ctx, m.write([]int{}), nil, m.sums[0].blocks); err == nil {
 			target.Likelihood, err = m.directRows(ctx)
 		}

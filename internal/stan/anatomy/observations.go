@@ -49,6 +49,13 @@ func (a *Anatomy) census() *census {
 		return a.counted
 	}
 	c, v := &census{}, a.verify()
+	expected := 0 // since growing would hold the rows twice
+	for _, at := range a.atoms {
+		if at.class == likelihood && at.use != nil {
+			expected += len(at.use.Elements)
+		}
+	}
+	c.rows = make([]observation, 0, expected)
 	censored := map[*atom][]observation{}
 	for _, o := range a.latent.censored {
 		censored[o.atom] = append(censored[o.atom], o)
