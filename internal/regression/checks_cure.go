@@ -26,7 +26,7 @@ func (c *checker) wider() (cure string) {
 	}
 	for _, column := range c.table.Columns() {
 		x, err := column.Numbers()
-		if cure != "" || c.Curve != nil || slices.Contains(c.used, column.Name()) || c.amend.responds(column.Name()) ||
+		if cure != "" || c.Curve != nil || slices.Contains(c.used, column.Name()) || !c.mayName(column.Name()) || c.amend.responds(column.Name()) ||
 			err == nil && (column.Kind() != table.Number || slices.ContainsFunc(x, func(x float64) bool { return x != math.Trunc(x) })) {
 			continue
 		}
@@ -75,7 +75,7 @@ func (c *checker) evener(noise string) string {
 
 // serial says how to allow for autocorrelation. The time and the group may be "", and
 // tied says that some rows of a series have one time.
-func (c *checker) serial(time, group string, tied bool) string {
+func (c *checker) serial(time string, times []float64, group string, tied bool) string {
 	var args []string
 	if time != "" {
 		args = append(args, expr.Backtick(time))
@@ -98,9 +98,7 @@ func (c *checker) serial(time, group string, tied bool) string {
 	} else if c.Curve != nil && len(c.names) > 0 { // a missed curve makes neighbours alike
 		return c.amend.unbent(cmp.Or(time, c.names[0]), curveValues)
 	} else if time != "" {
-		x, _ := c.table.Column(time)
-		levels, _ := x.Levels()
-		return c.amend.curved(time, len(levels))
+		return c.amend.curved(time, distinct(times))
 	}
 	return "a column time that orders the rows, with " + c.amend.replacing(none, "s(time)")
 }

@@ -15,7 +15,18 @@ import (
 	"github.com/occam-bayes/occam/table"
 )
 
-var timeName = regexp.MustCompile(`(?i)^t$|(^|[^a-z])(time|timestamp|date|year|quarter|month|week|day|hour|minute|visit|wave|period|occasion|session)s?($|[^a-z])`)
+const timeWords = "time|timestamp|date|year|quarter|month|week|day|hour|minute|visit|wave|period|occasion|session"
+
+var (
+	timeName   = regexp.MustCompile(`(?i)^t$|(^|[^a-z])(` + timeWords + `)s?($|[^a-z])`)
+	commonName = regexp.MustCompile(`(?i)^(t|id|obs|observation|row|index|study|trial|` + timeWords + `)s?$`)
+)
+
+// mayName reports whether a check, which is saved with the fit, may name a column.
+// Of those that the formula does not use, it gives away only a name that any table might have.
+func (c *checker) mayName(column string) bool {
+	return slices.Contains(c.used, column) || commonName.MatchString(column)
+}
 
 // clock returns a column of dates, or with a name like time, that is not part of the
 // response: the first that the formula uses, or else the table's first.
@@ -76,7 +87,8 @@ func (c *checker) autocorrelation() []fit.Check {
 		clocks []string
 	)
 	standing := neighbours(order, series, nil)
-	if name, times := c.clock(); times != nil {
+	name, times := c.clock()
+	if times != nil {
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
 		if pairs := neighbours(order, series, times); len(pairs) >= misfit.FewestPairs {
 			orders, clocks = append(orders, pairs), append(clocks, name)
@@ -99,6 +111,10 @@ func (c *checker) autocorrelation() []fit.Check {
 	if !bad { // whose words must not rest on a column that the formula lacks
 		return passed(fit.Autocorrelation, "no residual goes plainly with the next%s", within)
 	}
-	found := fmt.Sprintf("each residual has a correlation of %.2f with the next in the order of %s%s", r, cmp.Or(clocks[which], "the rows"), within)
-	return failed(fit.Autocorrelation, found+", so the rows are not independent", c.serial(clocks[which], group.Name, len(orders[which]) < len(standing)))
+	clock, called, first := clocks[which], cmp.Or(clocks[which], "the rows"), ""
+	if clock != "" && !c.mayName(clock) {
+		clock, called, first = "TIME", "the table's times", "your column of times in place of TIME, in "
+	}
+	found := fmt.Sprintf("each residual has a correlation of %.2f with the next in the order of %s%s", r, called, within)
+	return failed(fit.Autocorrelation, found+", so the rows are not independent", first+c.serial(clock, times, group.Name, len(orders[which]) < len(standing)))
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/csv"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -157,5 +158,19 @@ func TestPageOfAnOldFitNamesNoFolder(t *testing.T) {
 	}
 	if strings.Contains(page+string(must(occam.Load(path)).Origin.Spec), folderMarker) {
 		t.Error("the folder is named")
+	}
+}
+
+func TestAFailedCheckNamesNoUnusedColumn(t *testing.T) {
+	for column, want := range map[string]string{"date": "ar(date, p = 1)", unusedMarker + " visit": "ar(TIME, p = 1)"} {
+		text, path := "y,"+column+"\n", filepath.Join(t.TempDir(), "rows.csv")
+		for i := range 100 {
+			at := i * 37 % 100
+			text += fmt.Sprintf("%g,%d\n", math.Sin(float64(at)/5), at)
+		}
+		must(0, os.WriteFile(path, []byte(text), 0o600))
+		if out, _, _ := call(t, "fit", "y ~ 1", path, "--no-evidence", "--no-loo"); !strings.Contains(out, want) || strings.Contains(out, unusedMarker) {
+			t.Errorf("beside %q there should be %s, in\n%s", column, want, out)
+		}
 	}
 }
