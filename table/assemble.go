@@ -46,6 +46,7 @@ func newAssembler(l layout, s Settings, from source) *assembler {
 			b.name = fmt.Sprintf("V%d", j+1)
 		}
 		b.room = min(from.rows, MaxCells/10/width)
+		b.spelt.room = b.room
 		b.verbatim = from.sheet || b.labelled || slices.ContainsFunc(l.body, func(r record) bool {
 			r = l.data(r)
 			return j < len(r.cells) && isWord(r.cells[j], s.NA)

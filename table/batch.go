@@ -45,7 +45,7 @@ func (t *batch) addRecord(r record, width int) {
 
 // addLine adds a line with no quotes, if it has that many cells.
 func (t *batch) addLine(line []byte, separator byte, width int) bool {
-	const ones, low, gather, chunk = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0102040810204080, 64
+	const ones, chunk = 0x0101010101010101, 64
 	from, end := len(t.text), len(t.text)+len(line)+1
 	text := append(append(t.text, line...), separator)
 	text = slices.Grow(text, chunk)[:end+chunk]
@@ -53,10 +53,10 @@ func (t *batch) addLine(line []byte, separator byte, width int) bool {
 	starts, last := starts[:n+width+chunk], n+width
 	// One bit for each byte of a chunk spares the guess, word by word, of where cells end.
 	for at, pattern := from, uint64(separator)*ones; at < end && n <= last; at += chunk {
-		var found uint64
-		for i, size := 0, min(chunk, end-at); i < size; i += 8 {
-			x := binary.LittleEndian.Uint64(text[at+i:]) ^ pattern
-			found |= (^((x&low + low) | x | low) >> 7) * gather >> 56 << (i & 63)
+		c := (*[chunk]byte)(text[at:])
+		found := matches(c[:], pattern) | matches(c[8:], pattern)<<8 | matches(c[16:], pattern)<<16 | matches(c[24:], pattern)<<24
+		if end-at > 32 {
+			found |= matches(c[32:], pattern)<<32 | matches(c[40:], pattern)<<40 | matches(c[48:], pattern)<<48 | matches(c[56:], pattern)<<56
 		}
 		for found &= 1<<uint(end-at) - 1; found != 0; found &= found - 1 {
 			starts[n] = int32(at + bits.TrailingZeros64(found) + 1)
@@ -68,6 +68,13 @@ func (t *batch) addLine(line []byte, separator byte, width int) bool {
 	}
 	t.text, t.starts = text[:end], starts[:n]
 	return true
+}
+
+// matches has a bit for each of eight characters that is the pattern's.
+func matches(chars []byte, pattern uint64) uint64 {
+	const low, gather = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	x := binary.LittleEndian.Uint64(chars) ^ pattern
+	return ^((x&low + low) | x | low) * gather >> 56
 }
 
 // dropRow takes back the last row, which has no quotes.

@@ -63,7 +63,7 @@ func TestBatchGivesWhatSingleCellsDo(t *testing.T) {
 			for k := j; k < rows.cells(); k += width {
 				var alone [1]float64
 				own := shapeOf(rows.cell(k), '.')
-				if own.scale == 0 {
+				if own.scale == nil {
 					continue
 				}
 				n, _ := own.read(alone[:], &rows, k, width)

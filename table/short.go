@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/occam-bayes/occam/internal/num/simd"
 )
 
 // addColumn adds every width-th cell of a batch, starting with cell k. Most columns
@@ -12,16 +14,16 @@ import (
 func (b *builder) addColumn(t *batch, k, width int) {
 	for k < t.cells() {
 		run := 0
-		if b.shape.scale != 0 && len(b.values) == b.rows {
+		if b.shape.scale != nil && len(b.values) == b.rows {
 			var odd uint64
-			run, odd = b.shape.read(b.values[b.rows:min(b.rows+64, cap(b.values))], t, k, width)
+			run, odd = b.shape.read(b.values[b.rows:min(b.rows+maxRun, cap(b.values))], t, k, width)
 			for ; odd != 0; odd &= odd - 1 {
 				i := bits.TrailingZeros64(odd)
 				logSpelling(b.spelt, b.rows+i, t.cell(k+i*width))
 			}
 			b.values, b.rows, k = b.values[:b.rows+run], b.rows+run, k+run*width
 		}
-		if run == 64 || k >= t.cells() {
+		if run == maxRun || k >= t.cells() {
 			continue
 		}
 		cell := t.cell(k)
@@ -39,11 +41,22 @@ type shape struct {
 	limits uint64 // what takes a byte to 128 if it is more than a digit, or any but the mark, off zero
 	whole  uint64 // masks what precedes the mark
 	least  int    // characters, without a sign
-	scale  float64
+	scale  *[maxRun]float64
 	shift  uint64 // the worth of a digit before these eight characters
 	odd    uint64 // 1 if the value does not give back a last zero
 	floors *[window]int64
 }
+
+// maxRun is the most cells that are read together: one for each bit of a word.
+const maxRun = 64
+
+// scales repeats each power of ten.
+var scales = func() (s [8][maxRun]float64) {
+	for places := range s {
+		simd.Fill(s[places][:], powersOfTen[places])
+	}
+	return s
+}()
 
 const zeros = 0x3030303030303030
 
@@ -52,11 +65,11 @@ func shapeOf(cell []byte, mark byte) shape {
 	if len(cell) > exactDigits {
 		return shape{}
 	}
-	s := shape{zero: zeros, limits: 0x7676767676767676, least: 1, scale: 1, shift: 1e8, floors: &floors[0]}
+	s := shape{zero: zeros, limits: 0x7676767676767676, least: 1, scale: &scales[0], shift: 1e8, floors: &floors[0]}
 	at := bytes.LastIndexByte(cell, mark)
 	if places := len(cell) - 1 - at; mark != 0 && at >= 0 && places > 0 && places < 8 {
 		one := uint64(1) << (56 - 8*places)
-		s = shape{s.zero ^ one*uint64(mark^'0'), s.limits + 9*one, one - 1, places + 2, powersOfTen[places], 1e7, 1, &floors[places]}
+		s = shape{s.zero ^ one*uint64(mark^'0'), s.limits + 9*one, one - 1, places + 2, &scales[places], 1e7, 1, &floors[places]}
 	}
 	return s
 }
@@ -81,9 +94,12 @@ var floors = func() (f [8][window]int64) {
 // No branch depends on a sign or a digit, since those cannot be foreseen.
 func (s *shape) read(dst []float64, t *batch, k, width int) (n int, odd uint64) {
 	const tops = 0x8080808080808080
-	for ; n < len(dst) && k+1 < len(t.starts); n, k = n+1, k+width {
-		end := int(t.starts[k+1])
-		chars, size, negative := (*[window + 1]byte)(t.text[end-window-1:end]), end-1-int(t.starts[k]), 0
+	text, starts := t.text, t.starts
+	dst = dst[:min(len(dst), (len(starts)-2-k)/width+1)]
+	for ; n < len(dst); n, k = n+1, k+width {
+		bounds := (*[2]int32)(starts[k : k+2])
+		end := int(bounds[1])
+		chars, size, negative := (*[window + 1]byte)(text[end-window-1:end]), end-1-int(bounds[0]), 0
 		if chars[-size&15] == '-' {
 			negative = 1
 		}
@@ -106,8 +122,9 @@ func (s *shape) read(dst []float64, t *batch, k, width int) (n int, odd uint64) 
 			break
 		}
 		odd |= (low>>56 - 1) >> 63 & s.odd << (n & 63)
-		dst[n] = signed(float64(int64(digits))/s.scale, negative) // both are exact, so it rounds rightly
+		dst[n] = float64(int64(digits) ^ -int64(negative) + int64(negative))
 	}
+	simd.Div(dst[:n], dst[:n], s.scale[:n]) // both are exact, so it rounds rightly
 	return n, odd
 }
 

@@ -14,6 +14,7 @@ type spellings struct {
 	log  []byte // for each cell: its row less the last one's, its length, its text
 	last int
 	rows int
+	room int // rows expected
 
 	once  sync.Once
 	texts []string // by row
@@ -24,6 +25,13 @@ type spellings struct {
 const quotedMark = "\x00"
 
 func logSpelling[T string | []byte](s *spellings, row int, text T) {
+	if cap(s.log)-len(s.log) < len(text)+2*binary.MaxVarintLen32 {
+		size := 2 * len(s.log)
+		if row >= 1000 { // enough to tell what the whole column will take
+			size = max(size, int(1.2*float64(len(s.log))*float64(s.room)/float64(row)))
+		}
+		s.log = append(make([]byte, 0, size+len(text)+64), s.log...)
+	}
 	s.log = binary.AppendVarint(s.log, int64(row-s.last))
 	s.log = append(binary.AppendUvarint(s.log, uint64(len(text))), text...)
 	s.last, s.rows = row, max(s.rows, row+1)
