@@ -191,9 +191,11 @@ func BenchmarkContrast(b *testing.B) {
 		{"slope", "y ~ . - g + (1 | g)", "bernoulli", "x0", analysis.Question{}},
 		{"new groups", "y ~ . - g + (1 | g)", "bernoulli", "arm", analysis.Question{Groups: analysis.AverageGroups}},
 		{"new slopes", "y ~ . - g + (x0 | g)", "bernoulli", "arm", analysis.Question{Groups: analysis.AverageGroups}},
+		{"own new slopes", "y ~ . - g + (x0 | g)", "bernoulli", "x0", analysis.Question{Groups: analysis.AverageGroups}},
 		{"counts", "g ~ .", "negbinomial", "arm", analysis.Question{}},
 		{"ordinal", "I(g %% 5) ~ .", "ordinal", "arm", analysis.Question{}},
 		{"categorical", "I(g %% 3) ~ .", "categorical", "arm", analysis.Question{}},
+		{"interaction", "I(g %% 3) ~ . + x0:arm", "categorical", "arm", analysis.Question{}},
 		{"survival", "Surv(time, y) ~ .", "weibull", "arm", analysis.Question{SurvivalAt: []float64{1}}},
 		{"restricted mean", "Surv(time, y) ~ .", "weibull", "arm", analysis.Question{RestrictedMean: 3}},
 	} {

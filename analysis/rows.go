@@ -119,30 +119,24 @@ func pick(c *table.Column, rows []int) *table.Column {
 // expects the same of them.
 func (p population) merged(names []string) population {
 	kinds := make([]int, len(p.weights))
+	var numeric []*table.Column
 	for _, name := range names {
 		c, err := p.Column(name)
 		if err != nil {
 			return p // coding the rows says what is wrong
 		}
-		var codes []int32
-		values, err := c.Numbers()
-		if err != nil || c.Coded() {
-			_, codes = c.Levels()
+		var unique bool
+		if values, err := c.Numbers(); err == nil {
+			numeric, unique = append(numeric, c), splitKinds(kinds, func(i int) uint64 { return math.Float64bits(values[i]) })
+		} else {
+			unique = splitByLevel(kinds, c)
 		}
-		seen := map[[2]uint64]int{}
-		for i, kind := range kinds {
-			key := [2]uint64{uint64(kind)}
-			if codes != nil {
-				key[1] = uint64(codes[i])
-			} else {
-				key[1] = math.Float64bits(values[i])
-			}
-			if _, ok := seen[key]; !ok {
-				seen[key] = len(seen)
-			}
-			kinds[i] = seen[key]
+		if unique {
+			return p
 		}
-		if len(seen) == len(kinds) {
+	}
+	for _, c := range numeric { // last, since it is slow to tell that many numbers are no codes
+		if c.Coded() && splitByLevel(kinds, c) {
 			return p
 		}
 	}
@@ -155,6 +149,26 @@ func (p population) merged(names []string) population {
 		weights[kind] += p.weights[i]
 	}
 	return population{p.Subset(rows), weights}
+}
+
+// splitKinds numbers the rows' kinds anew, as they come, so that those of a kind also share
+// a cell. It reports whether no two are alike.
+func splitKinds(kinds []int, cell func(row int) uint64) bool {
+	seen := map[[2]uint64]int{}
+	for i, kind := range kinds {
+		key := [2]uint64{uint64(kind), cell(i)}
+		at, ok := seen[key]
+		if !ok {
+			at, seen[key] = len(seen), len(seen)
+		}
+		kinds[i] = at
+	}
+	return len(seen) == len(kinds)
+}
+
+func splitByLevel(kinds []int, c *table.Column) bool {
+	_, codes := c.Levels()
+	return splitKinds(kinds, func(i int) uint64 { return uint64(codes[i]) })
 }
 
 // complete returns the rows that have a cell in each of some columns.

@@ -154,8 +154,7 @@ func (w *walker) addShares(sums []float64, weight float64) bool {
 	if !(simd.Sum(first) < 1e300) {
 		return false
 	}
-	simd.Inv(first, first)
-	simd.Axpy(sums[:len(first)], 1, first)
+	simd.AddInv(sums[:len(first)], first, first)
 	for class, odds := range w.odds {
 		sum := sums[(class+1)*len(first):][:len(first)]
 		simd.MulAdd(sum, odds, first, sum)

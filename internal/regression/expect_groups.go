@@ -125,12 +125,7 @@ func (w *walker) centre(row int) {
 		if a == w.dimensions {
 			simd.Axpy(w.mean[a], w.tilt, variance)
 		}
-		if !simd.InRange(variance, 1e-200, math.Inf(1)) { // as where a slope's column is 0
-			for s, v := range variance {
-				variance[s] = max(v, 1e-200)
-			}
-		}
-		simd.Sqrt(variance, variance)
+		simd.ClampedSqrt(variance, variance, 1e-200, 1e300) // it is 0 where a slope's column is
 	}
 }
 

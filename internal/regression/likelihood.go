@@ -2,6 +2,7 @@ package regression
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/occam-bayes/occam/formula"
@@ -32,6 +33,13 @@ func known(d *formula.Design) family.Known {
 		k.Wide = append(k.Wide, d.Responses[class].Values)
 	}
 	return k
+}
+
+// knowsAny reports whether [known] has anything.
+func knowsAny(d *formula.Design) bool {
+	k := known(d)
+	columns := k.Columns()
+	return k.Wide != nil || slices.ContainsFunc(columns[:], func(column *[]float64) bool { return *column != nil })
 }
 
 // knownOf is [known] of one row.

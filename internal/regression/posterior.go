@@ -54,6 +54,7 @@ func (p *Posterior) Thinned(n int) *Posterior {
 // serves one goroutine.
 type cursor struct {
 	*Posterior
+	knows  bool // see [knowsAny]
 	design *formula.Design
 	parts  []func(eta []float64, row int)
 
@@ -92,7 +93,7 @@ func (p *Posterior) newCursor(d *formula.Design, seed uint64) *cursor {
 	if err != nil {
 		panic(err)
 	}
-	c := &cursor{Posterior: p, design: d, parts: parts}
+	c := &cursor{Posterior: p, design: d, parts: parts, knows: knowsAny(d)}
 	c.bend, _ = p.bindCurve(d)
 	c.rows = p.blankRows()
 	for range p.Parts {
@@ -139,7 +140,9 @@ func (c *cursor) move(i int) {
 		}
 	}
 	c.carry(i)
-	c.rows.Known = knownOf(c.design, i)
+	if c.knows {
+		c.rows.Known = knownOf(c.design, i)
+	}
 }
 
 // Simulate returns a response for the model's design under one draw of p, or

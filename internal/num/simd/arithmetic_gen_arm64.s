@@ -602,6 +602,166 @@ done6:
 portable:
 	JMP ·invGo(SB)
 
+// func clampedSqrt(dst, x []float64, lo, hi float64)
+TEXT ·clampedSqrt(SB), NOSPLIT, $0-64
+	MOVD dst_len+8(FP), R3
+	MOVD dst_base+0(FP), R5
+	MOVD x_len+32(FP), R4
+	CMP R3, R4
+	BLO portable
+	MOVD x_base+24(FP), R6
+	MOVD $constants<>(SB), R13
+	MOVBU ·level(SB), R11
+	CBZ R11, portable
+	FMOVD lo+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD hi+56(FP), F1
+	VDUP V1.D[0], V1.D2
+	CMP $8, R3
+	BLO short1
+	SUBS $8, R3
+	BLO end3
+loop2:
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+	WORD $0x6ee2e406 // FCMGT V6, V0, V2
+	WORD $0x6ee3e407 // FCMGT V7, V0, V3
+	WORD $0x6ee4e408 // FCMGT V8, V0, V4
+	WORD $0x6ee5e409 // FCMGT V9, V0, V5
+	WORD $0x6e621c06 // BSL V6, V0, V2
+	WORD $0x6e631c07 // BSL V7, V0, V3
+	WORD $0x6e641c08 // BSL V8, V0, V4
+	WORD $0x6e651c09 // BSL V9, V0, V5
+	WORD $0x6ee1e4c2 // FCMGT V2, V6, V1
+	WORD $0x6ee1e4e3 // FCMGT V3, V7, V1
+	WORD $0x6ee1e504 // FCMGT V4, V8, V1
+	WORD $0x6ee1e525 // FCMGT V5, V9, V1
+	WORD $0x6e661c22 // BSL V2, V1, V6
+	WORD $0x6e671c23 // BSL V3, V1, V7
+	WORD $0x6e681c24 // BSL V4, V1, V8
+	WORD $0x6e691c25 // BSL V5, V1, V9
+	WORD $0x6ee1f842 // FSQRT V2, V2
+	WORD $0x6ee1f863 // FSQRT V3, V3
+	WORD $0x6ee1f884 // FSQRT V4, V4
+	WORD $0x6ee1f8a5 // FSQRT V5, V5
+	FMOVQ F2, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 32(R5)
+	FMOVQ F5, 48(R5)
+	ADD $64, R5
+	ADD $64, R6
+	SUBS $8, R3
+	BHS loop2
+end3:
+	ADDS $8, R3
+short1:
+	SUBS $2, R3
+	BLO end5
+loop4:
+	FMOVQ 0(R6), F2
+	WORD $0x6ee2e403 // FCMGT V3, V0, V2
+	WORD $0x6e621c03 // BSL V3, V0, V2
+	WORD $0x6ee1e462 // FCMGT V2, V3, V1
+	WORD $0x6e631c22 // BSL V2, V1, V3
+	WORD $0x6ee1f842 // FSQRT V2, V2
+	FMOVQ F2, 0(R5)
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $2, R3
+	BHS loop4
+end5:
+	ADDS $2, R3
+	BEQ done6
+	MOVD $-1, R4
+	FMOVD R4, F31
+	FMOVD 0(R6), F2
+	WORD $0x6ee2e403 // FCMGT V3, V0, V2
+	WORD $0x6e621c03 // BSL V3, V0, V2
+	WORD $0x6ee1e462 // FCMGT V2, V3, V1
+	WORD $0x6e631c22 // BSL V2, V1, V3
+	WORD $0x6ee1f842 // FSQRT V2, V2
+	FMOVD F2, 0(R5)
+done6:
+	RET
+portable:
+	JMP ·clampedSqrtGo(SB)
+
+// func addInv(sums, inverses, x []float64)
+TEXT ·addInv(SB), NOSPLIT, $0-72
+	MOVD sums_len+8(FP), R3
+	MOVD sums_base+0(FP), R5
+	MOVD inverses_len+32(FP), R4
+	CMP R3, R4
+	BLO portable
+	MOVD inverses_base+24(FP), R6
+	MOVD x_len+56(FP), R4
+	CMP R3, R4
+	BLO portable
+	MOVD x_base+48(FP), R7
+	MOVD $constants<>(SB), R13
+	MOVBU ·level(SB), R11
+	CBZ R11, portable
+	CMP $4, R3
+	BLO short1
+	SUBS $4, R3
+	BLO end3
+loop2:
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 0(R13), F2
+	FMOVQ 0(R13), F3
+	WORD $0x6e60fc42 // FDIV V2, V2, V0
+	WORD $0x6e61fc63 // FDIV V3, V3, V1
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	WORD $0x4e60d440 // FADD V0, V2, V0
+	WORD $0x4e61d461 // FADD V1, V3, V1
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	ADD $32, R5
+	ADD $32, R6
+	ADD $32, R7
+	SUBS $4, R3
+	BHS loop2
+end3:
+	ADDS $4, R3
+short1:
+	SUBS $2, R3
+	BLO end5
+loop4:
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R13), F1
+	WORD $0x6e60fc21 // FDIV V1, V1, V0
+	FMOVQ 0(R5), F0
+	WORD $0x4e60d420 // FADD V0, V1, V0
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 0(R6)
+	ADD $16, R5
+	ADD $16, R6
+	ADD $16, R7
+	SUBS $2, R3
+	BHS loop4
+end5:
+	ADDS $2, R3
+	BEQ done6
+	MOVD $-1, R4
+	FMOVD R4, F31
+	FMOVD 0(R7), F0
+	FMOVQ 0(R13), F1
+	WORD $0x6e60fc21 // FDIV V1, V1, V0
+	FMOVD 0(R5), F0
+	WORD $0x4e60d420 // FADD V0, V1, V0
+	FMOVD F0, 0(R5)
+	FMOVD F1, 0(R6)
+done6:
+	RET
+portable:
+	JMP ·addInvGo(SB)
+
 // func sqrtSlope(dst, deriv, x []float64)
 TEXT ·sqrtSlope(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3

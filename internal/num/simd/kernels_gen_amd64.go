@@ -32,6 +32,12 @@ func sqrt(dst, x []float64)
 func inv(dst, x []float64)
 
 //go:noescape
+func clampedSqrt(dst, x []float64, lo, hi float64)
+
+//go:noescape
+func addInv(sums, inverses, x []float64)
+
+//go:noescape
 func sqrtSlope(dst, deriv, x []float64)
 
 //go:noescape
@@ -111,6 +117,8 @@ var (
 	_ = divGo
 	_ = sqrtGo
 	_ = invGo
+	_ = clampedSqrtGo
+	_ = addInvGo
 	_ = sqrtSlopeGo
 	_ = invSlopeGo
 	_ = sumGo

@@ -40,6 +40,14 @@ func inv(dst, x []float64) {
 	invGo(dst, x)
 }
 
+func clampedSqrt(dst, x []float64, lo, hi float64) {
+	clampedSqrtGo(dst, x, lo, hi)
+}
+
+func addInv(sums, inverses, x []float64) {
+	addInvGo(sums, inverses, x)
+}
+
 func sqrtSlope(dst, deriv, x []float64) {
 	sqrtSlopeGo(dst, deriv, x)
 }

@@ -1,5 +1,7 @@
 package simd
 
+import "math"
+
 // first returns x[:n], and panics if x is shorter, whatever its capacity.
 func first[T any](x []T, n int) []T { return x[:n:len(x)] }
 
@@ -79,6 +81,20 @@ func inRangeGo(x []float64, lo, hi float64) bool {
 		}
 	}
 	return true
+}
+
+func clampedSqrtGo(dst, x []float64, lo, hi float64) {
+	for i, v := range first(x, len(dst)) {
+		dst[i] = math.Sqrt(min(hi, max(lo, v)))
+	}
+}
+
+func addInvGo(sums, inverses, x []float64) {
+	inverses = first(inverses, len(sums))
+	for i, v := range first(x, len(sums)) {
+		sums[i] += 1 / v
+		inverses[i] = 1 / v
+	}
 }
 
 func keepLeastGo(least, labels, x []float64, label float64) {

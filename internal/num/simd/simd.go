@@ -67,6 +67,14 @@ func Sqrt(dst, x []float64) { sqrt(dst, x) }
 // Inv sets dst = 1/x.
 func Inv(dst, x []float64) { inv(dst, x) }
 
+// ClampedSqrt sets dst = √min(hi, max(lo, x)), for positive normal bounds. It is
+// faster than Sqrt, and may differ from it in the last bit.
+func ClampedSqrt(dst, x []float64, lo, hi float64) { clampedSqrt(dst, x, lo, hi) }
+
+// AddInv sets inverses = 1/x and adds them to sums. It is faster than Inv, and may
+// differ from it in the last bit.
+func AddInv(sums, inverses, x []float64) { addInv(sums, inverses, x) }
+
 // SqrtSlope is Sqrt, and sets deriv to its derivative.
 func SqrtSlope(dst, deriv, x []float64) { sqrtSlope(dst, deriv, x) }
 

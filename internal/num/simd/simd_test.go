@@ -40,6 +40,8 @@ var calls = []call{
 	mapping("Mul", 1, 3, func(v [][]float64) { Mul(v[0], v[1], v[2]) }),
 	mapping("MulAdd", 1, 4, func(v [][]float64) { MulAdd(v[0], v[1], v[2], v[3]) }),
 	mapping("Div", 1, 3, func(v [][]float64) { Div(v[0], v[1], v[2]) }),
+	mapping("ClampedSqrt", 1, 2, func(v [][]float64) { ClampedSqrt(v[0], v[1], 1e-200, 1e200) }),
+	mapping("AddInv", 2, 3, func(v [][]float64) { AddInv(v[0], v[1], v[2]) }),
 	mapping("KeepLeast", 2, 3, func(v [][]float64) { KeepLeast(v[0], v[1], v[2], 7) }),
 	function("Exp", Exp), function("Log", Log), function("Log1p", Log1p), function("Sqrt", Sqrt),
 	function("Inv", Inv), function("InvLogit", InvLogit), function("Tanh", Tanh),

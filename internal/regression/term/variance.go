@@ -69,7 +69,7 @@ func (t Target) membered(design *formula.Design, d Draws) (all []membered) {
 }
 
 // cell returns what multiplies an effect of a member in a row, beside any factor.
-func (g membered) cell(m formula.Member, row, effect int) float64 {
+func (g *membered) cell(m *formula.Member, row, effect int) float64 {
 	if g.bent != nil && g.bent[effect] != nil {
 		return 1
 	} else if m.Weights == nil {
@@ -80,7 +80,7 @@ func (g membered) cell(m formula.Member, row, effect int) float64 {
 
 // pairs lists those of an effect of g and one of h, which is g or one of its kin, in the level of
 // one member. A row's memberships of one level add up, in the first of them, and the others are independent.
-func (g membered) pairs(h membered, member int, d Draws) (all []pair) {
+func (g *membered) pairs(h *membered, member int, d Draws) (all []pair) {
 	first := 0
 	for _, other := range g.kin {
 		if other == h.Group {
@@ -88,9 +88,9 @@ func (g membered) pairs(h membered, member int, d Draws) (all []pair) {
 		}
 		first += len(other.Effects)
 	}
-	total := func(of membered, row, effect int) (sum float64) {
-		for _, m := range of.members {
-			if m.Index[row] == g.members[member].Index[row] {
+	total := func(of *membered, row, effect int) (sum float64) {
+		for n := range of.members {
+			if m := &of.members[n]; of == g && n == member || m.Index[row] == g.members[member].Index[row] {
 				sum += of.cell(m, row, effect)
 			}
 		}
@@ -148,7 +148,7 @@ func (n *Newcomers) Covariance(a, b Target) func(dst []float64, row int) {
 	var all []pair
 	add := func(g, h membered) {
 		for member := range g.members {
-			for _, p := range g.pairs(h, member, n.Draws) {
+			for _, p := range g.pairs(&h, member, n.Draws) {
 				if g.Student {
 					p.factors = append(p.factors, n.stretch(g.Group, member))
 				}
@@ -188,7 +188,7 @@ func (p *Part) MeanVariances(design *formula.Design, d Draws) (names []string, v
 			at, names, variances = len(names), append(names, rows.Name), append(variances, make([]float64, d.Len))
 		}
 		g := Target{Part: p}.membered(design, d)[n]
-		for _, pair := range g.pairs(g, 0, d) {
+		for _, pair := range g.pairs(&g, 0, d) {
 			var sum float64
 			for i := range design.Rows {
 				sum += pair.moment(i)

@@ -50,6 +50,10 @@ func arithmetic() []kernel {
 		mapped("div", "dst, x, y []float64", func(s step, _ []*value) *value { return s.div(s.in("x"), s.once("y")) }),
 		mapped("sqrt", "dst, x []float64", func(s step, _ []*value) *value { return s.unary("VSQRTPD", s.in("x")) }),
 		mapped("inv", "dst, x []float64", func(s step, _ []*value) *value { return s.div(s.c(1), s.once("x")) }),
+		mapped("clampedSqrt", "dst, x []float64, lo, hi float64", func(s step, v []*value) *value {
+			return s.quickSqrt(s.min(v[1], s.max(v[0], s.in("x"))))
+		}),
+		elementwise("addInv", "sums, inverses, x []float64", "", "sums", addInv),
 		sloped("sqrtSlope", func(s step, x *value) (y, slope *value) {
 			y = s.unary("VSQRTPD", x)
 			return y, s.div(s.c(0.5), y)
@@ -63,6 +67,39 @@ func arithmetic() []kernel {
 		elementwise("keepLeast", "least, labels, x []float64, label float64", "", "least", keepLeast),
 		elementwise("inRange", "x []float64, lo, hi float64", "bool", "x", inRange),
 	}
+}
+
+// quickSqrt serves a positive normal x. On AVX-512, refining an estimate of 14 bits
+// is several times faster than the divider, and is wrong in the last bit at most.
+func (e *emitter) quickSqrt(x *value) *value {
+	if !e.wide {
+		return e.unary("VSQRTPD", x)
+	}
+	r := e.unary("VRSQRT14PD", x)
+	root, half := e.mul(x, r), e.mul(r, e.c(0.5))
+	short := e.fnma(root, half, e.c(0.5))
+	root, half = e.fma(root, short, root), e.fma(half, short, half)
+	return e.fma(e.fnma(root, root, x), half, root)
+}
+
+// quickInv is like quickSqrt, for any x.
+func (e *emitter) quickInv(x *value) *value {
+	if !e.wide {
+		return e.div(e.c(1), x)
+	}
+	rough := e.unary("VRCP14PD", x)
+	short := e.fnma(x, rough, e.c(1))
+	r := e.fma(rough, e.fma(short, short, short), rough)
+	r = e.fma(r, e.fnma(x, r, e.c(1)), r)
+	return e.choose(e.compare(r, unordered, r), rough, r) // an estimate of 0 or infinity stands
+}
+
+func addInv(e *emitter) {
+	e.run(sweep{unroll256: 2, unroll512: 4, body: func(s step) {
+		r := s.quickInv(s.in("x"))
+		s.out("sums", s.add(r, s.once("sums")))
+		s.out("inverses", r)
+	}})
 }
 
 func keepLeast(e *emitter) {
