@@ -46,8 +46,8 @@ func (c *section) cut(x []float64) (logJacobian float64) {
 	c.evaluate(c.values, x)
 	clear(c.scale)
 	clear(c.mean)
-	simd.MatVec(c.scale, c.scales.Data, c.values)
-	simd.MatVec(c.mean, c.means.Data, c.values[:c.means.Rows])
+	linalg.AddAtx(c.scale, c.scales, c.values)
+	linalg.AddAtx(c.mean, c.means, c.values[:c.means.Rows])
 	logJacobian = simd.Sum(c.scale)
 	simd.Exp(c.scale, c.scale)
 	return logJacobian
@@ -103,8 +103,8 @@ func (c *section) pull(grad []float64) {
 	simd.Affine(c.dLogScale, 1, c.dLogScale, 1)
 	simd.Mul(grad, grad, c.scale)
 	clear(c.slopes)
-	simd.MatTVec(c.slopes, c.scales.Data, c.dLogScale)
-	simd.MatTVec(c.slopes[:c.means.Rows], c.means.Data, c.dMean)
+	linalg.AddAx(c.slopes, c.scales, c.dLogScale)
+	linalg.AddAx(c.slopes[:c.means.Rows], c.means, c.dMean)
 	c.basis.pull(grad, c.slopes, c.values)
 }
 

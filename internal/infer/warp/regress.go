@@ -59,7 +59,7 @@ func (t fitter) fit(s *survey, b basis, noise float64) *funnel {
 	if !finite.All(scales.Data) || !finite.All(means.Data) {
 		return nil
 	}
-	f.scales, f.means = scales.Transposed(), means.Transposed()
+	f.scales, f.means = inLines(scales), inLines(means)
 	return f
 }
 
@@ -112,4 +112,12 @@ func (t fitter) wire(f *funnel, s *survey) (places [][]int) {
 		s.later[l.child], places[l.child] = append(s.later[l.child], l.entry), append(places[l.child], i)
 	}
 	return places
+}
+
+// inLines returns aᵀ with each row at the start of a line of the cache, where it loads fastest.
+func inLines(a linalg.Matrix) linalg.Matrix {
+	const line = 8
+	t := linalg.New(a.Cols, (a.Rows+line-1)/line*line).Slice(0, a.Cols, 0, a.Rows)
+	linalg.Transpose(t, a)
+	return t
 }

@@ -27,7 +27,7 @@ type Warp struct {
 func (w *Warp) Cost() float64 {
 	cost := 20 * float64(len(w.bends))
 	if f := w.funnel; f != nil {
-		cost += 150 + 40*float64(len(f.hubs)) + 3*float64(w.dim+len(f.child)) + 0.2*float64(len(f.scales.Data)+len(f.means.Data))
+		cost += 150 + 40*float64(len(f.hubs)) + 3*float64(w.dim+len(f.child)) + 0.2*float64(f.scales.Rows*f.scales.Cols+f.means.Rows*f.means.Cols)
 	}
 	return cost
 }
