@@ -18,6 +18,7 @@ import (
 func Check(t *testing.T, on backend.Backend) {
 	t.Run("equals the tape", func(t *testing.T) { equalsTape(t, on) })
 	t.Run("filters equal the tape", func(t *testing.T) { filtersEqualTape(t, on) })
+	t.Run("powers equal the tape", func(t *testing.T) { powersEqualTape(t, on) })
 	t.Run("threads change nothing", func(t *testing.T) { threadsChangeNothing(t, on) })
 	t.Run("allocates nothing", func(t *testing.T) { allocatesNothing(t, on) })
 }
@@ -149,6 +150,30 @@ func filtersEqualTape(t *testing.T, on backend.Backend) {
 	}
 	if seen["own"] == 0 || seen["*plan.Dot"] == 0 || seen["*plan.Apply"] > 0 {
 		t.Errorf("the filters were planned as %v", seen)
+	}
+}
+
+// powersEqualTape has rows whose scale is a power, which may underflow to 0 or overflow.
+func powersEqualTape(t *testing.T, on backend.Backend) {
+	for _, allowed := range []graph.Range{graph.Positive, graph.PositiveFinite} {
+		b := graph.NewBuilder()
+		x, terms := b.Inputs(2), []graph.Val(nil)
+		for row := range 40 {
+			level := b.Add(x[0], b.Scale(float64(row)/40, x[1]))
+			sd := b.Exp(b.Scale(0.5, level))
+			b.Guard(sd, allowed)
+			terms = append(terms, b.Square(b.Div(graph.Const(float64(row)-7.5), sd)), b.Log(sd), level)
+		}
+		sum := []graph.Val{b.Sum(terms...)}
+		m := engine.New(b.Simplify(graph.Spec{Outputs: sum, Guards: b.Guards(), Gradient: true}), on).NewMachine()
+		for at, want := range map[float64]bool{0.3: true, -40: true, 1400: true, -1495: false} {
+			if Agree(t, b, sum, m, []float64{at, 1}, []float64{1}, 1e-12) != want {
+				t.Errorf("the level %g is misjudged", at)
+			}
+		}
+		if m.Forward(make([]float64, 1), []float64{1425, 1}) != (allowed == graph.Positive) {
+			t.Errorf("an infinite scale is misjudged in %v", allowed)
+		}
 	}
 }
 

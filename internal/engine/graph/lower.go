@@ -20,6 +20,7 @@ type lowering struct {
 	stack     []pending
 	ids       []int32
 	defined   map[int32]bool // square roots whose NaN a guard rejects
+	inverted  map[int32]bool // powers that stand for a reciprocal
 	divisions map[int32]int  // how many there are by each of those
 }
 
@@ -54,6 +55,7 @@ func (b *Builder) Lower(spec Spec) *DAG {
 		terms:     make([]Term, len(b.nodes)),
 		defined:   map[int32]bool{},
 		divisions: map[int32]int{},
+		inverted:  map[int32]bool{},
 	}
 	divisions := b.divisionsByRoots()
 	l.reserve()
@@ -75,11 +77,7 @@ func (b *Builder) Lower(spec Spec) *DAG {
 	}
 	for _, g := range spec.Guards {
 		if g.v.IsConst() || g.r != Finite && g.r != NotNaN {
-			node := l.node(l.term(g.v))
-			if l.Function(node) == sqrtFunc && (g.r == Positive || g.r == PositiveFinite) { // which may spare the root
-				node = l.Operands(node)[0]
-			}
-			l.Guards = append(l.Guards, Bound{node, g.r})
+			l.Guards = append(l.Guards, l.inward(Bound{l.node(l.term(g.v)), g.r}))
 		}
 	}
 	for _, v := range spec.Outputs {
@@ -87,20 +85,6 @@ func (b *Builder) Lower(spec Spec) *DAG {
 	}
 	l.lowerStrain(spec)
 	return l.DAG
-}
-
-// divisionsByRoots counts the divisions by the square root of each recorded value.
-func (b *Builder) divisionsByRoots() map[Val]int {
-	counts := map[Val]int{}
-	for _, n := range b.nodes {
-		if n.op != OpDiv {
-			continue
-		}
-		if by := b.operands(n)[1]; !by.IsConst() && b.nodes[by.ID()].op == OpFunc && b.funcs[b.nodes[by.ID()].aux] == sqrtFunc {
-			counts[b.operands(b.nodes[by.ID()])[0]]++
-		}
-	}
-	return counts
 }
 
 // reserve sizes the DAG ahead, since growing a large one copies and touches
@@ -164,7 +148,7 @@ func (l *lowering) lowerNode(id int32) Term {
 		return l.product(l.term(x[0]), l.term(x[1]))
 	case OpDiv:
 		if isScale(x[0]) {
-			return l.scaled(x[0].Float(), l.inverse(l.term(x[1])))
+			return l.scaled(x[0].Float(), l.reciprocal(l.term(x[1])))
 		}
 		return l.product(l.term(x[0]), l.inverse(l.term(x[1])))
 	case OpFunc:
@@ -220,23 +204,12 @@ func (l *lowering) product(x, y Term) Term {
 	return Term{l.mul(x.Node, y.Node), x.Coef * y.Coef}
 }
 
-// square takes (a/√s)² to a²/s, where the root divides nothing else, as a row's own scale does.
-func (l *lowering) square(x int32) int32 {
-	if l.Nodes[x].Op == OpMul {
-		a, over := l.Operands(x)[0], l.Operands(x)[1]
-		if l.Function(over) == invFunc && l.divisions[l.Operands(over)[0]] == 1 {
-			return l.mul(l.mul(a, a), l.apply(invFunc, l.Operands(l.Operands(over)[0])[0]))
-		}
-	}
-	return l.mul(x, x)
-}
-
 func (l *lowering) inverse(x Term) Term { return Term{l.apply(invFunc, x.Node), 1 / x.Coef} }
 
 func (l *lowering) logarithm(x int32) Term {
 	switch l.Function(x) {
 	case ExpFunc:
-		return Term{l.Operands(x)[0], 1}
+		return l.exponent(x)
 	case sqrtFunc:
 		return l.scaled(0.5, l.logarithm(l.Operands(x)[0]))
 	}
