@@ -184,6 +184,9 @@ func (e *Eigen) diagonalize(off []float64) bool {
 	d := e.Values
 	n := len(d)
 	e.rotations, e.sweeps = e.rotations[:0], e.sweeps[:0]
+	if e.few && e.wanted > 0 { // all are kept, and there are about n² of them
+		e.rotations = slices.Grow(e.rotations, 5*n*n/2)
+	}
 	splits := func(i int) bool {
 		return math.Abs(off[i]) <= 0x1p-53*(math.Abs(d[i])+math.Abs(d[i+1]))+negligible
 	}
