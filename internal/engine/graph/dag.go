@@ -209,6 +209,14 @@ func (g *DAG) node(t Term) int32 {
 	return g.intern(g.stageTerms(OpLinear, 0, 0, []Term{t}))
 }
 
+// multiple undoes [DAG.node]: it returns a node as a multiple of another, if it is one.
+func (g *DAG) multiple(id int32) Term {
+	if n := g.Nodes[id]; n.Op == OpLinear && n.C == 0 && n.End-n.Start == 1 {
+		return Term{g.Args[n.Start], g.Coefs[n.Start]}
+	}
+	return Term{id, 1}
+}
+
 // Live returns the nodes that the outputs and guards need, operands first, and
 // how many times each node is used. A square uses its operand once.
 func (g *DAG) Live() (order, uses []int32) {

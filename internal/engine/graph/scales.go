@@ -48,8 +48,8 @@ func (l *lowering) isRowPower(x int32) bool {
 // exponent returns the operand of a power of e, with any constant factor beside it.
 func (l *lowering) exponent(power int32) Term {
 	x := l.Operands(power)[0]
-	if n := l.Nodes[x]; n.Op == OpLinear && n.C == 0 && n.End-n.Start == 1 && IsScale(l.Coefs[n.Start]) {
-		return Term{l.Args[n.Start], l.Coefs[n.Start]}
+	if t := l.multiple(x); IsScale(t.Coef) {
+		return t
 	}
 	return Term{x, 1}
 }

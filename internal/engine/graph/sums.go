@@ -238,11 +238,7 @@ func (s *summer) fuse(terms []Term) (rest []Term) {
 			}
 			weight := group[0].Coef
 			for i, t := range group {
-				x := s.Operands(t.Node)[0]
-				group[i] = Term{x, 1}
-				if n := s.Nodes[x]; n.Op == OpLinear && n.C == 0 && n.End-n.Start == 1 {
-					group[i] = Term{s.Args[n.Start], s.Coefs[n.Start]}
-				}
+				group[i] = s.multiple(s.Operands(t.Node)[0])
 			}
 			rest = append(rest, Term{s.intern(s.stageTerms(OpReduce, int32(f), 0, group)), weight})
 		}
